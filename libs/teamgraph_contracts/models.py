@@ -1,0 +1,130 @@
+"""Base classes of everything that crosses the wire."""
+
+import contextlib
+import difflib
+import json
+import types
+from collections.abc import Iterable
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from teamgraph_core.errors import Invalid, TooLarge
+
+_REPORTED_PROBLEMS = 5
+_SIZE_PROBLEMS = {"string_too_long", "too_long"}
+
+
+class Model(BaseModel):
+    """Data that we wrote. Unknown fields are ignored, so an older reader understands a newer writer."""
+
+    # Schemas are built on first use: each process imports every declaration and needs few of them.
+    model_config = ConfigDict(frozen=True, populate_by_name=True, serialize_by_alias=True, defer_build=True)
+
+    shows_nulls: ClassVar[bool] = False
+    """Whether fields that are None appear on the wire. They are left out to keep results compact."""
+
+    def to_wire(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=not self.shows_nulls)
+
+    def to_json(self) -> bytes:
+        return self.model_dump_json(exclude_none=not self.shows_nulls).encode()
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Empty(Model):
+    """The reply of an operation with nothing to say."""
+
+
+class Request(Model):
+    """Arguments that a caller wrote: a misspelt name is refused, and a value in the wrong wrapping is understood."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    # A None that was passed on purpose must reach the handler, even where the default is something else.
+    shows_nulls: ClassVar[bool] = True
+
+    verbatim: ClassVar[frozenset[str]] = frozenset()
+    """Fields that the gateway does not redact. Their handler must neither store nor log a secret from them."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _understand(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        shapes = _shapes(cls)
+        for name in given.keys() - shapes.keys():
+            known = [field.alias or field_name for field_name, field in cls.model_fields.items()]
+            raise ValueError(f"unknown argument {str(name)[:80]!r}.{suggest(str(name), known)} {_accepts(known)}")
+        # Models send null for an argument they mean to leave out.
+        return {name: _unwrap(value, shapes[name]) for name, value in given.items() if value is not None}
+
+    @classmethod
+    def parse(cls, arguments: object) -> Self:
+        """Validate a caller's arguments. Raises Invalid or TooLarge, naming each fix."""
+        try:
+            return cls.model_validate(arguments)
+        except ValidationError as error:
+            problems = error.errors(include_url=False)
+            kind = TooLarge if any(problem["type"] in _SIZE_PROBLEMS for problem in problems) else Invalid
+            raise kind("; ".join(map(_explain, problems[:_REPORTED_PROBLEMS]))) from None
+
+
+class NoArguments(Request):
+    pass
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the closest known name. Empty when none is close."""
+    closest = difflib.get_close_matches(name[:200], list(known), n=1)
+    return f" Did you mean {closest[0]!r}?" if closest else ""
+
+
+def _accepts(names: list[str]) -> str:
+    return f"Accepted: {', '.join(names)}" if names else "None is accepted"
+
+
+def _explain(problem: ErrorDetails) -> str:
+    place = ".".join(map(str, problem["loc"]))
+    message = "required" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
+
+
+@cache
+def _shapes(model: type[Request]) -> dict[str, type]:
+    return {
+        name: _shape(field.annotation)
+        for field_name, field in model.model_fields.items()
+        for name in (field_name, field.alias or field_name)
+    }
+
+
+def _shape(annotation: Any) -> type:
+    """Whether a field wants a list, an object (dict), text (str), or something else (object)."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        return _shape(get_args(annotation)[0])
+    if origin in (Union, types.UnionType):
+        shapes = {_shape(option) for option in get_args(annotation) if option is not type(None)}
+        return shapes.pop() if len(shapes) == 1 else object
+    if origin in (list, tuple, set, frozenset):
+        return list
+    if origin is dict or (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return dict
+    return str if annotation is str else object
+
+
+def _unwrap(value: Any, shape: type) -> Any:
+    if shape is str and isinstance(value, list):
+        # Some clients parse every argument that looks like JSON, so the text "[1]" arrives as a list.
+        return json.dumps(value, ensure_ascii=False)
+    if shape in (list, dict) and isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if shape is list and isinstance(value, str | int | dict):
+        return [] if value == "" else [value]
+    return value

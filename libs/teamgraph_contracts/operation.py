@@ -1,0 +1,67 @@
+"""An operation is declared once. Its subject, MCP tool, HTTP route and reference entry all derive from that."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, Literal, TypeVar
+
+from teamgraph_contracts.models import Model, Request
+
+RequestT = TypeVar("RequestT", bound=Request)
+ReplyT = TypeVar("ReplyT", bound=Model)
+FactT = TypeVar("FactT", bound=Model)
+
+ServiceName = Literal["gateway", "broker", "memory", "ingestion", "maintenance", "experts"]
+Toolset = Literal["messages", "memory", "code", "knowledge", "board", "debate", "workflow", "experts"]
+
+DEFAULT_TIMEOUT_S = 20.0
+
+
+class Access(StrEnum):
+    """Who may call an operation. Each level admits the ones below it."""
+
+    CI = "ci"
+    AGENT = "agent"
+    PERSON = "person"
+    OWNER = "owner"
+    SERVICE = "service"
+    """Only over the bus: the gateway has no route for it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation(Generic[RequestT, ReplyT]):
+    name: str
+    service: ServiceName
+    description: str
+    request: type[RequestT]
+    reply: type[ReplyT]
+    access: Access = Access.AGENT
+    toolset: Toolset | None = None
+    """An agent may call it only if its role has this toolset."""
+    tool: bool = True
+    """With a toolset, whether it is also an MCP tool. Everything else is HTTP only."""
+    needs_project: bool = True
+    writes: bool = False
+    """A write may be sent again with the same `Call.key`, even concurrently, and must then take effect once."""
+    waits: bool = False
+    """It parks until something happens, under a concurrency bound of its own, and returns early on a drain."""
+    timeout_s: float = DEFAULT_TIMEOUT_S
+
+    @property
+    def subject(self) -> str:
+        return f"tg.op.{self.service}.{self.name}"
+
+    @property
+    def is_tool(self) -> bool:
+        return self.toolset is not None and self.tool
+
+
+@dataclass(frozen=True)
+class Event(Generic[FactT]):
+    """A fact announced to whoever listens now. It is not stored, so nothing may depend on hearing it."""
+
+    name: str
+    fact: type[FactT]
+
+    @property
+    def subject(self) -> str:
+        return f"tg.event.{self.name}"

@@ -1,0 +1,1 @@
+"""The team policy: the content of `teamgraph.toml`."""

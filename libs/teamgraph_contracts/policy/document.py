@@ -1,0 +1,84 @@
+"""The whole of `teamgraph.toml`, and what it grants."""
+
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from teamgraph_contracts.models import Request, suggest
+from teamgraph_contracts.names import AgentName, Name
+from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private
+from teamgraph_contracts.policy.roles import MEMBER, Agent, LaneGrants, Role
+
+FORMAT_VERSION = 1
+
+
+class ProjectSection(Request):
+    id: Name | None = None
+    name: str | None = None
+    branch: str | None = None
+    """The tracked branch. Unset, it is the branch that was indexed first."""
+    products: list[str] = []
+    platforms: list[str] = []
+    exclude: list[str] = []
+    """Globs that are never indexed, on top of git's ignore rules."""
+    lanes: list[Name] = []
+    """Lanes beside `shared` and the private ones."""
+    isolated: bool = False
+    """Keep every agent to its private lane, unless its role grants more. Code stays visible to all."""
+
+
+class Policy(Request):
+    version: int = FORMAT_VERSION
+    project: ProjectSection = ProjectSection()
+    roles: dict[Name, Role] = {}
+    agents: dict[AgentName, Agent] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_newer(cls, given: Any) -> Any:
+        version = given.get("version") if isinstance(given, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(f"version {version} is newer than this Teamgraph reads ({FORMAT_VERSION}): upgrade it")
+        return given
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        if PRIVATE in self.project.lanes:
+            raise ValueError(f"project.lanes: every agent has a {PRIVATE!r} lane already, so choose another name")
+        for name, agent in self.agents.items():
+            if agent.role and agent.role not in self.all_roles:
+                raise ValueError(f"agents.{name}: no role {agent.role!r}.{suggest(agent.role, self.all_roles)}")
+        for name in self.roles:
+            self._check_lanes(name)
+        return self
+
+    def _check_lanes(self, role: str) -> None:
+        grants = self.lane_grants(role)
+        writable = grants.write or []
+        for lane in (*(grants.read or []), *writable):
+            if lane not in (*self.lanes, PRIVATE) and not is_private(lane):
+                raise ValueError(f"roles.{role}.lanes: {lane!r} is not in project.lanes.{suggest(lane, self.lanes)}")
+        if grants.default not in (*writable, PRIVATE):
+            raise ValueError(f"roles.{role}.lanes: the default {grants.default!r} is not a lane that it may write")
+
+    @property
+    def all_roles(self) -> dict[str, Role]:
+        """The declared roles, and the all-round `member` unless the policy redefines it."""
+        return {MEMBER: Role(), **self.roles}
+
+    @property
+    def lanes(self) -> list[str]:
+        return list(dict.fromkeys([SHARED, *self.project.lanes]))
+
+    def role_of(self, agent: str, requested: str | None = None) -> str:
+        """The policy has the last word on a declared agent, whatever its token was minted with."""
+        declared = self.agents[agent].role if agent in self.agents else None
+        return declared or requested or (agent if agent in self.roles else MEMBER)
+
+    def lane_grants(self, role: str) -> LaneGrants:
+        """The role's grants with every gap filled."""
+        stated = self.all_roles[role].lanes
+        open_lanes = [] if self.project.isolated else self.lanes
+        read = open_lanes if stated.read is None else stated.read
+        write = open_lanes if stated.write is None else stated.write
+        return LaneGrants(read=read, write=write, default=stated.default or (SHARED if SHARED in write else PRIVATE))

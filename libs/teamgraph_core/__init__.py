@@ -1,0 +1,1 @@
+"""What clients and services both need, on the standard library alone."""

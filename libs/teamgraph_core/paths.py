@@ -1,0 +1,53 @@
+"""Repository-relative paths, and the globs that select them."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from teamgraph_core.errors import Invalid
+
+_DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+def repo_relative(path: str) -> str:
+    """The plain form of a path inside the repository. Raises Invalid for one that leaves it."""
+    plain = posixpath.normpath(path.replace("\\", "/"))
+    if plain.startswith(("/", "../", "~/")) or plain in (".", "..") or _DRIVE.match(plain) or "\0" in plain:
+        raise Invalid(f"{path[:200]!r} is not a path inside the repository: give one relative to its root")
+    return plain
+
+
+def matches(path: str, glob: str) -> bool:
+    """Whether a glob selects a path or one of its folders.
+
+    `*`, `?` and `[...]` stay within a name, and `**` spans folders. A glob starts at the repository's root,
+    except that a lone wildcard name such as `*.py` matches at any depth.
+    """
+    pattern = [part for part in glob.split("/") if part not in ("", ".")]
+    if len(pattern) == 1 and not glob.startswith(("/", "./")) and "*" in glob:
+        pattern.insert(0, "**")
+    return bool(pattern) and _selects(pattern, path.split("/"))
+
+
+def selected(path: str, globs: Iterable[str]) -> bool:
+    """Whether a list of globs selects a path. The last match decides, and a leading `!` deselects."""
+    verdict = False
+    for glob in globs:
+        if matches(path, glob.removeprefix("!")):
+            verdict = not glob.startswith("!")
+    return verdict
+
+
+def _selects(pattern: Sequence[str], names: Sequence[str]) -> bool:
+    # Tracking every reachable depth at once keeps a pattern with many `**` from backtracking.
+    depths = {0}
+    for part in pattern:
+        if part == "**":
+            depths = set(range(min(depths), len(names) + 1))
+        else:
+            # Equality first, because web frameworks name real folders `[id]`.
+            depths = {d + 1 for d in depths if d < len(names) and (names[d] == part or fnmatchcase(names[d], part))}
+        if not depths:
+            return False
+    return True

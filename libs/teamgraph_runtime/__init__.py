@@ -1,0 +1,1 @@
+"""What every service runs on: the bus, dispatch, token checks, settings, logs and metrics."""

@@ -1,0 +1,1 @@
+"""Model-driven investigators with their own lasting context."""

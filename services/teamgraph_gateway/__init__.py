@@ -1,0 +1,1 @@
+"""MCP and HTTP in front of the bus: authenticate, validate, forward."""

@@ -1,0 +1,1 @@
+"""Files and transcripts in; parsed, chunked and embedded batches out to memory."""

@@ -1,0 +1,1 @@
+"""Upkeep, driven through the operations of the other services."""

@@ -1,0 +1,1 @@
+"""The graph store: one port, with an adapter for each database."""

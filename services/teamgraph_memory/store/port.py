@@ -1,0 +1,124 @@
+"""The graph store as the rest of memory sees it. No SQL or Cypher leaves an adapter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+ORGANISATION = "_organisation"
+"""The partition of what spans projects. Every other partition is a project's id."""
+
+INDEXED = ("path", "name", "session", "parent")
+"""Properties that `find` looks up without reading the whole label."""
+
+Properties = Mapping[str, Any]
+"""Strings, numbers, booleans, and lists of one of those. A None is the same as an absent property."""
+
+Direction = Literal["out", "in", "both"]
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    id: str
+    """Unique across partitions."""
+    label: str
+    props: Properties
+    partition: str = ""
+    """Set by the store."""
+    version: int = 0
+    """Set by the store: the revision that last put the node. Edges and vectors do not move it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """Identified by source, type and target. The target may lie in another partition."""
+
+    source: str
+    type: str
+    target: str
+    props: Properties = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Vector:
+    """A node has at most one."""
+
+    node: str
+    model: str
+    digest: str
+    """Of the text that was embedded, so that a vector of outdated text is recognised."""
+    values: bytes
+    """Little-endian float32."""
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """One atomic change to a partition: deletions first, then nodes, edges and vectors.
+
+    Putting a node replaces its label and properties, and keeps its edges and vector. Deleting one removes those too.
+    An edge or vector whose node does not exist is dropped.
+    """
+
+    partition: str
+    nodes: Sequence[Node] = ()
+    edges: Sequence[Edge] = ()
+    vectors: Sequence[Vector] = ()
+    delete_nodes: Sequence[str] = ()
+    delete_edges: Sequence[Edge] = ()
+    expect: Mapping[str, int] = field(default_factory=dict)
+    """Node id to the version it must have; 0 means that it must not exist."""
+
+
+class PreconditionFailed(Exception):
+    """A node was not at its expected version, and nothing was written. Read again and decide again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    epoch: str
+    """Changes when the store's content is replaced, as by a restore."""
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """Whole revisions, oldest first. A change to an edge is reported on its source."""
+
+    changed: Sequence[str]
+    deleted: Sequence[str]
+    cursor: Cursor
+    more: bool
+
+
+class CursorExpired(Exception):
+    """The cursor is from another epoch or past the pruned horizon. Start again from None."""
+
+
+class GraphStore(Protocol):
+    """Every method raises `Unavailable` when the database cannot be reached."""
+
+    async def commit(self, commit: Commit) -> int:
+        """Lock the partition, apply the change and return its revision. Raises PreconditionFailed."""
+
+    async def get(self, ids: Sequence[str]) -> dict[str, Node]:
+        """The nodes that exist, from any partition."""
+
+    async def find(
+        self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
+    ) -> list[Node]:
+        """Nodes in id order whose properties equal `where`. A list there means any of its values."""
+
+    async def count(self, partition: str, label: str) -> int: ...
+
+    async def edges(
+        self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
+    ) -> list[Edge]:
+        """Edges at the given nodes, of the given types or of any."""
+
+    async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]: ...
+
+    async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
+        """What changed since the cursor; from None, every node. `limit` stretches to the end of a revision."""
+
+    async def partitions(self) -> list[str]: ...
+
+    async def close(self) -> None: ...
