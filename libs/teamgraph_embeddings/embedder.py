@@ -1,0 +1,23 @@
+"""The embedder that the environment asks for."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from teamgraph_embeddings.local import LocalEmbedder
+from teamgraph_embeddings.port import Embedder
+from teamgraph_embeddings.settings import choose
+from teamgraph_embeddings.voyage import VoyageEmbedder
+
+
+@asynccontextmanager
+async def open_embedder() -> AsyncIterator[Embedder | None]:
+    """Yields at once, or None for `none`; the model loads in the background. Raises Invalid on bad settings."""
+    choice = choose()
+    if choice.kind == "none":
+        yield None
+        return
+    embedder = VoyageEmbedder(choice) if choice.kind == "voyage" else LocalEmbedder(choice)
+    try:
+        yield embedder
+    finally:
+        await embedder.close()

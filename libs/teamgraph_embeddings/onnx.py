@@ -1,0 +1,85 @@
+"""A transformer run by ONNX Runtime."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from teamgraph_core.errors import Invalid
+from teamgraph_embeddings.layout import Pooling, has_module, read_config, tokenizer_file
+from teamgraph_embeddings.port import Vectors, unit
+from teamgraph_embeddings.settings import EmbedderSettings
+
+_DEFAULT_TOKENS, _MOST_TOKENS = 256, 512
+_POOLING_FLAGS: dict[str, Pooling] = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_lasttoken": "lasttoken",
+}
+
+
+class OnnxModel:
+    """Runs one text at a time: an int8 model scales by the whole batch, so batch mates would change a vector."""
+
+    batch_size = 16
+
+    def __init__(self, folder: Path, weights: Path, settings: EmbedderSettings) -> None:
+        self._session = _open_session(weights)
+        self._inputs = {
+            given.name: np.int32 if given.type == "tensor(int32)" else np.int64 for given in self._session.get_inputs()
+        }
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        if self._output != "sentence_embedding" and has_module(folder, "Dense"):
+            raise Invalid(f"{weights} lacks the model's dense layer. Export it with a sentence_embedding output.")
+
+        self._tokenizer = Tokenizer.from_file(str(tokenizer_file(folder, weights)))
+        self._tokenizer.no_padding()
+        tokens = read_config(folder, "sentence_bert_config.json").get("max_seq_length") or _DEFAULT_TOKENS
+        self._tokenizer.enable_truncation(min(tokens, _MOST_TOKENS))
+
+        self._pooling = settings.embedder_pooling or _pooling(read_config(folder, "1_Pooling/config.json"))
+        prompts = read_config(folder, "config_sentence_transformers.json").get("prompts") or {}
+        self.query_prefix: str = settings.embedder_query_prefix or prompts.get("query") or ""
+        self.document_prefix: str = (
+            settings.embedder_document_prefix or prompts.get("document") or prompts.get("passage") or ""
+        )
+
+    def encode(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids])
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(ids.size)[None],
+        }
+        feed = {name: known[name].astype(dtype) for name, dtype in self._inputs.items() if name in known}
+        output = self._session.run([self._output], feed)[0][0]
+        return unit(output if output.ndim == 1 else _pool(output, self._pooling))
+
+
+def _open_session(weights: Path) -> Any:
+    # ONNX Runtime reads this when it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # With one thread the work stays on the caller's, and so runs at the caller's priority.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+
+
+def _pooling(config: dict[str, Any]) -> Pooling:
+    for flag, pooling in _POOLING_FLAGS.items():
+        if config.get(flag) or config.get("pooling_mode") == pooling:
+            return pooling
+    return "mean"
+
+
+def _pool(tokens: Vectors, pooling: Pooling) -> Any:
+    if pooling in ("cls", "lasttoken"):
+        return tokens[0 if pooling == "cls" else -1]
+    return tokens.max(axis=0) if pooling == "max" else tokens.mean(axis=0, dtype=np.float32)

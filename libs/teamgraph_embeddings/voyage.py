@@ -1,0 +1,120 @@
+"""Voyage AI, through its own SDK."""
+
+import asyncio
+import importlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from teamgraph_core.errors import Busy, TeamgraphError, Unavailable
+from teamgraph_embeddings.loading import Loading
+from teamgraph_embeddings.port import Vectors, unit
+from teamgraph_embeddings.settings import Choice
+
+_MOST_TEXTS = 128
+_BYTES_A_TOKEN = 3
+"""An estimate on the safe side. The SDK's own count downloads a tokenizer."""
+_TOKENS_A_TEXT = 400
+_FREE_BATCH_TOKENS = 3000
+"""An account with no payment method gets 3 requests and 10,000 tokens a minute."""
+_GROWTH_AFTER = 5
+"""Requests in a row that must pass before batches grow again: more than a free account gets in a minute."""
+_MOST_QUERY_CHARS = 4000
+
+
+class VoyageEmbedder:
+    def __init__(self, choice: Choice) -> None:
+        self.model = choice.space
+        self._choice = choice
+        self._passed = 0
+        self._resize(choice.settings.voyage_batch_tokens)
+        self._session: Any = None
+        self._loading = Loading(choice.space, self._load)
+
+    async def ready(self) -> None:
+        await self._loading.result()
+
+    async def embed_documents(self, texts: Sequence[str]) -> Vectors:
+        timeout_s, most = self._choice.settings.voyage_timeout_s, self._choice.settings.voyage_batch_tokens
+        parts = []
+        for batch in _batches(texts, most):
+            try:
+                parts.append(await self._request(batch, "document", timeout_s))
+            except Busy:
+                self._resize(min(most, _FREE_BATCH_TOKENS, self._batch_tokens // 2))
+                raise
+            self._passed += 1
+            if self._passed == _GROWTH_AFTER:
+                self._resize(min(most, 2 * self._batch_tokens))
+        return np.concatenate(parts)
+
+    async def embed_query(self, text: str, timeout_s: float) -> Vectors:
+        return (await self._request([text[:_MOST_QUERY_CHARS]], "query", timeout_s)).reshape(-1)
+
+    async def close(self) -> None:
+        await self._loading.close()
+        if self._session is not None:
+            await self._session.close()
+
+    def _resize(self, tokens: int) -> None:
+        self._passed = 0
+        self._batch_tokens = max(tokens, _TOKENS_A_TEXT)
+        self.batch_size = min(_MOST_TEXTS, self._batch_tokens // _TOKENS_A_TEXT)
+
+    async def _load(self) -> Any:
+        # The import takes about a second.
+        sdk = await asyncio.to_thread(importlib.import_module, "voyageai")
+        # Left alone, the SDK opens a connection for each request.
+        self._session = importlib.import_module("aiohttp").ClientSession(trust_env=True)
+        return sdk
+
+    async def _request(self, texts: Sequence[str], input_type: str, timeout_s: float) -> Vectors:
+        try:
+            async with asyncio.timeout(timeout_s):
+                return await self._post(await self._loading.result(), texts, input_type)
+        except TimeoutError:
+            raise Unavailable(f"Voyage AI did not answer within {timeout_s:.1f} s.") from None
+
+    async def _post(self, sdk: Any, texts: Sequence[str], input_type: str) -> Vectors:
+        settings = self._choice.settings
+        key = settings.voyage_api_key.get_secret_value().strip() if settings.voyage_api_key else ""
+        sdk.aiosession.set(self._session)
+        try:
+            # `AsyncClient.embed` drops each item's index, so this calls the layer below it.
+            reply = await sdk.Embedding.acreate(
+                input=[text if text.strip() else "(empty)" for text in texts],
+                model=self._choice.source,
+                input_type=input_type,
+                truncation=True,
+                api_key=key,
+                base_url=settings.voyage_url or sdk.util.get_default_base_url(key),
+            )
+            rows = {item.index: item.embedding for item in reply.data}
+            return unit([rows[index] for index in range(len(texts))])
+        except Exception as error:  # A malformed reply fails inside the SDK, with whatever error it causes there.
+            raise _translate(sdk, error, key) from error
+
+
+def _translate(sdk: Any, error: Exception, key: str) -> TeamgraphError:
+    detail = str(error).replace(key, "[key]")[:300]
+    if isinstance(error, sdk.error.RateLimitError):
+        return Busy(f"Voyage AI's rate limit was reached ({detail}). A payment method on the account raises it.")
+    if isinstance(error, sdk.error.AuthenticationError):
+        return Unavailable(f"Voyage AI refused the key ({detail}). Check VOYAGE_API_KEY.")
+    if isinstance(error, sdk.error.VoyageError):
+        return Unavailable(f"The request to Voyage AI failed: {detail}")
+    return Unavailable(f"Voyage AI's reply could not be read ({type(error).__name__}: {detail}).")
+
+
+def _batches(texts: Sequence[str], most_tokens: int) -> list[list[str]]:
+    batches: list[list[str]] = []
+    room = 0
+    for text in texts:
+        tokens = len(text.encode(errors="replace")) // _BYTES_A_TOKEN + 1
+        if tokens > room or len(batches[-1]) == _MOST_TEXTS:
+            batches.append([])
+            room = most_tokens
+        batches[-1].append(text)
+        room -= tokens
+    return batches
