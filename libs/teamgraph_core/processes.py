@@ -1,0 +1,74 @@
+"""Other processes of this machine, told apart from later ones that reuse their number."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+_GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "uv", "uvx", "timeout", "nice"}
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    name: str
+    started: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.pid}@{self.started}"
+
+
+def describe(pid: int) -> Process | None:
+    """The live process with this number, or None."""
+    return _from_proc(pid) if sys.platform == "linux" else from_ps(pid)
+
+
+def is_alive(key: str) -> bool:
+    process = describe(int(key.partition("@")[0]))
+    return process is not None and process.key == key
+
+
+def this_process() -> Process:
+    process = describe(os.getpid())
+    if process is None:
+        raise OSError("the table of processes cannot be read")
+    return process
+
+
+def client_process() -> Process:
+    """The program that runs this hook or bridge: the nearest ancestor that is more than a shell."""
+    process = describe(os.getppid()) or this_process()
+    while (parent := describe(process.parent)) and (process.name in _GO_BETWEENS or _is_helper_of(process, parent)):
+        process = parent
+    return process
+
+
+def _is_helper_of(process: Process, parent: Process) -> bool:
+    # Cursor is many processes, and its hooks and servers need not be children of the same one.
+    return process.name.lower().startswith("cursor") and parent.name.lower().startswith("cursor")
+
+
+def _from_proc(pid: int) -> Process | None:
+    try:
+        stat = Path(f"/proc/{pid}/stat").read_bytes().decode(errors="replace")
+    except OSError:
+        return None
+    head, _, tail = stat.rpartition(")")
+    fields = tail.split()
+    if not fields or fields[0] == "Z":
+        return None
+    return Process(pid, parent=int(fields[1]), name=head.partition("(")[2], started=fields[19])
+
+
+def from_ps(pid: int) -> Process | None:
+    """As `describe`, on a system without /proc."""
+    import subprocess  # Imported late, because Linux never needs it.
+
+    columns = ["-o", "state=", "-o", "ppid=", "-o", "lstart=", "-o", "comm="]
+    environment = {"LC_ALL": "C", "TZ": "UTC"}
+    listing = subprocess.run(["/bin/ps", *columns, "-p", str(pid)], capture_output=True, env=environment, check=False)
+    fields = listing.stdout.decode(errors="replace").strip().split(maxsplit=7)
+    if len(fields) < 8 or fields[0].startswith("Z"):
+        return None
+    return Process(pid, parent=int(fields[1]), name=Path(fields[7]).name.lstrip("-"), started=" ".join(fields[2:7]))

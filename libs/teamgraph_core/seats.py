@@ -1,0 +1,85 @@
+"""Names for sessions that were given none.
+
+A seat is a number that a client's process holds while it lives. The session's hooks and its bridge start
+separately and in either order; they find the same seat through the process that they both descend from.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TypedDict
+
+from teamgraph_core.locks import locked
+from teamgraph_core.processes import client_process, is_alive, this_process
+from teamgraph_core.state_files import read_state, write_state
+
+_LOCK_WAIT_S = 5.0
+
+
+class Seat(TypedDict):
+    number: int
+    client: str
+    bridge: str | None
+    session: str | None
+
+
+class Seats:
+    """The seats of one project on one deployment, kept in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "seats.json"
+        self._client = client_process().key
+
+    def of_bridge(self, session: str | None = None) -> int:
+        """This bridge's number. Learning its session can change it, where one process hosts several."""
+        bridge = this_process().key
+        with self._open() as seats:
+            ours = self._of_this_client(seats)
+            held = next((seat for seat in ours if seat["bridge"] == bridge), None)
+            named = next((seat for seat in ours if session and seat["session"] == session), None)
+            if held and named and named is not held:
+                held["bridge"], named["bridge"] = named["bridge"], bridge
+                return named["number"]
+            vacant = [seat for seat in (named, *ours) if seat and not (seat["bridge"] and is_alive(seat["bridge"]))]
+            seat = held or next(iter(vacant), None) or self._add(seats)
+            seat["bridge"] = bridge
+            return seat["number"]
+
+    def of_session(self, session: str, *, bridge_per_session: bool) -> int:
+        """The number of a hook's session.
+
+        Unless the client starts a bridge for each session, a new session of the same process is the same agent.
+        """
+        with self._open() as seats:
+            ours = self._of_this_client(seats)
+            named = [seat for seat in ours if seat["session"] == session]
+            unnamed = [seat for seat in ours if seat["session"] is None]
+            seat = next(iter(named or unnamed or ([] if bridge_per_session else ours)), None) or self._add(seats)
+            seat["session"] = session
+            return seat["number"]
+
+    def end_session(self, session: str) -> None:
+        with self._open() as seats:
+            for seat in self._of_this_client(seats):
+                if seat["session"] == session:
+                    seat["session"] = None
+
+    def _of_this_client(self, seats: list[Seat]) -> list[Seat]:
+        return [seat for seat in seats if seat["client"] == self._client]
+
+    def _add(self, seats: list[Seat]) -> Seat:
+        seats[:] = [seat for seat in seats if is_alive(seat["client"])]
+        taken = {seat["number"] for seat in seats}
+        number = next(number for number in count(1) if number not in taken)
+        seats.append(Seat(number=number, client=self._client, bridge=None, session=None))
+        return seats[-1]
+
+    @contextmanager
+    def _open(self) -> Iterator[list[Seat]]:
+        with locked(self._file.with_suffix(".lock"), _LOCK_WAIT_S):
+            before = read_state(self._file).get("seats", [])
+            seats = [seat.copy() for seat in before]
+            yield seats
+            if seats != before:
+                write_state(self._file, {"seats": seats})
