@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from teamgraph_core.errors import Invalid
 from teamgraph_embeddings.layout import Pooling, has_module, read_config, tokenizer_file
 from teamgraph_embeddings.port import Vectors, unit
 from teamgraph_embeddings.settings import EmbedderSettings
+from teamgraph_embeddings.tokens import Tokens
 
 _DEFAULT_TOKENS, _MOST_TOKENS = 256, 512
 _POOLING_FLAGS: dict[str, Pooling] = {
@@ -35,10 +35,8 @@ class OnnxModel:
         if self._output != "sentence_embedding" and has_module(folder, "Dense"):
             raise Invalid(f"{weights} lacks the model's dense layer. Export it with a sentence_embedding output.")
 
-        self._tokenizer = Tokenizer.from_file(str(tokenizer_file(folder, weights)))
-        self._tokenizer.no_padding()
         tokens = read_config(folder, "sentence_bert_config.json").get("max_seq_length") or _DEFAULT_TOKENS
-        self._tokenizer.enable_truncation(min(tokens, _MOST_TOKENS))
+        self._tokens = Tokens(tokenizer_file(folder, weights), min(tokens, _MOST_TOKENS))
 
         self._pooling = settings.embedder_pooling or _pooling(read_config(folder, "1_Pooling/config.json"))
         prompts = read_config(folder, "config_sentence_transformers.json").get("prompts") or {}
@@ -48,7 +46,7 @@ class OnnxModel:
         )
 
     def encode(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text).ids])
+        ids = np.array([self._tokens.ids(text, special=True)])
         known = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
 
 from teamgraph_core.errors import Invalid
-from teamgraph_embeddings.layout import read_config, tokenizer_file
+from teamgraph_embeddings.layout import tokenizer_file
 from teamgraph_embeddings.port import Vectors, unit
+from teamgraph_embeddings.tokens import Tokens
 
 _MOST_TOKENS = 512
 
@@ -26,17 +26,10 @@ class StaticModel:
         # A model with a quantized vocabulary maps tokens to shared rows, and weights each token.
         self._rows = tensors.get("mapping")
         self._weights = tensors.get("weights")
-
-        file = tokenizer_file(folder, weights)
-        self._tokenizer = Tokenizer.from_file(str(file))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        vocabulary = read_config(file.parent, file.name)["model"]
-        unknown = vocabulary.get("unk_token")
-        self._unknown = self._tokenizer.token_to_id(unknown) if unknown else vocabulary.get("unk_id")
+        self._tokens = Tokens(tokenizer_file(folder, weights), _MOST_TOKENS)
 
     def encode(self, text: str) -> Vectors:
-        ids = [token for token in self._tokenizer.encode(text, add_special_tokens=False).ids if token != self._unknown]
+        ids = [token for token in self._tokens.ids(text, special=False) if token != self._tokens.unknown]
         rows = self._table[ids if self._rows is None else self._rows[ids]].astype(np.float32)
         if self._weights is not None:
             rows *= self._weights[ids][:, None]
