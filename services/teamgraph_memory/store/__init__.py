@@ -1,1 +1,33 @@
 """The graph store: one port, with an adapter for each database."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from teamgraph_core.errors import Unavailable
+from teamgraph_core.home import home
+from teamgraph_memory.store.admission import Claim
+from teamgraph_memory.store.port import GraphStore
+from teamgraph_memory.store.settings import StoreSettings
+from teamgraph_memory.store.sqlite.store import SqliteStore
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_store(deployment: str) -> AsyncIterator[GraphStore]:
+    """Open the configured store for the bus with this deployment id.
+
+    Raises Conflict if the store belongs to another bus or a newer Teamgraph. A store that is merely out of order
+    opens all the same, and its methods raise Unavailable until it is back.
+    """
+    claim = Claim(deployment, rebind=StoreSettings().store_rebind == deployment)
+    store = SqliteStore(home() / "store" / "graph.sqlite3", claim)
+    try:
+        try:
+            await store.prepare()
+        except Unavailable as error:
+            log.warning("Starting without the graph store: %s", error)
+        yield store
+    finally:
+        await store.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal, Protocol
 
 ORGANISATION = "_organisation"
@@ -11,7 +12,10 @@ INDEXED = ("path", "name", "session", "parent")
 """Properties that `find` looks up without reading the whole label."""
 
 Properties = Mapping[str, Any]
-"""Strings, numbers, booleans, and lists of one of those. A None is the same as an absent property."""
+"""Strings, numbers, booleans, and lists of one of those. A None is the same as an absent property.
+
+A name starts with a letter. A node's `id` is reserved: a database shows the node's own id under that name.
+"""
 
 Direction = Literal["out", "in", "both"]
 
@@ -30,7 +34,7 @@ class Node:
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """Identified by source, type and target. The target may lie in another partition."""
+    """Identified by source, type and target. It belongs to its source's partition; the target may lie in another."""
 
     source: str
     type: str
@@ -55,7 +59,8 @@ class Commit:
     """One atomic change to a partition: deletions first, then nodes, edges and vectors.
 
     Putting a node replaces its label and properties, and keeps its edges and vector. Deleting one removes those too.
-    An edge or vector whose node does not exist is dropped.
+    Putting an edge replaces its properties. An edge or vector whose node does not exist is dropped.
+    Changing a node of another partition, or an edge that starts there, is `Invalid`.
     """
 
     partition: str
@@ -77,11 +82,16 @@ class Cursor:
     epoch: str
     """Changes when the store's content is replaced, as by a restore."""
     revision: int
+    began: int = 0
+    """During a read from None, the revision at which it began: earlier deletions do not concern this reader."""
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """Whole revisions, oldest first. A change to an edge is reported on its source."""
+    """Whole revisions, oldest first. A change to a vector is reported on its node, and to an edge on its source.
+
+    One loss goes unreported: that of an edge whose target was deleted in another partition.
+    """
 
     changed: Sequence[str]
     deleted: Sequence[str]
@@ -96,6 +106,10 @@ class CursorExpired(Exception):
 class GraphStore(Protocol):
     """Every method raises `Unavailable` when the database cannot be reached."""
 
+    @property
+    def description(self) -> str:
+        """Which database this is and where, without credentials."""
+
     async def commit(self, commit: Commit) -> int:
         """Lock the partition, apply the change and return its revision. Raises PreconditionFailed."""
 
@@ -107,12 +121,15 @@ class GraphStore(Protocol):
     ) -> list[Node]:
         """Nodes in id order whose properties equal `where`. A list there means any of its values."""
 
+    async def nodes(self, partition: str, *, after: str = "", limit: int = 1000) -> list[Node]:
+        """A page of the partition's nodes of every label, in id order. With `edges` and `vectors`, a full export."""
+
     async def count(self, partition: str, label: str) -> int: ...
 
     async def edges(
         self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
     ) -> list[Edge]:
-        """Edges at the given nodes, of the given types or of any."""
+        """Edges at the given nodes, of the given types or of any, in order of source, type and target."""
 
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]: ...
 
@@ -120,5 +137,17 @@ class GraphStore(Protocol):
         """What changed since the cursor; from None, every node. `limit` stretches to the end of a revision."""
 
     async def partitions(self) -> list[str]: ...
+
+    async def prune(self, partition: str, before: datetime) -> int:
+        """Drop the feed's record of deletions made before then, and return how many. Cursors behind them expire."""
+
+    async def renew_epoch(self, partition: str) -> None:
+        """Expire every cursor, so that each index is rebuilt."""
+
+    async def drop(self, partition: str) -> None:
+        """Delete a partition and all in it. A later commit starts it again, in a new epoch."""
+
+    async def check(self) -> list[str]:
+        """What is wrong with the store, each as a sentence. Quick, and never raises `Unavailable`: it reports that."""
 
     async def close(self) -> None: ...

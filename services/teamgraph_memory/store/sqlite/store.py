@@ -1,0 +1,171 @@
+"""The port on SQLite. One thread writes and a few read, so neither the event loop nor a search waits for a commit."""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from teamgraph_core.errors import TeamgraphError, Unavailable
+from teamgraph_core.home import private_folder
+from teamgraph_memory.store.admission import Claim
+from teamgraph_memory.store.port import Changes, Commit, Cursor, Direction, Edge, Node, Properties, Vector
+from teamgraph_memory.store.sqlite import reads, schema, writes
+
+T = TypeVar("T")
+
+LOCK_WAIT_S = 5.0
+READERS = 3
+
+_DAMAGED = (
+    "is damaged, and was left as it is. Move it away, start again and run `teamgraph restore` or `teamgraph index`"
+)
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_FULL: "cannot grow. Free some disk space and try again",
+    sqlite3.SQLITE_READONLY: "is read-only. Check its owner and permissions",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check its owner and permissions",
+    sqlite3.SQLITE_IOERR: "cannot be read or written. Check the disk",
+}
+
+
+class SqliteStore:
+    def __init__(self, path: Path, claim: Claim) -> None:
+        self.description = f"The SQLite store {path}"
+        self._path = path
+        self._claim = claim
+        self._prepared = False
+        self._fault: str | None = None
+        self._writer = ThreadPoolExecutor(1, "store-write")
+        self._readers = ThreadPoolExecutor(READERS, "store-read")
+        self._connections: dict[int, sqlite3.Connection] = {}
+
+    async def prepare(self) -> None:
+        """Create, migrate and bind the file, unless that is done. Raises Conflict if it is not ours to use."""
+        if not self._prepared:
+            await self._on(self._writer, lambda db: schema.prepare(db, self._claim, self.description))
+            self._prepared = True
+
+    async def commit(self, commit: Commit) -> int:
+        return await self._write(writes.commit, commit, erases=bool(commit.delete_nodes))
+
+    async def get(self, ids: Sequence[str]) -> dict[str, Node]:
+        return await self._read(reads.get, ids)
+
+    async def find(
+        self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
+    ) -> list[Node]:
+        return await self._read(reads.find, partition, label, where or {}, after, limit)
+
+    async def nodes(self, partition: str, *, after: str = "", limit: int = 1000) -> list[Node]:
+        return await self._read(reads.nodes, partition, after, limit)
+
+    async def count(self, partition: str, label: str) -> int:
+        return await self._read(reads.count, partition, label)
+
+    async def edges(
+        self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
+    ) -> list[Edge]:
+        return await self._read(reads.edges, ids, direction, types, limit)
+
+    async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
+        return await self._read(reads.vectors, ids)
+
+    async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
+        return await self._read(reads.changes, partition, cursor, limit)
+
+    async def partitions(self) -> list[str]:
+        return await self._read(reads.partitions)
+
+    async def prune(self, partition: str, before: datetime) -> int:
+        return await self._write(writes.prune, partition, before)
+
+    async def renew_epoch(self, partition: str) -> None:
+        await self._write(writes.renew_epoch, partition)
+
+    async def drop(self, partition: str) -> None:
+        await self._write(writes.drop, partition, erases=True)
+
+    async def check(self) -> list[str]:
+        try:
+            missing = await self._read(schema.missing)
+        except TeamgraphError as error:
+            return [error.message]
+        problems = [f"{self.description} lacks {name}. Restore it from a backup." for name in missing]
+        return [*problems, self._fault] if self._fault else problems
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._close)
+
+    def _close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        while self._connections:
+            self._connections.popitem()[1].close()
+
+    async def _read(self, query: Callable[..., T], *arguments: Any) -> T:
+        def in_snapshot(db: sqlite3.Connection) -> T:
+            with db:
+                db.execute("BEGIN")
+                return query(db, *arguments)
+
+        await self.prepare()
+        return await self._on(self._readers, in_snapshot)
+
+    async def _write(self, change: Callable[..., T], *arguments: Any, erases: bool = False) -> T:
+        def in_transaction(db: sqlite3.Connection) -> T:
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                result = change(db, *arguments)
+            if erases:
+                # secure_delete has blanked the pages, but the log still holds their earlier copies.
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            return result
+
+        await self.prepare()
+        return await self._on(self._writer, in_transaction)
+
+    async def _on(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
+        def run() -> T:
+            with self._translated():
+                return work(self._connection())
+
+        return await asyncio.get_running_loop().run_in_executor(threads, run)
+
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            private_folder(self._path.parent)
+            db = sqlite3.connect(self._path, LOCK_WAIT_S, isolation_level=None, check_same_thread=False)
+            try:
+                # fullfsync is what makes FULL durable on macOS; elsewhere it does nothing.
+                for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "cache_size = -32768"):
+                    db.execute(f"PRAGMA {pragma}")
+            except sqlite3.Error:
+                db.close()
+                raise
+            self._connections[thread] = db
+        return self._connections[thread]
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Unavailable(f"{self.description} cannot be opened: {error}.") from error
+        except sqlite3.Error as error:
+            # The low byte of an extended result code is its primary code.
+            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if cause is None:
+                raise
+            message = f"{self.description} {cause} ({error})."
+            if cause is _DAMAGED and self._prepared:
+                # A damaged page shows only when it is read, so `check` has to remember it.
+                self._fault = message
+            raise Unavailable(message) from error

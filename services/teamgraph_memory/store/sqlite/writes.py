@@ -1,0 +1,96 @@
+"""Changes. Each runs on the one writing thread, inside a transaction that holds the file's write lock."""
+
+import json
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Any
+
+from teamgraph_memory.store import commits, feed
+from teamgraph_memory.store.port import INDEXED, Commit, Node
+from teamgraph_memory.store.sqlite.reads import LISTED, listed
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def commit(db: Connection, change: Commit) -> int:
+    plan = _plan(db, change)
+    revision = _next_revision(db, change.partition)
+    db.executemany(
+        "DELETE FROM edges WHERE source = ? AND type = ? AND target = ?",
+        ((edge.source, edge.type, edge.target) for edge in plan.delete_edges),
+    )
+    _delete(db, LISTED, listed(plan.delete_nodes))
+    db.executemany(
+        "INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)",
+        ((change.partition, id, revision, time.time()) for id in plan.delete_nodes),
+    )
+    _put(db, change.partition, revision, [*plan.create, *plan.replace])
+    db.executemany(
+        "INSERT OR REPLACE INTO edges VALUES (?, ?, ?, ?)",
+        ((edge.source, edge.type, edge.target, _encode(edge.props)) for edge in plan.edges),
+    )
+    db.executemany(
+        "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)",
+        ((vector.node, vector.model, vector.digest, vector.values) for vector in plan.vectors),
+    )
+    db.execute(f"UPDATE nodes SET changed = ? WHERE id {LISTED}", (revision, listed(plan.touched)))
+    return revision
+
+
+def prune(db: Connection, partition: str, before: datetime) -> int:
+    old, values = "FROM tombstones WHERE partition = ? AND time < ?", (partition, before.timestamp())
+    (newest,) = db.execute(f"SELECT coalesce(max(changed), 0) {old}", values).fetchone()
+    db.execute("UPDATE partitions SET horizon = max(horizon, ?) WHERE name = ?", (newest, partition))
+    return db.execute(f"DELETE {old}", values).rowcount
+
+
+def renew_epoch(db: Connection, partition: str) -> None:
+    db.execute("UPDATE partitions SET epoch = ? WHERE name = ?", (feed.new_epoch(), partition))
+
+
+def drop(db: Connection, partition: str) -> None:
+    _delete(db, "IN (SELECT id FROM nodes WHERE partition = ?)", partition)
+    db.execute("DELETE FROM tombstones WHERE partition = ?", [partition])
+    db.execute("DELETE FROM partitions WHERE name = ?", [partition])
+
+
+def _plan(db: Connection, change: Commit) -> commits.Plan:
+    rows = db.execute(
+        f"SELECT id, partition, label, version FROM nodes WHERE id {LISTED}", [listed(commits.mentioned(change))]
+    )
+    stored = {id: commits.Stored(*rest) for id, *rest in rows}
+    # CROSS JOIN fixes the order: from the few edges to their sources, not from the whole partition to its edges.
+    referrers = db.execute(
+        f"SELECT source FROM edges CROSS JOIN nodes ON id = source WHERE target {LISTED} AND partition = ?",
+        (listed(change.delete_nodes), change.partition),
+    )
+    return commits.plan(change, stored, [source for (source,) in referrers])
+
+
+def _next_revision(db: Connection, partition: str) -> int:
+    db.execute(
+        "INSERT INTO partitions VALUES (?, ?, 1, 0) ON CONFLICT (name) DO UPDATE SET revision = revision + 1",
+        (partition, feed.new_epoch()),
+    )
+    return int(db.execute("SELECT revision FROM partitions WHERE name = ?", [partition]).fetchone()[0])
+
+
+def _delete(db: Connection, selection: str, value: str) -> None:
+    for table, column in (("edges", "source"), ("edges", "target"), ("vectors", "node"), ("nodes", "id")):
+        db.execute(f"DELETE FROM {table} WHERE {column} {selection}", [value])
+
+
+def _put(db: Connection, partition: str, revision: int, nodes: Sequence[Node]) -> None:
+    columns = ("id", "partition", "label", "version", "changed", *INDEXED, "props")
+    db.executemany(
+        f"INSERT OR REPLACE INTO nodes ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+        ((node.id, partition, node.label, revision, revision, *_lookups(node), _encode(node.props)) for node in nodes),
+    )
+    ids = listed([node.id for node in nodes])
+    db.execute(f"DELETE FROM tombstones WHERE partition = ? AND id {LISTED}", (partition, ids))
+
+
+def _lookups(node: Node) -> list[Any]:
+    return [None if isinstance(value := node.props.get(name), list) else value for name in INDEXED]
