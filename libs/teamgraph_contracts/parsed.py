@@ -1,0 +1,70 @@
+"""A file as ingestion understood it and memory stores it. The parts are tuples, because a batch holds thousands."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from teamgraph_contracts.models import Model
+
+EVERYTHING = "*"
+"""The member of an import that brings in every name."""
+SELF = "self"
+"""The receiver of a call on the enclosing object, whatever the language calls it."""
+UNKNOWN = "?"
+"""The receiver of a call on a value whose type the file does not state."""
+
+
+class Chunk(NamedTuple):
+    text: str
+    start_line: int
+    end_line: int
+    symbols: tuple[str, ...] = ()
+    """The names defined in it."""
+    title: str = ""
+    """A section's headings, or the definition that the chunk starts inside."""
+    mentions: tuple[str, ...] = ()
+    """What a document's section writes like a path or a name in code."""
+
+
+class Symbol(NamedTuple):
+    label: Literal["Class", "Function", "Concept", "ADR"]
+    name: str
+    owner: str
+    """The qualified name of what contains it. Empty at the top of a file."""
+    start_line: int
+    end_line: int
+    signature: str
+    digest: str
+    """Of its text, to notice when it changes."""
+    bases: tuple[str, ...] = ()
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+
+class Import(NamedTuple):
+    module: str
+    """As written."""
+    member: str = ""
+    alias: str = ""
+
+
+class CallSite(NamedTuple):
+    caller: str
+    """The qualified name of the enclosing symbol. Empty at the top of a file."""
+    receiver: str
+    """A dotted name, SELF, UNKNOWN, or empty for a bare call. A variable is replaced by its stated type."""
+    name: str
+    line: int
+
+
+class ParsedFile(Model):
+    path: str
+    language: str
+    kind: Literal["code", "doc"]
+    package: str = ""
+    """The package, namespace or module name that the file declares."""
+    chunks: Sequence[Chunk] = ()
+    symbols: Sequence[Symbol] = ()
+    imports: Sequence[Import] = ()
+    calls: Sequence[CallSite] = ()

@@ -1,0 +1,29 @@
+"""What a text writes like a path or a name in code. Whether such a file or symbol exists is memory's to say."""
+
+import re
+
+MAX_MENTIONS = 40
+
+_URL = re.compile(r"\b\w{2,10}://\S+")
+_TOKEN = re.compile(r"(`?)([\w./\\@#:$\[\]-]+)(\(|`)?", re.ASCII)
+_LOCATION = re.compile(r"(?::\d+){1,2}(?:-\d+)?$|#L\d[L\d-]*$")
+_PATH = re.compile(r".*/.*\w|[\w.-]*\w\w\.[A-Za-z]\w{0,9}")
+_NAME = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*")
+_UNLIKE_A_WORD = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\w\.\w\w|::|#")
+
+
+def code_mentions(text: str) -> list[str]:
+    """Paths, and names that are quoted, called, or spelt as no word is: `tax`, tax(), tax_rate, TaxRate."""
+    found: dict[str, None] = {}
+    for opening, token, closing in _TOKEN.findall(_URL.sub(" ", text).replace("](", " ")):
+        marked = closing == "(" or bool(opening and closing)
+        if len(token) > 300 or (token.isalpha() and token[1:].islower() and not marked):
+            continue
+        token = _LOCATION.sub("", token.rstrip(".:-]").lstrip("[@")).replace("\\", "/").removeprefix("./")
+        if "/" in token:
+            token = token.partition("#")[0].partition("::")[0]
+        if _PATH.fullmatch(token) or (_NAME.fullmatch(token) and (marked or _UNLIKE_A_WORD.search(token))):
+            found[token] = None
+            if len(found) == MAX_MENTIONS:
+                break
+    return list(found)

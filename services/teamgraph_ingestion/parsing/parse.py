@@ -1,0 +1,72 @@
+"""Any text file, as chunks and an outline. Text that no grammar reads, or reads in time, is chunked plainly."""
+
+import time
+from bisect import bisect_left, bisect_right
+
+from tree_sitter import Language, Parser, Tree
+
+from teamgraph_contracts.parsed import Chunk, ParsedFile, Symbol
+from teamgraph_core.mentions import code_mentions
+from teamgraph_ingestion.parsing.chunking import chunks_at, cut_at_syntax, cut_plainly
+from teamgraph_ingestion.parsing.languages import extension, grammar_for, load
+from teamgraph_ingestion.parsing.markdown import parse_markdown
+from teamgraph_ingestion.parsing.outline import read_outline
+
+_MARKDOWN = frozenset({".md", ".markdown", ".mdx", ".mdc"})
+_PROSE = frozenset({".rst", ".txt", ".adoc", ".org", ".rdoc", ".textile"})
+_PARSE_LIMIT_S = 5.0
+_READ_BYTES = 16_384
+
+
+def parse_file(path: str, text: str) -> ParsedFile:
+    """`text` is as `teamgraph_core.text.decode` returns it."""
+    if extension(path) in _MARKDOWN:
+        return parse_markdown(path, text)
+    source = text.encode(errors="replace")
+    if not (grammar := grammar_for(path, text)):
+        return _plain(path, source)
+    language, query = load(grammar)
+    tree = _tree(language, source)
+    outline = read_outline(source, tree.root_node, query)
+    spans = cut_at_syntax(source, tree.root_node.children, (0, len(source)))
+    return ParsedFile(
+        path=path,
+        language=grammar.language,
+        kind="code",
+        package=outline.package,
+        chunks=_named(list(chunks_at(source, spans)), outline.symbols),
+        symbols=outline.symbols,
+        imports=outline.imports,
+        calls=outline.calls,
+    )
+
+
+def _tree(language: Language, source: bytes) -> Tree:
+    """Recovering from errors can take very long. Past the limit the input ends, and the rest has no syntax."""
+    deadline = time.thread_time() + _PARSE_LIMIT_S
+    return Parser(language).parse(
+        lambda offset, _: source[offset : offset + _READ_BYTES] if time.thread_time() < deadline else b""
+    )
+
+
+def _plain(path: str, source: bytes) -> ParsedFile:
+    chunks = list(chunks_at(source, cut_plainly(source, (0, len(source)))))
+    if extension(path) in _PROSE and not path.endswith(("CMakeLists.txt", "requirements.txt")):
+        chunks = [chunk._replace(mentions=tuple(code_mentions(chunk.text))) for chunk in chunks]
+        return ParsedFile(path=path, language="text", kind="doc", chunks=chunks)
+    return ParsedFile(path=path, language=extension(path)[1:20] or "text", kind="code", chunks=chunks)
+
+
+def _named(chunks: list[Chunk], symbols: list[Symbol]) -> list[Chunk]:
+    """Give each chunk the names that it defines, and the definition that it starts inside."""
+    ordered = sorted(symbols, key=lambda symbol: symbol.start_line)
+    starts = [symbol.start_line for symbol in ordered]
+    named = []
+    enclosing: list[Symbol] = []
+    for chunk in chunks:
+        first, last = bisect_left(starts, chunk.start_line), bisect_right(starts, chunk.end_line)
+        enclosing = [symbol for symbol in enclosing if symbol.start_line < chunk.start_line <= symbol.end_line]
+        names = dict.fromkeys(symbol.name for symbol in ordered[first:last] if symbol.name in chunk.text)
+        named.append(chunk._replace(symbols=tuple(names), title=enclosing[-1].qualified if enclosing else ""))
+        enclosing += ordered[first:last]
+    return named
