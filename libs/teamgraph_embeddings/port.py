@@ -36,5 +36,4 @@ def unit(rows: ArrayLike) -> Vectors:
     if not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("the model returned an empty vector or one that is not all numbers")
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Vectors = vectors / np.where(lengths > 0, lengths, np.float32(1))
-    return scaled
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), dtype=np.float32)

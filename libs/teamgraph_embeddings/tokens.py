@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer
 
@@ -22,7 +23,7 @@ class Tokens:
         }
         tokenizer = Tokenizer.from_str(json.dumps(config))
         # From version 1.0 on, a tokenizer is compiled before it encodes.
-        self._tokenizer = getattr(tokenizer, "compile", lambda: tokenizer)()
+        self._tokenizer: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
         unknown = config["model"].get("unk_token")
         self.unknown: int | None = self._tokenizer.token_to_id(unknown) if unknown else config["model"].get("unk_id")
 
