@@ -20,7 +20,7 @@ _WHO_MAY = {
 class Caller(Model):
     kind: Literal["agent", "person", "ci", "service"]
     name: str
-    """How the team addresses the caller: an agent's name, `@alice` for a person."""
+    """How the team addresses the caller: an agent's name, `@alice` for a person, `teamgraph:experts` for a service."""
     person: str = ""
     """The person calling, or the one who minted the token."""
     login: str = ""
@@ -35,12 +35,12 @@ class Caller(Model):
     write_lanes: list[str] = [SHARED]
     default_lane: str = SHARED
     checkout: str = ""
-    """An opaque id of the working tree the call comes from, if the client said. It selects an overlay."""
+    """An opaque id of the working tree the call comes from, else the one its token was minted in."""
     branch: str = ""
 
     @classmethod
     def service(cls, name: str, project: str = "") -> "Caller":
-        return cls(kind="service", name=name, project=project)
+        return cls(kind="service", name=f"teamgraph:{name}", project=project)
 
     @property
     def access(self) -> Access:
@@ -53,6 +53,16 @@ class Caller(Model):
         if self.kind == "agent" and operation.toolset and operation.toolset not in self.toolsets:
             return f"The role {self.role} lacks the toolset {operation.toolset!r}, which {operation.name} belongs to."
         return None
+
+    def require(self, operation: Operation[Any, Any]) -> None:
+        """Raises Forbidden or Invalid unless this caller may call the operation."""
+        if refusal := self.refusal(operation):
+            raise Forbidden(refusal)
+        if operation.needs_project and not self.project:
+            raise Invalid(
+                f"{operation.name} works on a project. Run it in a repository where `teamgraph init` has run, "
+                "or send the project's id in the X-Teamgraph-Project header."
+            )
 
     def lane_to_write(self, lane: str | None = None) -> str:
         """The stored name of the lane asked for, or of the default one. Raises Invalid or Forbidden."""

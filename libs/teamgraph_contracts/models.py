@@ -45,9 +45,6 @@ class Request(Model):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
-    # A None that was passed on purpose must reach the handler, even where the default is something else.
-    shows_nulls: ClassVar[bool] = True
-
     verbatim: ClassVar[frozenset[str]] = frozenset()
     """Fields that the gateway does not redact. Their handler must neither store nor log a secret from them."""
 
@@ -62,6 +59,10 @@ class Request(Model):
             raise ValueError(f"unknown argument {str(name)[:80]!r}.{suggest(str(name), known)} {_accepts(known)}")
         # Models send null for an argument they mean to leave out.
         return {name: _unwrap(value, shapes[name]) for name, value in given.items() if value is not None}
+
+    def arguments(self) -> dict[str, Any]:
+        """Only what the caller gave, so that the handler can tell a default from a choice."""
+        return self.model_dump(mode="json", exclude_unset=True)
 
     @classmethod
     def parse(cls, arguments: object) -> Self:

@@ -1,0 +1,87 @@
+"""Projects, and the policy in force in each."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from teamgraph_contracts.models import Model, NoArguments, Request
+from teamgraph_contracts.names import Name, Title
+from teamgraph_contracts.operation import Access, Operation
+from teamgraph_contracts.policy.document import Policy
+
+
+class ProjectSummary(Model):
+    id: str
+    name: str
+    git_url: str | None = None
+    """Without credentials."""
+    path: str | None = None
+    """A checkout on the machine that runs the services."""
+
+
+class Project(ProjectSummary):
+    policy: Policy = Policy()
+    applied: datetime | None = None
+    applied_by: str | None = None
+
+    @property
+    def products(self) -> list[str]:
+        """A repository that names no products is a product of its own name."""
+        return self.policy.project.products or [self.name]
+
+
+class Projects(Model):
+    projects: list[ProjectSummary]
+
+
+class ProjectRegister(Request):
+    id: Name
+    name: Title
+    git_url: str | None = Field(None, max_length=1000)
+    path: str | None = Field(None, max_length=4096)
+    """Taken only from an owner, since the services read the files there."""
+
+
+class PolicyApply(Request):
+    policy: Policy
+
+
+PROJECT_REGISTER = Operation(
+    name="project_register",
+    service="broker",
+    description="Make a repository known. For a known one, it fills in what was missing.",
+    request=ProjectRegister,
+    reply=Project,
+    access=Access.PERSON,
+    needs_project=False,
+    writes=True,
+)
+
+POLICY_APPLY = Operation(
+    name="policy_apply",
+    service="broker",
+    description="Put the content of teamgraph.toml into force.",
+    request=PolicyApply,
+    reply=Project,
+    access=Access.PERSON,
+    writes=True,
+)
+
+PROJECT_GET = Operation(
+    name="project_get",
+    service="gateway",
+    description="This project, and the policy in force with every default filled in.",
+    request=NoArguments,
+    reply=Project,
+    access=Access.CI,
+)
+
+PROJECT_LIST = Operation(
+    name="project_list",
+    service="gateway",
+    description="Every project of the deployment.",
+    request=NoArguments,
+    reply=Projects,
+    access=Access.PERSON,
+    needs_project=False,
+)

@@ -1,0 +1,96 @@
+"""The HTTP API from a client's side: for the command line, the bridge and the hook program."""
+
+import http.client
+import json
+import os
+import time
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from teamgraph_core.errors import DeadlineExceeded, Invalid, TeamgraphError, Unavailable, error_from_wire
+
+PROJECT_HEADER = "X-Teamgraph-Project"
+CHECKOUT_HEADER = "X-Teamgraph-Checkout"
+BRANCH_HEADER = "X-Teamgraph-Branch"
+KEY_HEADER = "Idempotency-Key"
+KEY_META = "teamgraph/idempotencyKey"
+"""Where an MCP call carries its idempotency key, in `_meta`."""
+
+_RETRY_PAUSE_S = 0.25
+
+
+class Unreachable(Unavailable):
+    """Nothing answered at the URL, or what answered is not Teamgraph."""
+
+
+class Client:
+    """Proxy variables and redirects are ignored, so a token goes only to its own URL."""
+
+    def __init__(self, url: str, token: str = "", *, project: str = "", checkout: str = "", branch: str = "") -> None:
+        self.url = url
+        self.token = token
+        self.project = project
+        self.checkout = checkout
+        self.branch = branch
+
+    def headers(self) -> dict[str, str]:
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise Invalid("The token holds characters that no token has. Copy it again.")
+        headers = {
+            "Authorization": self.token and f"Bearer {self.token}",
+            PROJECT_HEADER: quote(self.project),
+            CHECKOUT_HEADER: self.checkout,
+            BRANCH_HEADER: quote(self.branch),
+        }
+        return {name: value for name, value in headers.items() if value}
+
+    def call(
+        self,
+        operation: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        key: str = "",
+        timeout_s: float = 70,
+        retry_for_s: float = 0,
+    ) -> dict[str, Any]:
+        """Call an operation, raising its TeamgraphError. Retries share one key, so a write takes effect once."""
+        body = json.dumps(arguments or {}).encode()
+        headers = {KEY_HEADER: key or os.urandom(12).hex()}
+        give_up = time.monotonic() + retry_for_s
+        while True:
+            try:
+                return self._json(*self.send("POST", f"/v1/{quote(operation, safe='')}", body, headers, timeout_s))
+            except (Unavailable, DeadlineExceeded):
+                if time.monotonic() >= give_up:
+                    raise
+                time.sleep(_RETRY_PAUSE_S)
+
+    def send(
+        self, method: str, path: str, body: bytes | None, headers: Mapping[str, str], timeout_s: float
+    ) -> tuple[int, bytes]:
+        """One exchange, returning status and body. Raises Unreachable or DeadlineExceeded."""
+        address = urlsplit(self.url)
+        connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+        connection = connect(address.netloc, timeout=timeout_s)
+        try:
+            all_headers = {"Content-Type": "application/json", **self.headers(), **headers}
+            connection.request(method, address.path + path, body, all_headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        except TimeoutError as error:
+            raise DeadlineExceeded(f"Teamgraph at {self.url} did not answer within {timeout_s:g} s.") from error
+        except (OSError, http.client.HTTPException) as error:
+            raise Unreachable(f"Teamgraph at {self.url} cannot be reached ({error}).") from error
+        finally:
+            connection.close()
+
+    def _json(self, status: int, body: bytes) -> dict[str, Any]:
+        try:
+            reply = json.loads(body)
+            if status == 200 and isinstance(reply, dict):
+                return reply
+            error: TeamgraphError = error_from_wire(reply["error"]["code"], reply["error"]["message"])
+        except (ValueError, KeyError, TypeError):
+            error = Unreachable(f"What answers at {self.url} is not Teamgraph (HTTP {status}).")
+        raise error

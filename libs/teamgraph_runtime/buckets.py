@@ -1,0 +1,77 @@
+"""Typed NATS key-value buckets.
+
+They are read through the stream beneath them: the leader answers, so a write is visible at once, and a listing is
+complete, which `kv.keys()` does not promise.
+"""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+from nats.js import api
+
+from teamgraph_contracts.models import Model
+from teamgraph_runtime.streams import Streams, name_in, subject_token
+
+ValueT = TypeVar("ValueT", bound=Model)
+
+
+class Versioned(NamedTuple, Generic[ValueT]):
+    value: ValueT | None
+    revision: int
+
+
+class Bucket(Generic[ValueT]):
+    """Any text is a key. Every method raises Unavailable when the bus is away."""
+
+    def __init__(self, streams: Streams, name: str, model: type[ValueT], *, ttl_s: float | None = None) -> None:
+        self._streams = streams
+        self._name = name
+        self._stream = f"KV_{name}"
+        self._model = model
+        self._ttl_s = ttl_s
+
+    async def get(self, key: str) -> ValueT | None:
+        return (await self.entry(key)).value
+
+    async def entry(self, key: str) -> Versioned[ValueT]:
+        subject = await self._subject(subject_token(key))
+        stored = await self._streams.last(self._stream, subject)
+        if stored is None:
+            return Versioned(None, 0)
+        return Versioned(self._model.model_validate_json(stored.data) if stored.data else None, stored.sequence)
+
+    async def put(self, key: str, value: ValueT, *, revision: int | None = None) -> bool:
+        """With a revision, only if the key is still at it (0: absent). Returns whether it was stored."""
+        subject = await self._subject(subject_token(key))
+        return await self._streams.append(subject, value.to_json(), after=revision) is not None
+
+    async def change(self, key: str, decide: Callable[[ValueT | None], ValueT]) -> ValueT:
+        """Read, decide and write atomically. `decide` may run more than once, even on its own result."""
+        while True:
+            current, revision = await self.entry(key)
+            wanted = decide(current)
+            if wanted == current or await self.put(key, wanted, revision=revision):
+                return wanted
+
+    async def delete(self, key: str) -> None:
+        subject = await self._subject(subject_token(key))
+        await self._streams.append(subject, b"", headers={"KV-Operation": "DEL"})
+
+    async def items(self) -> dict[str, ValueT]:
+        return {
+            name_in(stored.subject.rpartition(".")[2]): self._model.model_validate_json(stored.data)
+            async for stored in self._streams.read(self._stream, await self._subject(">"))
+            if stored.data
+        }
+
+    async def _subject(self, token: str) -> str:
+        await self._streams.ensure(
+            self._stream,
+            [f"$KV.{self._name}.>"],
+            max_msgs_per_subject=1,
+            max_age=self._ttl_s,
+            duplicate_window=min(self._ttl_s or 120, 120),
+            discard=api.DiscardPolicy.NEW,
+            allow_rollup_hdrs=True,
+        )
+        return f"$KV.{self._name}.{token}"

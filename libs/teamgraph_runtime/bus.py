@@ -1,0 +1,166 @@
+"""The connection to NATS, and the calling side of operations and events."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import secrets
+import ssl
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+import nats.errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from pydantic import Field, SecretStr
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.models import Model
+from teamgraph_contracts.operation import DEFAULT_TIMEOUT_S, Event, FactT, Operation, ReplyT, RequestT
+from teamgraph_core.errors import DeadlineExceeded, TooLarge, Unavailable, error_from_wire
+from teamgraph_runtime import logs
+from teamgraph_runtime.buckets import Bucket
+from teamgraph_runtime.settings import Settings
+from teamgraph_runtime.streams import Streams
+
+log = logging.getLogger(__name__)
+
+ERROR_HEADER = "Teamgraph-Error"
+BUS_FORMAT_VERSION = 1
+
+_PAYLOAD_LIMIT = 7 * 2**20
+# The server counts headers against its limit and the client does not, and one message over it closes the connection.
+_HEADER_ROOM = 4096
+_RESTART_PATIENCE_S = 4.0
+_RESEND_AFTER_S = 7.0
+
+
+class BusSettings(Settings):
+    nats_url: str = "nats://127.0.0.1:4222"
+    """The bus. Separate the nodes of a cluster with commas."""
+    nats_token: SecretStr | None = None
+    """The bus's token."""
+    nats_ca: Path | None = None
+    """The certificate authority of a bus with TLS, when the system does not trust it."""
+    nats_replicas: int = Field(1, ge=1, le=5)
+    """Copies of every stream: 1 on one server, 3 on a cluster."""
+
+
+class Envelope(Model):
+    caller: Caller
+    request_id: str
+    key: str
+    timeout_s: float
+    arguments: dict[str, Any]
+
+
+class _Deployment(Model):
+    id: str
+    format: int = BUS_FORMAT_VERSION
+
+
+class Bus:
+    def __init__(self, connection: Client, settings: BusSettings) -> None:
+        self.connection = connection
+        self.streams = Streams(connection, settings.nats_replicas)
+
+    @property
+    def payload_limit(self) -> int:
+        return min(_PAYLOAD_LIMIT, self.connection.max_payload - _HEADER_ROOM)
+
+    async def deployment_id(self) -> str:
+        """A random id that the bus keeps for good. A graph store binds itself to it."""
+        return (await self._deployment()).id
+
+    async def format_version(self) -> int:
+        return (await self._deployment()).format
+
+    async def call(
+        self, operation: Operation[RequestT, ReplyT], request: RequestT, caller: Caller, *, key: str = ""
+    ) -> ReplyT:
+        """Raises the handler's TeamgraphError, or Unavailable or DeadlineExceeded when it does not answer."""
+        return operation.reply.model_validate_json(await self.forward(operation, request.arguments(), caller, key=key))
+
+    async def forward(
+        self, operation: Operation[Any, Any], arguments: dict[str, Any], caller: Caller, *, key: str = ""
+    ) -> bytes:
+        """Like `call`, with the reply left as JSON. It rides out a service's restart, resending under one key."""
+        envelope = Envelope(
+            caller=caller,
+            request_id=logs.request_id.get() or secrets.token_hex(6),
+            key=key or secrets.token_hex(12),
+            timeout_s=operation.timeout_s,
+            arguments=arguments,
+        )
+        reply = await self._request(operation, envelope)
+        if reply.headers and ERROR_HEADER in reply.headers:
+            raise error_from_wire(**json.loads(reply.data)["error"])
+        return reply.data
+
+    async def announce(self, event: Event[FactT], fact: FactT) -> None:
+        with contextlib.suppress(nats.errors.Error):
+            await self.connection.publish(event.subject, fact.to_json())
+
+    async def _request(self, operation: Operation[Any, Any], envelope: Envelope) -> Msg:
+        started = time.monotonic()
+        # A replica that dies takes its requests with it, so an ordinary one that is overdue is sent once more.
+        may_resend = operation.timeout_s == DEFAULT_TIMEOUT_S and not operation.waits
+        absent_since = None
+        while (left_s := operation.timeout_s - (time.monotonic() - started)) > 0:
+            payload = envelope.replace(timeout_s=left_s).to_json()
+            if len(payload) > self.payload_limit:
+                raise TooLarge(f"The request has {len(payload):,} bytes; the limit is {self.payload_limit:,}.")
+            try:
+                return await self.connection.request(
+                    operation.subject, payload, timeout=min(left_s, _RESEND_AFTER_S) if may_resend else left_s
+                )
+            except nats.errors.TimeoutError:
+                may_resend = False
+            except nats.errors.Error as error:
+                absent_since = absent_since or time.monotonic()
+                if time.monotonic() - absent_since > _RESTART_PATIENCE_S:
+                    message = f"The {operation.service} service is not running. `teamgraph status` shows why."
+                    raise Unavailable(message) from error
+                await asyncio.sleep(0.1)
+        raise DeadlineExceeded(f"The {operation.service} service did not answer within {operation.timeout_s:g} s.")
+
+    async def _deployment(self) -> _Deployment:
+        bucket = Bucket(self.streams, "TG_DEPLOYMENT", _Deployment)
+        return await bucket.change("deployment", lambda known: known or _Deployment(id=secrets.token_hex(12)))
+
+
+@contextlib.asynccontextmanager
+async def connect(name: str, settings: BusSettings | None = None) -> AsyncIterator[Bus]:
+    """Waits for the bus for as long as it takes, so a short-lived command needs a timeout around it."""
+    settings = settings or BusSettings.load()
+    connection = Client()
+    last_problem = ""
+
+    async def report(error: Exception) -> None:
+        nonlocal last_problem
+        if repr(error) != last_problem:
+            last_problem = repr(error)
+            log.warning("bus: %s", str(error) or type(error).__name__)
+
+    await connection.connect(
+        [url.strip() for url in settings.nats_url.split(",")],
+        name=name,
+        token=settings.nats_token.get_secret_value() if settings.nats_token else None,
+        tls=ssl.create_default_context(cafile=settings.nats_ca) if settings.nats_ca else None,
+        error_cb=report,
+        max_reconnect_attempts=-1,
+        reconnect_time_wait=0.25,  # type: ignore[arg-type]
+        ping_interval=5,
+        max_outstanding_pings=3,
+        pending_size=4 * _PAYLOAD_LIMIT,
+    )
+    try:
+        yield Bus(connection, settings)
+    finally:
+        with contextlib.suppress(nats.errors.Error, OSError):
+            if connection.is_connected:
+                await connection.flush(timeout=2)
+        with contextlib.suppress(nats.errors.Error, OSError, RuntimeError):
+            await connection.close()

@@ -1,0 +1,123 @@
+"""People, tokens and projects. The broker writes them; any service reads them without it."""
+
+import asyncio
+import hashlib
+from datetime import UTC, datetime
+from typing import Literal
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.models import Model
+from teamgraph_contracts.operations.people import Person
+from teamgraph_contracts.operations.projects import Project
+from teamgraph_contracts.policy.document import Policy
+from teamgraph_contracts.policy.lanes import PRIVATE, private_lane
+from teamgraph_core.errors import Forbidden, NotFound, Unauthenticated
+from teamgraph_runtime.buckets import Bucket
+from teamgraph_runtime.bus import Bus
+
+_RENEW = "Mint a new one with `teamgraph token`, or log in again."
+
+
+class Grant(Model):
+    """What a token stands for. It is stored under the token's hash, and the token itself nowhere."""
+
+    kind: Literal["invitation", "login", "agent", "ci"]
+    person: str
+    login: str = ""
+    """The login that it is, or was minted under. It holds only while the person's record lists that login."""
+    name: str = ""
+    project: str = ""
+    role: str | None = None
+    checkout: str = ""
+    created: datetime
+    expires: datetime | None = None
+
+
+def token_hash(token: str) -> str:
+    # Tokens are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+class Directory:
+    def __init__(self, bus: Bus) -> None:
+        self.grants = Bucket(bus.streams, "TG_TOKENS", Grant)
+        self.people = Bucket(bus.streams, "TG_PEOPLE", Person)
+        self.projects = Bucket(bus.streams, "TG_PROJECTS", Project)
+
+    async def project(self, project_id: str) -> Project:
+        """Raises NotFound."""
+        project = await self.projects.get(project_id)
+        if project is None:
+            raise unregistered(project_id)
+        return project
+
+    async def policy(self, project_id: str) -> Policy:
+        """The policy that a person last applied."""
+        return (await self.project(project_id)).policy
+
+    async def authenticate(self, token: str, project_id: str = "") -> Caller:
+        """The caller that a token stands for, with no project if the one asked for is not registered.
+
+        Only a token that names no project can ask for one. Raises Unauthenticated, Forbidden or Unavailable.
+        """
+        grant = await self.grants.get(token_hash(token))
+        if grant is None or (grant.expires and grant.expires < datetime.now(UTC)):
+            raise Unauthenticated(f"This token is unknown, revoked or expired. {_RENEW}")
+        project_id = grant.project or project_id
+        person, project = await asyncio.gather(self.people.get(grant.person), self._project_if_named(project_id))
+        if person is None or not person.holds(grant.login):
+            raise Unauthenticated(f"The login behind this token has ended. {_RENEW}")
+        if grant.project and project is None:
+            raise Unauthenticated(f"This token's project was removed. {_RENEW}")
+        return _caller(grant, person, project)
+
+    async def _project_if_named(self, project_id: str) -> Project | None:
+        return await self.projects.get(project_id) if project_id else None
+
+
+def unregistered(project_id: str) -> NotFound:
+    return NotFound(f"The project {project_id[:80]!r} is not registered. Run `teamgraph init` in its repository.")
+
+
+def _caller(grant: Grant, person: Person, project: Project | None) -> Caller:
+    policy = project.policy if project else Policy()
+    caller = Caller(
+        kind="ci",
+        name=f"ci:{grant.name}",
+        person=person.name,
+        login=grant.login,
+        project=project.id if project else "",
+        checkout=grant.checkout,
+        project_lanes=policy.lanes,
+        read_lanes=[],
+        write_lanes=[],
+    )
+    if grant.kind == "ci":
+        return caller
+    if grant.kind == "agent":
+        return _as_agent(caller, grant, policy)
+    if grant.kind == "invitation":
+        raise Unauthenticated("This is an invitation. Exchange it for a login with `teamgraph login URL`.")
+    lanes = [*policy.lanes, private_lane(person.address)]
+    return caller.replace(kind="person", name=person.address, owner=person.owner, read_lanes=lanes, write_lanes=lanes)
+
+
+def _as_agent(caller: Caller, grant: Grant, policy: Policy) -> Caller:
+    role = policy.role_of(grant.name, grant.role)
+    if role not in policy.all_roles:
+        raise Forbidden(f"The role {role} is no longer in this project's policy. {_RENEW}")
+    lanes = policy.lane_grants(role)
+    own = private_lane(grant.name)
+
+    def stored(names: list[str] | None) -> list[str]:
+        return list(dict.fromkeys([*(name for name in names or [] if name != PRIVATE), own]))
+
+    return caller.replace(
+        kind="agent",
+        name=grant.name,
+        role=role,
+        toolsets=policy.all_roles[role].toolsets,
+        read_lanes=stored(lanes.read),
+        write_lanes=stored(lanes.write),
+        default_lane=own if lanes.default == PRIVATE else lanes.default,
+    )

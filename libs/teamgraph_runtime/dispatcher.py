@@ -1,0 +1,118 @@
+"""The serving side of operations and events."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import time
+from collections.abc import Coroutine
+from typing import Any, Generic
+
+import nats.errors
+from nats.aio.msg import Msg
+from nats.aio.subscription import Subscription
+
+from teamgraph_contracts.operation import Event
+from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, TooLarge, Unavailable
+from teamgraph_runtime import logs
+from teamgraph_runtime.admission import Admission
+from teamgraph_runtime.bus import ERROR_HEADER, Bus, Envelope
+from teamgraph_runtime.metrics import Metrics
+from teamgraph_runtime.routes import Call, ContextT, Listener, Routes
+
+log = logging.getLogger(__name__)
+
+_DRAIN_S = 10.0
+
+
+class Dispatcher(Generic[ContextT]):
+    """Each request runs in a task of its own, because a NATS subscription hands over one message at a time."""
+
+    def __init__(self, bus: Bus, service: str, routes: Routes[ContextT], context: ContextT, metrics: Metrics) -> None:
+        self._bus = bus
+        self._service = service
+        self._routes = routes
+        self._context = context
+        self._metrics = metrics
+        self._working = Admission(running=64, running_each=16, queued_each=240)
+        self._waiting = Admission(running=2000, running_each=32, queued_each=0)
+        self._subscriptions: list[Subscription] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def start(self) -> None:
+        # A subject for each operation, so that during an upgrade a new one goes only to replicas that have it.
+        for operation, _ in self._routes.handlers.values():
+            subscription = await self._bus.connection.subscribe(operation.subject, self._service, self._receive)
+            self._subscriptions.append(subscription)
+        for event, listener in self._routes.listeners:
+            await self._listen(event, listener)
+        with contextlib.suppress(nats.errors.Error):
+            await self._bus.connection.flush()
+
+    async def drain(self) -> None:
+        """Take no more requests, and finish those already taken."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_S):
+                if self._bus.connection.is_connected:
+                    await asyncio.gather(*(each.drain() for each in self._subscriptions), return_exceptions=True)
+                await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _listen(self, event: Event[Any], listener: Listener[ContextT, Any]) -> None:
+        async def hear(data: bytes) -> None:
+            try:
+                await listener(self._context, event.fact.model_validate_json(data))
+            except TeamgraphError as error:
+                log.warning("%s was not handled: %s", event.name, error)
+            except Exception:
+                log.exception("%s was not handled", event.name)
+
+        async def receive(message: Msg) -> None:
+            self._spawn(hear(message.data))
+
+        self._subscriptions.append(await self._bus.connection.subscribe(event.subject, cb=receive))
+
+    async def _receive(self, message: Msg) -> None:
+        self._spawn(self._answer(message))
+
+    async def _answer(self, message: Msg) -> None:
+        name, started = message.subject.rpartition(".")[2], time.monotonic()
+        try:
+            reply, outcome = await self._run(name, Envelope.model_validate_json(message.data)), "ok"
+        except Exception as error:
+            failure = self._translate(name, error)
+            reply, outcome = json.dumps(failure.to_wire()).encode(), failure.code
+        self._metrics.record(name, outcome, time.monotonic() - started)
+        with contextlib.suppress(nats.errors.Error):
+            headers = None if outcome == "ok" else {ERROR_HEADER: outcome}
+            await self._bus.connection.publish(message.reply, reply, headers=headers)
+
+    async def _run(self, name: str, envelope: Envelope) -> bytes:
+        logs.request_id.set(envelope.request_id)
+        operation, handler = self._routes.handlers[name]
+        caller = envelope.caller
+        caller.require(operation)
+        request = operation.request.parse(envelope.arguments)
+        admission = self._waiting if operation.waits else self._working
+        async with asyncio.timeout(envelope.timeout_s), admission.admit(f"{caller.project}/{caller.name}"):
+            reply: bytes = (await handler(self._context, Call(operation, caller, envelope.key), request)).to_json()
+        if len(reply) > self._bus.payload_limit:
+            raise TooLarge(
+                f"The reply has {len(reply):,} bytes; the limit is {self._bus.payload_limit:,}. Ask for less."
+            )
+        return reply
+
+    def _translate(self, name: str, error: Exception) -> TeamgraphError:
+        if isinstance(error, TeamgraphError):
+            return error
+        if isinstance(error, nats.errors.Error):
+            return Unavailable(f"The bus is not available: {error}.")
+        if isinstance(error, TimeoutError):
+            return DeadlineExceeded(f"{name} did not finish in time.")
+        # The exception's text may hold anything, so it goes to the log and not to the caller.
+        log.error("%s failed", name, exc_info=error)
+        return TeamgraphError(f"{name} failed. See request {logs.request_id.get()} in the {self._service} log.")

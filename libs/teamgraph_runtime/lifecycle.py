@@ -1,0 +1,138 @@
+"""Runs services until SIGTERM: wait for the bus, start, serve, drain."""
+
+import asyncio
+import contextlib
+import importlib
+import logging
+import signal
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal
+
+import uvloop
+from nats.aio.msg import Msg
+
+from teamgraph_contracts.catalog import service_names
+from teamgraph_contracts.models import suggest
+from teamgraph_contracts.operations.status import Report
+from teamgraph_core.errors import Conflict, Invalid, TeamgraphError, Unavailable
+from teamgraph_runtime import logs
+from teamgraph_runtime.bus import BUS_FORMAT_VERSION, Bus, connect
+from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.directory import Directory
+from teamgraph_runtime.dispatcher import Dispatcher
+from teamgraph_runtime.health import ROLL_CALL_SUBJECT, Health
+from teamgraph_runtime.routes import Job, find_routes
+from teamgraph_runtime.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_RETRY_PAUSE_S = 1.0
+
+
+class ServiceSettings(Settings):
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """How much the services log."""
+    health_port: int | None = None
+    """Serves `/healthz`, `/readyz` and `/metrics`. Further services in one process take the ports after it."""
+    health_host: str = "127.0.0.1"
+    """The address that the health port listens on."""
+
+
+def serve(names: Sequence[str]) -> None:
+    """Run services in this process. Raises a TeamgraphError for a fault that a restart would not mend."""
+    for name in names:
+        if name not in (known := service_names()):
+            raise Invalid(f"There is no service {name!r}.{suggest(name, known)} Choose from: {', '.join(known)}.")
+    settings = ServiceSettings.load()
+    logs.configure(settings.log_level)
+    uvloop.run(_serve_all(list(dict.fromkeys(names)), settings))
+
+
+async def _serve_all(names: Sequence[str], settings: ServiceSettings) -> None:
+    draining = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, draining.set)
+    async with contextlib.AsyncExitStack() as listening:
+        healths = [Health(name) for name in names]
+        for offset, health in enumerate(healths if settings.health_port else ()):
+            port = (settings.health_port or 0) + offset
+            try:
+                server = await asyncio.start_server(health.answer_http, settings.health_host, port)
+            except OSError as error:
+                raise Conflict(f"The health port {port} cannot be used: {error.strerror}.") from error
+            listening.callback(server.close)
+        services = [asyncio.create_task(_serve(health, draining)) for health in healths]
+        stop = asyncio.create_task(draining.wait())
+        await asyncio.wait([stop, *services], return_when=asyncio.FIRST_COMPLETED)
+        draining.set()
+        for health, service in zip(healths, services, strict=True):
+            if health.not_serving and not health.reporters:
+                service.cancel()  # It is still starting, so it has nothing to drain.
+        for outcome in await asyncio.gather(*services, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+
+async def _serve(health: Health, draining: asyncio.Event) -> None:
+    logs.service_name.set(health.service)
+    package = f"teamgraph_{health.service}"
+    routes = find_routes(package)
+    async with connect(health.service) as bus, contextlib.AsyncExitStack() as running:
+        runtime = Runtime(bus, Directory(bus), health, draining)
+        await _answer_roll_calls(bus, health)
+        context = await _start(package, runtime, running)
+        dispatcher = Dispatcher(bus, health.service, routes, context, health.metrics)
+        await dispatcher.start()
+        jobs = [asyncio.create_task(_keep_running(job, context, runtime)) for job in routes.jobs]
+        health.reporters = [partial(_report_bus, bus), *(partial(reporter, context) for reporter in routes.reporters)]
+        health.not_serving = ""
+        log.info("serving")
+        while not draining.is_set() and not bus.connection.is_closed:
+            await runtime.pause(1)
+        health.not_serving = "stopping"
+        await dispatcher.drain()
+        for job in jobs:
+            job.cancel()
+        await asyncio.gather(*jobs, return_exceptions=True)
+        if bus.connection.is_closed:
+            raise Unavailable(f"The bus closed the connection: {bus.connection.last_error}.")
+
+
+async def _start(package: str, runtime: Runtime, running: contextlib.AsyncExitStack) -> Any:
+    """Services start in any order, so whatever is unavailable is waited for."""
+    start = importlib.import_module(f"{package}.service").start
+    runtime.health.not_serving = "starting"
+    while True:
+        try:
+            if (version := await runtime.bus.format_version()) > BUS_FORMAT_VERSION:
+                raise Conflict(f"The bus holds data of format {version}, from a newer Teamgraph. Upgrade this one.")
+            return await running.enter_async_context(start(runtime))
+        except Unavailable as error:
+            if runtime.health.not_serving != error.message:
+                log.warning("cannot start yet: %s", error.message)
+            runtime.health.not_serving = error.message
+            await asyncio.sleep(_RETRY_PAUSE_S)
+
+
+async def _answer_roll_calls(bus: Bus, health: Health) -> None:
+    async def answer(message: Msg) -> None:
+        await message.respond((await health.status()).to_json())
+
+    await bus.connection.subscribe(ROLL_CALL_SUBJECT, cb=answer)
+
+
+async def _keep_running(job: Job[Any], context: Any, runtime: Runtime) -> None:
+    while not runtime.draining.is_set():
+        try:
+            return await job(context)
+        except TeamgraphError as error:
+            log.warning("%s stopped and starts again: %s", job.__name__, error.message)
+        except Exception:
+            log.exception("%s failed and starts again", job.__name__)
+        await runtime.pause(_RETRY_PAUSE_S)
+    return None
+
+
+async def _report_bus(bus: Bus) -> Report:
+    return Report(problems=[] if bus.connection.is_connected else ["no connection to the bus"])

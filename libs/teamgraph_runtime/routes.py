@@ -1,0 +1,77 @@
+"""How a feature offers its handlers. A service finds the `routes` in each feature's `handlers.py`."""
+
+import importlib
+import importlib.util
+import pkgutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operation import Event, FactT, Operation, ReplyT, RequestT
+from teamgraph_contracts.operations.status import Report
+
+ContextT = TypeVar("ContextT")
+
+
+@dataclass(frozen=True)
+class Call:
+    operation: Operation[Any, Any]
+    caller: Caller
+    key: str
+    """The same for every retry of one write, and for nothing else. Derive new ids from it."""
+
+
+Handler = Callable[[ContextT, Call, RequestT], Awaitable[ReplyT]]
+Listener = Callable[[ContextT, FactT], Awaitable[None]]
+Job = Callable[[ContextT], Awaitable[None]]
+Reporter = Callable[[ContextT], Awaitable[Report]]
+
+
+class Routes(Generic[ContextT]):
+    def __init__(self) -> None:
+        self.handlers: dict[str, tuple[Operation[Any, Any], Handler[ContextT, Any, Any]]] = {}
+        self.listeners: list[tuple[Event[Any], Listener[ContextT, Any]]] = []
+        self.jobs: list[Job[ContextT]] = []
+        self.reporters: list[Reporter[ContextT]] = []
+
+    def handle(
+        self, operation: Operation[RequestT, ReplyT]
+    ) -> Callable[[Handler[ContextT, RequestT, ReplyT]], Handler[ContextT, RequestT, ReplyT]]:
+        def register(handler: Handler[ContextT, RequestT, ReplyT]) -> Handler[ContextT, RequestT, ReplyT]:
+            self.handlers[operation.name] = (operation, handler)
+            return handler
+
+        return register
+
+    def on(self, event: Event[FactT]) -> Callable[[Listener[ContextT, FactT]], Listener[ContextT, FactT]]:
+        """Every replica hears the event."""
+
+        def register(listener: Listener[ContextT, FactT]) -> Listener[ContextT, FactT]:
+            self.listeners.append((event, listener))
+            return listener
+
+        return register
+
+    def background(self, job: Job[ContextT]) -> Job[ContextT]:
+        """The job runs on every replica until the service stops, and is started again if it fails."""
+        self.jobs.append(job)
+        return job
+
+    def report(self, reporter: Reporter[ContextT]) -> Reporter[ContextT]:
+        """What the reporter returns shows in `status`, readiness and metrics."""
+        self.reporters.append(reporter)
+        return reporter
+
+
+def find_routes(package: str) -> Routes[Any]:
+    """The routes of all of a service's features, together."""
+    found: Routes[Any] = Routes()
+    for feature in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
+        if feature.ispkg and importlib.util.find_spec(f"{feature.name}.handlers"):
+            routes: Routes[Any] = importlib.import_module(f"{feature.name}.handlers").routes
+            found.handlers |= routes.handlers
+            found.listeners += routes.listeners
+            found.jobs += routes.jobs
+            found.reporters += routes.reporters
+    return found

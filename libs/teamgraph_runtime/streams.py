@@ -1,0 +1,133 @@
+"""JetStream, with its failures translated and its short outages ridden out."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import unquote
+
+import nats.errors
+from nats.aio.client import Client
+from nats.js import api
+from nats.js.errors import APIError, NotFoundError
+
+from teamgraph_core.errors import Unavailable
+
+T = TypeVar("T")
+
+_REQUEST_TIMEOUT_S = 3.0
+# Long enough for a cluster to elect a new leader.
+_PATIENCE_S = 8.0
+_DISCONNECTED_PATIENCE_S = 2.0
+_WRONG_LAST_SEQUENCE = (10071, 10164)
+_NO_MESSAGE = 10037
+_STREAM_EXISTS = 10058
+
+
+class Stored(NamedTuple):
+    sequence: int
+    subject: str
+    data: bytes
+
+
+class Streams:
+    def __init__(self, connection: Client, replicas: int) -> None:
+        self._connection = connection
+        self._ensured: set[str] = set()
+        self.replicas = replicas
+        self.jetstream = connection.jetstream(timeout=_REQUEST_TIMEOUT_S)
+
+    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Run a request that is safe to repeat. Raises Unavailable when the bus stays away or refuses it."""
+        started = time.monotonic()
+        while True:
+            try:
+                if self._connection.is_connected:
+                    return await attempt()
+                cause, patience_s = "there is no connection", _DISCONNECTED_PATIENCE_S
+            except nats.errors.Error as error:
+                cause, patience_s = getattr(error, "description", None) or str(error), _PATIENCE_S
+            if time.monotonic() - started > patience_s:
+                raise Unavailable(f"The bus is not available: {cause}.")
+            await asyncio.sleep(0.1)
+
+    async def ensure(self, name: str, subjects: list[str], **options: Any) -> None:
+        """Create a stream on disk unless it exists. `options` are those of nats-py's StreamConfig."""
+
+        async def create() -> None:
+            config = api.StreamConfig(name=name, subjects=subjects, num_replicas=self.replicas, **options)
+            try:
+                await self.jetstream.add_stream(config)
+            except APIError as error:
+                if error.err_code != _STREAM_EXISTS:
+                    raise
+                # A deployment that grew into a cluster gets its copies. A replica with fewer set never takes them away.
+                if ((await self.jetstream.stream_info(name)).config.num_replicas or 1) < self.replicas:
+                    await self.jetstream.update_stream(config)
+
+        if name not in self._ensured:
+            await self.patiently(create)
+            self._ensured.add(name)
+
+    async def append(
+        self, subject: str, data: bytes, *, after: int | None = None, headers: dict[str, str] | None = None
+    ) -> int | None:
+        """Store a message and return its sequence, or None when the subject's last one is not `after`.
+
+        An acknowledgement can be lost, so None may also mean that this very message was stored.
+        """
+        expectation = {} if after is None else {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
+
+        async def publish() -> int | None:
+            try:
+                return (await self.jetstream.publish(subject, data, headers=expectation | (headers or {}) or None)).seq
+            except APIError as error:
+                if error.err_code in _WRONG_LAST_SEQUENCE:
+                    return None
+                raise
+
+        return await self.patiently(publish)
+
+    async def last(self, stream: str, subject: str) -> Stored | None:
+        return await self._get(lambda: self.jetstream.get_msg(stream, subject=subject))
+
+    async def read(self, stream: str, subject: str, after: int = 0) -> AsyncIterator[Stored]:
+        """Every message on a subject, which may hold wildcards, from the stream's leader."""
+
+        def following() -> Awaitable[api.RawStreamMsg]:
+            return self.jetstream.get_msg(stream, seq=after + 1, subject=subject, next=True)
+
+        while message := await self._get(following):
+            yield message
+            after = message.sequence
+
+    async def purge(self, stream: str, subject: str, *, before: int | None = None) -> None:
+        await self.patiently(lambda: self.jetstream.purge_stream(stream, seq=before, subject=subject))
+
+    async def _get(self, request: Callable[[], Awaitable[api.RawStreamMsg]]) -> Stored | None:
+        async def get() -> Stored | None:
+            try:
+                message = await request()
+            except NotFoundError as error:
+                if error.err_code == _NO_MESSAGE:
+                    return None
+                raise
+            return Stored(message.seq or 0, message.subject or "", message.data or b"")
+
+        return await self.patiently(get)
+
+
+def subject_token(name: str) -> str:
+    """Any name as one token of a subject or key. Different names give different tokens."""
+    return (
+        "".join(
+            chr(byte) if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "-_") else f"={byte:02X}"
+            for byte in name.encode()
+        )
+        or "="
+    )
+
+
+def name_in(token: str) -> str:
+    """The reverse of `subject_token`."""
+    return "" if token == "=" else unquote(token.replace("=", "%"))
