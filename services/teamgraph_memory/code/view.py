@@ -1,0 +1,114 @@
+"""A project's code as one checkout sees it: the tracked branch under that checkout's overlay."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from teamgraph_memory.code.outlines import Outline, stem
+
+Key = tuple[Literal["stem", "folder", "package", "defines"], str]
+
+
+class Source(NamedTuple):
+    """A file, or with a qualified name one of its symbols."""
+
+    file: Outline
+    symbol: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.file.place.symbol_id(self.symbol) if self.symbol else self.file.place.file_id
+
+    @property
+    def label(self) -> str:
+        return self.file.definitions[self.symbol].label if self.symbol else "File"
+
+    @property
+    def digest(self) -> str:
+        return self.file.definitions[self.symbol].digest if self.symbol else self.file.digest
+
+    @property
+    def reference(self) -> str:
+        """How people and citations name it: `src/cart.py` or `src/cart.py#Cart.total`."""
+        return f"{self.file.path}#{self.symbol}" if self.symbol else self.file.path
+
+
+class Layer:
+    """The files of the tracked branch or of one overlay, and the ways to look them up."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, Outline] = {}
+        self._paths: defaultdict[Key, set[str]] = defaultdict(set)
+
+    def put(self, file: Outline) -> None:
+        self.remove(file.path)
+        self.files[file.path] = file
+        for key in _keys(file):
+            self._paths[key].add(file.path)
+
+    def remove(self, path: str) -> None:
+        if file := self.files.pop(path, None):
+            for key in _keys(file):
+                self._paths[key].remove(path)
+                if not self._paths[key]:
+                    del self._paths[key]
+
+    def paths(self, key: Key) -> set[str]:
+        return self._paths.get(key, set())
+
+
+@dataclass(frozen=True)
+class CodeView:
+    project: str
+    tracked: Layer
+    overlay: Layer
+
+    def file(self, path: str) -> Outline | None:
+        found = self.overlay.files.get(path) or self.tracked.files.get(path)
+        return found if found and found.hash else None
+
+    def files(self) -> Iterator[Outline]:
+        return filter(None, map(self.file, self.tracked.files.keys() | self.overlay.files.keys()))
+
+    def having(self, key: Key) -> list[Outline]:
+        """The files with that stem, folder, package or defined name, in path order."""
+        paths = self.tracked.paths(key).difference(self.overlay.files) | self.overlay.paths(key)
+        return [file for path in sorted(paths) if (file := self.file(path))]
+
+    def ending(self, path: str) -> list[Outline]:
+        """The files whose path is this one, or ends in it after a slash."""
+        if "/" not in path and stem(path) != stem(f"folder/{path}"):
+            return [file for file in self.files() if f"/{file.path}".endswith(f"/{path}")]
+        return [file for file in self.having(("stem", stem(path))) if f"/{file.path}".endswith(f"/{path}")]
+
+    def symbols(self, name: str) -> list[Source]:
+        """The symbols whose qualified name is this one, or ends in it after a dot."""
+        return [
+            Source(file, qualified)
+            for file in self.having(("defines", name.rpartition(".")[2]))
+            for qualified in file.definitions
+            if qualified == name or qualified.endswith(f".{name}")
+        ]
+
+    def source(self, path: str, symbol: str = "") -> Source | None:
+        file = self.file(path)
+        return Source(file, symbol) if file and (not symbol or symbol in file.definitions) else None
+
+    def lasting_id(self, source: Source) -> str:
+        """The node that edges from outside the code graph point at: the tracked branch's, once it has one."""
+        twin = self.tracked.files.get(source.file.path)
+        return (Source(twin, source.symbol) if twin and source.symbol in (*twin.definitions, "") else source).id
+
+    def file_id(self, path: str) -> str | None:
+        """The File node to link a repository-relative path to, if that file is indexed."""
+        file = self.tracked.files.get(path) or self.file(path)
+        return file.place.file_id if file else None
+
+
+def _keys(file: Outline) -> set[Key]:
+    keys: set[Key] = {("stem", stem(file.path)), ("folder", file.folder)}
+    keys.update(("defines", qualified.rpartition(".")[2]) for qualified in file.definitions)
+    if file.package:
+        keys.add(("package", file.package))
+    return keys
