@@ -1,0 +1,68 @@
+"""Conversations: transcripts in, one turn at a time."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from teamgraph_contracts.models import Model, Request
+from teamgraph_contracts.moments import Moment
+from teamgraph_contracts.operation import Operation
+
+Key = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+
+VECTOR_WAIT_S = 280.0
+
+
+class Turn(Request):
+    id: Annotated[Key, Field(description="Unique in its session, and the same whenever the turn is sent")]
+    speaker: Key
+    text: Annotated[str, Field(max_length=1_000_000)]
+    time: Annotated[Moment | None, Field(description="ISO 8601; left out, the time it was first stored")] = None
+    files: Annotated[list[str], Field(max_length=200, description="Repository paths that it dealt with")] = []
+
+
+class TranscriptIngest(Request):
+    session: Key
+    turns: Annotated[list[Turn], Field(max_length=5000, description="In the order spoken")]
+    lane: str | None = None
+    wait: Annotated[bool, Field(description="Return only when the turns' vectors are in too")] = False
+
+
+class Ingested(Model):
+    stored: int
+    """Turns that were new, or whose text had changed."""
+    vectors_pending: int | None = None
+    notices: list[str] | None = None
+
+
+TRANSCRIPT_INGEST = Operation(
+    name="transcript_ingest",
+    service="memory",
+    description="Store a session's turns. Send all of them or only the latest: what is already stored is skipped.",
+    request=TranscriptIngest,
+    reply=Ingested,
+    toolset="memory",
+    tool=False,
+    writes=True,
+    timeout_s=VECTOR_WAIT_S + 20,
+)
+
+
+class TranscriptForget(Request):
+    session: Key
+
+
+class SessionForgotten(Model):
+    turns: int
+
+
+TRANSCRIPT_FORGET = Operation(
+    name="transcript_forget",
+    service="memory",
+    description="Remove a session's turns and activity. Sending the same turns again does not bring them back.",
+    request=TranscriptForget,
+    reply=SessionForgotten,
+    toolset="memory",
+    tool=False,
+    writes=True,
+)
