@@ -173,3 +173,10 @@ SEARCH_INDEX_CHECK = Operation(
     needs_project=False,
     timeout_s=600,
 )
+
+
+class Committed(Model):
+    partition: str
+
+
+COMMITTED = Event("memory.committed", Committed)

@@ -1,0 +1,18 @@
+"""What every feature of the memory service works with."""
+
+from dataclasses import dataclass
+
+from teamgraph_embeddings.port import Embedder
+from teamgraph_memory.index.indexes import Indexes
+from teamgraph_memory.search.recalls import RecallLog
+from teamgraph_memory.store.port import GraphStore
+from teamgraph_runtime.context import Runtime
+
+
+@dataclass(frozen=True)
+class Memory:
+    runtime: Runtime
+    store: GraphStore
+    indexes: Indexes
+    embedder: Embedder | None
+    recalls: RecallLog

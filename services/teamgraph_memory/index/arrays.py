@@ -1,0 +1,31 @@
+"""The array types that the index and the ranking share. An array is indexed by row unless it says otherwise."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Saved = dict[str, NDArray[Any]]
+"""A part of the index as named arrays, copied so that a thread can write them while the index moves on."""
+
+ScalarT = TypeVar("ScalarT", bound=np.generic)
+
+
+def with_room(array: NDArray[ScalarT], length: int) -> NDArray[ScalarT]:
+    """The array itself, or a longer copy padded with zeros."""
+    if length <= len(array):
+        return array
+    grown = np.zeros((max(length, len(array) * 3 // 2, 64), *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def best(scores: Floats, count: int) -> Ints:
+    """The places of the highest positive scores, highest first."""
+    places = np.flatnonzero(scores > 0)
+    if len(places) > count:
+        places = np.sort(places[np.argpartition(-scores[places], count)[:count]])
+    return places[np.argsort(-scores[places], kind="stable")]

@@ -1,0 +1,80 @@
+"""What one partition's index holds, and how a change in the store is applied to it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamgraph_memory.index.adjacency import Adjacency, Link
+from teamgraph_memory.index.arrays import Mask, Saved
+from teamgraph_memory.index.documents import digest, embedded_text, is_searchable, keyword_terms
+from teamgraph_memory.index.keywords import Keywords, Written
+from teamgraph_memory.index.matrix import Matrix
+from teamgraph_memory.index.rows import Rows
+from teamgraph_memory.store.port import Edge, Node, Vector
+
+
+@dataclass(frozen=True)
+class Update:
+    """The present state of nodes that the change feed named."""
+
+    nodes: Sequence[Node]
+    gone: Sequence[str]
+    edges: Sequence[Edge]
+    vectors: Mapping[str, Vector]
+
+
+class Contents:
+    """Never read across an `await`: the next update may give a row to another node."""
+
+    def __init__(self, keywords_folder: Path, model: str, saved: Mapping[str, Saved]) -> None:
+        self._model = model
+        self.rows = Rows(saved.get("rows"))
+        self.keywords = Keywords(keywords_folder, saved.get("keywords"))
+        self.matrix = Matrix(saved.get("matrix"))
+        self.adjacency = Adjacency(saved.get("adjacency"))
+
+    def apply(self, update: Update) -> bool:
+        """Returns whether something that a person or agent wrote was removed."""
+        forgot = False
+        for node_id in update.gone:
+            if (row := self.rows.find(node_id)) is not None:
+                forgot |= bool(self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row]))
+                self._remove(row)
+        outgoing: dict[str, list[tuple[Link, int]]] = defaultdict(list)
+        for edge in update.edges:
+            outgoing[edge.source].append((Link.of(edge), self.rows.place(edge.target)))
+        for node in update.nodes:
+            row = self.rows.place(node.id)
+            self._put(row, node, update.vectors.get(node.id))
+            self.adjacency.put(row, outgoing[node.id])
+        return forgot
+
+    def without_vector(self) -> Mask:
+        missing: Mask = (self.rows["kind"] > 0) & ~self.matrix.present(len(self.rows))
+        return missing
+
+    def saved(self) -> dict[str, Saved]:
+        return {
+            "rows": self.rows.saved(),
+            "keywords": self.keywords.saved(),
+            "matrix": self.matrix.saved(),
+            "adjacency": self.adjacency.saved(),
+        }
+
+    def _put(self, row: int, node: Node, vector: Vector | None) -> None:
+        searchable = is_searchable(node)
+        if self.rows["version"][row] != node.version:
+            self.rows.put(row, node)
+            lane, kind = int(self.rows["lane"][row]), int(self.rows["kind"][row])
+            self.keywords.put(row, Written(keyword_terms(node) if searchable else (), lane, kind))
+        if searchable and vector and (vector.model, vector.digest) == (self._model, digest(embedded_text(node))):
+            self.matrix.put(row, vector.values)
+        else:
+            self.matrix.remove(row)
+
+    def _remove(self, row: int) -> None:
+        self.keywords.put(row, Written(()))
+        self.matrix.remove(row)
+        self.adjacency.remove(row)
+        self.rows.remove(row)

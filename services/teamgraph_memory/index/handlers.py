@@ -1,0 +1,81 @@
+import asyncio
+import time
+
+import numpy as np
+
+from teamgraph_contracts.models import Empty
+from teamgraph_contracts.operations.search import COMMITTED, SEARCH_INDEX_CHECK, Committed, IndexCheck, IndexStates
+from teamgraph_contracts.operations.status import Report
+from teamgraph_contracts.operations.vectors import (
+    VECTORS_PENDING,
+    VECTORS_PUT,
+    PendingTexts,
+    VectorsPending,
+    VectorsPut,
+)
+from teamgraph_memory.context import Memory
+from teamgraph_memory.index import vectors
+from teamgraph_memory.index.audit import audit
+from teamgraph_runtime.routes import Call, Routes
+
+routes = Routes[Memory]()
+
+# An announcement can be lost, so every partition is looked at now and then.
+_FULL_ROUND_S = 30.0
+# A burst of commits is read as one.
+_GATHER_S = 0.02
+
+
+@routes.on(COMMITTED)
+async def note_commit(memory: Memory, fact: Committed) -> None:
+    memory.indexes.note_commit(fact.partition)
+
+
+@routes.background
+async def follow_the_store(memory: Memory) -> None:
+    next_full_round = 0.0
+    while not memory.runtime.draining.is_set():
+        if everything := time.monotonic() >= next_full_round:
+            next_full_round = time.monotonic() + _FULL_ROUND_S
+        await memory.indexes.follow(everything=everything)
+        await memory.indexes.checkpoint()
+        await memory.runtime.pause(next_full_round - time.monotonic(), memory.indexes.fell_behind)
+        await asyncio.sleep(_GATHER_S)
+
+
+@routes.handle(VECTORS_PENDING)
+async def pending(memory: Memory, call: Call, request: VectorsPending) -> PendingTexts:
+    vectors.require_model(memory, request.model)
+    deadline = time.monotonic() + request.wait_s
+    while True:
+        moved_on = memory.indexes.moved_on
+        found = await vectors.pending_texts(memory, request.limit, set(request.skip))
+        if found.texts or time.monotonic() >= deadline or memory.runtime.draining.is_set():
+            return found
+        await memory.runtime.pause(deadline - time.monotonic(), moved_on)
+
+
+@routes.handle(VECTORS_PUT)
+async def put(memory: Memory, call: Call, request: VectorsPut) -> Empty:
+    vectors.require_model(memory, request.model)
+    await vectors.store_vectors(memory, request.model, request.vectors)
+    return Empty()
+
+
+@routes.handle(SEARCH_INDEX_CHECK)
+async def check(memory: Memory, call: Call, request: IndexCheck) -> IndexStates:
+    partitions = [request.partition] if request.partition else await memory.store.partitions()
+    return IndexStates(indexes=[await audit(memory, name, rebuild=request.rebuild) for name in partitions])
+
+
+@routes.report
+async def report(memory: Memory) -> Report:
+    indexes = memory.indexes.as_last_read()
+    return Report(
+        problems=await memory.store.check(),
+        notices=sorted(set(memory.indexes.write_problems.values())),
+        figures={
+            "index_entries": sum(int(np.count_nonzero(index.rows["kind"])) for index in indexes.values()),
+            "index_vectors": sum(len(index.matrix) for index in indexes.values()),
+        },
+    )

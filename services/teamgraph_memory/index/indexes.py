@@ -1,0 +1,116 @@
+"""A replica's indexes, one for each partition, in a folder that it holds alone."""
+
+import asyncio
+import itertools
+import logging
+import shutil
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from teamgraph_core.locks import locked
+from teamgraph_memory.index.contents import Contents
+from teamgraph_memory.index.documents import digest
+from teamgraph_memory.index.partition import PartitionIndex
+from teamgraph_memory.store.port import GraphStore
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Indexes:
+    def __init__(self, store: GraphStore, folder: Path, model: str) -> None:
+        self._store = store
+        self._folder = folder
+        self._model = model
+        self._partitions: dict[str, PartitionIndex] = {}
+        self._running: set[asyncio.Task[Any]] = set()
+        self._behind: set[str] = set()
+        self.fell_behind = asyncio.Event()
+        self.moved_on = asyncio.Event()
+        """Set, and replaced, each time that announced commits have been read."""
+        self.write_problems: dict[str, str] = {}
+        """Why a partition's last checkpoint failed. Search goes on from memory."""
+
+    async def current(self, partition: str, *, rebuild: bool = False) -> Contents:
+        """A partition's index, holding every commit acknowledged so far. Raises Unavailable."""
+        if partition not in self._partitions:
+            folder = self._folder / digest(partition)
+            self._partitions[partition] = PartitionIndex(partition, self._store, folder, self._model)
+        return await self._to_the_end(self._partitions[partition].catch_up(rebuild=rebuild))
+
+    def as_last_read(self) -> dict[str, Contents]:
+        return {name: index.contents for name, index in self._partitions.items() if index.contents}
+
+    def note_commit(self, partition: str) -> None:
+        self._behind.add(partition)
+        self.fell_behind.set()
+
+    async def follow(self, *, everything: bool) -> None:
+        """Read the commits that were announced, or look for any. Raises Unavailable."""
+        behind, self._behind = self._behind, set()
+        self.fell_behind.clear()
+        if everything:
+            behind |= {*await self._store.partitions(), *self._partitions}
+        for partition in behind:
+            await self.current(partition)
+        if everything:
+            self._sweep()
+        self.moved_on.set()
+        self.moved_on = asyncio.Event()
+
+    async def checkpoint(self, *, everything: bool = False) -> None:
+        for index in list(self._partitions.values()):
+            if everything or index.checkpoint_due:
+                try:
+                    await self._to_the_end(index.checkpoint())
+                    self.write_problems.pop(index.name, None)
+                except (OSError, ValueError) as error:  # Tantivy reports every failure as a ValueError.
+                    log.warning("Could not write the search index of %s: %s", index.name, error)
+                    self.write_problems[index.name] = f"The search index cannot be written to {self._folder}: {error}"
+                    # Whatever was half written is not to be built on.
+                    index.abandon()
+
+    def _sweep(self) -> None:
+        """Delete the folders of partitions that were dropped while this replica was down."""
+        known = {digest(name) for name in self._partitions}
+        for folder in self._folder.glob("*/"):
+            if folder.name not in known:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    async def close(self) -> None:
+        await self.checkpoint(everything=True)
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+
+    async def _to_the_end(self, work: Coroutine[Any, Any, T]) -> T:
+        """A caller's deadline must not cut short a rebuild or a write, which the next caller would only start again."""
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return await asyncio.shield(task)
+
+
+@asynccontextmanager
+async def open_indexes(store: GraphStore, root: Path, model: str) -> AsyncIterator[Indexes]:
+    """`model` names the vector space, and is empty when there is no embedder."""
+    with _own_folder(root) as folder:
+        indexes = Indexes(store, folder, model)
+        try:
+            yield indexes
+        finally:
+            await indexes.close()
+
+
+@contextmanager
+def _own_folder(root: Path) -> Iterator[Path]:
+    """Replicas on one machine each take the first numbered folder that no other holds."""
+    with ExitStack() as held:
+        for number in itertools.count():
+            with suppress(TimeoutError):
+                held.enter_context(locked(root / f"{number}.lock", wait_s=0))
+                break
+        yield root / str(number)

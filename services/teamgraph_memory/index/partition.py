@@ -1,0 +1,108 @@
+"""One partition's index, kept in step with the store's change feed."""
+
+import asyncio
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from teamgraph_core.home import private_folder
+from teamgraph_memory.index import snapshot
+from teamgraph_memory.index.contents import Contents, Update
+from teamgraph_memory.index.documents import is_searchable
+from teamgraph_memory.store.port import Cursor, CursorExpired, GraphStore
+
+# A step blocks the event loop, and this many nodes take some tens of milliseconds.
+_NODES_A_STEP = 250
+# A checkpoint rewrites the snapshot, so a bigger index waits for more changes. A restart replays what came after.
+_UNSAVED_CHANGES = 2000
+_UNSAVED_SHARE = 0.1
+
+
+class PartitionIndex:
+    def __init__(self, name: str, store: GraphStore, folder: Path, model: str) -> None:
+        self.name = name
+        self._store = store
+        self._folder = folder
+        self._model = model
+        self._contents: Contents | None = None
+        self._cursor: Cursor | None = None
+        self._unsaved = 0
+        self._forgot = False
+        self._abandoned = False
+        self._reading = asyncio.Lock()
+        self._saving = asyncio.Lock()
+
+    @property
+    def contents(self) -> Contents | None:
+        """As last read, without catching up."""
+        return self._contents
+
+    @property
+    def checkpoint_due(self) -> bool:
+        rows = len(self._contents.rows) if self._contents else 0
+        return self._forgot or self._unsaved > max(_UNSAVED_CHANGES, rows * _UNSAVED_SHARE)
+
+    async def catch_up(self, *, rebuild: bool = False) -> Contents:
+        """The index with every commit that was acknowledged before this call. Raises Unavailable."""
+        async with self._reading:
+            contents = self._contents
+            if contents is None or rebuild or self._abandoned:
+                contents = await self._open(keep=not rebuild)
+            while True:
+                try:
+                    changes = await self._store.changes(self.name, self._cursor)
+                except CursorExpired:
+                    contents = await self._open(keep=False)
+                    continue
+                ids = list(dict.fromkeys([*changes.deleted, *changes.changed]))
+                for start in range(0, len(ids), _NODES_A_STEP):
+                    update = await self._read(ids[start : start + _NODES_A_STEP])
+                    self._forgot |= contents.apply(update)
+                self._cursor = changes.cursor
+                self._unsaved += len(ids)
+                if not changes.more:
+                    return contents
+                if self.checkpoint_due:
+                    await self.checkpoint()
+
+    async def checkpoint(self) -> None:
+        """Move the tail into Tantivy and write the snapshot. Searches and updates go on meanwhile."""
+        async with self._saving:
+            if not (self._contents and self._cursor and self._unsaved):
+                return
+            keywords, tail = self._contents.keywords, self._contents.keywords.tail()
+            taken = snapshot.Snapshot(self._cursor, self._contents.saved())
+            self._unsaved, self._forgot = 0, False
+            await asyncio.to_thread(keywords.write, tail)
+            keywords.adopt(tail)
+            await asyncio.to_thread(snapshot.save, self._folder, self._model, taken)
+
+    def abandon(self) -> None:
+        """Start again from the snapshot, if it is sound, or else from the store."""
+        self._abandoned = True
+
+    async def _read(self, ids: Sequence[str]) -> Update:
+        found = await self._store.get(ids)
+        nodes = {node.id: node for node in found.values() if node.partition == self.name}
+        searchable = [node.id for node in nodes.values() if is_searchable(node)]
+        return Update(
+            nodes=list(nodes.values()),
+            gone=[node_id for node_id in ids if node_id not in nodes],
+            edges=await self._store.edges(list(nodes)) if nodes else [],
+            vectors=await self._store.vectors(searchable) if searchable and self._model else {},
+        )
+
+    async def _open(self, *, keep: bool) -> Contents:
+        async with self._saving:
+            self._contents = None
+            self._contents, self._cursor = await asyncio.to_thread(self._load, keep)
+            self._unsaved, self._abandoned = 0, False
+            return self._contents
+
+    def _load(self, keep: bool) -> tuple[Contents, Cursor | None]:
+        keywords_folder = self._folder / snapshot.KEYWORDS
+        if keep and (saved := snapshot.load(self._folder, self._model)):
+            return Contents(keywords_folder, self._model, saved.parts), saved.cursor
+        shutil.rmtree(self._folder, ignore_errors=True)
+        private_folder(self._folder)
+        return Contents(keywords_folder, self._model, {}), None

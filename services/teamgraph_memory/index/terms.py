@@ -1,0 +1,60 @@
+"""Text to search terms. Documents and queries go through the same rules, and no character is an operator."""
+
+import re
+import unicodedata
+import zlib
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import chain, pairwise
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a run of these is not one word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
+# `\w` leaves out the vowel signs of Indic scripts.
+_WORD = re.compile(f"[{_UNSPACED}]+|(?:[^\\W{_UNSPACED}]+|[\u0900-\u0963\u0966-\u0dff])+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=[0-9]+$)")
+_LONGEST_WORD = 100
+_STEMMER = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
+
+
+def words(text: str) -> list[str]:
+    """Words and whole identifiers, as written."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+def parts(word: str) -> list[str]:
+    """`parseHTTPHeader` and `parse_http_header` both give parse, http, header."""
+    return [part.casefold() for part in _PART_BOUNDARY.split(word) if part]
+
+
+def stem(word: str) -> str:
+    return "".join(_STEMMER.analyze(word))
+
+
+@lru_cache(maxsize=200_000)
+def word_terms(word: str) -> tuple[str, ...]:
+    """The terms of one word: its parts, and for an identifier the whole as well."""
+    if _IS_UNSPACED(word):
+        return tuple(map(_term, chain(word, map("".join, pairwise(word)))))
+    pieces = parts(word[:_LONGEST_WORD])
+    if len(pieces) > 1:
+        pieces.append("".join(pieces))
+    return tuple(_term(stem(piece)) for piece in pieces)
+
+
+def terms(text: str) -> list[str]:
+    return list(chain.from_iterable(map(word_terms, words(text))))
+
+
+def key(text: str | None) -> int:
+    """A name as a number that fits a column; 0 stands for none."""
+    if not text:
+        return 0
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def _term(piece: str) -> str:
+    # Tantivy keeps a deleted document's terms until some later merge. As checksums, they spell out nothing.
+    return f"{zlib.crc32(piece.encode()):x}"

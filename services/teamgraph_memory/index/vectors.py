@@ -1,0 +1,97 @@
+"""Memory's side of embedding: which texts lack a vector, and storing the vectors that come back."""
+
+import base64
+import binascii
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from teamgraph_contracts.operations.vectors import MAX_BATCH_CHARS, PendingText, PendingTexts, TextVector
+from teamgraph_core.errors import Conflict, Invalid
+from teamgraph_memory.context import Memory
+from teamgraph_memory.index.contents import Contents
+from teamgraph_memory.index.documents import digest, embedded_text, is_searchable
+from teamgraph_memory.index.rows import kind_code
+from teamgraph_memory.store.port import Commit, Vector
+
+_URGENCY = (("note", "decision", "constraint", "rule"), ("conversation",), ("doc",), ("code",))
+_LOOK_AGAIN_S = 5.0
+
+
+def require_model(memory: Memory, model: str) -> None:
+    own = memory.embedder.model if memory.embedder else "none"
+    if model != own:
+        raise Conflict(f"Memory embeds with {own}, and ingestion with {model}. Give both one TEAMGRAPH_EMBEDDER.")
+
+
+def backlog(indexes: Mapping[str, Contents]) -> int:
+    return sum(int(index.without_vector().sum()) for index in indexes.values())
+
+
+async def pending_texts(memory: Memory, limit: int, skip: set[str]) -> PendingTexts:
+    # The worker may have handed its last vectors to another replica a moment ago.
+    for partition, index in memory.indexes.as_last_read().items():
+        if index.without_vector().any():
+            await memory.indexes.current(partition)
+    indexes = memory.indexes.as_last_read()
+    waiting, ids = backlog(indexes), _most_urgent(indexes, limit, skip)
+    nodes = await memory.store.get(ids) if ids else {}
+    texts, room = [], MAX_BATCH_CHARS
+    for node in filter(is_searchable, (nodes[node_id] for node_id in ids if node_id in nodes)):
+        text = embedded_text(node)
+        if (room := room - len(text)) < 0:
+            break
+        texts.append(PendingText(partition=node.partition, node=node.id, digest=digest(text), text=text))
+    return PendingTexts(texts=texts, backlog=waiting)
+
+
+async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector]) -> None:
+    nodes = await memory.store.get([vector.node for vector in vectors])
+    current: dict[str, list[Vector]] = defaultdict(list)
+    for vector in vectors:
+        node = nodes.get(vector.node)
+        if node and is_searchable(node) and digest(embedded_text(node)) == vector.digest:
+            current[node.partition].append(Vector(node.id, model, vector.digest, _decoded(vector)))
+    for partition, batch in current.items():
+        await memory.store.commit(Commit(partition, vectors=batch))
+
+
+async def await_vectors(memory: Memory, partition: str, ids: Sequence[str], wait_s: float) -> int:
+    """Wait for these nodes' vectors, and return how many are still missing. Raises if the model cannot be had."""
+    if not memory.embedder:
+        return 0
+    deadline = time.monotonic() + wait_s
+    while True:
+        moved_on = memory.indexes.moved_on
+        index = await memory.indexes.current(partition)
+        rows = [row for row in map(index.rows.find, ids) if row is not None]
+        missing = int(index.without_vector()[rows].sum())
+        if not missing or time.monotonic() >= deadline or memory.runtime.draining.is_set():
+            return missing
+        await memory.embedder.ready()
+        await memory.runtime.pause(min(deadline - time.monotonic(), _LOOK_AGAIN_S), moved_on)
+
+
+def _most_urgent(indexes: Mapping[str, Contents], limit: int, skip: set[str]) -> list[str]:
+    # The shortest backlog goes first, so that one big repository does not hold up every other project.
+    waiting = sorted(((index, index.without_vector()) for index in indexes.values()), key=lambda pair: pair[1].sum())
+    ids: list[str] = []
+    for kinds in _URGENCY:
+        for index, missing in waiting:
+            rows = np.flatnonzero(missing & index.rows.among("kind", map(kind_code, kinds)))[: limit + len(skip)]
+            ids += [index.rows.ids[row] for row in rows if index.rows.ids[row] not in skip]
+            if len(ids) >= limit:
+                return ids[:limit]
+    return ids
+
+
+def _decoded(vector: TextVector) -> bytes:
+    try:
+        values = base64.b64decode(vector.values, validate=True)
+    except binascii.Error:
+        values = b""
+    if not values or len(values) % 4:
+        raise Invalid(f"The vector of {vector.node} is not float32 values in base64.")
+    return values

@@ -1,0 +1,1 @@
+"""Search: four signals over the index, merged into one ranking."""

@@ -1,0 +1,32 @@
+"""Whether a hit is worth showing unasked. A ranking always has a first place, so this needs absolute measures."""
+
+import re
+
+from teamgraph_memory.search.query import Query, is_function_word
+from teamgraph_memory.search.ranking import Ranked
+
+_SMALL_TALK = frozenset(
+    re.findall(
+        r"\w+",
+        """again agree agreed ahead alright anyway approved awesome bye carry cheers continue cool correct don done
+        excellent finish fine go going good got great hello hey hi hm hmm job just k keep later let lets lgtm look looks
+        lot makes more morning much next nice no nope not now oh ok okay one perfect please proceed really resume right
+        sense sorry sounds stop sure thank thanks thing think thx try understood very wait well work worked works wow y
+        yeah yep yes""",
+    )
+)
+_CLOSE_IN_MEANING = 0.5
+_CLOSE_IN_WORDS = 0.5
+_CLOSE_IN_BOTH = 0.6
+
+
+def is_small_talk(query: Query) -> bool:
+    return all(is_function_word(word) or word.casefold() in _SMALL_TALK for word in query.words)
+
+
+def is_relevant(rank: Ranked) -> bool:
+    return (
+        rank.cosine >= _CLOSE_IN_MEANING
+        or rank.coverage >= _CLOSE_IN_WORDS
+        or rank.cosine + rank.coverage >= _CLOSE_IN_BOTH
+    )

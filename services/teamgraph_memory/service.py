@@ -1,0 +1,23 @@
+"""The memory service: the only reader and writer of the graph."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from teamgraph_core.home import home
+from teamgraph_embeddings.embedder import open_embedder
+from teamgraph_memory.context import Memory
+from teamgraph_memory.index.announcing import announcing
+from teamgraph_memory.index.indexes import open_indexes
+from teamgraph_memory.search.recalls import RecallLog
+from teamgraph_memory.store import open_store
+from teamgraph_runtime.context import Runtime
+
+
+@asynccontextmanager
+async def start(runtime: Runtime) -> AsyncIterator[Memory]:
+    async with (
+        open_store(await runtime.bus.deployment_id()) as store,
+        open_embedder() as embedder,
+        open_indexes(store, home() / "index", embedder.model if embedder else "") as indexes,
+    ):
+        yield Memory(runtime, announcing(store, runtime.bus), indexes, embedder, RecallLog())
