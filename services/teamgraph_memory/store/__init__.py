@@ -8,7 +8,7 @@ from teamgraph_core.errors import Unavailable
 from teamgraph_core.home import home
 from teamgraph_memory.store.admission import Claim
 from teamgraph_memory.store.port import GraphStore
-from teamgraph_memory.store.settings import StoreSettings
+from teamgraph_memory.store.settings import Neo4jSettings, StoreSettings
 from teamgraph_memory.store.sqlite.store import SqliteStore
 
 log = logging.getLogger(__name__)
@@ -21,8 +21,8 @@ async def open_store(deployment: str) -> AsyncIterator[GraphStore]:
     Raises Conflict if the store belongs to another bus or a newer Teamgraph. A store that is merely out of order
     opens all the same, and its methods raise Unavailable until it is back.
     """
-    claim = Claim(deployment, rebind=StoreSettings().store_rebind == deployment)
-    store = SqliteStore(home() / "store" / "graph.sqlite3", claim)
+    claim = Claim(deployment, rebind=StoreSettings.load().store_rebind == deployment)
+    store = _adapter(claim)
     try:
         try:
             await store.prepare()
@@ -31,3 +31,13 @@ async def open_store(deployment: str) -> AsyncIterator[GraphStore]:
         yield store
     finally:
         await store.close()
+
+
+def _adapter(claim: Claim) -> GraphStore:
+    neo4j = Neo4jSettings.load()
+    if not neo4j.uri:
+        return SqliteStore(home() / "store" / "graph.sqlite3", claim)
+    # The driver is slow to import, and a laptop never needs it.
+    from teamgraph_memory.store.neo4j.store import Neo4jStore
+
+    return Neo4jStore(neo4j, claim)

@@ -110,6 +110,9 @@ class GraphStore(Protocol):
     def description(self) -> str:
         """Which database this is and where, without credentials."""
 
+    async def prepare(self) -> None:
+        """Migrate the store and bind it to the bus; other methods do so first. Raises Conflict if it is not ours."""
+
     async def commit(self, commit: Commit) -> int:
         """Lock the partition, apply the change and return its revision. Raises PreconditionFailed."""
 

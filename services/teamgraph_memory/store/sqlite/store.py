@@ -47,7 +47,6 @@ class SqliteStore:
         self._connections: dict[int, sqlite3.Connection] = {}
 
     async def prepare(self) -> None:
-        """Create, migrate and bind the file, unless that is done. Raises Conflict if it is not ours to use."""
         if not self._prepared:
             await self._on(self._writer, lambda db: schema.prepare(db, self._claim, self.description))
             self._prepared = True

@@ -1,0 +1,1 @@
+"""The shared store: Neo4j 5.26 or later, Community included."""

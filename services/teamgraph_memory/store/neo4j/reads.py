@@ -1,0 +1,120 @@
+"""Queries. Each names its index: the planner's statistics are of the whole graph, and mislead it within a partition."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from teamgraph_memory.store import feed
+from teamgraph_memory.store.commits import accepted, identifier, indexed_name
+from teamgraph_memory.store.neo4j.connection import Transaction, column, rows
+from teamgraph_memory.store.port import Changes, Cursor, Direction, Edge, Node, Properties, Vector
+
+PARTITION = "MATCH (p:_Partition {name: $partition}) USING INDEX SEEK p:_Partition(name)"
+LOCK = "SET p.locked = true REMOVE p.locked"
+
+
+def by_id(variable: str, id: str) -> str:
+    return f"MATCH ({variable}:_Node {{id: {id}}}) USING INDEX SEEK {variable}:_Node(id)"
+
+
+def changed_after(label: str) -> str:
+    """Match as `n` what changed in $partition after the revision $after."""
+    return f"""MATCH (n:{label}) USING INDEX SEEK n:{label}(_partition, _changed)
+        WHERE n._partition = $partition AND n._changed > $after"""
+
+
+async def get(tx: Transaction, ids: Sequence[str]) -> dict[str, Node]:
+    found = await _nodes(tx, f"UNWIND $ids AS id {by_id('n', 'id')}", ids=list(set(ids)))
+    return {node.id: node for node in found}
+
+
+async def find(
+    tx: Transaction, partition: str, label: str, where: Properties, after: str, limit: int | None
+) -> list[Node]:
+    conditions = ["n._partition = $partition AND n._label = $label AND n.id > $after"]
+    options: dict[str, Any] = {}
+    for name, wanted in where.items():
+        options[f"any_{name}"], or_absent = accepted(wanted)
+        matches = f"n.`{identifier(name)}` IN $any_{name}"
+        conditions.append(f"({matches} OR n.`{name}` IS NULL)" if or_absent else matches)
+    # Sorting on the index's whole key lets a page be read in order, without sorting the label.
+    query = f"""MATCH (n:_Node) USING INDEX SEEK n:_Node(_partition, _label, {indexed_name(where) or "id"})
+        WHERE {" AND ".join(conditions)} WITH n ORDER BY n._partition, n._label, n.id {_limit(limit)}"""
+    return await _nodes(tx, query, partition=partition, label=label, after=after, limit=limit, **options)
+
+
+async def nodes(tx: Transaction, partition: str, after: str, limit: int) -> list[Node]:
+    query = """MATCH (n:_Node) USING INDEX SEEK n:_Node(id) WHERE n.id > $after AND n._partition = $partition
+        WITH n ORDER BY n.id LIMIT $limit"""
+    return await _nodes(tx, query, partition=partition, after=after, limit=limit)
+
+
+async def count(tx: Transaction, partition: str, label: str) -> int:
+    query = """MATCH (n:_Node) USING INDEX SEEK n:_Node(_partition, _label, id)
+        WHERE n._partition = $partition AND n._label = $label AND n.id IS NOT NULL RETURN count(n)"""
+    (total,) = await column(tx, query, partition=partition, label=label)
+    return int(total)
+
+
+async def edges(
+    tx: Transaction, ids: Sequence[str], direction: Direction, types: Sequence[str], limit: int | None
+) -> list[Edge]:
+    names = "|".join(f"`{identifier(name)}`" for name in sorted(types))
+    edge = f"[r:{names}]" if types else "[r]"
+    step = {"out": f"-{edge}->", "in": f"<-{edge}-", "both": f"-{edge}-"}[direction]
+    # The other end is tested as a value. As a label in the pattern, it would tempt the planner to start from there.
+    query = f"""UNWIND $ids AS id {by_id("n", "id")} MATCH (n){step}(other) WHERE other._label <> ''
+        WITH DISTINCT r RETURN startNode(r).id AS source, type(r) AS type, endNode(r).id AS target, properties(r)
+        ORDER BY source, type, target {_limit(limit)}"""
+    return [Edge(*row) for row in await rows(tx, query, ids=list(ids), limit=limit)]
+
+
+async def vectors(tx: Transaction, ids: Sequence[str]) -> dict[str, Vector]:
+    query = """UNWIND $ids AS id MATCH (v:_Vector {node: id}) USING INDEX SEEK v:_Vector(node)
+        RETURN id, v.model, v.digest, v.data"""
+    found = await rows(tx, query, ids=list(ids))
+    return {id: Vector(id, model, digest, bytes(data)) for id, model, digest, data in found}
+
+
+async def changes(tx: Transaction, partition: str, cursor: Cursor | None, limit: int) -> Changes:
+    head = await _head(tx, partition)
+    if cursor == Cursor(head.epoch, head.revision):
+        return feed.page(head, cursor, head.revision, [], [])
+    # Neo4j has no snapshots. Without the lock, a commit could move a node out of the range being read, or show its
+    # revision before its nodes reach the index, and the reader would pass them by.
+    head = await _head(tx, partition, LOCK)
+    start = feed.resume(head, cursor)
+    after = {"_Node": start.revision, "_Tombstone": feed.deletions_after(start)}
+
+    async def select(value: str, label: str, end: int, window: str = "") -> list[Any]:
+        query = f"""{changed_after(label)} AND n._changed <= $end
+            RETURN n.{value} ORDER BY n._partition, n._changed {window}"""
+        return await column(tx, query, partition=partition, after=after[label], end=end, skip=limit - 1)
+
+    at_limit = [await select("_changed", label, head.revision, "SKIP $skip LIMIT 1") for label in after]
+    end = feed.page_end(head, (revision for found in at_limit for revision in found))
+    return feed.page(head, start, end, await select("id", "_Node", end), await select("node", "_Tombstone", end))
+
+
+async def partitions(tx: Transaction) -> list[str]:
+    query = "MATCH (p:_Partition) USING INDEX SEEK p:_Partition(name) WHERE p.name >= '' RETURN p.name ORDER BY p.name"
+    return await column(tx, query)
+
+
+async def _head(tx: Transaction, partition: str, lock: str = "") -> feed.Head:
+    found = await rows(tx, f"{PARTITION} {lock} RETURN p.epoch, p.revision, p.horizon", partition=partition)
+    return feed.Head(*found[0]) if found else feed.Head()
+
+
+def _limit(limit: int | None) -> str:
+    return "" if limit is None else "LIMIT $limit"
+
+
+async def _nodes(tx: Transaction, match: str, **parameters: Any) -> list[Node]:
+    found = await column(tx, f"{match} RETURN properties(n)", **parameters)
+    # A node that is deleted while it is read comes back without its properties.
+    return [_node(stored) for stored in found if stored.keys() >= {"id", "_label", "_partition", "_version"}]
+
+
+def _node(stored: dict[str, Any]) -> Node:
+    props = {name: value for name, value in stored.items() if name != "id" and not name.startswith("_")}
+    return Node(stored["id"], stored["_label"], props, stored["_partition"], stored["_version"])
