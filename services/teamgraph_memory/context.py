@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from teamgraph_embeddings.port import Embedder
+from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store.port import GraphStore
@@ -14,5 +15,6 @@ class Memory:
     runtime: Runtime
     store: GraphStore
     indexes: Indexes
+    code: CodeGraph
     embedder: Embedder | None
     recalls: RecallLog

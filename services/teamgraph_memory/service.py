@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from teamgraph_core.home import home
 from teamgraph_embeddings.embedder import open_embedder
+from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.announcing import announcing
 from teamgraph_memory.index.indexes import open_indexes
@@ -20,4 +21,5 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
         open_embedder() as embedder,
         open_indexes(store, home() / "index", embedder.model if embedder else "") as indexes,
     ):
-        yield Memory(runtime, announcing(store, runtime.bus), indexes, embedder, RecallLog())
+        store = announcing(store, runtime.bus)
+        yield Memory(runtime, store, indexes, CodeGraph(store), embedder, RecallLog())

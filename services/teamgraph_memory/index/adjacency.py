@@ -32,6 +32,7 @@ class Link(IntEnum):
     EDITED = 28
     EDITED_WITH = 30
     RAN = 32
+    EXTENDS = 34
 
     @classmethod
     def of(cls, edge: Edge) -> "Link":

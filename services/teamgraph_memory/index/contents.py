@@ -13,6 +13,9 @@ from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.index.rows import Rows
 from teamgraph_memory.store.port import Edge, Node, Vector
 
+# Nearly every turn shares its agent with thousands of others, so that edge says nothing about relevance.
+_UNTELLING = {"CAPTURED_BY"}
+
 
 @dataclass(frozen=True)
 class Update:
@@ -43,7 +46,8 @@ class Contents:
                 self._remove(row)
         outgoing: dict[str, list[tuple[Link, int]]] = defaultdict(list)
         for edge in update.edges:
-            outgoing[edge.source].append((Link.of(edge), self.rows.place(edge.target)))
+            if edge.type not in _UNTELLING:
+                outgoing[edge.source].append((Link.of(edge), self.rows.place(edge.target)))
         for node in update.nodes:
             row = self.rows.place(node.id)
             self._put(row, node, update.vectors.get(node.id))

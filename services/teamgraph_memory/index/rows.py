@@ -47,7 +47,7 @@ class Rows:
     """Names are held as their `key`, and 0 in any column means none. A removed node's row is used again."""
 
     def __init__(self, saved: Saved | None = None) -> None:
-        listed = json.loads(saved["listed"].tobytes()) if saved else {"ids": [], "paths": [""], "tags": []}
+        listed: Any = json.loads(saved["listed"].tobytes()) if saved else {"ids": [], "paths": [""], "tags": []}
         self.ids: list[str] = listed["ids"]
         self.paths: list[str] = listed["paths"]
         self._tags: dict[int, list[int]] = dict(listed["tags"])

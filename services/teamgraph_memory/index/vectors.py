@@ -14,6 +14,7 @@ from teamgraph_memory.context import Memory
 from teamgraph_memory.index.contents import Contents
 from teamgraph_memory.index.documents import digest, embedded_text, is_searchable
 from teamgraph_memory.index.rows import kind_code
+from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import Commit, Vector
 
 _URGENCY = (("note", "decision", "constraint", "rule"), ("conversation",), ("doc",), ("code",))
@@ -58,16 +59,15 @@ async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector
         await memory.store.commit(Commit(partition, vectors=batch))
 
 
-async def await_vectors(memory: Memory, partition: str, ids: Sequence[str], wait_s: float) -> int:
-    """Wait for these nodes' vectors, and return how many are still missing. Raises if the model cannot be had."""
+async def await_vectors(memory: Memory, partition: str, session: str, wait_s: float) -> int:
+    """Wait for a session's vectors, and return how many are still missing. Raises if the model cannot be had."""
     if not memory.embedder:
         return 0
     deadline = time.monotonic() + wait_s
     while True:
         moved_on = memory.indexes.moved_on
         index = await memory.indexes.current(partition)
-        rows = [row for row in map(index.rows.find, ids) if row is not None]
-        missing = int(index.without_vector()[rows].sum())
+        missing = int((index.without_vector() & (index.rows["session"] == key(session))).sum())
         if not missing or time.monotonic() >= deadline or memory.runtime.draining.is_set():
             return missing
         await memory.embedder.ready()

@@ -18,6 +18,7 @@ from teamgraph_contracts.operations.search import (
     Recalls,
     RecentRecalls,
 )
+from teamgraph_memory.code.citations import changed_sources
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.search.budget import CHARS_PER_TOKEN, fit
@@ -97,4 +98,9 @@ async def _scope(memory: Memory, caller: Caller) -> Scope:
 
 async def _labelled(memory: Memory, caller: Caller, found: Sequence[Found]) -> list[Hit]:
     now = datetime.now(UTC)
-    return [hit(each.node, each.rank.score, now) for each in found]
+    hits = [hit(each.node, each.rank.score, now) for each in found]
+    if not any(each.node.props.get("cites") for each in found):
+        return hits
+    code = await memory.code.view(caller)
+    changes = ["; ".join(changed_sources(code, each.node.props)) for each in found]
+    return [shown.replace(stale=changed or None) for shown, changed in zip(hits, changes, strict=True)]

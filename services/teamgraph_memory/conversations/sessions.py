@@ -1,0 +1,40 @@
+"""A session's place in the graph. One name in two lanes is two sessions, so that no lane can overwrite another."""
+
+import json
+from dataclasses import dataclass
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_memory.index.documents import digest
+from teamgraph_memory.store.port import Node
+
+_ID_CHARS = 20
+
+
+@dataclass(frozen=True)
+class Session:
+    project: str
+    lane: str
+    name: str
+
+    @property
+    def id(self) -> str:
+        return f"session:{self._digest()}"
+
+    @property
+    def forgotten_id(self) -> str:
+        """The node that lists the ids of forgotten turns."""
+        return f"forgotten:{self._digest()}"
+
+    def turn_id(self, turn: str) -> str:
+        return f"turn:{self._digest(turn)}"
+
+    def new_node(self, caller: Caller, time: str) -> Node:
+        props = {"session": self.name, "lane": self.lane, "author": caller.name, "person": caller.person, "time": time}
+        return Node(self.id, "Session", props)
+
+    def _digest(self, *more: str) -> str:
+        return digest(json.dumps([self.project, self.lane, self.name, *more]))[:_ID_CHARS]
+
+
+def agent_node(caller: Caller) -> Node:
+    return Node(f"agent:{caller.project}:{caller.name}", "Agent", {"name": caller.name})
