@@ -44,6 +44,8 @@ class Operation(Generic[RequestT, ReplyT]):
     """A write may be sent again with the same `Call.key`, even concurrently, and must then take effect once."""
     waits: bool = False
     """It parks until something happens, under a concurrency bound of its own, and returns early on a drain."""
+    shows_life: bool = True
+    """Whether a call proves that the agent's client is running."""
     timeout_s: float = DEFAULT_TIMEOUT_S
 
     @property

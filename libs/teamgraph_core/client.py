@@ -16,6 +16,8 @@ BRANCH_HEADER = "X-Teamgraph-Branch"
 KEY_HEADER = "Idempotency-Key"
 KEY_META = "teamgraph/idempotencyKey"
 """Where an MCP call carries its idempotency key, in `_meta`."""
+ERROR_META = "teamgraph/error"
+"""Where a failed MCP call carries its error code, in `_meta`."""
 
 _RETRY_PAUSE_S = 0.25
 

@@ -63,6 +63,8 @@ class Directory:
         grant = await self.grants.get(token_hash(token))
         if grant is None or (grant.expires and grant.expires < datetime.now(UTC)):
             raise Unauthenticated(f"This token is unknown, revoked or expired. {_RENEW}")
+        if grant.kind == "invitation":
+            raise Unauthenticated("This is an invitation. Exchange it for a login with `teamgraph login URL`.")
         project_id = grant.project or project_id
         person, project = await asyncio.gather(self.people.get(grant.person), self._project_if_named(project_id))
         if person is None or not person.holds(grant.login):
@@ -96,8 +98,6 @@ def _caller(grant: Grant, person: Person, project: Project | None) -> Caller:
         return caller
     if grant.kind == "agent":
         return _as_agent(caller, grant, policy)
-    if grant.kind == "invitation":
-        raise Unauthenticated("This is an invitation. Exchange it for a login with `teamgraph login URL`.")
     lanes = [*policy.lanes, private_lane(person.address)]
     return caller.replace(kind="person", name=person.address, owner=person.owner, read_lanes=lanes, write_lanes=lanes)
 

@@ -29,7 +29,8 @@ def _message_text(text: str) -> str:
 MessageText = Annotated[str, AfterValidator(_message_text)]
 WaitSeconds = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, LONGEST_WAIT_S))]
 MessageKind = Literal["request", "response", "notice"]
-MessageState = Literal["stored", "read", "answered"]
+MessageState = Literal["stored", "read", "answered", "closed"]
+"""`closed` is a request that needs no response any more."""
 
 
 class Message(Model):
@@ -53,6 +54,7 @@ class MessageSend(Request):
 
 class Sent(Model):
     id: int
+    to: str
     state: MessageState = "stored"
     note: str | None = None
 
@@ -139,6 +141,7 @@ MESSAGE_WATCH = Operation(
     request=MessageWatch,
     reply=Mail,
     waits=True,
+    shows_life=False,
     timeout_s=LONGEST_WAIT_S + 5,
 )
 

@@ -46,6 +46,7 @@ TEAM_STATUS = Operation(
     reply=Team,
     toolset="messages",
     writes=True,
+    shows_life=False,  # Its handler decides, because one of the statuses is `offline`.
 )
 
 AGENT_LOGON = Operation(
@@ -72,4 +73,5 @@ AGENT_LOGOFF = Operation(
     request=NoArguments,
     reply=Empty,
     writes=True,
+    shows_life=False,
 )

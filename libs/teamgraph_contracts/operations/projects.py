@@ -40,6 +40,8 @@ class ProjectRegister(Request):
     git_url: str | None = Field(None, max_length=1000)
     path: str | None = Field(None, max_length=4096)
     """Taken only from an owner, since the services read the files there."""
+    move: bool = False
+    """From an owner: replace the path and git URL of a known project."""
 
 
 class PolicyApply(Request):

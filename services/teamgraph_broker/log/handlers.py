@@ -1,0 +1,28 @@
+"""Keeps this replica's logs current and short."""
+
+from teamgraph_broker.context import Broker
+from teamgraph_broker.log.project_log import LOG_ADVANCED, LogAdvanced
+from teamgraph_contracts.operations.status import Report
+from teamgraph_runtime.routes import Routes
+
+routes = Routes[Broker]()
+
+
+@routes.on(LOG_ADVANCED)
+async def follow(broker: Broker, fact: LogAdvanced) -> None:
+    log = broker.logs.get(fact.project)
+    if log and log.state.sequence < fact.sequence:
+        await log.catch_up()
+
+
+@routes.background
+async def take_snapshots(broker: Broker) -> None:
+    while not broker.runtime.draining.is_set():
+        for log in list(broker.logs.values()):
+            await log.compact(after_entries=broker.settings.snapshot_every)
+        await broker.runtime.pause(1)
+
+
+@routes.report
+async def report(broker: Broker) -> Report:
+    return Report(figures={"projects_loaded": len(broker.logs)})

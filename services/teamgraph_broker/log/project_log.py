@@ -1,0 +1,155 @@
+"""One project's log: a rule decides, and the append names the sequence that it expects to follow."""
+
+import asyncio
+import random
+import secrets
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from teamgraph_broker.log.snapshots import Snapshots
+from teamgraph_broker.log.state import Entry, State, Transaction
+from teamgraph_contracts.models import Empty, Model
+from teamgraph_contracts.operation import Event, ReplyT
+from teamgraph_core.errors import TooLarge, Unavailable
+from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.routes import Call
+from teamgraph_runtime.streams import subject_token
+
+T = TypeVar("T")
+
+STREAM = "TG_LOG"
+# A replica can die between its append and its announcement, so a waiter also looks for itself now and then.
+_LOOK_AGAIN_S = 3.0
+
+
+class LogAdvanced(Model):
+    project: str
+    sequence: int
+
+
+LOG_ADVANCED = Event("log_advanced", LogAdvanced)
+
+
+class ProjectLog:
+    """A rule is a function of a Transaction that does no I/O: after a lost race it runs again on the newer state."""
+
+    def __init__(self, runtime: Runtime, snapshots: Snapshots, project: str) -> None:
+        self.project = project
+        self.state = State()
+        self._runtime = runtime
+        self._streams = runtime.bus.streams
+        self._snapshots = snapshots
+        self._subject = f"tg.log.{subject_token(project)}"
+        self._turn = asyncio.Lock()
+        self._advanced = asyncio.Event()
+        self._entries_at_snapshot = 0
+
+    async def read(self, view: Callable[[Transaction], T]) -> T:
+        """Look at a state that holds every acknowledged write."""
+        await self.catch_up()
+        return view(self._transaction())
+
+    async def write(self, call: Call, rule: Callable[[Transaction], ReplyT]) -> ReplyT:
+        """Apply a rule once for each idempotency key. A retry gets the first reply."""
+        return await self._commit(rule, call.operation.reply, call.caller.name, call.operation.name, call.key)
+
+    async def update(self, reason: str, rule: Callable[[Transaction], object]) -> None:
+        """Apply a rule that no caller asked for, such as an expiry."""
+
+        def silently(transaction: Transaction) -> Empty:
+            rule(transaction)
+            return Empty()
+
+        await self._commit(silently, Empty, "teamgraph", reason, secrets.token_hex(12))
+
+    async def wait(self, view: Callable[[Transaction], T], ready: Callable[[T], object], timeout_s: float) -> T:
+        """The view as soon as it is ready, or as it is when the time is up or the service drains."""
+        deadline = time.monotonic() + timeout_s
+        await self.catch_up()
+        while True:
+            advanced = self._advanced
+            seen = view(self._transaction())
+            left_s = deadline - time.monotonic()
+            if ready(seen) or left_s <= 0 or self._runtime.draining.is_set():
+                return seen
+            await self._runtime.pause(min(left_s, _LOOK_AGAIN_S), advanced)
+            if not advanced.is_set():
+                await self.catch_up()
+
+    async def catch_up(self) -> None:
+        async with self._turn:
+            await self._follow()
+
+    async def compact(self, *, after_entries: int = 1) -> None:
+        """Take a snapshot and drop the log before it, if that many entries have come since the last one."""
+        entries = self.state.entries
+        if entries - self._entries_at_snapshot >= after_entries:
+            sequence = await self._snapshots.save(self.project, self.state)
+            # The snapshot's own entry stays, because the next append names it.
+            await self._streams.purge(STREAM, self._subject, before=sequence)
+            self._entries_at_snapshot = entries
+
+    def _transaction(self) -> Transaction:
+        return Transaction(self.state, datetime.now(UTC))
+
+    async def _commit(
+        self, rule: Callable[[Transaction], ReplyT], reply_model: type[ReplyT], actor: str, operation: str, key: str
+    ) -> ReplyT:
+        async with self._turn:
+            while True:
+                await self._follow()
+                if key in self.state.replies:
+                    return reply_model.model_validate(self.state.replies[key])
+                transaction = self._transaction()
+                reply = rule(transaction)
+                if not (changes := transaction.changes()):
+                    return reply
+                entry = Entry(
+                    previous=self.state.sequence,
+                    time=transaction.now,
+                    actor=actor,
+                    operation=operation,
+                    key=key,
+                    changes=changes,
+                    reply=reply.model_dump(mode="json"),
+                )
+                if await self._append(entry):
+                    return reply
+                # Without a pause, the replica that is ahead would win every race.
+                await asyncio.sleep(random.uniform(0, 0.002))
+
+    async def _append(self, entry: Entry) -> bool:
+        data = entry.model_dump_json().encode()
+        if len(data) > (limit := self._runtime.bus.payload_limit):
+            raise TooLarge(f"{entry.operation} would store {len(data):,} bytes at once; the limit is {limit:,}.")
+        sequence = await self._streams.append(self._subject, data, after=entry.previous)
+        if sequence is not None:
+            self._apply(entry, sequence)
+            await self._runtime.bus.announce(LOG_ADVANCED, LogAdvanced(project=self.project, sequence=sequence))
+        return sequence is not None
+
+    async def _follow(self) -> None:
+        await self._streams.ensure(STREAM, ["tg.log.*"])
+        async for stored in self._streams.read(STREAM, self._subject, after=self.state.sequence):
+            entry = Entry.model_validate_json(stored.data)
+            if stored.sequence > self.state.sequence and entry.previous != self.state.sequence:
+                await self._load_snapshot(at_least=stored.sequence)
+            if stored.sequence > self.state.sequence:
+                self._apply(entry, stored.sequence)
+
+    async def _load_snapshot(self, at_least: int) -> None:
+        state = await self._snapshots.load(self.project) or await self._snapshots.load(self.project)
+        if state is None or state.sequence < at_least:
+            raise Unavailable("The project's log has a gap that no snapshot covers. If this lasts, restore a backup.")
+        self.state, self._entries_at_snapshot = state, state.entries
+        self._wake_waiters()
+
+    def _apply(self, entry: Entry, sequence: int) -> None:
+        self.state.apply(entry, sequence)
+        self._wake_waiters()
+
+    def _wake_waiters(self) -> None:
+        self._advanced.set()
+        self._advanced = asyncio.Event()

@@ -1,0 +1,133 @@
+"""The folded state, and the transactions that rules run in. No I/O."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from teamgraph_contracts.models import Model
+
+RecordT = TypeVar("RecordT", bound=Model)
+
+Row = dict[str, Any]
+Change = tuple[str, str, Row | None]
+"""Table, key, and the new record or None for a deletion."""
+
+REMEMBERED_REPLIES = 5000
+_COUNTERS = "counters"
+
+
+@dataclass(frozen=True)
+class Table(Generic[RecordT]):
+    """Records of one model, by key, in the order they were first put. Its name is part of the stored format."""
+
+    name: str
+    model: type[RecordT]
+
+    def of(self, group: str | int) -> "Table[RecordT]":
+        """A table of its own for one agent, channel or the like."""
+        return Table(f"{self.name}/{group}", self.model)
+
+
+class Entry(Model):
+    """What one operation changed."""
+
+    previous: int
+    """The stream sequence of the entry that this one follows."""
+    time: datetime
+    actor: str
+    operation: str
+    key: str
+    changes: list[Change]
+    reply: Row
+
+
+class State(Model):
+    """Every entry up to `sequence`, folded. This is also what a snapshot holds."""
+
+    model_config = {"frozen": False}
+
+    sequence: int = 0
+    entries: int = 0
+    tables: dict[str, dict[str, Row]] = {}
+    replies: dict[str, Row] = {}
+    """The latest writes' replies by idempotency key, so that a retry gets the same one."""
+
+    def apply(self, entry: Entry, sequence: int) -> None:
+        for table, key, row in entry.changes:
+            rows = self.tables.setdefault(table, {})
+            if row is not None:
+                rows[key] = row
+            else:
+                rows.pop(key, None)
+                if not rows:
+                    del self.tables[table]
+        self.replies[entry.key] = entry.reply
+        if len(self.replies) > REMEMBERED_REPLIES:
+            del self.replies[next(iter(self.replies))]
+        self.sequence = sequence
+        self.entries += 1
+
+
+class Transaction:
+    """Reads the state and collects changes, which are stored together or not at all."""
+
+    def __init__(self, state: State, now: datetime) -> None:
+        self.now = now
+        self._tables = state.tables
+        self._changed: dict[str, dict[str, Row | None]] = {}
+
+    def get(self, table: Table[RecordT], key: str | int) -> RecordT | None:
+        row = self._row(table.name, str(key))
+        return None if row is None else table.model.model_validate(row)
+
+    def has(self, table: Table[Any], key: str | int) -> bool:
+        return self._row(table.name, str(key)) is not None
+
+    def keys(self, table: Table[Any]) -> list[str]:
+        return list(self._keys(table.name))
+
+    def first_key(self, table: Table[Any]) -> str | None:
+        return next(self._keys(table.name), None)
+
+    def all(self, table: Table[RecordT]) -> list[RecordT]:
+        return [table.model.model_validate(self._row(table.name, key)) for key in self._keys(table.name)]
+
+    def count(self, table: Table[Any]) -> int:
+        stored = self._tables.get(table.name, {})
+        changed = self._changed.get(table.name, {})
+        return len(stored) + sum((row is not None) - (key in stored) for key, row in changed.items())
+
+    def put(self, table: Table[RecordT], key: str | int, record: RecordT) -> None:
+        self._write(table.name, str(key), record.model_dump(mode="json"))
+
+    def delete(self, table: Table[Any], key: str | int) -> None:
+        self._write(table.name, str(key), None)
+
+    def last_id(self, counter: str) -> int:
+        return int((self._row(_COUNTERS, counter) or {"last": 0})["last"])
+
+    def next_id(self, counter: str) -> int:
+        """Counts from 1, and never gives a number twice."""
+        self._write(_COUNTERS, counter, {"last": self.last_id(counter) + 1})
+        return self.last_id(counter)
+
+    def changes(self) -> list[Change]:
+        return [
+            (table, key, row)
+            for table, rows in self._changed.items()
+            for key, row in rows.items()
+            if row != self._tables.get(table, {}).get(key)
+        ]
+
+    def _row(self, table: str, key: str) -> Row | None:
+        changed = self._changed.get(table, {})
+        return changed[key] if key in changed else self._tables.get(table, {}).get(key)
+
+    def _keys(self, table: str) -> Iterator[str]:
+        stored, changed = self._tables.get(table, {}), self._changed.get(table, {})
+        yield from (key for key in stored if changed.get(key, True) is not None)
+        yield from (key for key, row in changed.items() if row is not None and key not in stored)
+
+    def _write(self, table: str, key: str, row: Row | None) -> None:
+        self._changed.setdefault(table, {})[key] = row

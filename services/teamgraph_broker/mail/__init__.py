@@ -1,0 +1,1 @@
+"""Durable inboxes: requests, responses and notices."""

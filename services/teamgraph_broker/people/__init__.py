@@ -1,0 +1,1 @@
+"""People, logins and tokens."""

@@ -1,0 +1,1 @@
+"""The roster, and who is online."""

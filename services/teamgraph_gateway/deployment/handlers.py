@@ -1,0 +1,59 @@
+"""Status, identity and projects."""
+
+import asyncio
+import contextlib
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.catalog import service_names
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.projects import PROJECT_GET, PROJECT_LIST, Project, Projects
+from teamgraph_contracts.operations.status import STATUS, WHOAMI, ServiceStatus, Status
+from teamgraph_gateway.context import Gateway
+from teamgraph_gateway.openapi import release
+from teamgraph_runtime.health import REPORT_TIMEOUT_S, ROLL_CALL_SUBJECT
+from teamgraph_runtime.routes import Call, Routes
+
+routes = Routes[Gateway]()
+
+# Nobody knows how many replicas there are, so once every service has answered, the rest get this long.
+_STRAGGLERS_S = 0.15
+
+
+@routes.handle(STATUS)
+async def status(gateway: Gateway, call: Call, request: NoArguments) -> Status:
+    connection = gateway.runtime.bus.connection
+    answers: list[ServiceStatus] = []
+    missing: set[str] = set(service_names())
+    inbox = await connection.subscribe(connection.new_inbox())
+    await connection.publish(ROLL_CALL_SUBJECT, reply=inbox.subject)
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(REPORT_TIMEOUT_S + 0.5):
+            while True:
+                answer = await inbox.next_msg(timeout=None if missing else _STRAGGLERS_S)
+                answers.append(ServiceStatus.model_validate_json(answer.data))
+                missing.discard(answers[-1].service)
+    await inbox.unsubscribe()
+    server = connection.connected_server_version
+    return Status(
+        ready={answer.service for answer in answers if answer.ready} >= set(service_names()),
+        version=release(),
+        bus_version=f"{server.major}.{server.minor}.{server.patch}",
+        services=sorted(answers, key=lambda answer: answer.service),
+        missing=sorted(missing),
+    )
+
+
+@routes.handle(WHOAMI)
+async def whoami(gateway: Gateway, call: Call, request: NoArguments) -> Caller:
+    return call.caller
+
+
+@routes.handle(PROJECT_GET)
+async def get_project(gateway: Gateway, call: Call, request: NoArguments) -> Project:
+    return await gateway.runtime.directory.project(call.caller.project)
+
+
+@routes.handle(PROJECT_LIST)
+async def list_projects(gateway: Gateway, call: Call, request: NoArguments) -> Projects:
+    projects = await gateway.runtime.directory.projects.items()
+    return Projects(projects=sorted(projects.values(), key=lambda project: project.name))

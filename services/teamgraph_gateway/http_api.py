@@ -1,0 +1,54 @@
+"""`POST /v1/OPERATION`, and the few routes beside it."""
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.catalog import public_operation
+from teamgraph_contracts.operations.people import LOGIN_CREATE
+from teamgraph_core.client import KEY_HEADER
+from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
+from teamgraph_gateway.context import Gateway
+from teamgraph_gateway.openapi import openapi_document, reference_page
+from teamgraph_gateway.responses import error_response, read_json
+from teamgraph_runtime.health import HEALTH_PATHS
+
+
+def http_api(gateway: Gateway) -> FastAPI:
+    async def call(request: Request) -> Response:
+        caller = await gateway.authenticate(request.headers)
+        operation = public_operation(request.path_params["operation"])
+        key = request.headers.get(KEY_HEADER, "")
+        reply = await gateway.invoke(operation, await read_json(request), caller, request.headers, key)
+        return Response(reply, media_type="application/json")
+
+    async def login(request: Request) -> Response:
+        reply = await gateway.invoke(LOGIN_CREATE, await read_json(request), Caller.service("gateway"), {})
+        return Response(reply, media_type="application/json")
+
+    async def health(request: Request) -> Response:
+        page = await gateway.runtime.health.page(request.url.path)
+        return Response(page.body, page.status, media_type=page.content_type)
+
+    # FastAPI's own documentation page loads its scripts from a CDN, so ours replaces it.
+    app = FastAPI(openapi_url=None, exception_handlers={TeamgraphError: _explain, HTTPException: _explain})
+    app.add_route("/v1/{operation}", call, ["POST"])
+    app.add_route("/login", login, ["POST"])
+    app.add_route("/openapi.json", lambda _: JSONResponse(openapi_document()))
+    app.add_route("/docs", lambda _: HTMLResponse(reference_page()))
+    for path in HEALTH_PATHS:
+        app.add_route(path, health)
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, TeamgraphError):
+        return error_response(error)
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        response = error_response(Invalid(f"{request.method} is not allowed here. Operations are POST /v1/OPERATION."))
+        response.status_code = 405
+        response.headers.update(error.headers or {})
+        return response
+    return error_response(NotFound("There is nothing at this address. /docs lists the routes."))
