@@ -40,6 +40,12 @@ async def column(tx: Transaction, query: str, **parameters: Any) -> list[Any]:
     return [value for (value,) in await rows(tx, query, **parameters)]
 
 
+async def collect(tx: Transaction, value: str, query: str, **parameters: Any) -> list[Any]:
+    """The expression `value` for each row of a query without RETURN. The driver reads one list faster than rows."""
+    (values,) = await column(tx, f"{query} RETURN collect({value})", **parameters)
+    return list(values)
+
+
 class Connection:
     def __init__(self, settings: Neo4jSettings) -> None:
         if not _URI.fullmatch(settings.uri):

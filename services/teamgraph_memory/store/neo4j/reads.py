@@ -5,7 +5,7 @@ from typing import Any
 
 from teamgraph_memory.store import feed
 from teamgraph_memory.store.commits import accepted, identifier, indexed_name
-from teamgraph_memory.store.neo4j.connection import Transaction, column, rows
+from teamgraph_memory.store.neo4j.connection import Transaction, collect, column, rows
 from teamgraph_memory.store.port import Changes, Cursor, Direction, Edge, Node, Properties, Vector
 
 PARTITION = "MATCH (p:_Partition {name: $partition}) USING INDEX SEEK p:_Partition(name)"
@@ -63,16 +63,16 @@ async def edges(
     step = {"out": f"-{edge}->", "in": f"<-{edge}-", "both": f"-{edge}-"}[direction]
     # The other end is tested as a value. As a label in the pattern, it would tempt the planner to start from there.
     query = f"""UNWIND $ids AS id {by_id("n", "id")} MATCH (n){step}(other) WHERE other._label <> ''
-        WITH DISTINCT r RETURN startNode(r).id AS source, type(r) AS type, endNode(r).id AS target, properties(r)
+        WITH DISTINCT r WITH r, startNode(r).id AS source, type(r) AS type, endNode(r).id AS target
         ORDER BY source, type, target {_limit(limit)}"""
-    return [Edge(*row) for row in await rows(tx, query, ids=list(ids), limit=limit)]
+    found = await collect(tx, "[source, type, target, properties(r)]", query, ids=list(ids), limit=limit)
+    return [Edge(*row) for row in found]
 
 
 async def vectors(tx: Transaction, ids: Sequence[str]) -> dict[str, Vector]:
-    query = """UNWIND $ids AS id MATCH (v:_Vector {node: id}) USING INDEX SEEK v:_Vector(node)
-        RETURN id, v.model, v.digest, v.data"""
-    found = await rows(tx, query, ids=list(ids))
-    return {id: Vector(id, model, digest, bytes(data)) for id, model, digest, data in found}
+    query = "UNWIND $ids AS id MATCH (v:_Vector {node: id}) USING INDEX SEEK v:_Vector(node)"
+    found = await collect(tx, "[id, v.model, v.digest, v.data]", query, ids=list(ids))
+    return {id: Vector(id, model, digest, bytes(data)) for id, model, digest, data in found if data is not None}
 
 
 async def changes(tx: Transaction, partition: str, cursor: Cursor | None, limit: int) -> Changes:
@@ -87,8 +87,8 @@ async def changes(tx: Transaction, partition: str, cursor: Cursor | None, limit:
 
     async def select(value: str, label: str, end: int, window: str = "") -> list[Any]:
         query = f"""{changed_after(label)} AND n._changed <= $end
-            RETURN n.{value} ORDER BY n._partition, n._changed {window}"""
-        return await column(tx, query, partition=partition, after=after[label], end=end, skip=limit - 1)
+            WITH n ORDER BY n._partition, n._changed {window}"""
+        return await collect(tx, f"n.{value}", query, partition=partition, after=after[label], end=end, skip=limit - 1)
 
     at_limit = [await select("_changed", label, head.revision, "SKIP $skip LIMIT 1") for label in after]
     end = feed.page_end(head, (revision for found in at_limit for revision in found))
@@ -110,7 +110,7 @@ def _limit(limit: int | None) -> str:
 
 
 async def _nodes(tx: Transaction, match: str, **parameters: Any) -> list[Node]:
-    found = await column(tx, f"{match} RETURN properties(n)", **parameters)
+    found = await collect(tx, "properties(n)", match, **parameters)
     # A node that is deleted while it is read comes back without its properties.
     return [_node(stored) for stored in found if stored.keys() >= {"id", "_label", "_partition", "_version"}]
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from teamgraph_memory.store import commits, feed
-from teamgraph_memory.store.neo4j.connection import Transaction, column, rows
+from teamgraph_memory.store.neo4j.connection import Transaction, collect, column, rows
 from teamgraph_memory.store.neo4j.reads import LOCK, PARTITION, by_id, changed_after
 from teamgraph_memory.store.port import Commit, Edge, Node
 
@@ -69,8 +69,9 @@ async def drop_some(tx: Transaction, partition: str) -> bool:
 
 
 async def _stored(tx: Transaction, ids: list[str]) -> dict[str, commits.Stored]:
-    query = f"UNWIND $ids AS id {by_id('n', 'id')} RETURN id, n._partition, n._label, n._version"
-    return {id: commits.Stored(*rest) for id, *rest in await rows(tx, query, ids=ids)}
+    query = f"UNWIND $ids AS id {by_id('n', 'id')}"
+    found = await collect(tx, "[id, n._partition, n._label, n._version]", query, ids=ids)
+    return {id: commits.Stored(*rest) for id, *rest in found}
 
 
 async def _referrers(tx: Transaction, change: Commit) -> list[str]:
