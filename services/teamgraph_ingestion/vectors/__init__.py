@@ -1,0 +1,1 @@
+"""Vectors for what memory already holds, made in the background."""
