@@ -7,15 +7,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamgraph_core.errors import Unavailable
+from teamgraph_core.credentials import load_login
+from teamgraph_core.errors import Unauthenticated, Unavailable
 from teamgraph_core.home import home, private_folder
 from teamgraph_core.locks import is_held
-from teamgraph_core.processes import describe
+from teamgraph_core.processes import describe, is_alive
 from teamgraph_core.state_files import read_state, write_state
 
 START_TIMEOUT_S = 120.0
 _POLL_S = 0.05
 _RETRY_AFTER_FAILURE_S = 30.0
+_THIS_MACHINE = ("http://127.0.0.1:", "http://localhost:", "http://[::1]:")
 _CHOICES = ("TEAMGRAPH_", "NEO4J_", "VOYAGE_", "HF_HOME")
 _OF_THE_CALLER = ("TEAMGRAPH_HOME", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN")
 
@@ -27,6 +29,7 @@ class LocalStack:
         self.folder = home() / "stack"
         self.logs = home() / "logs"
         self.lock = self.folder / "supervisor.lock"
+        self.children_lock = self.folder / "children.lock"
         self._state = self.folder / "state.json"
         self._choices = self.folder / "choices.json"
         self._stopped = self.folder / "stopped"
@@ -37,8 +40,14 @@ class LocalStack:
 
     @property
     def state(self) -> dict[str, Any]:
-        """What the last supervisor published: `pid`, `url`, `ready`, `processes` and, if it gave up, `error`."""
+        """What the last supervisor published: its processes and whether they are `ready`, or its last `error`."""
         return read_state(self._state)
+
+    @property
+    def supervisor_pid(self) -> int | None:
+        """None unless that very process still lives."""
+        state = self.state
+        return state["pid"] if "process" in state and is_alive(state["process"]) else None
 
     @property
     def choices(self) -> dict[str, str]:
@@ -92,7 +101,7 @@ class LocalStack:
         deadline = time.monotonic() + wait_s
         while True:
             running, state = self.running, self.state
-            if running and state.get("ready") and describe(state["pid"]):
+            if running and state.get("ready") and is_alive(state["process"]):
                 return True
             if not running and not (launched and describe(launched)):
                 reason = self.state.get("error") if self.state.get("time", 0) >= began else None
@@ -117,6 +126,25 @@ def ensure_running(url: str, wait_s: float = START_TIMEOUT_S) -> bool:
     if "error" in last and time.time() - last["time"] < _RETRY_AFTER_FAILURE_S:
         raise Unavailable(last["error"])
     return stack.launch(stack.remembered_environment(), wait_s)
+
+
+def start_first_time(url: str) -> bool:
+    """Start a stack for a home that never had one, if the URL can only mean this machine's. Raises Unavailable."""
+    stack = LocalStack()
+    joined = os.environ.get("TEAMGRAPH_TOKEN") or has_login(url)
+    if joined or stack.url or stack.stopped_by_user or not url.startswith(_THIS_MACHINE):
+        return False
+    if stack.running:
+        return stack.await_ready(START_TIMEOUT_S)
+    return stack.launch(os.environ | {"TEAMGRAPH_URL": url}, START_TIMEOUT_S)
+
+
+def has_login(url: str) -> bool:
+    try:
+        load_login(url)
+    except Unauthenticated:
+        return False
+    return True
 
 
 def detach(command: list[str], environment: Mapping[str, str], folder: Path) -> int:

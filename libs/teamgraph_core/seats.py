@@ -4,12 +4,15 @@ A seat is a number that a client's process holds while it lives. The session's h
 separately and in either order; they find the same seat through the process that they both descend from.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
 from typing import TypedDict
+from urllib.parse import quote
 
+from teamgraph_core.credentials import load_login
+from teamgraph_core.home import home
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import client_process, is_alive, this_process
 from teamgraph_core.state_files import read_state, write_state
@@ -24,15 +27,21 @@ class Seat(TypedDict):
     session: str | None
 
 
-class Seats:
-    """The seats of one project on one deployment, kept in `folder`."""
+def is_named() -> bool:
+    """Whether the environment says who this session is, so that it needs no seat."""
+    return any(os.environ.get(name, "").strip() for name in ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN"))
 
-    def __init__(self, folder: Path) -> None:
-        self._file = folder / "seats.json"
+
+class Seats:
+    """The seats of one project on one deployment. Raises Unauthenticated when nobody is logged in there."""
+
+    def __init__(self, url: str, project: str) -> None:
+        self._prefix = load_login(url).agent_prefix
+        self._file = home() / "seats" / f"{quote(f'{url}/{project}', safe='')}.json"
         self._client = client_process().key
 
-    def of_bridge(self, session: str | None = None) -> int:
-        """This bridge's number. Learning its session can change it, where one process hosts several."""
+    def of_bridge(self, session: str | None = None) -> str:
+        """This bridge's agent. Learning its session can change it, where one process hosts several."""
         bridge = this_process().key
         with self._open() as seats:
             ours = self._of_this_client(seats)
@@ -40,14 +49,14 @@ class Seats:
             named = next((seat for seat in ours if session and seat["session"] == session), None)
             if held and named and named is not held:
                 held["bridge"], named["bridge"] = named["bridge"], bridge
-                return named["number"]
+                return self._name(named)
             vacant = [seat for seat in (named, *ours) if seat and not (seat["bridge"] and is_alive(seat["bridge"]))]
             seat = held or next(iter(vacant), None) or self._add(seats)
             seat["bridge"] = bridge
-            return seat["number"]
+            return self._name(seat)
 
-    def of_session(self, session: str, *, bridge_per_session: bool) -> int:
-        """The number of a hook's session.
+    def of_session(self, session: str, *, bridge_per_session: bool) -> str:
+        """The agent of a hook's session.
 
         Unless the client starts a bridge for each session, a new session of the same process is the same agent.
         """
@@ -57,13 +66,16 @@ class Seats:
             unnamed = [seat for seat in ours if seat["session"] is None]
             seat = next(iter(named or unnamed or ([] if bridge_per_session else ours)), None) or self._add(seats)
             seat["session"] = session
-            return seat["number"]
+            return self._name(seat)
 
     def end_session(self, session: str) -> None:
         with self._open() as seats:
             for seat in self._of_this_client(seats):
                 if seat["session"] == session:
                     seat["session"] = None
+
+    def _name(self, seat: Seat) -> str:
+        return f"{self._prefix}-{seat['number']}"
 
     def _of_this_client(self, seats: list[Seat]) -> list[Seat]:
         return [seat for seat in seats if seat["client"] == self._client]

@@ -1,0 +1,42 @@
+"""Hands slow work to a process of its own, so that no hook waits for it."""
+
+import os
+import sys
+from typing import Any
+
+from teamgraph_core.autostart import detach
+from teamgraph_core.locks import is_held
+from teamgraph_core.processes import client_process
+from teamgraph_hook.capture.spool import Spool
+from teamgraph_hook.events import Moment
+from teamgraph_hook.session import Session
+
+
+def spool_of(session: Session) -> Spool:
+    return Spool(session.record.folder, session.identity)
+
+
+def queue(session: Session, kind: str, **details: Any) -> None:
+    """Put a job on disk, and have it done."""
+    spool_of(session).add(kind, {"session": session.event.session, "root": str(session.checkout.root), **details})
+    start_worker(session)
+
+
+def start_worker(session: Session) -> None:
+    if spool_of(session).count() and not is_held(spool_of(session).lock):
+        _start(session, "work")
+
+
+def start_waiter(session: Session) -> None:
+    """For a client that is woken from outside. One that has an idle hook waits in that."""
+    adapter = session.adapter
+    if adapter.can_wake() and Moment.IDLE not in adapter.moments.values() and not is_held(session.record.waiter_lock):
+        _start(session, "wait")
+
+
+def _start(session: Session, role: str) -> None:
+    # -P keeps the modules of whatever repository we are in off the path.
+    worker = [sys.executable, "-P", "-m", "teamgraph_hook.worker"]
+    arguments = [role, session.adapter.name, session.event.session, client_process().key]
+    environment = os.environ | {"TEAMGRAPH_URL": session.url, "TEAMGRAPH_AGENT": session.agent}
+    detach([*worker, *arguments], environment, session.checkout.root)

@@ -1,0 +1,68 @@
+"""Claude Code."""
+
+import os
+import sys
+
+from teamgraph_hook.clients.adapter import Adapter, file_call, table, text, words
+from teamgraph_hook.events import Action, Moment, Payload, ToolCall, Turn
+
+_MOMENTS = {
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.BEFORE_TOOL,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "PermissionRequest": Moment.NEEDS_PERSON,
+    "PreCompact": Moment.COMPACT,
+    "Stop": Moment.STOP,
+    "Idle": Moment.IDLE,
+    "SessionEnd": Moment.END,
+}
+_FILE_TOOLS: dict[str, Action] = {
+    "Read": "read",
+    "Glob": "search",
+    "Grep": "search",
+    "Write": "write",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "NotebookEdit": "edit",
+}
+_SHELLS = ("Bash", "Monitor", "PowerShell")
+_NOT_SPOKEN = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupted")
+_REWAKE = 2
+
+
+class Claude(Adapter):
+    name = "claude"
+    moments = _MOMENTS
+    folder_variable = "CLAUDE_PROJECT_DIR"
+
+    def is_ours(self, payload: Payload) -> bool:
+        return "cursor_version" not in payload
+
+    def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
+        if tool in _FILE_TOOLS:
+            return file_call(_FILE_TOOLS[tool], tool, arguments, cwd)
+        return ToolCall(tool, arguments, cwd, command=text(arguments, "command") if tool in _SHELLS else None)
+
+    def turn(self, row: Payload) -> Turn | None:
+        # The other types of row hold bookkeeping, and the vendor's whole system prompt.
+        if row.get("type") not in ("user", "assistant"):
+            return None
+        if any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")):
+            return None
+        said = words(table(row, "message").get("content"))
+        if said.lstrip().startswith(_NOT_SPOKEN):
+            return None
+        return Turn(text(row, "uuid"), row["type"] == "user", said, text(row, "timestamp"))
+
+    def can_wake(self) -> bool:
+        # A headless run waits for its background hooks, so one that parks there would hang it.
+        attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+        return attended and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+
+    def wake(self, session: str, message: str) -> int:
+        sys.stderr.write(message)
+        return _REWAKE
+
+
+ADAPTER = Claude()

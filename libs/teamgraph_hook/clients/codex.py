@@ -1,0 +1,49 @@
+"""Codex CLI."""
+
+from teamgraph_hook.clients.adapter import Adapter, file_call, table, text, words
+from teamgraph_hook.events import Moment, Payload, ToolCall, Turn
+from teamgraph_hook.patches import patch_files
+
+_MOMENTS = {
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.BEFORE_TOOL,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "PermissionRequest": Moment.NEEDS_PERSON,
+    "PreCompact": Moment.COMPACT,
+    "Stop": Moment.STOP,
+    "SessionEnd": Moment.END,
+}
+_QUEUE_TIMEOUT_S = 60
+
+
+class Codex(Adapter):
+    name = "codex"
+    moments = _MOMENTS
+    bridge_per_session = True
+
+    def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
+        if tool == "apply_patch":
+            return ToolCall(tool, arguments, cwd, files=patch_files(text(arguments, "command"), cwd))
+        if tool == "view_image":
+            return file_call("read", tool, arguments, cwd)
+        return ToolCall(tool, arguments, cwd, command=text(arguments, "command") if tool == "Bash" else None)
+
+    def turn(self, row: Payload) -> Turn | None:
+        # These events are what the screen shows. The rows sent to the model also hold instructions and hooks' text.
+        item = table(table(row, "payload"), "item")
+        if row.get("type") != "event_msg" or item.get("type") not in ("UserMessage", "AgentMessage"):
+            return None
+        return Turn(text(item, "id"), item["type"] == "UserMessage", words(item.get("content")), text(row, "timestamp"))
+
+    def can_wake(self) -> bool:
+        return True
+
+    def wake(self, session: str, message: str) -> int:
+        import subprocess  # Imported late, because only the background waiter needs it.
+
+        command = ["codex", "queue", "--thread", session, "--message", message]
+        return subprocess.call(command, timeout=_QUEUE_TIMEOUT_S)
+
+
+ADAPTER = Codex()

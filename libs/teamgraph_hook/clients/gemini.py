@@ -1,0 +1,54 @@
+"""Gemini CLI."""
+
+from teamgraph_hook.clients.adapter import Adapter, file_call, text, words
+from teamgraph_hook.events import Action, FileUse, Moment, Payload, ToolCall, Turn
+from teamgraph_hook.patches import absolute
+
+# PreCompress is left out: it fires before every model request, and each turn's end preserves the transcript anyway.
+_MOMENTS = {
+    "SessionStart": Moment.START,
+    "BeforeAgent": Moment.PROMPT,
+    "BeforeTool": Moment.BEFORE_TOOL,
+    "AfterTool": Moment.AFTER_TOOL,
+    "Notification": Moment.NEEDS_PERSON,
+    "AfterAgent": Moment.STOP,
+    "SessionEnd": Moment.END,
+}
+_FILE_TOOLS: dict[str, Action] = {
+    "read_file": "read",
+    "glob": "search",
+    "grep_search": "search",
+    "search_file_content": "search",
+    "list_directory": "search",
+    "write_file": "write",
+    "replace": "edit",
+}
+
+
+class Gemini(Adapter):
+    name = "gemini"
+    moments = _MOMENTS
+
+    def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
+        if tool in _FILE_TOOLS:
+            return file_call(_FILE_TOOLS[tool], tool, arguments, cwd)
+        if tool == "read_many_files":
+            uses = [FileUse("search", absolute(glob, cwd)) for glob in arguments.get("include", [])]
+            return ToolCall(tool, arguments, cwd, files=tuple(uses))
+        if tool == "run_shell_command":
+            folder = absolute(text(arguments, "dir_path"), cwd)
+            return ToolCall(tool, arguments, folder, command=text(arguments, "command"))
+        return ToolCall(tool, arguments, cwd)
+
+    def turn(self, row: Payload) -> Turn | None:
+        if row.get("type") not in ("user", "gemini"):
+            return None
+        # What is displayed leaves out the content of files that the prompt mentions.
+        said = words(row.get("displayContent") or row.get("content"))
+        return Turn(text(row, "id"), row["type"] == "user", said, text(row, "timestamp"))
+
+    def refuse(self, event_name: str, reason: str) -> Payload:
+        return {"decision": "block" if self.moments[event_name] is Moment.STOP else "deny", "reason": reason}
+
+
+ADAPTER = Gemini()

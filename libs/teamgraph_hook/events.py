@@ -1,0 +1,72 @@
+"""What happens in a session and what a hook answers, in terms that are the same for every client."""
+
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
+
+Payload = dict[str, Any]
+Action = Literal["read", "search", "write", "edit", "delete"]
+
+
+class Moment(Enum):
+    START = auto()
+    PROMPT = auto()
+    BEFORE_TOOL = auto()
+    AFTER_TOOL = auto()
+    NEEDS_PERSON = auto()
+    COMPACT = auto()
+    STOP = auto()
+    IDLE = auto()
+    """Runs in the background for as long as the agent waits for mail."""
+    END = auto()
+
+
+class FileUse(NamedTuple):
+    action: Action
+    """`write` creates a file or replaces all of it. `search` lists or greps a file or a folder."""
+    path: str
+    """Absolute. Symbolic links are not resolved."""
+    new_text: str = ""
+    """The whole content for a write, and the text put in for an edit."""
+    old_text: str = ""
+    """The text that an edit takes out."""
+
+
+class ToolCall(NamedTuple):
+    tool: str
+    arguments: Payload
+    """As the client gave them, for tools that the adapter does not know."""
+    cwd: str
+    """Where the call's relative paths, and its command, start."""
+    files: tuple[FileUse, ...] = ()
+    command: str | None = None
+    """The command line, if the tool is a shell."""
+
+
+class Event(NamedTuple):
+    moment: Moment
+    session: str
+    cwd: str
+    transcript: str = ""
+    prompt: str = ""
+    call: ToolCall | None = None
+    result: object = None
+    """What the tool returned, in the client's own shape."""
+    continued: bool = False
+    """Whether this turn already goes on because a stop hook asked it to."""
+    subagent: bool = False
+
+
+class Reply(NamedTuple):
+    context: str = ""
+    """For the model to read."""
+    refusal: str = ""
+    """Why the tool call is denied, or why the turn should not end."""
+    notice: str = ""
+    """For the person to read."""
+
+
+class Turn(NamedTuple):
+    id: str
+    by_user: bool
+    text: str
+    time: str | None = None

@@ -1,0 +1,1 @@
+"""What the hook program does at each moment of a session, whichever client it is."""

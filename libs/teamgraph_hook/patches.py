@@ -1,0 +1,33 @@
+"""The files that an `apply_patch` text touches."""
+
+import os
+import re
+
+from teamgraph_hook.events import FileUse
+
+_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File:[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
+_MOVE = re.compile(r"^[ \t]*\*\*\* Move to:[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
+
+
+def patch_files(patch: str, cwd: str) -> tuple[FileUse, ...]:
+    """A move counts as deleting one path and writing the other."""
+    uses: list[FileUse] = []
+    parts = _HEADER.split(patch)
+    for verb, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        path, added, removed = absolute(name, cwd), _marked(body, "+"), _marked(body, "-")
+        if move := _MOVE.search(body):
+            uses += [FileUse("delete", path), FileUse("write", absolute(move[1], cwd), added)]
+        elif verb == "Update":
+            uses.append(FileUse("edit", path, added, removed))
+        else:
+            uses.append(FileUse("write", path, added) if verb == "Add" else FileUse("delete", path))
+    return tuple(uses)
+
+
+def absolute(path: str, cwd: str) -> str:
+    # `..` stays, because behind a symbolic link it does not mean what it seems to.
+    return os.path.join(cwd, os.path.expanduser(path))  # noqa: PTH111, PTH118
+
+
+def _marked(body: str, sign: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in body.split("\n") if line.startswith(sign))

@@ -1,0 +1,101 @@
+"""The session that a hook runs for: its checkout, its agent, and its way to the deployment."""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client import Client
+from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.errors import DeadlineExceeded, Forbidden, TeamgraphError
+from teamgraph_core.seats import Seats, is_named
+from teamgraph_hook.capture.mode import mode_from_environment
+from teamgraph_hook.clients.adapter import Adapter
+from teamgraph_hook.events import Event, Payload
+from teamgraph_hook.records import SessionRecord, State, sessions_folder
+
+
+class Session:
+    """Making one needs no server. `deadline` is on the monotonic clock."""
+
+    def __init__(self, adapter: Adapter, event: Event, deadline: float) -> None:
+        self.adapter = adapter
+        self.event = event
+        self.deadline = deadline
+        self.checkout = find_checkout(Path(os.environ.get(adapter.folder_variable) or event.cwd))
+        self.url = server_url()
+        self.project = self.checkout.project_id()
+        self.record = SessionRecord(sessions_folder(self.url, self.project), event.session)
+        self.failures: list[TeamgraphError] = []
+
+    @cached_property
+    def agent(self) -> str:
+        """Empty when `TEAMGRAPH_TOKEN` says who is calling. Raises Unauthenticated when nothing does."""
+        if is_named():
+            return "" if _token() else os.environ["TEAMGRAPH_AGENT"].strip()
+        seats = Seats(self.url, self.project)
+        return seats.of_session(self.event.session, bridge_per_session=self.adapter.bridge_per_session)
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self.agent)
+
+    @cached_property
+    def client(self) -> Client:
+        """Raises a TeamgraphError."""
+        return connect(self.checkout, self.agent, timeout_s=self.time_left_s)
+
+    @property
+    def time_left_s(self) -> float:
+        return max(0.01, self.deadline - time.monotonic())
+
+    def ask(self, **calls: Mapping[str, Any]) -> dict[str, Payload]:
+        """Call operations side by side. Those that fail, or miss the deadline, are left out and noted in `failures`."""
+        replies: dict[str, Payload] = {}
+        try:
+            client = self.client
+        except TeamgraphError as error:
+            self.failures.append(error)
+            return replies
+
+        def call(operation: str) -> None:
+            try:
+                replies[operation] = client.call(operation, calls[operation], timeout_s=self.time_left_s)
+            except Forbidden:
+                pass  # The role lacks that toolset, on purpose.
+            except TeamgraphError as error:
+                self.failures.append(error)
+
+        threads = [threading.Thread(target=call, args=[operation], daemon=True) for operation in calls]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join(self.time_left_s)
+        if any(thread.is_alive() for thread in threads):
+            self.failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
+        return dict(replies)
+
+    def particulars(self, status: str) -> State:
+        """What every hook writes to the session's record, since any of them may be the first to run."""
+        known = {"client": self.adapter.name, "identity": self.identity, "status": status, "seen": time.time()}
+        optional = {"agent": self.agent, "transcript": self.event.transcript, "asked_capture": mode_from_environment()}
+        return known | {name: value for name, value in optional.items() if value}
+
+    def relative(self, path: str) -> str | None:
+        """A path as the repository knows it, or None for one outside it."""
+        resolved = Path(path).resolve()
+        return resolved.relative_to(self.checkout.root).as_posix() if self.checkout.root in resolved.parents else None
+
+
+def identity_of(agent: str) -> str:
+    """A folder name for whoever is calling, which gives no token away."""
+    return hashlib.sha256(os.fsencode(agent or _token())).hexdigest()[:16]
+
+
+def _token() -> str:
+    return os.environ.get("TEAMGRAPH_TOKEN", "").strip()

@@ -1,0 +1,72 @@
+"""Mail starts a turn in an idle session, through the client's own means.
+
+The wake-up call holds no teammate's words, since some clients present it as the person's own. It marks nothing as
+read or even as told, so mail that woke nobody is still shown at the session's next turn.
+"""
+
+import contextlib
+import os
+import threading
+import time
+from pathlib import Path
+
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.credentials import connect
+from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.locks import locked
+from teamgraph_core.processes import is_alive
+from teamgraph_hook.clients.adapter import Adapter
+from teamgraph_hook.context import Section, block
+from teamgraph_hook.events import Payload
+from teamgraph_hook.mail import HOW_TO
+from teamgraph_hook.records import SessionRecord, State
+
+WAKE_CALL = "You have mail from your team."
+_WATCH_S = 50
+_POLL_S = 0.25
+_RETRY_S = 3.0
+_SILENT_TURN_S = 60.0
+_SUBJECT_CHARACTERS = 4000
+
+
+def wait_and_wake(adapter: Adapter, record: SessionRecord, root: Path, agent: str, client_process: str) -> int:
+    """Park until mail calls for a turn, and return the exit status. A session has one waiter at a time."""
+    with contextlib.suppress(TimeoutError), locked(record.waiter_lock, wait_s=0):
+        threading.Thread(target=_exit_with_session, args=[record, client_process], daemon=True).start()
+        messages = _await_mail(record, root, agent)
+        subject = "\n".join(message["text"] for message in messages)[:_SUBJECT_CHARACTERS]
+        record.update(mail_woke=messages[-1]["id"], woken_by=subject)
+        return adapter.wake(record.session, block([Section("", [f"{WAKE_CALL} {HOW_TO}"])]))
+    return 0
+
+
+def _await_mail(record: SessionRecord, root: Path, agent: str) -> list[Payload]:
+    while True:
+        if _is_working(state := record.read()):
+            time.sleep(_POLL_S)
+            continue
+        try:
+            watch = {"newer_than": _handled(state), "timeout_s": _WATCH_S}
+            messages = connect(find_checkout(root), agent).call("message_watch", watch).get("messages", [])
+        except TeamgraphError:
+            time.sleep(_RETRY_S)
+            continue
+        state = record.read()
+        if not _is_working(state) and (fresh := [each for each in messages if each["id"] > _handled(state)]):
+            return fresh
+
+
+def _handled(state: State) -> int:
+    return int(max(state.get("mail_told", 0), state.get("mail_woke", 0)))
+
+
+def _is_working(state: State) -> bool:
+    # A turn that a person interrupts ends without a stop hook. After a long silence a wake-up is queued anyway.
+    return bool(state.get("status", "idle") != "idle" and time.time() - state.get("seen", 0) < _SILENT_TURN_S)
+
+
+def _exit_with_session(record: SessionRecord, client_process: str) -> None:
+    while True:
+        time.sleep(4 * _POLL_S)
+        if not is_alive(client_process) or record.read().get("ended"):
+            os._exit(0)

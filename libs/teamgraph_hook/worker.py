@@ -1,0 +1,122 @@
+"""The background process: empties one agent's spool, or waits for its mail."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from teamgraph_core.autostart import ensure_running
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client import Client
+from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TeamgraphError, TooLarge
+from teamgraph_core.locks import locked
+from teamgraph_core.processes import is_alive
+from teamgraph_core.state_files import write_state
+from teamgraph_hook.capture.spool import Spool
+from teamgraph_hook.capture.transcripts import is_behind, preserve
+from teamgraph_hook.clients import adapter_for
+from teamgraph_hook.records import SessionRecord, sessions_folder
+from teamgraph_hook.session import identity_of
+from teamgraph_hook.wake import wait_and_wake
+
+_NEVER_ACCEPTED = (Invalid, Forbidden, NotFound, Conflict, TooLarge)
+_TRANSCRIPT_LAG_S = 0.5
+_CLIENT_EXIT_S = 3.0
+_KEEP_RECORDS_S = 30 * 24 * 3600
+
+
+class Worker:
+    def __init__(self, client_process: str) -> None:
+        self._checkout = find_checkout()
+        self._sessions = sessions_folder(server_url(), self._checkout.project_id())
+        self._identity = identity_of(os.environ["TEAMGRAPH_AGENT"])
+        self._spool = Spool(self._sessions, self._identity)
+        self._client_process = client_process
+        self._session_ended = False
+
+    def run(self) -> None:
+        """Until the spool is empty, or the deployment is away. The next hook then starts another worker."""
+        with contextlib.suppress(TimeoutError, TeamgraphError):
+            # A hook that saw the lock held relies on this second look, after the lock is let go.
+            while self._spool.count():
+                with locked(self._spool.lock, wait_s=0.2):
+                    self._read_transcripts()
+                    ensure_running(server_url())
+                    self._deliver(connect(self._checkout))
+                    self._index()
+            self._leave_with_client()
+
+    def _read_transcripts(self) -> None:
+        for file, job in self._spool.jobs("start"):
+            self._catch_up()
+            self._spool.add("index", job | {"paths": []})
+            file.unlink(missing_ok=True)
+        for kind in ("transcript", "end"):
+            for file, job in self._spool.jobs(kind):
+                time.sleep(max(0, min(_TRANSCRIPT_LAG_S, file.stat().st_mtime + _TRANSCRIPT_LAG_S - time.time())))
+                self._preserve(SessionRecord(self._sessions, job["session"]))
+                self._session_ended |= kind == "end"
+                file.unlink(missing_ok=True)
+
+    def _catch_up(self) -> None:
+        """Preserve what this agent's crashed sessions left, and drop the records of long-gone ones."""
+        for record in SessionRecord.all_in(self._sessions):
+            state = record.read()
+            if state.get("identity") == self._identity and is_behind(state):
+                self._preserve(record)
+            elif (
+                time.time() - state.get("seen", 0) > _KEEP_RECORDS_S and not Path(state.get("transcript", "")).is_file()
+            ):
+                record.remove()
+
+    def _preserve(self, record: SessionRecord) -> None:
+        try:
+            preserve(record)
+        except (OSError, Busy) as error:
+            self._note(f"The transcript of session {record.session} was not read: {error}")
+
+    def _deliver(self, client: Client) -> None:
+        for file, job in self._spool.jobs("call"):
+            try:
+                client.call(job["operation"], job["arguments"], key=file.stem)
+            except _NEVER_ACCEPTED as error:
+                self._note(f"{job['operation']} was refused, and its record dropped: {error.message}")
+            file.unlink(missing_ok=True)
+
+    def _index(self) -> None:
+        jobs = dict(self._spool.jobs("index"))
+        for root in {job["root"] for job in jobs.values()}:
+            command = [sys.executable, "-P", "-m", "teamgraph_cli", "index", root]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if done.returncode:
+                self._note(f"Indexing failed: {done.stderr.strip()[-500:]}")
+        for file in jobs:
+            file.unlink(missing_ok=True)
+
+    def _leave_with_client(self) -> None:
+        """Our calls are signs of life, which must not keep an agent online that has gone."""
+        deadline = time.monotonic() + (_CLIENT_EXIT_S if self._session_ended else 0)
+        while is_alive(self._client_process):
+            if time.monotonic() >= deadline:
+                return
+            time.sleep(0.1)
+        connect(self._checkout).call("agent_logoff", timeout_s=5)
+
+    def _note(self, problem: str) -> None:
+        write_state(self._sessions / "problem.json", {"problem": problem, "time": time.time()})
+
+
+def main(role: str, client: str, session: str, client_process: str) -> None:
+    if role == "work":
+        Worker(client_process).run()
+    else:
+        checkout = find_checkout()
+        record = SessionRecord(sessions_folder(server_url(), checkout.project_id()), session)
+        wait_and_wake(adapter_for(client), record, checkout.root, "", client_process)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
