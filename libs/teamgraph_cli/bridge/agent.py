@@ -1,0 +1,54 @@
+"""The agent that a bridge speaks for: its connection, and its presence on the roster."""
+
+import contextlib
+import threading
+import time
+
+from teamgraph_core.autostart import ensure_running, start_first_time
+from teamgraph_core.checkout import Checkout
+from teamgraph_core.client import Client, Unreachable
+from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.seats import Seats, is_named
+
+HEARTBEAT_S = 10.0
+_LOGOFF_TIMEOUT_S = 2.0
+
+
+class BridgedAgent:
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._connecting = threading.Lock()
+        self._online: Client | None = None
+        self.session: str | None = None
+
+    def client(self) -> Client:
+        """Made afresh for each call, so that a new branch, login or seat holds at once. Raises a TeamgraphError."""
+        with self._connecting:
+            url = server_url()
+            start_first_time(url)
+            name = "" if is_named() else Seats(url, self._checkout.project_id()).of_bridge(self.session)
+            client = connect(self._checkout, name)
+            if self._online is None or self._online.token != client.token:
+                client.call("agent_logon", timeout_s=10)
+                self._online = client
+            return client
+
+    def keep_present(self) -> None:
+        """Heartbeat for as long as the process lives, so that a long silent job does not look like a death."""
+        while True:
+            with contextlib.suppress(TeamgraphError, OSError):
+                self._beat()
+            time.sleep(HEARTBEAT_S)
+
+    def log_off(self) -> None:
+        if self._online:
+            with contextlib.suppress(TeamgraphError):
+                self._online.call("agent_logoff", timeout_s=_LOGOFF_TIMEOUT_S)
+
+    def _beat(self) -> None:
+        try:
+            self.client().call("agent_heartbeat", timeout_s=HEARTBEAT_S)
+        except Unreachable:
+            if ensure_running(server_url()):
+                self.client().call("agent_heartbeat", timeout_s=HEARTBEAT_S)

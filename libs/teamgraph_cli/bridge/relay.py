@@ -1,0 +1,147 @@
+"""Relays each request to the gateway, which is stateless and speaks every revision, and the answer back.
+
+One bridge runs for every agent, so it stays on the standard library.
+"""
+
+import contextlib
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from teamgraph_cli.bridge import wire
+from teamgraph_cli.bridge.agent import BridgedAgent
+from teamgraph_cli.bridge.wire import Message
+from teamgraph_core.autostart import LocalStack, ensure_running
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client import Unreachable
+from teamgraph_core.credentials import server_url
+from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, Unavailable, error_from_wire
+from teamgraph_core.processes import client_process, is_alive
+
+RETRY_FOR_S = 40.0
+_RETRY_PAUSE_S = 0.25
+_CALL_TIMEOUT_S = 600.0
+_LAST_ANSWERS_S = 2.0
+_PARENT_POLL_S = 0.5
+_WORTH_RETRYING = (Unavailable.code, DeadlineExceeded.code)
+
+
+class Relay:
+    def __init__(self, agent: BridgedAgent) -> None:
+        self._agent = agent
+        self._revision = ""
+        self._pending: dict[str, threading.Thread] = {}
+        self._writing = threading.Lock()
+
+    def read_requests(self) -> None:
+        """Until the client closes our input. Each request has a thread, so a wait holds up nothing else."""
+        for line in filter(bytes.strip, sys.stdin.buffer):
+            try:
+                message = json.loads(line)
+            except (ValueError, RecursionError):
+                self._write(wire.protocol_error(None, wire.PARSE_ERROR, "Each line must be one JSON-RPC message."))
+            else:
+                self._accept(message)
+        deadline = time.monotonic() + _LAST_ANSWERS_S
+        for thread in list(self._pending.values()):
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _accept(self, message: Any) -> None:
+        if not isinstance(message, dict) or not isinstance(message.get("method"), str):
+            self._write(wire.protocol_error(None, wire.INVALID_REQUEST, "Expected one JSON-RPC request."))
+        elif "id" in message:
+            thread = threading.Thread(target=self._serve, args=[message], daemon=True)
+            self._pending[repr(message["id"])] = thread
+            thread.start()
+        elif message["method"] == "notifications/cancelled" and isinstance(message.get("params"), dict):
+            self._pending.pop(repr(message["params"].get("requestId")), None)
+
+    def _serve(self, request: Message) -> None:
+        self._agent.session = wire.session_of(request) or self._agent.session
+        try:
+            response = self._persist(wire.with_key(request, os.urandom(12).hex()))
+        except (TeamgraphError, OSError) as error:
+            response = wire.failure(request, str(error))
+        if request["method"] == "initialize":
+            self._revision = response.get("result", {}).get("protocolVersion", "")
+        if repr(request["id"]) in self._pending:
+            self._write(response | {"id": request["id"]})
+            self._pending.pop(repr(request["id"]), None)
+
+    def _persist(self, request: Message) -> Message:
+        """Ride out a restart of anything behind us."""
+        give_up = time.monotonic() + RETRY_FOR_S
+
+        def may_retry() -> bool:
+            return time.monotonic() < give_up and repr(request["id"]) in self._pending
+
+        while True:
+            try:
+                response = self._exchange(request)
+                if wire.tool_error_code(response) not in _WORTH_RETRYING or not may_retry():
+                    return response
+            except (Unavailable, DeadlineExceeded) as error:
+                if not may_retry():
+                    raise
+                if isinstance(error, Unreachable):
+                    _bring_back()
+            time.sleep(_RETRY_PAUSE_S)
+
+    def _exchange(self, request: Message) -> Message:
+        client = self._agent.client()
+        headers = wire.headers_for(request, "" if request["method"] == "initialize" else self._revision)
+        status, body = client.send("POST", "/mcp", json.dumps(request).encode(), headers, _CALL_TIMEOUT_S)
+        if responses := [message for message in wire.messages_in(body) if "method" not in message]:
+            return responses[-1]
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            raise error_from_wire(**json.loads(body)["error"])
+        if status < 300 or status >= 500:
+            raise Unreachable(f"Teamgraph at {client.url} broke off its answer (HTTP {status}).")
+        raise TeamgraphError(f"{client.url} refused the request (HTTP {status}): {body[:200].decode(errors='replace')}")
+
+    def _write(self, message: Message) -> None:
+        with self._writing, contextlib.suppress(OSError):
+            sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
+            sys.stdout.buffer.flush()
+
+
+def _bring_back() -> None:
+    url, stack = server_url(), LocalStack()
+    if stack.url == url and stack.stopped_by_user:
+        raise Unavailable("Teamgraph was stopped with `teamgraph down`. A person can start it with `teamgraph up`.")
+    ensure_running(url, RETRY_FOR_S)
+
+
+def _outlive_client() -> None:
+    """Return when the client is dead. Its other children may keep our input open, so that is no sign."""
+    parent, client = os.getppid(), client_process().key
+    while os.getppid() == parent and is_alive(client):
+        time.sleep(_PARENT_POLL_S)
+
+
+def main() -> NoReturn:
+    agent, finished = BridgedAgent(find_checkout()), threading.Event()
+
+    def until(job: Callable[[], object]) -> None:
+        try:
+            job()
+        finally:
+            finished.set()
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    for job in (Relay(agent).read_requests, agent.keep_present, _outlive_client):
+        threading.Thread(target=until, args=[job], daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        finished.wait()
+    # Clients follow one signal with another, which must not cut the log-off short.
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_IGN)
+    agent.log_off()
+    # A thread is still reading our input, which would hold up the interpreter's own shutdown.
+    os._exit(0)

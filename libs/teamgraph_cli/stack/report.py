@@ -1,0 +1,60 @@
+"""What `status` shows: the local processes, if they are ours, and the services' own account of themselves."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from teamgraph_core.autostart import LocalStack
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.errors import TeamgraphError
+
+Report = dict[str, Any]
+
+
+def gather() -> Report:
+    """It starts nothing, so that asking does not change the answer."""
+    url, stack = server_url(), LocalStack()
+    state = stack.state if stack.supervisor_pid and stack.state["url"] == url else {}
+    report = {"url": url, "running": bool(state), "ready": False, "services": [], "missing": [], "problems": []}
+    if state:
+        supervisor = {"name": "supervisor", "pid": state["pid"], "restarts": 0}
+        report |= {**state["choices"], "logs": str(stack.logs), "processes": [supervisor, *state["processes"]]}
+    try:
+        return report | connect(find_checkout()).call("status", timeout_s=15) | {"running": True}
+    except TeamgraphError as error:
+        return report | {"problems": [_why_silent(url, stack, error)]}
+
+
+def lines(report: Report) -> Iterator[str]:
+    condition = "ready" if report["ready"] else "not ready" if report["running"] else "not running"
+    yield f"Teamgraph is {condition} at {report['url']}"
+    yield from (f"  {name:<12} {report[name]}" for name in ("store", "embedder", "logs") if name in report)
+    for process in report.get("processes", []):
+        restarts = f", restarted {process['restarts']}×" if process["restarts"] else ""
+        yield f"  {process['name']:<12} {'pid ' + str(process['pid']) if process['pid'] else 'down'}{restarts}"
+    for service in report["services"]:
+        figures = ", ".join(f"{name.replace('_', ' ')} {value:,g}" for name, value in service["figures"].items())
+        if figures or "processes" not in report:
+            yield f"{service['service']}: {figures or ('ready' if service['ready'] else 'not ready')}"
+    yield from (f"Problem: {problem}" for problem in problems(report))
+    yield from (f"Notice: {notice}" for notice in notices(report))
+
+
+def problems(report: Report) -> list[str]:
+    return [*report["problems"], *(f"{name} is not running" for name in report["missing"]), *_said(report, "problems")]
+
+
+def notices(report: Report) -> list[str]:
+    return _said(report, "notices")
+
+
+def _said(report: Report, kind: str) -> list[str]:
+    return list(dict.fromkeys(f"{each['service']}: {text}" for each in report["services"] for text in each[kind]))
+
+
+def _why_silent(url: str, stack: LocalStack, error: TeamgraphError) -> str:
+    if stack.running or url not in (stack.url, stack.state.get("url")):
+        return error.message
+    if stack.stopped_by_user:
+        return "It was stopped with `teamgraph down`. Start it with `teamgraph up`."
+    return f"{stack.state.get('error', 'The local stack is down.')} Start it with `teamgraph up`."

@@ -1,0 +1,196 @@
+"""Starts the bus and the services, keeps them running, and stops them in order."""
+
+import contextlib
+import json
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import FrameType
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from teamgraph_cli.stack.children import Child, bounded_log, mortal_group
+from teamgraph_cli.stack.control import choices
+from teamgraph_cli.stack.nats_config import nats_command
+from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
+from teamgraph_cli.stack.owner import owner_client
+from teamgraph_contracts.catalog import service_names
+from teamgraph_core.autostart import LocalStack
+from teamgraph_core.client import Client
+from teamgraph_core.errors import Conflict, DeadlineExceeded, Invalid, Unavailable
+from teamgraph_core.home import home
+from teamgraph_core.locks import locked
+from teamgraph_core.processes import this_process
+from teamgraph_runtime.bus import BusSettings
+
+BUS = "nats-server"
+_TICK_S = 0.1
+_DEATHS_AT_START = 3
+_PATIENCE_WITH_PROBLEMS_S = 15.0
+_DRAIN_S = 15.0
+
+log = logging.getLogger(__name__)
+
+
+class AlreadyRunning(Conflict):
+    pass
+
+
+class Supervisor:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._stack = LocalStack()
+        self._children: list[Child] = []
+        self._ready = False
+        self._stopping = threading.Event()
+        self._particulars: dict[str, Any] = {"pid": os.getpid(), "process": this_process().key, "url": url}
+        self._published: dict[str, Any] = {}
+
+    def run(self, on_ready: Callable[[], object] = lambda: None) -> None:
+        """Run until SIGTERM or Ctrl-C. Raises a TeamgraphError that says why the stack cannot start."""
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._stop)
+        with self._alone():
+            self._keep_log()
+            try:
+                self._supervise(on_ready)
+            except Exception as error:
+                log.exception("the stack stops")
+                self._stack.publish({"url": self._url, "error": str(error)})
+                raise
+
+    def _supervise(self, on_ready: Callable[[], object]) -> None:
+        self._particulars["choices"] = choices()
+        self._publish()
+        program = find_nats_server() or install_nats_server(log.info)
+        with mortal_group(self._stack.children_lock) as group, ThreadPoolExecutor(1) as pool:
+            check_port(self._url)
+            try:
+                starting = pool.submit(self._await_services, self._start_children(program, group))
+                while not self._stopping.wait(_TICK_S):
+                    self._tend()
+                    if not self._ready and starting.done():
+                        starting.result()
+                        self._become_ready()
+                        on_ready()
+            finally:
+                self._stop_children()
+
+    def _start_children(self, program: Path, group: int) -> BusSettings:
+        port, token = _free_port(), secrets.token_hex(24)
+        bus = BusSettings(nats_url=f"nats://127.0.0.1:{port}", nats_token=SecretStr(token), nats_ca=None)
+        environment = os.environ | {
+            "TEAMGRAPH_HOME": str(home()),
+            "TEAMGRAPH_URL": self._url,
+            "TEAMGRAPH_NATS_URL": bus.nats_url,
+            "TEAMGRAPH_NATS_TOKEN": token,
+        }
+        # -P keeps the modules of whatever repository we are in off the path.
+        serve = [sys.executable, "-P", "-m", "teamgraph_cli", "serve"]
+        commands = {BUS: nats_command(program, home() / "bus", port, token)}
+        for name, command in (commands | {service: [*serve, service] for service in service_names()}).items():
+            self._children.append(Child(name, command, environment, group, self._stack.log(name)))
+        return bus
+
+    def _await_services(self, bus: BusSettings) -> None:
+        """Until all are ready, or have started with a problem that stays: the rest still serves without Neo4j."""
+        owner: Client | None = None
+        started_at = time.monotonic()
+        while not self._stopping.wait(_TICK_S):
+            with contextlib.suppress(Unavailable, DeadlineExceeded):
+                Client(self._url).send("GET", "/healthz", None, {}, timeout_s=5)
+                owner = owner or owner_client(self._url, bus)
+                status = owner.call("status", timeout_s=10)
+                if status["missing"] or any("starting" in service["problems"] for service in status["services"]):
+                    started_at = time.monotonic()
+                if status["ready"] or time.monotonic() - started_at > _PATIENCE_WITH_PROBLEMS_S:
+                    return
+
+    def _tend(self) -> None:
+        for child in self._children:
+            child.tend()
+            if not self._ready and child.early_deaths >= _DEATHS_AT_START:
+                log_file = self._stack.log(child.name)
+                raise Unavailable(f"{child.name} cannot start: {_message(child.last_line)} (log: {log_file})")
+        self._publish()
+
+    def _become_ready(self) -> None:
+        self._stack.remember(os.environ | {"TEAMGRAPH_URL": self._url})
+        self._ready = True
+        self._publish()
+        log.info("ready at %s", self._url)
+
+    def _stop_children(self) -> None:
+        self._stopping.set()
+        self._ready = False
+        self._publish()
+        Child.stop_all((child for child in self._children if child.name != BUS), _DRAIN_S)
+        Child.stop_all((child for child in self._children if child.name == BUS), _DRAIN_S)
+        log.info("stopped")
+
+    def _publish(self) -> None:
+        processes = [{"name": child.name, "pid": child.pid, "restarts": child.restarts} for child in self._children]
+        state = self._particulars | {"ready": self._ready, "processes": processes}
+        if state != self._published:
+            # A full disk must not take the running services down with it.
+            with contextlib.suppress(OSError):
+                self._stack.publish(state)
+                self._published = state
+
+    def _stop(self, number: int, _: FrameType | None) -> None:
+        # Ctrl-C is a person's decision, as `down` is. SIGTERM is also what a reboot sends.
+        if number == signal.SIGINT:
+            self._stack.mark_stopped(True)
+        threading.Thread(target=self._stopping.set).start()
+
+    def _keep_log(self) -> None:
+        handler = bounded_log(self._stack.log("supervisor"))
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        logging.basicConfig(level=logging.INFO, handlers=[handler])
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        with contextlib.ExitStack() as holding:
+            try:
+                holding.enter_context(locked(self._stack.lock, wait_s=0.5))
+            except TimeoutError:
+                raise AlreadyRunning(f"Teamgraph is already running from {home()}.") from None
+            yield
+
+
+def check_port(url: str) -> None:
+    """Raises Invalid or Conflict if the gateway could not listen at the URL."""
+    address = urlsplit(url)
+    if address.scheme != "http" or address.path:
+        raise Invalid(f"The local stack cannot listen at {url}: set TEAMGRAPH_URL to http://HOST:PORT, or unset it.")
+    host, port = address.hostname or "", address.port or 80
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise Conflict(
+            f"Port {port} on {host} cannot be used ({reason}). Stop what holds it, or choose another: "
+            f"TEAMGRAPH_URL=http://127.0.0.1:{port % 65535 + 1} teamgraph up"
+        ) from error
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _message(log_line: str) -> str:
+    try:
+        return str(json.loads(log_line)["message"])
+    except (ValueError, KeyError, TypeError):
+        return log_line

@@ -1,0 +1,1 @@
+"""Connecting agent clients to Teamgraph through their own settings files, and undoing that."""

@@ -1,0 +1,108 @@
+"""Changes to a repository's files: all planned first, so that one unreadable file leaves every file alone."""
+
+import codecs
+import contextlib
+import difflib
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamgraph_cli.wiring.clients import CLIENTS, Wiring
+from teamgraph_cli.wiring.formats import MarkedBlock, Part
+from teamgraph_core.errors import Invalid
+from teamgraph_core.text import decode, unicode_encoding
+
+
+@dataclass(frozen=True)
+class Edit:
+    root: Path
+    name: str
+    before: bytes | None
+    after: bytes | None
+
+    @property
+    def verb(self) -> str:
+        return "create" if self.before is None else "remove" if self.after is None else "change"
+
+    def diff(self) -> str:
+        old, new = (decode(content or b"").splitlines() for content in (self.before, self.after))
+        return "\n".join(difflib.unified_diff(old, new, f"a/{self.name}", f"b/{self.name}", lineterm=""))
+
+    def apply(self) -> None:
+        path = self.root / self.name
+        try:
+            self._remove(path) if self.after is None else self._write(path, self.after)
+        except OSError as error:
+            raise Invalid(f"{path} cannot be written: {error.strerror}.") from error
+
+    def _write(self, path: Path, content: bytes) -> None:
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_name(f".{path.name}.teamgraph")
+        draft.write_bytes(content)
+        if self.before is not None:
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+    def _remove(self, path: Path) -> None:
+        path.unlink()
+        with contextlib.suppress(OSError):
+            if path.parent != self.root:
+                path.parent.rmdir()
+
+
+def plan_install(root: Path, clients: Iterable[str], wiring: Wiring) -> list[Edit]:
+    """Raises Invalid, naming a file that cannot be read."""
+    return _distinct(plan_edit(root, name, part.add) for name, part in _parts(clients, wiring).items())
+
+
+def plan_uninstall(root: Path, clients: Iterable[str]) -> list[Edit]:
+    """Raises Invalid, naming a file that cannot be read. A file that another wired client needs keeps our block."""
+    leaving, wiring = list(clients), Wiring.here(fail_closed=False)
+    staying = _parts((client for client in CLIENTS if client not in leaving and is_wired(root, client)), wiring)
+    needed = {(root / name).resolve() for name in staying}
+    parts = {name: part for name, part in _parts(leaving, wiring).items() if (root / name).resolve() not in needed}
+    return _distinct(plan_edit(root, name, part.remove) for name, part in parts.items() if (root / name).exists())
+
+
+def is_wired(root: Path, client: str) -> bool:
+    parts = _parts([client], Wiring.here(fail_closed=False))
+    files = [root / name for name, part in parts.items() if not isinstance(part, MarkedBlock)]
+    return any(file.is_file() and "teamgraph-hook" in decode(file.read_bytes()) for file in files)
+
+
+def plan_edit(root: Path, name: str, change: Callable[[str], str]) -> Edit:
+    """Change a file's text, keeping its encoding and line ends. A file that is left empty is removed."""
+    path = (root / name).resolve()
+    if not path.is_relative_to(root):
+        raise Invalid(
+            f"{root / name} is a link that leaves the repository. Replace it with a file, and run this again."
+        )
+    try:
+        before = path.read_bytes() if path.exists() else None
+        after = _changed(before or b"", change)
+    except (ValueError, OSError, RecursionError) as error:
+        raise Invalid(
+            f"{root / name} cannot be read: {error}. Mend it and run this again; nothing was changed."
+        ) from error
+    return Edit(root, str(path.relative_to(root)), before, before if after == (before or b"") else after or None)
+
+
+def _changed(content: bytes, change: Callable[[str], str]) -> bytes:
+    encoding = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else unicode_encoding(content)
+    stored = content.decode(encoding, errors="surrogateescape")
+    mark = "\ufeff" if stored.startswith("\ufeff") else ""
+    line_end = "\r\n" if "\r\n" in stored else "\n"
+    old = stored.removeprefix(mark).replace("\r\n", "\n")
+    if (new := change(old)) == old:
+        return content
+    return (mark + new.replace("\n", line_end)).encode(encoding, errors="surrogateescape") if new else b""
+
+
+def _parts(clients: Iterable[str], wiring: Wiring) -> dict[str, Part]:
+    return {name: part for client in clients for name, part in CLIENTS[client].parts(wiring).items()}
+
+
+def _distinct(edits: Iterable[Edit]) -> list[Edit]:
+    # CLAUDE.md is often a link to AGENTS.md.
+    return list({edit.name: edit for edit in edits if edit.after != edit.before}.values())

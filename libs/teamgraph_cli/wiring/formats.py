@@ -1,0 +1,89 @@
+"""Our part of a file, in each format that clients use. Each raises ValueError for a file it cannot read."""
+
+import re
+import tomllib
+from typing import NamedTuple, Protocol
+
+import tomlkit
+
+from teamgraph_cli.wiring import jsonc
+from teamgraph_cli.wiring.entries import SERVER, Settings, with_ours, without_ours
+
+BEGIN, END = "<!-- teamgraph:begin -->", "<!-- teamgraph:end -->"
+
+
+class Part(Protocol):
+    def add(self, text: str) -> str: ...
+
+    def remove(self, text: str) -> str:
+        """Empty when nothing else is in the file."""
+
+
+class JsonPart(NamedTuple):
+    settings: Settings
+
+    def add(self, text: str) -> str:
+        text = text if text.strip() else "{}\n"
+        return jsonc.rewrite(text, with_ours(jsonc.loads(text), self.settings))
+
+    def remove(self, text: str) -> str:
+        rest = jsonc.rewrite(text, without_ours(jsonc.loads(text), self.settings)) if text.strip() else text
+        return "" if rest != text and rest.strip() == "{}" else rest
+
+
+class TomlServer(NamedTuple):
+    server: Settings
+
+    def add(self, text: str) -> str:
+        theirs = tomllib.loads(text)
+        wanted = with_ours(theirs, {"mcp_servers": {SERVER: self.server}})
+        if wanted == theirs:
+            return text
+        document = tomlkit.parse(text)
+        table = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True)).setdefault(SERVER, {})
+        table.update(wanted["mcp_servers"][SERVER])
+        return tomlkit.dumps(document)
+
+    def remove(self, text: str) -> str:
+        servers = tomllib.loads(text).get("mcp_servers")
+        if not isinstance(servers, dict) or SERVER not in servers:
+            return text
+        # Comments above the next table count as part of ours, so ours is emptied and then loses its heading.
+        document = tomlkit.parse(text)
+        table = document.setdefault("mcp_servers", {})[SERVER]
+        for key in list(table):
+            del table[key]
+        emptied = re.sub(rf"(?m)^\n?\[mcp_servers\.{SERVER}\]\n", "", tomlkit.dumps(document))
+        if SERVER in tomllib.loads(emptied).get("mcp_servers", {}):
+            del document.setdefault("mcp_servers", {})[SERVER]
+            emptied = tomlkit.dumps(document)
+        return emptied if emptied.strip() else ""
+
+
+class MarkedBlock(NamedTuple):
+    """Lines that someone else put between our markers are theirs, and stay."""
+
+    body: str
+
+    def add(self, text: str) -> str:
+        if found := self._find(text):
+            return f"{text[: found.start()]}{BEGIN}\n{self.body}{self._foreign(found[1])}{END}\n{text[found.end() :]}"
+        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+        return f"{text}{gap}{BEGIN}\n{self.body}{END}\n"
+
+    def remove(self, text: str) -> str:
+        if not (found := self._find(text)):
+            return text
+        before, after = text[: found.start()], self._foreign(found[1]) + text[found.end() :]
+        return before + after if after or not before.endswith("\n\n") else before[:-1]
+
+    def _foreign(self, inside: str) -> str:
+        ours = set(filter(None, self.body.split("\n")))
+        rest = "\n".join(line for line in inside.split("\n") if line not in ours).strip("\n")
+        return rest and f"\n{rest}\n"
+
+    def _find(self, text: str) -> re.Match[str] | None:
+        found = re.search(f"{BEGIN}(.*?){END}\n?", text, re.DOTALL)
+        if (text.count(BEGIN), text.count(END)) != ((1, 1) if found else (0, 0)):
+            raise ValueError(f"it should have one {BEGIN} followed by one {END}")
+        return found
