@@ -1,0 +1,1 @@
+"""Real agent clients, run without a network against a scripted model."""
