@@ -68,6 +68,10 @@ class Client:
                     raise
                 time.sleep(_RETRY_PAUSE_S)
 
+    def log_in(self, invitation: str) -> dict[str, Any]:
+        """Exchange an invitation for a login."""
+        return self._json(*self.send("POST", "/login", json.dumps({"invitation": invitation}).encode(), {}, 30))
+
     def send(
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str], timeout_s: float
     ) -> tuple[int, bytes]:

@@ -1,7 +1,6 @@
 """Which deployment to call, and with which token. The command line, the bridge and the hook program share this."""
 
 import hashlib
-import json
 import os
 import re
 from pathlib import Path
@@ -11,7 +10,8 @@ from urllib.parse import quote, urlsplit
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.client import Client
 from teamgraph_core.errors import Invalid, NotFound, Unauthenticated
-from teamgraph_core.home import DEFAULT_URL, home, write_private
+from teamgraph_core.home import DEFAULT_URL, home
+from teamgraph_core.state_files import read_state, write_state
 
 
 class Login(NamedTuple):
@@ -25,11 +25,11 @@ class Login(NamedTuple):
 
 def server_url() -> str:
     """`TEAMGRAPH_URL`, else the deployment that was last started or joined, else the default."""
-    return plain_url(os.environ.get("TEAMGRAPH_URL") or _read(home() / "server.json").get("url") or DEFAULT_URL)
+    return plain_url(os.environ.get("TEAMGRAPH_URL") or read_state(home() / "server.json").get("url") or DEFAULT_URL)
 
 
 def remember_server(url: str) -> None:
-    write_private(home() / "server.json", json.dumps({"url": plain_url(url)}))
+    write_state(home() / "server.json", {"url": plain_url(url)})
 
 
 def plain_url(url: str) -> str:
@@ -45,12 +45,12 @@ def plain_url(url: str) -> str:
 
 
 def save_login(url: str, login: Login) -> None:
-    write_private(_folder(url) / "login.json", json.dumps(login._asdict()))
+    write_state(_folder(url) / "login.json", login._asdict())
 
 
 def load_login(url: str) -> Login:
     """Raises Unauthenticated."""
-    saved = _read(_folder(url) / "login.json")
+    saved = read_state(_folder(url) / "login.json")
     if not saved.keys() >= set(Login._fields):
         raise Unauthenticated(f"You are not logged in to {url}. Run `teamgraph up`, or `teamgraph login {url}`.")
     return Login(*(saved[field] for field in Login._fields))
@@ -77,8 +77,14 @@ def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> Cl
 
 
 def connect_as_person(checkout: Checkout) -> Client:
+    """With this machine's login. Where there is none, `TEAMGRAPH_TOKEN` may hold one."""
     client = _anonymous(checkout)
-    client.token = load_login(client.url).token
+    try:
+        client.token = load_login(client.url).token
+    except Unauthenticated:
+        client.token = os.environ.get("TEAMGRAPH_TOKEN", "").strip()
+        if not client.token:
+            raise
     return client
 
 
@@ -109,7 +115,7 @@ def _anonymous(checkout: Checkout) -> Client:
 
 def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: float) -> str:
     file = agent_token_file(client.url, client.project, agent)
-    saved = _read(file)
+    saved = read_state(file)
     try:
         login = load_login(client.url)
     except Unauthenticated:
@@ -121,17 +127,9 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
     minted_under = hashlib.sha256(login.token.encode()).hexdigest()[:16]
     if saved.get("login") != minted_under or "token" not in saved:
         saved = {"token": mint_token(connect_as_person(checkout), checkout, agent, None, timeout_s)}
-        write_private(file, json.dumps({**saved, "login": minted_under}))
+        write_state(file, {**saved, "login": minted_under})
     return str(saved["token"])
 
 
 def _folder(url: str) -> Path:
     return home() / "credentials" / quote(plain_url(url), safe="")
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(file.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}

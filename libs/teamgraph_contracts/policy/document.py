@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from teamgraph_contracts.models import Request, suggest
 from teamgraph_contracts.names import AgentName, Name
+from teamgraph_contracts.policy.experts import Expert
 from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private
 from teamgraph_contracts.policy.roles import MEMBER, Agent, LaneGrants, Role
 
@@ -32,6 +33,7 @@ class Policy(Request):
     project: ProjectSection = ProjectSection()
     roles: dict[Name, Role] = {}
     agents: dict[AgentName, Agent] = {}
+    experts: dict[Name, Expert] = {}
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,3 @@
+from teamgraph_cli.main import main
+
+main()

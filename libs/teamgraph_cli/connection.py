@@ -1,0 +1,45 @@
+"""How a command reaches the deployment."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from teamgraph_core import credentials
+from teamgraph_core.autostart import LocalStack, ensure_running
+from teamgraph_core.checkout import Checkout, find_checkout
+from teamgraph_core.client import Client, Unreachable
+from teamgraph_core.errors import NotFound
+
+_RIDE_OUT_RESTART_S = 10.0
+
+
+class Connection:
+    """A client that brings the local stack back after a reboot, and rides out a service's restart."""
+
+    def __init__(self, checkout: Checkout | None = None, *, as_person: bool = False) -> None:
+        """`as_person` ignores `TEAMGRAPH_AGENT` and `TEAMGRAPH_TOKEN`, for what only a person may do."""
+        self.checkout = checkout or find_checkout()
+        self._is_local = ensure_running(credentials.server_url())
+        try:
+            self.client: Client = (credentials.connect_as_person if as_person else credentials.connect)(self.checkout)
+        except Unreachable as error:
+            raise _with_advice(error) from error
+
+    def call(self, operation: str, arguments: Mapping[str, Any] | None = None, **options: Any) -> dict[str, Any]:
+        """Takes the options of `Client.call`."""
+        options.setdefault("retry_for_s", _RIDE_OUT_RESTART_S if self._is_local else 0)
+        try:
+            return self.client.call(operation, arguments, **options)
+        except Unreachable as error:
+            raise _with_advice(error) from error
+
+    def ensure_project(self) -> dict[str, Any]:
+        """This checkout's project, which is registered first if it is new."""
+        try:
+            return self.call("project_get")
+        except NotFound:
+            return credentials.register_project(self.client, self.checkout)
+
+
+def _with_advice(error: Unreachable) -> Unreachable:
+    is_joined = LocalStack().url not in (None, credentials.server_url())
+    return Unreachable(f"{error.message} {'Check TEAMGRAPH_URL.' if is_joined else 'Start it with `teamgraph up`.'}")

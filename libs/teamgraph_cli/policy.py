@@ -1,0 +1,22 @@
+"""Putting a checkout's `teamgraph.toml` into force."""
+
+from typing import Any
+
+from teamgraph_cli.connection import Connection
+from teamgraph_core.errors import Invalid, NotFound
+
+
+def apply_policy(connection: Connection) -> dict[str, Any]:
+    """Returns the project, with every default of its policy filled in. Raises Invalid, naming the key."""
+    from teamgraph_contracts.policy.document import Policy
+
+    file = connection.checkout.policy_file
+    if not file.is_file():
+        raise NotFound(f"There is no {file}. `teamgraph init` writes one.")
+    content = connection.checkout.policy()
+    try:
+        policy = Policy.parse(content)
+    except Invalid as error:
+        raise Invalid(f"{file}: {error.message.replace('unknown argument', 'unknown key')}") from error
+    connection.ensure_project()
+    return connection.call("policy_apply", {"policy": policy.arguments()})
