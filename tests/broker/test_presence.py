@@ -43,8 +43,10 @@ def test_sending_and_waiting_are_signs_of_life_and_silence_is_noticed(tmp_path):
             for _ in range(2):
                 silent.agent_logon()
                 eventually(
-                    lambda: sender.message_send(to="silent", text="Still there?")
-                    and statuses(project)["silent"] == "offline"
+                    lambda: (
+                        sender.message_send(to="silent", text="Still there?")
+                        and statuses(project)["silent"] == "offline"
+                    )
                 )
             assert statuses(project) == {"sender": "idle", "waiter": "idle", "silent": "offline"}
             sender.message_send(to="waiter", text="Done")

@@ -11,9 +11,9 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+
 from teamgraph_cli.stack.nats_config import nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
-
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import operations, service_names
 from teamgraph_core import credentials
