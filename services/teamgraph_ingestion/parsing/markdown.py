@@ -20,6 +20,7 @@ _ADR_PATH = re.compile(r"(?:^|/)(?:(?:adrs?|decisions|decision-records)/\d|adr[-
 _STATUS = re.compile(r"\bstatus\W{1,12}([a-z]+)", re.IGNORECASE)
 _CONCEPT_HEADINGS = re.compile(r"glossary|concepts|terminology|definitions", re.IGNORECASE)
 _SMALL_SECTION = 300
+_MAX_CONCEPTS = 1000
 
 
 @dataclass
@@ -37,7 +38,7 @@ def parse_markdown(path: str, text: str) -> ParsedFile:
     sections = list(_sections(text.split("\n")))
     symbols = [*_decision(path, text, sections), *(concept for section in sections for concept in _concepts(section))]
     chunks = [chunk for section in _joined(sections) for chunk in _chunks(section)]
-    return ParsedFile(path=path, language="markdown", kind="doc", chunks=chunks, symbols=symbols)
+    return ParsedFile(path=path, language="markdown", kind="doc", chunks=chunks, symbols=symbols[:_MAX_CONCEPTS])
 
 
 def _sections(lines: list[str]) -> Iterator[_Section]:

@@ -1,5 +1,6 @@
 """Any text file, as chunks and an outline. Text that no grammar reads, or reads in time, is chunked plainly."""
 
+import re
 import time
 from bisect import bisect_left, bisect_right
 
@@ -14,6 +15,9 @@ from teamgraph_ingestion.parsing.outline import read_outline
 
 _MARKDOWN = frozenset({".md", ".markdown", ".mdx", ".mdc"})
 _PROSE = frozenset({".rst", ".txt", ".adoc", ".org", ".rdoc", ".textile"})
+_GO_MODULE = re.compile(rb'(?m)^module +"?([\w./~-]{1,200})')
+_MAX_PARTS = 5000
+"""Of each of symbols, imports and calls, so that any file's outline fits a message. Its text is searchable whole."""
 _PARSE_LIMIT_S = 5.0
 _READ_BYTES = 16_384
 
@@ -35,9 +39,9 @@ def parse_file(path: str, text: str) -> ParsedFile:
         kind="code",
         package=outline.package,
         chunks=_named(list(chunks_at(source, spans)), outline.symbols),
-        symbols=outline.symbols,
-        imports=outline.imports,
-        calls=outline.calls,
+        symbols=outline.symbols[:_MAX_PARTS],
+        imports=outline.imports[:_MAX_PARTS],
+        calls=outline.calls[-_MAX_PARTS:],
     )
 
 
@@ -54,7 +58,10 @@ def _plain(path: str, source: bytes) -> ParsedFile:
     if extension(path) in _PROSE and not path.endswith(("CMakeLists.txt", "requirements.txt")):
         chunks = [chunk._replace(mentions=tuple(code_mentions(chunk.text))) for chunk in chunks]
         return ParsedFile(path=path, language="text", kind="doc", chunks=chunks)
-    return ParsedFile(path=path, language=extension(path)[1:20] or "text", kind="code", chunks=chunks)
+    # Go's imports start with the name that go.mod gives the folder.
+    module = _GO_MODULE.search(source) if path.rpartition("/")[2] == "go.mod" else None
+    package = module[1].decode() if module else ""
+    return ParsedFile(path=path, language=extension(path)[1:20] or "text", kind="code", package=package, chunks=chunks)
 
 
 def _named(chunks: list[Chunk], symbols: list[Symbol]) -> list[Chunk]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from teamgraph_memory.code.outlines import Outline, stem
+from teamgraph_memory.code.outlines import Outline
 
-Key = tuple[Literal["stem", "folder", "package", "defines"], str]
+Key = tuple[Literal["ending", "folder", "package", "defines"], str]
 
 
 class Source(NamedTuple):
@@ -72,15 +72,13 @@ class CodeView:
         return filter(None, map(self.file, self.tracked.files.keys() | self.overlay.files.keys()))
 
     def having(self, key: Key) -> list[Outline]:
-        """The files with that stem, folder, package or defined name, in path order."""
+        """The files with that ending, folder, package or defined name, in path order."""
         paths = self.tracked.paths(key).difference(self.overlay.files) | self.overlay.paths(key)
         return [file for path in sorted(paths) if (file := self.file(path))]
 
     def ending(self, path: str) -> list[Outline]:
         """The files whose path is this one, or ends in it after a slash."""
-        if "/" not in path and stem(path) != stem(f"folder/{path}"):
-            return [file for file in self.files() if f"/{file.path}".endswith(f"/{path}")]
-        return [file for file in self.having(("stem", stem(path))) if f"/{file.path}".endswith(f"/{path}")]
+        return [file for file in self.having(("ending", _ending(path))) if f"/{file.path}".endswith(f"/{path}")]
 
     def symbols(self, name: str) -> list[Source]:
         """The symbols whose qualified name is this one, or ends in it after a dot."""
@@ -107,8 +105,13 @@ class CodeView:
 
 
 def _keys(file: Outline) -> set[Key]:
-    keys: set[Key] = {("stem", stem(file.path)), ("folder", file.folder)}
+    keys: set[Key] = {("ending", _ending(file.path)), ("ending", file.path.rpartition("/")[2]), ("folder", file.folder)}
     keys.update(("defines", qualified.rpartition(".")[2]) for qualified in file.definitions)
     if file.package:
         keys.add(("package", file.package))
     return keys
+
+
+def _ending(path: str) -> str:
+    """With its folder, because thousands of files may be called `index.ts`."""
+    return "/".join(path.split("/")[-2:])

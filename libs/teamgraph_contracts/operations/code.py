@@ -1,0 +1,92 @@
+"""Questions to the code graph."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from teamgraph_contracts.models import Model, Request
+from teamgraph_contracts.operation import Operation
+
+Question = Literal["overview", "definition", "callers", "callees", "dependents", "impact"]
+
+
+class CodeExplore(Request):
+    target: Annotated[str, Field(max_length=1500)] = ""
+    question: Question = "overview"
+    limit: Annotated[int, Field(ge=1, le=200)] = 20
+
+    @model_validator(mode="after")
+    def _has_subject(self) -> Self:
+        if self.question != "overview" and not self.target.strip():
+            raise ValueError(f"target: name the file or symbol whose {self.question} you want")
+        return self
+
+
+class Spot(Model):
+    """A symbol or, without a name, a file."""
+
+    path: str
+    name: str | None = None
+    line: int | None = None
+    """Of the call for a caller, and otherwise of the definition."""
+    guess: bool | None = None
+    """Matched by name alone, because the code does not state the receiver's type."""
+    distance: int | None = None
+    """In `impact`, how many calls or imports lie between it and the target."""
+
+
+class Defined(Spot):
+    kind: str
+    end_line: int | None = None
+    signature: str | None = None
+    code: str | None = None
+
+
+class Citing(Model):
+    id: str
+    kind: str
+    text: str
+    author: str | None = None
+    stale: str | None = None
+    """What became of the code that it cites, if that has changed or gone."""
+
+
+class Explored(Model):
+    definitions: list[Defined] | None = None
+    members: list[Spot] | None = None
+    callers: list[Spot] | None = None
+    callees: list[Spot] | None = None
+    unresolved_calls: int | None = None
+    """The target's calls that lead to a library, or to something that the code does not state."""
+    bases: list[Spot] | None = None
+    subclasses: list[Spot] | None = None
+    dependencies: list[str] | None = None
+    dependents: list[str] | None = None
+    impact: list[Spot] | None = None
+    tests: list[str] | None = None
+    """The test files among all that a change would touch."""
+    docs: list[Spot] | None = None
+    mentions: list[Spot] | None = None
+    """The code that a document, concept or decision record names."""
+    cited_by: list[Citing] | None = None
+    edited_with: dict[str, int] | None = None
+    """By path, the number of sessions that edited both."""
+    most_used: dict[str, int] | None = None
+    """By path, the number of reads and edits."""
+    most_imported: dict[str, int] | None = None
+    omitted: dict[str, int] | None = None
+    """By list, how many entries `limit` left out."""
+    notices: list[str] | None = None
+
+
+CODE_EXPLORE = Operation(
+    name="code_explore",
+    service="memory",
+    description=(
+        "Ask the code graph about a path or symbol (Cart.total, cart.py#tax). "
+        "impact: what a change would touch. No target: most-used files."
+    ),
+    request=CodeExplore,
+    reply=Explored,
+    toolset="code",
+)

@@ -1,0 +1,1 @@
+"""The client side of indexing: list a checkout, and send the deployment what it lacks."""

@@ -1,0 +1,20 @@
+"""The limits that client and deployment agree on."""
+
+import zlib
+from collections.abc import Collection
+
+MAX_FILE_BYTES = 2**20
+MAX_FILES = 200_000
+MAX_SCOPES = 200
+MANIFEST_PART_FILES = 5000
+BATCH_FILES = 100
+BATCH_BYTES = 300_000
+
+
+def part_of(path: str, parts: int) -> int:
+    """Splitting by hash lets each part of a manifest be compared by itself, and still be complete."""
+    return zlib.crc32(path.encode()) % parts
+
+
+def in_scope(path: str, scopes: Collection[str]) -> bool:
+    return not scopes or any(path == scope or path.startswith(f"{scope}/") for scope in scopes)

@@ -1,0 +1,79 @@
+"""Compares a client's manifest with the index, and records which branch and which overlays are in use."""
+
+from datetime import UTC, datetime, timedelta
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.indexing import Differences, IndexPlan, Manifest, Revision
+from teamgraph_contracts.policy.document import ProjectSection
+from teamgraph_core.errors import Conflict
+from teamgraph_core.indexing.limits import MANIFEST_PART_FILES, in_scope, part_of
+from teamgraph_memory.code.outlines import digest_of
+from teamgraph_memory.code.view import CodeView
+from teamgraph_memory.store.port import Commit, GraphStore, Node
+
+OVERLAY = "Overlay"
+_TOUCH_EVERY = timedelta(minutes=10)
+
+
+def differences(view: CodeView, manifest: Manifest) -> Differences:
+    """An overlay's entry that no longer differs from the tracked branch is asked for again, which removes it."""
+
+    def redundant(path: str) -> bool:
+        own, tracked = view.overlay.files.get(path), view.tracked.files.get(path)
+        return own is not None and own.hash == (tracked.hash if tracked else "")
+
+    indexed = {path: view.file(path) for path in manifest.files}
+    missing = [
+        path
+        for path in (view.tracked.files.keys() | view.overlay.files.keys()) - manifest.files.keys()
+        if part_of(path, manifest.parts) == manifest.part and in_scope(path, manifest.scopes)
+        if view.file(path) or redundant(path)
+    ]
+    return Differences(
+        new=[path for path, file in indexed.items() if not file],
+        changed=[
+            path for path, file in indexed.items() if file and (file.hash != manifest.files[path] or redundant(path))
+        ],
+        missing=sorted(missing)[:MANIFEST_PART_FILES],
+        more_missing=len(missing) > MANIFEST_PART_FILES,
+    )
+
+
+async def read_plan(store: GraphStore, caller: Caller, policy: ProjectSection) -> IndexPlan:
+    found = await store.get([_branch_id(caller.project)])
+    props = next((node.props for node in found.values()), {})
+    tracked = Revision(**{name: props[name] for name in Revision.model_fields if name in props})
+    return IndexPlan(
+        tracked=tracked,
+        branch=policy.branch or tracked.branch,
+        pinned=bool(policy.branch),
+        yours=props.get("indexed_from") == caller.checkout,
+        exclude=policy.exclude,
+    )
+
+
+async def track(store: GraphStore, caller: Caller, plan: IndexPlan, revision: Revision) -> None:
+    """Raises Conflict for another branch than the tracked one."""
+    if plan.branch not in ("", revision.branch) and (plan.pinned or not plan.yours):
+        raise Conflict(
+            f"This project tracks the branch {plan.branch!r}, not {revision.branch!r}. Index yours as an overlay, "
+            "or set `branch` under [project] in teamgraph.toml and run `teamgraph apply`."
+        )
+    if revision.to_wire() != plan.tracked.to_wire():
+        node = Node(
+            _branch_id(caller.project), "TrackedBranch", {**revision.to_wire(), "indexed_from": caller.checkout}
+        )
+        await store.commit(Commit(caller.project, [node]))
+
+
+async def keep_overlay(store: GraphStore, caller: Caller) -> None:
+    """Put off the expiry of the caller's overlay."""
+    id, now = "overlay-" + digest_of((caller.project, caller.checkout)), datetime.now(UTC)
+    known = (await store.get([id])).get(id)
+    if not known or now - datetime.fromisoformat(known.props["time"]) > _TOUCH_EVERY:
+        node = Node(id, OVERLAY, {"checkout": caller.checkout, "time": now.isoformat()})
+        await store.commit(Commit(caller.project, [node]))
+
+
+def _branch_id(project: str) -> str:
+    return "branch-" + digest_of([project])
