@@ -10,6 +10,8 @@ from teamgraph_contracts.operation import Access, Event, Operation
 
 Kind = Literal["code", "doc", "note", "conversation", "decision", "constraint", "rule"]
 Signal = Literal["keyword", "vector", "graph", "pagerank"]
+Share = Literal[Signal, "prior"]
+"""A prior is what speaks for an entry whatever the query, such as a file that agents often edit."""
 
 MAX_QUERY_CHARS = 200_000
 TOKENS_PER_HIT = 400
@@ -65,7 +67,7 @@ class Hit(Model):
     text: str
     cut: bool | None = None
     """Whether `text` is only the best-matching part, to fit the budget."""
-    signals: dict[Signal, float] | None = None
+    signals: dict[Share, float] | None = None
     """With `explain`, each signal's share of the score."""
 
 

@@ -55,6 +55,16 @@ class Steps(NamedTuple):
     link: Ints
     end: Ints
 
+    def along(self, *links: int) -> "Steps":
+        kept = np.logical_or.reduce([self.link == link for link in links])
+        return Steps(self.start[kept], self.link[kept], self.end[kept])
+
+    def ends(self, starts: int) -> Ints:
+        """Where each start leads, for a link that it has at most once. -1 where it has none."""
+        found = np.full(starts, -1)
+        found[self.start] = self.end
+        return found
+
 
 class Adjacency:
     def __init__(self, saved: Saved | None = None) -> None:

@@ -23,6 +23,25 @@ def with_room(array: NDArray[ScalarT], length: int) -> NDArray[ScalarT]:
     return grown
 
 
+def scaled(values: Floats | Ints) -> Floats:
+    """With the greatest value at 1."""
+    return np.divide(values, values.max(initial=0) or 1)
+
+
+def at(values: NDArray[ScalarT], rows: Ints) -> NDArray[ScalarT]:
+    """The values of some rows, and 0 for the row -1."""
+    found = values[rows]
+    found[rows < 0] = 0
+    return found
+
+
+def greatest(groups: Ints, values: Floats, count: int) -> Floats:
+    """The greatest value in each of `count` groups, and 0 in an empty one."""
+    found = np.zeros(count)
+    np.maximum.at(found, groups, values)
+    return found
+
+
 def best(scores: Floats, count: int) -> Ints:
     """The places of the highest positive scores, highest first."""
     places = np.flatnonzero(scores > 0)

@@ -2,17 +2,17 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from teamgraph_memory.index.arrays import Mask, Saved, with_room
-from teamgraph_memory.index.documents import KINDS, is_searchable
-from teamgraph_memory.index.terms import key, words
+from teamgraph_memory.index.documents import KINDS, is_searchable, speaker_name, tells_time
+from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import Node
 
 _COLUMNS = {
@@ -20,12 +20,14 @@ _COLUMNS = {
     "kind": np.int8,  # 0 when it is not searchable
     "is_file": np.bool_,
     "path": np.int32,  # a place in `paths`
-    "name": np.int64,  # of a symbol or file, in lower case
-    "exact_name": np.int64,
+    "symbol": np.int32,  # a place in `symbols`
+    "is_member": np.bool_,  # of a class or another function
     "lane": np.int64,
     "checkout": np.int64,
     "session": np.int64,
     "speaker": np.int64,
+    "asks": np.bool_,
+    "tells_time": np.bool_,
     "time": np.float64,
     "valid_from": np.float64,
     "valid_until": np.float64,
@@ -43,18 +45,32 @@ def kind_code(kind: str) -> int:
     return KINDS.index(kind) + 1
 
 
+class Vocabulary:
+    """Strings that many rows share, each with a small number. 0 is the empty string."""
+
+    def __init__(self, strings: list[str]) -> None:
+        self.strings = strings or [""]
+        self.codes = {string: code for code, string in enumerate(self.strings)}
+
+    def add(self, string: str) -> int:
+        if string not in self.codes:
+            self.codes[string] = len(self.strings)
+            self.strings.append(string)
+        return self.codes[string]
+
+
 class Rows:
-    """Names are held as their `key`, and 0 in any column means none. A removed node's row is used again."""
+    """Lanes and the like are held as their `key`, and 0 means none. A removed node's row is used again."""
 
     def __init__(self, saved: Saved | None = None) -> None:
-        listed: Any = json.loads(saved["listed"].tobytes()) if saved else {"ids": [], "paths": [""], "tags": []}
+        listed: Any = json.loads(saved["listed"].tobytes()) if saved else defaultdict(list)
         self.ids: list[str] = listed["ids"]
-        self.paths: list[str] = listed["paths"]
+        self.paths = Vocabulary(listed["paths"])
+        self.symbols = Vocabulary(listed["symbols"])
         self._tags: dict[int, list[int]] = dict(listed["tags"])
         self._columns = {name: saved[name] if saved else np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._row_of = {node: row for row, node in enumerate(self.ids) if node}
         self._free = [row for row, node in enumerate(self.ids) if not node]
-        self._path_code = {path: code for code, path in enumerate(self.paths)}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -107,29 +123,30 @@ class Rows:
         return found
 
     def saved(self) -> Saved:
-        listed = json.dumps({"ids": self.ids, "paths": self.paths, "tags": list(self._tags.items())})
+        vocabularies = {"paths": self.paths.strings, "symbols": self.symbols.strings}
+        listed = json.dumps({"ids": self.ids, "tags": list(self._tags.items()), **vocabularies})
         return {"listed": np.frombuffer(listed.encode(), np.uint8)} | {name: self[name].copy() for name in _COLUMNS}
 
     def _values(self, node: Node) -> dict[str, float]:
         props = node.props
         path = props.get("path") or ""
-        if path not in self._path_code:
-            self._path_code[path] = len(self.paths)
-            self.paths.append(path)
-        name = PurePosixPath(path).stem if node.label == "File" else (props.get("name") or "") if path else ""
+        symbol = props["name"] if path and "qualified" in props else ""
+        said = props["text"] if props.get("kind") == "conversation" else ""
         time = seconds(props.get("time"), 0)
         return {
             "version": node.version,
             "kind": kind_code(props["kind"]) if is_searchable(node) else 0,
             "is_file": node.label == "File",
-            "path": self._path_code[path],
-            "name": key(name.casefold()),
-            "exact_name": key(name),
+            "path": self.paths.add(path),
+            "symbol": self.symbols.add(symbol),
+            "is_member": bool(symbol) and props["qualified"] != symbol,
             "lane": key(props.get("lane")),
             # What lies in a lane may say where it was written, but only code belongs to an overlay.
             "checkout": 0 if props.get("lane") else key(props.get("checkout")),
             "session": key(props.get("session")),
-            "speaker": key(next(iter(words(props.get("speaker") or "")), "").casefold()),
+            "speaker": key(speaker_name(props.get("speaker") or "")),
+            "asks": "?" in said,
+            "tells_time": tells_time(said),
             "time": time,
             "valid_from": seconds(props.get("valid_from"), time if props.get("lane") or not path else 0),
             "valid_until": seconds(props.get("valid_until"), 0 if props.get("superseded_by") else math.inf),

@@ -29,8 +29,15 @@ def parts(word: str) -> list[str]:
     return [part.casefold() for part in _PART_BOUNDARY.split(word) if part]
 
 
+@lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
     return "".join(_STEMMER.analyze(word))
+
+
+@lru_cache(maxsize=200_000)
+def stems(name: str) -> tuple[str, ...]:
+    """The stem of each part of each word."""
+    return tuple(stem(part) for word in words(name) for part in parts(word[:_LONGEST_WORD]))
 
 
 @lru_cache(maxsize=200_000)

@@ -8,11 +8,15 @@ import numpy as np
 from teamgraph_contracts.operations.search import Signal
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_memory.context import Memory
-from teamgraph_memory.index.arrays import Floats, best
-from teamgraph_memory.index.documents import is_searchable
+from teamgraph_memory.index.arrays import best
+from teamgraph_memory.index.contents import Contents
+from teamgraph_memory.index.documents import KINDS, is_searchable
+from teamgraph_memory.index.terms import key
+from teamgraph_memory.search.matching import match, term_weights
 from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.ranking import Ranked, rank
+from teamgraph_memory.search.ranking import Meaning, Ranked, rank
 from teamgraph_memory.search.scope import Scope, View
+from teamgraph_memory.search.turns import speakers_named
 from teamgraph_memory.store.port import Node
 
 _EMBED_WAIT_S = 5.0
@@ -42,11 +46,15 @@ async def search(
 ) -> Findings:
     """The best entries for a text, or the newest when it is blank. Raises Unavailable."""
     query = Query.parse(text)
-    use_vectors = bool(query.text) and "vector" not in without
-    vector, notices = await _embed(memory, query, embed_wait_s) if use_vectors else (None, [])
-    views = await _views(memory, scope)
-    ranked = rank(views, query, vector, limit, without) if query.text else _newest(views, limit)
-    if vector is not None and (pending := sum(int((v.wanted & v.index.without_vector()).sum()) for v in views)):
+    meaning = Meaning()
+    notices: list[str] = []
+    indexes = await _indexes(memory, scope)
+    if query.text and "vector" not in without:
+        speakers = [name for index in indexes for name in speakers_named(index.rows, scope.lanes, query)]
+        meaning, notices = await _embed(memory, query, query.without(speakers), embed_wait_s)
+    views = [View(index, scope) for index in indexes if len(index.rows)]
+    ranked = rank(views, query, meaning, limit, without) if query.text else _newest(views, limit)
+    if meaning.whole is not None and (pending := sum(int((v.wanted & v.index.without_vector()).sum()) for v in views)):
         notices.append(f"Entries that await a vector, and match only by keyword until then: {pending}.")
     nodes = await memory.store.get([entry.id for entry in ranked]) if ranked else {}
     found = [Found(nodes[entry.id], entry) for entry in ranked if entry.id in nodes]
@@ -58,28 +66,29 @@ async def search(
 async def lane_fits(memory: Memory, text: str, project: str, lanes: Sequence[str]) -> dict[str, float]:
     """How well each lane's closest entry fits a text, from 0 to 1. It reads no entry. Raises Unavailable."""
     query = Query.parse(text)
-    vector, _ = await _embed(memory, query, _EMBED_WAIT_S)
-    index = await memory.indexes.current(project)
-    everywhere = Scope(partitions=[project], lanes=lanes, laneless=False)
-    fits = {}
-    for lane in lanes:
-        ranked = rank([View(index, replace(everywhere, lanes=[lane]))], query, vector, 3, ("graph", "pagerank"))
-        fits[lane] = max(((max(e.cosine, 0) + min(e.coverage, 1)) / 2 for e in ranked), default=0.0)
-    return fits
+    meaning, _ = await _embed(memory, query, query, _EMBED_WAIT_S)
+    view = View(await memory.indexes.current(project), Scope(partitions=[project], lanes=lanes))
+    weights, everything = term_weights([view], query), view.wanted_of(KINDS)
+    in_lane = {lane: everything.rows & (view.index.rows["lane"] == key(lane)) for lane in lanes}
+    return {
+        lane: match(view, query, replace(everything, lanes=[key(lane)], rows=rows), weights, meaning.whole).strength
+        for lane, rows in in_lane.items()
+    }
 
 
-async def _embed(memory: Memory, query: Query, wait_s: float) -> tuple[Floats | None, list[str]]:
+async def _indexes(memory: Memory, scope: Scope) -> list[Contents]:
+    return [await memory.indexes.current(partition) for partition in scope.partitions]
+
+
+async def _embed(memory: Memory, query: Query, for_turns: Query, wait_s: float) -> tuple[Meaning, list[str]]:
     if not memory.embedder:
-        return None, ["The embedder is off, so this search matched words and not meaning."]
+        return Meaning(), ["The embedder is off, so this search matched words and not meaning."]
     try:
-        return await memory.embedder.embed_query(query.text, wait_s), []
+        whole = await memory.embedder.embed_query(query.text, wait_s)
+        same = for_turns == query
+        return Meaning(whole, whole if same else await memory.embedder.embed_query(for_turns.text, wait_s / 2)), []
     except TeamgraphError as error:
-        return None, [f"This search matched words and not meaning. {error.message}"]
-
-
-async def _views(memory: Memory, scope: Scope) -> list[View]:
-    indexes = [await memory.indexes.current(partition) for partition in scope.partitions]
-    return [View(index, scope) for index in indexes if len(index.rows)]
+        return Meaning(), [f"This search matched words and not meaning. {error.message}"]
 
 
 def _newest(views: Sequence[View], limit: int) -> list[Ranked]:

@@ -1,12 +1,15 @@
-"""What a query asks for: its telling words, and the names in it."""
+"""What a query asks for: its telling words, and the names and dates in it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
 from itertools import chain
 
 from teamgraph_core.mentions import code_mentions
-from teamgraph_memory.index.terms import word_terms, words
+from teamgraph_memory.index.terms import stems, word_terms, words
+from teamgraph_memory.search.periods import Period, periods_in
 
 _READ_CHARS = 4000
 _FUNCTION_WORDS = frozenset(
@@ -18,33 +21,59 @@ _FUNCTION_WORDS = frozenset(
         to us ve was we were what when where which while who whom whose why will with would you your""",
     )
 )
-_ONE_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|->|#|\\)[\w$]+)*[?!]?(?:\(\))?`?")
+_ONE_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|->|#|\\)[\w$]+)*!?(?:\(\))?`?")
+_ASKS_WHEN = re.compile(r"(?:when|since when|how long|(?:(?:in|on) )?(?:what|which) (?:year|month|date|day))\b", re.I)
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
-    words: Sequence[str]
-    """Without function words, unless there are no others."""
-    names: Sequence[str]
-    """Paths and identifiers, as written."""
-    is_name: bool
-    """Whether the whole query is one identifier."""
 
     @classmethod
     def parse(cls, text: str) -> "Query":
         text = text.strip()
         if len(text) > _READ_CHARS:
             # The question that goes with a long paste stands before or after it.
-            text = f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}"
-        written = list(dict.fromkeys(words(text)))
-        is_name = bool(_ONE_NAME.fullmatch(text))
-        names = [text.strip("`()")] if is_name else code_mentions(text)
-        return cls(text, [word for word in written if not is_function_word(word)] or written, names, is_name)
+            return cls(f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}")
+        return cls(text)
+
+    @cached_property
+    def words(self) -> Sequence[str]:
+        """Without function words, unless there are no others."""
+        written = list(dict.fromkeys(words(self.text)))
+        return [word for word in written if not is_function_word(word)] or written
+
+    @cached_property
+    def terms(self) -> Sequence[str]:
+        return list(dict.fromkeys(chain.from_iterable(map(word_terms, self.words))))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(chain.from_iterable(map(stems, self.words)))
+
+    @cached_property
+    def is_name(self) -> bool:
+        """Whether the whole query is one identifier."""
+        return bool(_ONE_NAME.fullmatch(self.text))
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        """Paths and identifiers, as written."""
+        return [self.text.strip("`()")] if self.is_name else code_mentions(self.text)
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        return periods_in(self.text, datetime.now(UTC))
 
     @property
-    def terms(self) -> list[str]:
-        return list(dict.fromkeys(chain.from_iterable(map(word_terms, self.words))))
+    def asks_when(self) -> bool:
+        return bool(_ASKS_WHEN.match(self.text))
+
+    def without(self, names: Sequence[str]) -> "Query":
+        """The query without these words, if anything telling is left."""
+        if not names or set(self.words) <= set(names):
+            return self
+        return Query(re.sub(rf",? ?\b(?:{'|'.join(map(re.escape, names))})\b(?:['’]s)?", "", self.text).strip())
 
 
 def is_function_word(word: str) -> bool:

@@ -1,45 +1,122 @@
-"""One ranking for every kind of entry."""
+"""One ranking for every kind of entry.
 
-from collections.abc import Collection, Mapping, Sequence
+Files, turns and notes are each put in order by their own clues, whose weighted sum is a logarithm of odds. The three
+orders are then merged by how well each family answers the query at all, so that no family wins by having more clues.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from teamgraph_contracts.operations.search import Signal
-from teamgraph_memory.index.arrays import Floats, best
-from teamgraph_memory.index.documents import KINDS
-from teamgraph_memory.index.keywords import rarity
+from teamgraph_contracts.operations.search import Kind, Share, Signal
+from teamgraph_memory.index.arrays import Floats, Ints, best, scaled
+from teamgraph_memory.search import files, notes, pagerank, turns
+from teamgraph_memory.search.matching import Clue, Matches, match, term_weights
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
+
+_SEED_SHARPNESS = 4
+_WALKED_TO = 30
+_BORROWED_STRENGTH = 0.75
+_HALVING_POINTS = 4.0
+"""An entry that trails its family's best by this many points has half its score."""
+_REPEAT_POINTS = 1.5
+"""What a chunk loses for each better one of its file, so that one file does not fill the page."""
+
+
+class Family(NamedTuple):
+    kinds: Sequence[Kind]
+    reached: Callable[[Matches], Ints]
+    clues: Callable[[Matches, Ints, Floats], Mapping[str, Clue]]
+
+
+FILES = Family(("code", "doc"), files.reached, files.clues)
+TURNS = Family(("conversation",), turns.reached, turns.clues)
+NOTES = Family(("note", "decision", "constraint", "rule"), notes.reached, notes.clues)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The query's vectors, where there is an embedder."""
+
+    whole: Floats | None = None
+    for_turns: Floats | None = None
+    """Without speakers' names, which would draw it to every greeting."""
 
 
 @dataclass(frozen=True)
 class Ranked:
     id: str
     score: float
-    signals: Mapping[Signal, float]
+    """From 0 to 1."""
+    signals: Mapping[Share, float]
+    """Shares that add up to the score."""
     cosine: float
     coverage: float
-
-
-def term_weights(views: Sequence[View], terms: Sequence[str]) -> dict[str, float]:
-    readable = [(view.index.keywords, view.readable()) for view in views]
-    total = sum(int(selection.rows.sum()) for _, selection in readable)
-    return {t: rarity(sum(keywords.frequency(t, s) for keywords, s in readable), total) for t in terms}
+    """About 1 for an entry that holds all of the query's words."""
 
 
 def rank(
-    views: Sequence[View], query: Query, vector: Floats | None, limit: int, without: Collection[Signal]
+    views: Sequence[View], query: Query, meaning: Meaning, limit: int, without: Collection[Signal]
 ) -> list[Ranked]:
-    weights = {} if "keyword" in without else term_weights(views, query.terms)
-    ranked = []
+    weights = {} if "keyword" in without else term_weights(views, query)
+    ranked: list[Ranked] = []
     for view in views:
-        keyword = view.index.keywords.scores(weights, view.wanted_of(KINDS), 200) / (sum(weights.values()) or 1)
-        cosine = np.zeros_like(keyword) if vector is None else view.index.matrix.cosines(vector, view.wanted)
-        near = np.maximum(cosine - 0.15, 0)
-        for row in best(keyword + near, limit):
-            shares: dict[Signal, float] = {"keyword": float(keyword[row]), "vector": float(near[row])}
-            ranked.append(
-                Ranked(view.index.rows.ids[row], sum(shares.values()), shares, float(cosine[row]), float(keyword[row]))
-            )
+        matched = [
+            (family, match(view, query, selection, weights, meaning.for_turns if family is TURNS else meaning.whole))
+            for family in (NOTES, FILES, TURNS)
+            if (selection := view.wanted_of(family.kinds)).rows.any()
+        ]
+        seeds = np.zeros(len(view.visible))
+        for _, matches in matched:
+            seeds[matches.best] = (matches.strength * matches.direct[matches.best]) ** _SEED_SHARPNESS
+        inflow = np.zeros_like(seeds) if "pagerank" in without else pagerank.inflow(view, seeds)
+        # An entry that the walk reaches from a good match of another family shares in that match's strength.
+        strongest = max((matches.strength for _, matches in matched), default=0)
+        borrowed = scaled(inflow * view.wanted) * (_BORROWED_STRENGTH * strongest)
+        for family, matches in matched:
+            ranked += _rank_family(family, matches, inflow, borrowed, limit, without)
     return sorted(ranked, key=lambda entry: -entry.score)[:limit]
+
+
+def _rank_family(
+    family: Family, matches: Matches, inflow: Floats, borrowed: Floats, limit: int, without: Collection[Signal]
+) -> Iterator[Ranked]:
+    found = [matches.best, best(inflow * matches.selection.rows, _WALKED_TO)]
+    rows = np.unique(np.concatenate(found if "graph" in without else [*found, family.reached(matches)]))
+    rows = rows[matches.selection.rows[rows]]
+    if not len(rows):
+        return
+    clues = [clue for clue in family.clues(matches, rows, inflow).values() if clue.share not in without]
+    points = np.sum([clue.weight * clue.values for clue in clues], axis=0)
+    points -= _REPEAT_POINTS * _better_in_file(matches.view.index.rows["path"][rows], points)
+    # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
+    strength = max(matches.strength, borrowed[rows].max()) ** 2
+    scores = strength * 0.5 ** ((points.max() - points) / _HALVING_POINTS)
+    for place in best(scores, limit).tolist():
+        row, score = rows[place], float(scores[place])
+        yield Ranked(
+            matches.view.index.rows.ids[row],
+            score,
+            _shares(clues, place, score),
+            float(matches.cosine[row]),
+            float(matches.coverage[row]),
+        )
+
+
+def _better_in_file(paths: Ints, points: Floats) -> Ints:
+    order = np.lexsort((-points, paths))
+    better = np.empty_like(order)
+    better[order] = np.arange(len(order)) - np.searchsorted(paths[order], paths[order])
+    return np.where(paths > 0, better, 0)
+
+
+def _shares(clues: Sequence[Clue], place: int, score: float) -> dict[Share, float]:
+    points: dict[Share, float] = {}
+    for clue in clues:
+        if (earned := clue.weight * float(clue.values[place])) > 0:
+            points[clue.share] = points.get(clue.share, 0) + earned
+    total = sum(points.values())
+    return {share: score * earned / total for share, earned in points.items()}

@@ -11,7 +11,8 @@ import numpy as np
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_core.paths import selected
-from teamgraph_memory.index.arrays import Mask
+from teamgraph_memory.index.adjacency import Steps
+from teamgraph_memory.index.arrays import Ints, Mask
 from teamgraph_memory.index.contents import Contents
 from teamgraph_memory.index.documents import KINDS
 from teamgraph_memory.index.keywords import Selection
@@ -59,6 +60,12 @@ class View:
         self.visible: Mask = (rows["version"] > 0) & rows.among("lane", self._lanes) & _visible_code(rows, scope)
         self.wanted: Mask = self.visible & (rows["kind"] > 0) & _asked_for(rows, scope)
 
+    def steps(self, rows: Ints) -> Steps:
+        """The ways from these rows to visible ones. Every walk goes through here."""
+        start, link, end = self.index.adjacency.steps(rows)
+        kept = self.visible[end]
+        return Steps(start[kept], link[kept], end[kept])
+
     def readable(self) -> Selection:
         return Selection(self._lanes, list(map(kind_code, KINDS)), self.visible & (self.index.rows["kind"] > 0))
 
@@ -70,7 +77,7 @@ class View:
 def _visible_code(rows: Rows, scope: Scope) -> Mask:
     """A file of the caller's overlay hides all that is tracked under its path. Other overlays are never seen."""
     visible: Mask = rows["checkout"] == 0
-    hidden_paths = np.zeros(len(rows.paths), np.bool_)
+    hidden_paths = np.zeros(len(rows.paths.strings), np.bool_)
     if scope.checkout and (own := rows["checkout"] == key(scope.checkout)).any():
         hidden_paths[rows["path"][own & rows["is_file"]]] = True
         visible = own | (visible & ~(hidden_paths[rows["path"]] & (rows["lane"] == 0)))
@@ -102,7 +109,7 @@ def _asked_for(rows: Rows, scope: Scope) -> Mask:
 
 
 def _under(rows: Rows, globs: tuple[str, ...]) -> Mask:
-    chosen = np.fromiter((_selected(path, globs) for path in rows.paths), np.bool_, len(rows.paths))
+    chosen = np.fromiter((_selected(path, globs) for path in rows.paths.strings), np.bool_)
     under: Mask = chosen[rows["path"]]
     return under
 
