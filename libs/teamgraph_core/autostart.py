@@ -128,23 +128,15 @@ def ensure_running(url: str, wait_s: float = START_TIMEOUT_S) -> bool:
     return stack.launch(stack.remembered_environment(), wait_s)
 
 
-def start_first_time(url: str) -> bool:
-    """Start a stack for a home that never had one, if the URL can only mean this machine's. Raises Unavailable."""
-    stack = LocalStack()
-    joined = os.environ.get("TEAMGRAPH_TOKEN") or has_login(url)
-    if joined or stack.url or stack.stopped_by_user or not url.startswith(_THIS_MACHINE):
+def is_first_time(url: str) -> bool:
+    """Whether this home never had a stack, and the URL can only mean one on this machine."""
+    if LocalStack().url or os.environ.get("TEAMGRAPH_TOKEN") or not url.startswith(_THIS_MACHINE):
         return False
-    if stack.running:
-        return stack.await_ready(START_TIMEOUT_S)
-    return stack.launch(os.environ | {"TEAMGRAPH_URL": url}, START_TIMEOUT_S)
-
-
-def has_login(url: str) -> bool:
     try:
         load_login(url)
     except Unauthenticated:
-        return False
-    return True
+        return True
+    return False
 
 
 def detach(command: list[str], environment: Mapping[str, str], folder: Path) -> int:

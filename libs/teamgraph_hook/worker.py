@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -88,11 +87,16 @@ class Worker:
 
     def _index(self) -> None:
         jobs = dict(self._spool.jobs("index"))
-        for root in {job["root"] for job in jobs.values()}:
-            command = [sys.executable, "-P", "-m", "teamgraph_cli", "index", root]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            if done.returncode:
-                self._note(f"Indexing failed: {done.stderr.strip()[-500:]}")
+        for root in filter(Path.is_dir, {Path(job["root"]) for job in jobs.values()}):
+            # Imported late, because most workers have only activity to deliver.
+            from teamgraph_core.indexing.sync import sync
+
+            checkout, wanted = find_checkout(root), [job["paths"] for job in jobs.values() if job["root"] == str(root)]
+            paths = sorted({path for each in wanted for path in each}) if all(wanted) else []
+            try:
+                sync(connect(checkout).call, checkout, paths)
+            except _NEVER_ACCEPTED as error:
+                self._note(f"Indexing was refused: {error.message}")
         for file in jobs:
             file.unlink(missing_ok=True)
 

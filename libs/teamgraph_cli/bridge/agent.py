@@ -1,10 +1,11 @@
 """The agent that a bridge speaks for: its connection, and its presence on the roster."""
 
 import contextlib
+import os
 import threading
 import time
 
-from teamgraph_core.autostart import ensure_running, start_first_time
+from teamgraph_core.autostart import START_TIMEOUT_S, LocalStack, ensure_running, is_first_time
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.client import Client, Unreachable
 from teamgraph_core.credentials import connect, server_url
@@ -26,7 +27,8 @@ class BridgedAgent:
         """Made afresh for each call, so that a new branch, login or seat holds at once. Raises a TeamgraphError."""
         with self._connecting:
             url = server_url()
-            start_first_time(url)
+            if is_first_time(url) and not LocalStack().stopped_by_user:
+                LocalStack().launch(os.environ | {"TEAMGRAPH_URL": url}, START_TIMEOUT_S)
             name = "" if is_named() else Seats(url, self._checkout.project_id()).of_bridge(self.session)
             client = connect(self._checkout, name)
             if self._online is None or self._online.token != client.token:

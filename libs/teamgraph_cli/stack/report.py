@@ -1,26 +1,27 @@
 """What `status` shows: the local processes, if they are ours, and the services' own account of themselves."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
 from teamgraph_core.autostart import LocalStack
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.client import Client
+from teamgraph_core.credentials import load_login
 from teamgraph_core.errors import TeamgraphError
 
 Report = dict[str, Any]
 
 
-def gather() -> Report:
+def gather(url: str) -> Report:
     """It starts nothing, so that asking does not change the answer."""
-    url, stack = server_url(), LocalStack()
+    stack = LocalStack()
     state = stack.state if stack.supervisor_pid and stack.state["url"] == url else {}
     report = {"url": url, "running": bool(state), "ready": False, "services": [], "missing": [], "problems": []}
     if state:
         supervisor = {"name": "supervisor", "pid": state["pid"], "restarts": 0}
         report |= {**state["choices"], "logs": str(stack.logs), "processes": [supervisor, *state["processes"]]}
     try:
-        return report | connect(find_checkout()).call("status", timeout_s=15) | {"running": True}
+        return report | _client(url).call("status", timeout_s=15) | {"running": True}
     except TeamgraphError as error:
         return report | {"problems": [_why_silent(url, stack, error)]}
 
@@ -36,8 +37,11 @@ def lines(report: Report) -> Iterator[str]:
         figures = ", ".join(f"{name.replace('_', ' ')} {value:,g}" for name, value in service["figures"].items())
         if figures or "processes" not in report:
             yield f"{service['service']}: {figures or ('ready' if service['ready'] else 'not ready')}"
-    yield from (f"Problem: {problem}" for problem in problems(report))
-    yield from (f"Notice: {notice}" for notice in notices(report))
+    yield from remarks(report)
+
+
+def remarks(report: Report) -> list[str]:
+    return [*(f"Problem: {each}" for each in problems(report)), *(f"Notice: {each}" for each in notices(report))]
 
 
 def problems(report: Report) -> list[str]:
@@ -46,6 +50,10 @@ def problems(report: Report) -> list[str]:
 
 def notices(report: Report) -> list[str]:
     return _said(report, "notices")
+
+
+def _client(url: str) -> Client:
+    return Client(url, os.environ.get("TEAMGRAPH_TOKEN", "").strip() or load_login(url).token)
 
 
 def _said(report: Report, kind: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Our part of a file, in each format that clients use. Each raises ValueError for a file it cannot read."""
 
+import contextlib
 import re
 import tomllib
 from typing import NamedTuple, Protocol
@@ -39,9 +40,13 @@ class TomlServer(NamedTuple):
         wanted = with_ours(theirs, {"mcp_servers": {SERVER: self.server}})
         if wanted == theirs:
             return text
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            appended = _after_gap(text) + tomlkit.dumps({"mcp_servers": {SERVER: self.server}})
+            if tomllib.loads(appended) == wanted:
+                return appended
+        # Our table is there already, or the servers are one inline table.
         document = tomlkit.parse(text)
-        table = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True)).setdefault(SERVER, {})
-        table.update(wanted["mcp_servers"][SERVER])
+        document.setdefault("mcp_servers", {}).setdefault(SERVER, {}).update(wanted["mcp_servers"][SERVER])
         return tomlkit.dumps(document)
 
     def remove(self, text: str) -> str:
@@ -68,8 +73,7 @@ class MarkedBlock(NamedTuple):
     def add(self, text: str) -> str:
         if found := self._find(text):
             return f"{text[: found.start()]}{BEGIN}\n{self.body}{self._foreign(found[1])}{END}\n{text[found.end() :]}"
-        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        return f"{text}{gap}{BEGIN}\n{self.body}{END}\n"
+        return f"{_after_gap(text)}{BEGIN}\n{self.body}{END}\n"
 
     def remove(self, text: str) -> str:
         if not (found := self._find(text)):
@@ -87,3 +91,7 @@ class MarkedBlock(NamedTuple):
         if (text.count(BEGIN), text.count(END)) != ((1, 1) if found else (0, 0)):
             raise ValueError(f"it should have one {BEGIN} followed by one {END}")
         return found
+
+
+def _after_gap(text: str) -> str:
+    return text and text.removesuffix("\n") + "\n\n"

@@ -1,0 +1,112 @@
+"""Plugging a repository and its agent clients in, and taking them out again."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_core.checkout import find_checkout
+
+if TYPE_CHECKING:
+    from teamgraph_cli.wiring.edits import Edit
+
+app = typer.Typer()
+
+
+class Client(StrEnum):
+    claude = "claude"
+    codex = "codex"
+    gemini = "gemini"
+    cursor = "cursor"
+
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
+
+_CAPTURED = """\
+From now on the hooks capture, for this project's memory at {url}: your prompts and the agents' replies, the
+paths they read and edit, and the commands they run. Secrets are redacted first; tool output is never captured.
+`teamgraph capture private`, `pause` and `forget` limit that."""
+
+
+@app.command()
+def init(
+    client: Annotated[
+        list[Client] | None, typer.Option(help="A client to wire up. Left out, all that are found.")
+    ] = None,
+    team: Annotated[bool, typer.Option("--team", help="Write the six roles of a team into teamgraph.toml.")] = False,
+    index: Annotated[bool, typer.Option(help="Index the repository now.")] = True,
+    dry_run: DryRun = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Register this repository, index it, and wire up agent clients. Safe to run again."""
+    from teamgraph_cli import setup
+    from teamgraph_cli.connection import Connection
+    from teamgraph_cli.policy import apply_policy
+    from teamgraph_cli.wiring.clients import CLIENTS, found_clients
+    from teamgraph_core.indexing.sync import sync
+
+    def say(line: str) -> None:
+        typer.echo(printable(line), err=as_json)
+
+    checkout = find_checkout()
+    clients = list(dict.fromkeys(map(str, client))) if client else found_clients(checkout.root)
+    edits = setup.plan(checkout, clients, team=team)
+    if dry_run:
+        _show_plan(edits, as_json)
+        return
+    setup.start_if_local(say)
+    connection = Connection(checkout, as_person=True)
+    connection.ensure_project()
+    _apply(edits, quiet=as_json)
+    project = apply_policy(connection)
+    say(f"The project {project['name']} ({project['id']}) is registered, and teamgraph.toml is in force.")
+    files = sync(connection.call, checkout).files if index else None
+    for name in clients:
+        say(f"{CLIENTS[name].title} is wired up: {CLIENTS[name].next_step}.")
+    say(
+        _CAPTURED.format(url=connection.client.url) if clients else "No agent client was found. Name one with --client."
+    )
+    if as_json:
+        print_json({"project": project["id"], "clients": clients, "changes": _changes(edits), "files_indexed": files})
+
+
+@app.command()
+def uninstall(
+    client: Annotated[list[Client] | None, typer.Option(help="Only this client. Left out, all of them.")] = None,
+    dry_run: DryRun = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Take Teamgraph out of this repository's client settings. Its memory and teamgraph.toml stay."""
+    from teamgraph_cli.wiring.edits import plan_uninstall
+
+    edits = plan_uninstall(find_checkout().root, map(str, client or Client))
+    if dry_run:
+        _show_plan(edits, as_json)
+        return
+    _apply(edits, quiet=as_json)
+    if as_json:
+        print_json({"changes": _changes(edits)})
+    else:
+        print("teamgraph.toml and the project's memory stay. `teamgraph down` stops the local stack.")
+
+
+def _apply(edits: Sequence["Edit"], *, quiet: bool) -> None:
+    for edit in edits:
+        edit.apply()
+    if not quiet:
+        print("\n".join(f"{edit.verb.capitalize()}d {edit.name}" for edit in edits) or "No file needed changing.")
+
+
+def _show_plan(edits: Sequence["Edit"], as_json: bool) -> None:
+    if as_json:
+        print_json({"changes": _changes(edits)})
+        return
+    for edit in edits:
+        print(printable(f"Would {edit.verb} {edit.name}:\n{edit.diff()}\n"))
+    print("Nothing was changed." if edits else "No file needs changing.")
+
+
+def _changes(edits: Sequence["Edit"]) -> dict[str, str]:
+    return {edit.name: edit.verb for edit in edits}

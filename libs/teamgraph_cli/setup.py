@@ -1,0 +1,69 @@
+"""What `init` does to a repository, and for it."""
+
+import tomllib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import tomlkit
+
+from teamgraph_cli.stack import control
+from teamgraph_cli.wiring.clients import Wiring
+from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
+from teamgraph_contracts.policy.document import Policy
+from teamgraph_core.autostart import LocalStack, ensure_running, is_first_time
+from teamgraph_core.checkout import POLICY_FILE, Checkout
+from teamgraph_core.credentials import remember_server, server_url
+from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_core.text import decode
+
+_NEW_POLICY = """\
+# Teamgraph's settings for this repository. Commit this file: it holds no secret.
+# A change takes effect when a person runs `teamgraph apply`.
+version = 1
+
+[project]
+id = {id}
+name = {name}
+# exclude = ["vendor/**"]  # never indexed, on top of git's ignore rules
+"""
+
+
+def plan(checkout: Checkout, clients: Sequence[str], *, team: bool) -> list[Edit]:
+    """Every change to the repository's files. Raises Invalid before any is made."""
+    if checkout.root in (Path.home().resolve(), Path("/")):
+        raise Invalid(f"{checkout.root} is not a project. Run `teamgraph init` inside a repository.")
+    checkout.policy()
+    policy_edit = plan_edit(checkout.root, POLICY_FILE, lambda text: _policy_text(checkout, text, team=team))
+    try:
+        policy = Policy.parse(tomllib.loads(decode(policy_edit.after or b"")))
+    except TeamgraphError as error:
+        raise Invalid(f"{checkout.policy_file}: {error.message.replace('unknown argument', 'unknown key')}") from error
+    wiring = plan_install(checkout.root, clients, Wiring.here(fail_closed=bool(policy.roles)))
+    return [policy_edit] * (policy_edit.after != policy_edit.before) + wiring
+
+
+def start_if_local(say: Callable[[str], object]) -> None:
+    """A person runs `init`, so unlike a client it starts a stack that was stopped with `down`."""
+    url, stack = server_url(), LocalStack()
+    if stack.url == url and not stack.running:
+        stack.mark_stopped(False)
+        say(f"Starting the local stack at {url}.")
+        ensure_running(url)
+    elif is_first_time(url):
+        say(f"Starting the local stack at {url}.")
+        control.prepare(say)
+        control.start_detached(url)
+        remember_server(url)
+        for name, choice in control.choices().items():
+            say(f"  {name:<9} {choice}")
+
+
+def _policy_text(checkout: Checkout, text: str, *, team: bool) -> str:
+    if not text.strip():
+        stated = {"id": checkout.project_id(), "name": checkout.project_name()}
+        text = _NEW_POLICY.format_map({key: tomlkit.string(value).as_string() for key, value in stated.items()})
+    document = tomlkit.parse(text)
+    project = document.setdefault("project", tomlkit.table())
+    if isinstance(project, dict) and "id" not in project:
+        project["id"] = checkout.project_id()
+    return tomlkit.dumps(document)
