@@ -36,27 +36,37 @@ def clues(matches: Matches, chunks: Ints, inflow: Floats) -> dict[str, Clue]:
     view, query = matches.view, matches.query
     steps = view.steps(chunks)
     files, file_of = np.unique(steps.along(Link.PART_OF).ends(len(chunks)), return_inverse=True)
-    paths = [view.index.rows.paths.strings[code] for code in at(view.index.rows["path"], files).tolist()]
-    around = view.steps(np.maximum(files, 0))
-    parts = around.along(Link.PART_OF.back)
-    size = np.maximum(np.bincount(parts.start, minlength=len(files)), 1)
-    evidence = np.bincount(parts.start, matches.direct[parts.end] ** 2, len(files))
-    uses = np.bincount(around.along(Link.READ.back, Link.EDITED.back).start, minlength=len(files))
-    defined = steps.along(Link.DEFINES)
-    named = _named(view, query)
-    is_named = greatest(defined.start, np.isin(defined.end, named) * _prominence(view, defined.end), len(chunks))
+    defined, named = steps.along(Link.DEFINES), _named(view, query)
+    defines_named = greatest(defined.start, np.isin(defined.end, named) * _prominence(view, defined.end), len(chunks))
+    is_named = np.maximum(defines_named, np.isin(files, named)[file_of])
     described = greatest(defined.start, _described(view, query, defined.end), len(chunks))
+    of_files = _file_clues(matches, files, inflow)
     return {
         "keyword": Clue("keyword", 1.2, matches.keyword[chunks]),
-        "vector": Clue("vector", 1.5, matches.vector[chunks]),
-        "named": Clue("graph", 3.0 if query.is_name else 1.0, np.maximum(is_named, np.isin(files, named)[file_of])),
-        "described": Clue("graph", 1.5, described),
-        "file name": Clue("graph", 1.6, np.array([_name_match(path, query.stems) for path in paths])[file_of]),
-        "whole file": Clue("graph", 3.0, np.sqrt(scaled(evidence / np.sqrt(size)))[file_of]),
-        "file rank": Clue("pagerank", 1.0, np.sqrt(scaled(at(inflow, files)))[file_of]),
-        "chunk rank": Clue("pagerank", 0.5, np.sqrt(scaled(inflow[chunks]))),
-        "in use": Clue("prior", 0.5, (uses / (uses + 3))[file_of]),
-        "sideline": Clue("prior", -2.5, np.array([_is_sideline(path, query) for path in paths], float)[file_of]),
+        "vector": Clue("vector", 1.1, matches.vector[chunks]),
+        "named": Clue("graph", 2.5 if query.is_name else 0.8, is_named),
+        "described": Clue("graph", 1.4, described),
+        "described in file": Clue("graph", 1.2, greatest(file_of, described, len(files))[file_of]),
+        "rank": Clue("pagerank", 0.2, np.sqrt(scaled(inflow[chunks]))),
+    } | {name: clue._replace(values=clue.values[file_of]) for name, clue in of_files.items()}
+
+
+def _file_clues(matches: Matches, files: Ints, inflow: Floats) -> dict[str, Clue]:
+    view, asked = matches.view, matches.query.stems
+    paths = [view.index.rows.paths.strings[code] for code in at(view.index.rows["path"], files).tolist()]
+    steps = view.steps(np.maximum(files, 0))
+    parts = steps.along(Link.PART_OF.back)
+    size = np.maximum(np.bincount(parts.start, minlength=len(files)), 1)
+    # Between a sum, which favours long files, and a mean, which favours short ones.
+    evidence = np.bincount(parts.start, matches.direct[parts.end] ** 2, len(files)) / np.sqrt(size)
+    uses = np.bincount(steps.along(Link.READ.back, Link.EDITED.back).start, minlength=len(files))
+    return {
+        "file name": Clue("graph", 1.6, np.array([_share_asked(_file_name(path), asked) for path in paths])),
+        "folder name": Clue("graph", 0.7, np.array([_share_asked(_folder_name(path), asked) for path in paths])),
+        "whole file": Clue("graph", 2.3, np.sqrt(scaled(evidence))),
+        "file rank": Clue("pagerank", 1.0, np.sqrt(scaled(at(inflow, files)))),
+        "in use": Clue("prior", 0.5, uses / (uses + 3)),
+        "sideline": Clue("prior", -2.5, np.array([_is_sideline(path, asked) for path in paths], float)),
     }
 
 
@@ -83,9 +93,8 @@ def _described(view: View, query: Query, symbols: Ints) -> Floats:
     return np.divide(overlap * _prominence(view, symbols), len(query.stems) or 1)
 
 
-def _name_match(path: str, asked: frozenset[str]) -> float:
-    """The share of the file's name that the query holds. Names abbreviate: `auth` meets "authentication"."""
-    name = _file_name(path)
+def _share_asked(name: Sequence[str], asked: frozenset[str]) -> float:
+    """The share of a name that the query holds. Names abbreviate: `auth` meets "authentication"."""
     return sum(part in asked or any(_abbreviates(part, word) for word in asked) for part in name) / (len(name) or 1)
 
 
@@ -100,6 +109,10 @@ def _file_name(path: str) -> Sequence[str]:
     return stems(file.parent.name if name in _FOLDER_FILES and file.parent.name else name)
 
 
-def _is_sideline(path: str, query: Query) -> bool:
+def _folder_name(path: str) -> Sequence[str]:
+    return stems(path.rpartition("/")[0].rpartition("/")[2])
+
+
+def _is_sideline(path: str, asked: frozenset[str]) -> bool:
     """Tests, examples and the like repeat the words of the real thing. They lead only when asked for."""
-    return (is_test(path) or bool(_SIDELINE.search(path))) and not query.stems & _SIDELINE_WORDS & set(stems(path))
+    return (is_test(path) or bool(_SIDELINE.search(path))) and not asked & _SIDELINE_WORDS & set(stems(path))

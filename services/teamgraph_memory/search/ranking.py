@@ -17,7 +17,7 @@ from teamgraph_memory.search.matching import Clue, Matches, match, term_weights
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
-_SEED_SHARPNESS = 4
+_SEED_SHARPNESS = 3
 _WALKED_TO = 30
 _BORROWED_STRENGTH = 0.75
 _HALVING_POINTS = 4.0
