@@ -123,6 +123,8 @@ class Backlog(Model):
     linking: bool = False
     """Whether calls and imports are still being resolved."""
     vectors_pending: int = 0
+    overlay_files: int = 0
+    """Those in which the caller's checkout differs from the tracked branch."""
     notices: list[str] = []
 
 
@@ -164,7 +166,6 @@ class CodeFigures(Model):
     commit: str
     files: int
     overlay_files: int
-    """Those in which the caller's checkout differs from the tracked branch."""
     symbols: int
     confirmed_calls: int
     guessed_calls: int

@@ -29,6 +29,8 @@ class Synced:
     """The checkout's files in scope that are indexed, whether or not they had changed."""
     sent: int = 0
     removed: int = 0
+    differing: int = 0
+    """The size of the checkout's overlay."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason, by path."""
     failed: dict[str, str] = field(default_factory=dict)
@@ -119,6 +121,7 @@ class _Run:
 
     def finish(self, vectors: bool) -> None:
         most, last_change = 0, time.monotonic()
+        self._progress("links", 0, 0)
         while True:
             backlog = self._call("index_wait", {"vectors": vectors})
             pending = backlog["vectors_pending"]
@@ -126,8 +129,9 @@ class _Run:
                 last_change = time.monotonic()
             self.result.vectors_pending, self.result.notices = pending, backlog["notices"]
             waiting = vectors and pending and not backlog["notices"]
+            self.result.differing = backlog["overlay_files"]
             if backlog["batches"] or backlog["linking"]:
-                self._progress("links", 0, 1)
+                self._progress("links", 0, 0)
             elif waiting and time.monotonic() - last_change < _VECTOR_PATIENCE_S:
                 most = max(most, pending)
                 self._progress("vectors", most - pending, most)

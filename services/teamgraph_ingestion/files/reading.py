@@ -18,7 +18,8 @@ _DECLARATION_BYTES = 300
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _SCRIPT_RUN = 3
 """Western text has an accent here and there. Other scripts have whole words of high bytes."""
-_LEGACY_ENCODINGS = ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256"]
+_JAPANESE = ("cp932", "euc_jp")
+_OTHER_ENCODINGS = ("gb18030", "big5", "cp949", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256")
 
 
 def read_uploads(uploads: Sequence[Upload], exclude: Sequence[str]) -> tuple[list[QueuedFile], dict[str, str]]:
@@ -54,11 +55,21 @@ def _as_utf8(data: bytes) -> bytes:
     lenient = data.decode(errors="replace")
     if lenient.count("\ufffd") < sum(runs) / 10:
         return lenient.encode()  # UTF-8 with a stray byte
-    if sum(run for run in runs if run >= _SCRIPT_RUN) > sum(runs) / 2:
-        from charset_normalizer import from_bytes
-
-        # Code around the words would drown their statistics.
-        sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
-        if best := from_bytes(sample, cp_isolation=_LEGACY_ENCODINGS).best():
-            return data.decode(best.encoding, errors="replace").encode()
+    if sum(run for run in runs if run >= _SCRIPT_RUN) > sum(runs) / 2 and (encoding := _likely_encoding(data)):
+        return data.decode(encoding, errors="replace").encode()
     return data
+
+
+def _likely_encoding(data: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # Code around the words would drown their statistics.
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    for encoding in _JAPANESE:
+        # A short Japanese text is valid Korean too, but only its own encoding yields kana.
+        with suppress(UnicodeDecodeError):
+            letters = [letter for letter in sample.decode(encoding) if not letter.isascii()]
+            if sum("\u3041" <= letter <= "\u30ff" for letter in letters) > len(letters) / 5:
+                return encoding
+    best = from_bytes(sample, cp_isolation=[*_JAPANESE, *_OTHER_ENCODINGS]).best()
+    return best.encoding if best else None

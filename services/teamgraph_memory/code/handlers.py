@@ -52,11 +52,12 @@ async def apply(memory: Memory, call: Call, request: indexing.CodeApply) -> Empt
 
 @routes.handle(indexing.CODE_SETTLE)
 async def settle(memory: Memory, call: Call, request: indexing.CodeSettle) -> Backlog:
-    project = call.caller.project
-    if await link_pending(await memory.code.of(project), _LINKING_S):
+    code = await memory.code.of(call.caller.project)
+    if await link_pending(code, _LINKING_S):
         with suppress(TimeoutError):
             async with asyncio.timeout(_CATCHING_UP_S):
-                return await _vector_backlog(memory, project, request.vectors)
+                backlog = await _vector_backlog(memory, code.project, request.vectors)
+                return backlog.replace(overlay_files=len(code.view(call.caller.checkout).overlay.files))
     return Backlog(linking=True)
 
 

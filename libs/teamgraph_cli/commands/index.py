@@ -1,0 +1,122 @@
+"""`teamgraph index`."""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from teamgraph_cli.connection import Connection
+from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_core.checkout import Checkout, find_checkout
+from teamgraph_core.errors import Invalid, NotFound
+from teamgraph_core.indexing.sync import Progress, Stage, Synced, sync
+
+app = typer.Typer()
+
+_STAGES = {"files": "Indexing files", "links": "Linking", "vectors": "Embedding"}
+_LOG_EVERY_S = 5.0
+
+
+@app.command()
+def index(
+    path: Annotated[Path | None, typer.Argument(help="A repository, or a folder or file in one.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Return only when the vectors are in too.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make this repository's code and docs searchable. Only what changed is sent."""
+    started = time.monotonic()
+    checkout, scopes = _locate(path)
+    connection = Connection(checkout)
+    project = connection.ensure_project()
+    if project["id"] != checkout.project_id():
+        raise Invalid(f"This token is for the project {project['name']}, and {checkout.root} is another one.")
+    with _progress_bar(quiet=as_json) as progress:
+        synced = sync(connection.call, checkout, scopes, vectors=wait, progress=progress)
+    if path and not os.path.lexists(path) and not synced.removed:
+        raise NotFound(f"There is no {path}, and nothing of that name is indexed.")
+    synced.notices += _advice(synced, checkout, project, wait)
+    seconds = time.monotonic() - started
+    if as_json:
+        print_json({"project": project["id"], **asdict(synced), "seconds": round(seconds, 2)})
+    else:
+        print("\n".join(map(printable, _summary(synced, project["name"], seconds))))
+    raise typer.Exit(1 if synced.failed else 0)
+
+
+def _locate(path: Path | None) -> tuple[Checkout, list[str]]:
+    """The checkout, and the part of it that was asked for."""
+    if path is None:
+        return find_checkout(), []
+    # A link to a file is not followed: its target may lie outside the repository.
+    target = path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+    checkout = find_checkout(target if target.is_dir() else target.parent)
+    if not (target.is_dir() or checkout.git_folder or checkout.policy_file.is_file()):
+        checkout = find_checkout()
+        if not target.is_relative_to(checkout.root):
+            problem = "lies in no repository" if os.path.lexists(target) else "does not exist"
+            raise NotFound(f"{path} {problem}. Name a repository, or a folder or file in one.")
+    return checkout, [] if target == checkout.root else [target.relative_to(checkout.root).as_posix()]
+
+
+@contextmanager
+def _progress_bar(quiet: bool) -> Iterator[Progress]:
+    if quiet or not sys.stderr.isatty():
+        yield (lambda *_: None) if quiet else _progress_lines()
+        return
+    from rich import console, progress
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        tasks = {stage: bar.add_task(label, total=None, visible=stage == "files") for stage, label in _STAGES.items()}
+
+        def show(stage: Stage, done: int, total: int) -> None:
+            for each, task in tasks.items():
+                bar.update(task, visible=each == stage)
+            bar.update(tasks[stage], completed=done, total=total or None)
+
+        yield show
+
+
+def _progress_lines() -> Progress:
+    """For a log: a line every few seconds."""
+    last = time.monotonic()
+
+    def show(stage: Stage, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _LOG_EVERY_S:
+            last = time.monotonic()
+            print(f"{_STAGES[stage]}: {done:,} of {total:,}" if total else _STAGES[stage], file=sys.stderr)
+
+    return show
+
+
+def _advice(synced: Synced, checkout: Checkout, project: dict[str, Any], wait: bool) -> Iterator[str]:
+    if not (synced.files or synced.removed or synced.skipped or synced.failed):
+        yield "Nothing was found to index: the path is empty, or git ignores it."
+    if synced.vectors_pending:
+        meanwhile = "Search works by keyword until then" + ("." if wait else "; --wait waits for them.")
+        yield f"Texts that await a vector: {synced.vectors_pending:,}. {meanwhile}"
+    section = checkout.policy().get("project")
+    if isinstance(section, dict) and section.get("exclude", []) != project["policy"]["project"]["exclude"]:
+        yield "The exclusions in teamgraph.toml are not those in force. Run `teamgraph apply`, then index again."
+
+
+def _summary(synced: Synced, project: str, seconds: float) -> Iterator[str]:
+    changes = f"{synced.sent:,} sent, {synced.removed:,} removed" if synced.sent or synced.removed else "no changes"
+    files = "1 file" if synced.files == 1 else f"{synced.files:,} files"
+    yield f"Indexed {files} of {project} in {seconds:.1f} s ({changes})."
+    if synced.differing:
+        tracked = f"the tracked branch {synced.branch}" if synced.branch else "the tracked commit"
+        yield f"Files that differ from {tracked}, and are seen so from this checkout alone: {synced.differing:,}."
+    if synced.skipped:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in Counter(synced.skipped.values()).most_common())
+        yield f"Skipped {len(synced.skipped):,}: {reasons}. --json lists them."
+    yield from (f"Failed: {path}: {error}" for path, error in synced.failed.items())
+    yield from synced.notices
