@@ -28,6 +28,8 @@ class Caller(Model):
     owner: bool = False
     project: str = ""
     role: str = ""
+    orchestrator: bool = False
+    read_paths: list[str] = ["**"]
     toolsets: list[Toolset] = []
     project_lanes: list[str] = [SHARED]
     """The project's lanes apart from the private ones, whether or not the caller may use them."""
@@ -52,6 +54,8 @@ class Caller(Model):
             return f"{_WHO_MAY[Access.AGENT if self.kind == 'ci' else operation.access]}: {operation.name} is refused."
         if self.kind == "agent" and operation.toolset and operation.toolset not in self.toolsets:
             return f"The role {self.role} lacks the toolset {operation.toolset!r}, which {operation.name} belongs to."
+        if self.kind == "agent" and operation.orchestrates and not self.orchestrator:
+            return f"{operation.name} is for people and orchestrators, and the role {self.role} is not one."
         return None
 
     def require(self, operation: Operation[Any, Any]) -> None:

@@ -39,6 +39,8 @@ class Operation(Generic[RequestT, ReplyT]):
     """An agent may call it only if its role has this toolset."""
     tool: bool = True
     """With a toolset, whether it is also an MCP tool. Everything else is HTTP only."""
+    orchestrates: bool = False
+    """Among agents, only an orchestrator may call it."""
     needs_project: bool = True
     writes: bool = False
     """A write may be sent again with the same `Call.key`, even concurrently, and must then take effect once."""

@@ -116,6 +116,8 @@ def _as_agent(caller: Caller, grant: Grant, policy: Policy) -> Caller:
         kind="agent",
         name=grant.name,
         role=role,
+        orchestrator=policy.all_roles[role].orchestrator,
+        read_paths=policy.all_roles[role].paths.read,
         toolsets=policy.all_roles[role].toolsets,
         read_lanes=stored(lanes.read),
         write_lanes=stored(lanes.write),

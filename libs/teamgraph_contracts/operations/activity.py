@@ -1,0 +1,52 @@
+"""What a session did, and what memory holds about a file."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from teamgraph_contracts.models import Model, Request
+from teamgraph_contracts.names import RepoPath, Title
+from teamgraph_contracts.operation import Operation
+from teamgraph_contracts.operations.search import Hits
+
+_MOST = 500
+
+
+class ActivityRecord(Request):
+    session: Title
+    lane: str | None = None
+    read: list[RepoPath] = Field([], max_length=_MOST)
+    edited: list[RepoPath] = Field([], max_length=_MOST)
+    commands: list[str] = Field([], max_length=_MOST)
+
+
+class Recorded(Model):
+    not_indexed: list[str] | None = None
+    """Paths that were left out, because activity is kept only for indexed files."""
+
+
+class FileMemory(Request):
+    path: RepoPath
+    session: Annotated[str | None, Field(description="The asking session, whose own turns are left out")] = None
+    exclude: Annotated[list[str], Field(max_length=5000, description="Ids that the session already has")] = []
+    budget: Annotated[int, Field(ge=200, le=100_000, description="Characters, labels included")] = 2000
+
+
+ACTIVITY_RECORD = Operation(
+    name="activity_record",
+    service="memory",
+    description="Tie the files that a session read or edited, and the commands it ran, to that session.",
+    request=ActivityRecord,
+    reply=Recorded,
+    writes=True,
+)
+
+FILE_MEMORY = Operation(
+    name="file_memory",
+    service="memory",
+    description="The notes, decisions and past conversations that name a file or its symbols, in that order.",
+    request=FileMemory,
+    reply=Hits,
+    toolset="memory",
+    tool=False,
+)

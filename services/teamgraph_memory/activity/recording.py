@@ -1,0 +1,64 @@
+"""Turns what a session did into counted edges."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.activity import ActivityRecord
+from teamgraph_contracts.policy.lanes import SHARED
+from teamgraph_memory.code.view import CodeView
+from teamgraph_memory.conversations.sessions import Session
+from teamgraph_memory.index.documents import digest
+from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node
+
+_LONGEST_COMMAND = 2000
+_KEYS_KEPT = 50
+# A sweeping rename says little about which files belong together, and its pairs grow with the square.
+_MOST_EDITED_TOGETHER = 30
+
+Use = tuple[str, str]
+"""An edge's type and target."""
+
+
+async def record(store: GraphStore, code: CodeView, caller: Caller, key: str, request: ActivityRecord) -> None:
+    """Raises PreconditionFailed when the session changed meanwhile."""
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    session = Session(caller.project, caller.lane_to_write(request.lane), request.session)
+    node = (await store.get([session.id])).get(session.id) or session.new_node(caller, now)
+    if key in (keys := node.props.get("activity_keys", [])):
+        return
+    commands = [_command(session, text) for text in request.commands if text.strip()]
+    uses = Counter([*_file_uses(code, request), *(("RAN", command.id) for command in commands)])
+    stored = await store.edges([session.id], "out", ["READ", "EDITED", "RAN"])
+    known = {(edge.type, edge.target): edge.props["count"] for edge in stored}
+    edges = [Edge(session.id, *use, {"count": known.get(use, 0) + count, "time": now}) for use, count in uses.items()]
+    # Files have no lane, so an edge between two of them may tell only of work that everyone can see.
+    if session.lane == SHARED:
+        edges += await _edited_together(store, list(known), [use for use in uses if use not in known])
+    active = Node(node.id, node.label, {**node.props, "active": now, "activity_keys": [*keys, key][-_KEYS_KEPT:]})
+    await store.commit(Commit(caller.project, nodes=[active, *commands], edges=edges, expect={node.id: node.version}))
+
+
+def _file_uses(code: CodeView, request: ActivityRecord) -> list[Use]:
+    named = [*(("READ", path) for path in request.read), *(("EDITED", path) for path in request.edited)]
+    return [(kind, file) for kind, path in named if (file := code.file_id(path))]
+
+
+def _command(session: Session, text: str) -> Node:
+    command = text.strip()[:_LONGEST_COMMAND]
+    id = f"command:{digest(f'{session.project}/{session.lane}/{command}')[:20]}"
+    return Node(id, "Command", {"command": command, "lane": session.lane})
+
+
+async def _edited_together(store: GraphStore, earlier: Sequence[Use], new: Sequence[Use]) -> list[Edge]:
+    """Each pair of files counts once for each session that edited both."""
+    fresh = [file for kind, file in new if kind == "EDITED"]
+    every = [*(file for kind, file in earlier if kind == "EDITED"), *fresh]
+    if not fresh or len(every) > _MOST_EDITED_TOGETHER:
+        return []
+    pairs = {(min(one, other), max(one, other)) for one in fresh for other in every if one != other}
+    known = {
+        (edge.source, edge.target): edge.props["count"] for edge in await store.edges(every, "out", ["EDITED_WITH"])
+    }
+    return [Edge(one, "EDITED_WITH", other, {"count": known.get((one, other), 0) + 1}) for one, other in pairs]

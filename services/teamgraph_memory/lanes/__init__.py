@@ -1,0 +1,1 @@
+"""Routing a text to the lane that knows most about it."""

@@ -1,0 +1,37 @@
+"""`memory_route`."""
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.notes import MEMORY_ROUTE, MemoryRoute, Route, Routing
+from teamgraph_contracts.operations.presence import TEAM_STATUS, Teammate, TeamStatus
+from teamgraph_contracts.policy.document import Policy
+from teamgraph_contracts.policy.lanes import private_lane
+from teamgraph_memory.context import Memory
+from teamgraph_memory.search.engine import lane_fits
+from teamgraph_runtime.routes import Call, Routes
+
+routes = Routes[Memory]()
+
+_ROUTES_SHOWN = 5
+
+
+@routes.handle(MEMORY_ROUTE)
+async def route(memory: Memory, call: Call, request: MemoryRoute) -> Routing:
+    project = call.caller.project
+    policy = await memory.runtime.directory.policy(project)
+    team = await memory.runtime.bus.call(TEAM_STATUS, TeamStatus(), Caller.service("memory", project))
+    keepers = _keepers(policy, team.agents)
+    fits = await lane_fits(memory, request.text, project, list(keepers))
+    best = sorted(fits, key=lambda lane: -fits[lane])[:_ROUTES_SHOWN]
+    # A coarse figure says where to ask, and is of little use for guessing a lane's contents word by word.
+    shown = [Route(lane=lane, fit=round(fits[lane], 1), agents=keepers[lane]) for lane in best]
+    return Routing(routes=[each for each in shown if each.fit > 0])
+
+
+def _keepers(policy: Policy, agents: list[Teammate]) -> dict[str, list[str]]:
+    """Every lane, with the agents that may write it."""
+    keepers: dict[str, list[str]] = {lane: [] for lane in policy.lanes}
+    for agent in agents:
+        granted = policy.lane_grants(agent.role).write if agent.role in policy.all_roles else None
+        for lane in (*(lane for lane in granted or () if lane in policy.lanes), private_lane(agent.name)):
+            keepers.setdefault(lane, []).append(agent.name)
+    return keepers

@@ -1,0 +1,1 @@
+"""The second brain: notes, links, validity and the journal."""

@@ -1,0 +1,100 @@
+"""Finding a note, and showing an entry with the links that its reader may see."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.notes import Entry, Link
+from teamgraph_core.errors import Invalid, NotFound
+from teamgraph_memory.code.citations import changed_sources
+from teamgraph_memory.code.view import CodeView
+from teamgraph_memory.index.documents import is_searchable
+from teamgraph_memory.notes.topics import LINKS_TO, TITLED, TOPIC, WIKILINK, title_key, topic
+from teamgraph_memory.search.hits import hit
+from teamgraph_memory.store.port import GraphStore, Node
+from teamgraph_memory.visibility import is_visible
+
+NOTE = "Note"
+JOURNAL = "journal"
+
+_MOST_BACKLINKS = 100
+_JOURNAL_CHARACTERS = 40_000
+_PREVIEW_CHARACTERS = 60
+_OWN_FIELDS = ("journal", "valid_from", "valid_until", "supersedes", "cites")
+
+
+async def find_entry(store: GraphStore, caller: Caller, reference: str) -> Node:
+    """By id, or a note by title. Raises NotFound, also for what the caller may not see, or Invalid."""
+    node = (await store.get([reference])).get(reference)
+    if node and is_searchable(node) and is_visible(node, caller):
+        return node
+    titled = await store.find(caller.project, NOTE, {"name": title_key(reference.strip("[]"))})
+    visible = [note for note in titled if is_visible(note, caller)]
+    current = [note for note in visible if "superseded_by" not in note.props] or visible
+    if len(current) > 1:
+        raise Invalid(
+            f"Several notes have the title {reference!r}. Give an id: {', '.join(n.id for n in current[:9])}."
+        )
+    if not current:
+        raise NotFound(f"No entry that you may read has the id or title {reference!r}. memory_search gives ids.")
+    return current[0]
+
+
+def entry(node: Node, code: CodeView) -> Entry:
+    shown = hit(node, 0, datetime.now(UTC)).model_dump(include=set(Entry.model_fields))
+    own = {name: node.props.get(name) for name in _OWN_FIELDS} | {"lane": node.props.get("lane")}
+    return Entry(**shown | own | {"stale": "; ".join(changed_sources(code, node.props)) or None})
+
+
+async def links(store: GraphStore, caller: Caller, notes: Sequence[Node]) -> dict[str, list[Link]]:
+    """What each note links to."""
+    edges = await store.edges([note.id for note in notes], "out", [LINKS_TO])
+    targets = await store.get([edge.target for edge in edges])
+    titles = await store.edges([id for id, node in targets.items() if node.label == TOPIC], "in", [TITLED])
+    titled = await _visible(store, caller, [edge.source for edge in titles])
+    found: dict[str, list[Link]] = {note.id: [] for note in notes}
+    for edge in edges:
+        target = targets.get(edge.target)
+        if target and target.label == TOPIC:
+            named = [titled[title.source] for title in titles if title.target == target.id and title.source in titled]
+            unwritten = Link(title=target.props["name"], label=WIKILINK)
+            found[edge.source] += [_link(note, WIKILINK) for note in named] or [unwritten]
+        elif target and is_visible(target, caller):
+            found[edge.source].append(_link(target, edge.props["label"]))
+    return found
+
+
+async def backlinks(store: GraphStore, caller: Caller, node: Node) -> list[Link]:
+    ends = [node.id]
+    if node.label == NOTE and "title" in node.props:
+        ends.append(topic(caller.project, node.props["title"]).id)
+    edges = await store.edges(ends, "in", [LINKS_TO])
+    sources = await _visible(store, caller, [edge.source for edge in edges])
+    shown = [_link(sources[edge.source], edge.props.get("label", WIKILINK)) for edge in edges if edge.source in sources]
+    return shown[:_MOST_BACKLINKS]
+
+
+async def journal_page(store: GraphStore, caller: Caller, day: str) -> Entry:
+    """One day's entries as a single text. Raises Invalid."""
+    try:
+        day = date.fromisoformat(day).isoformat() if day else datetime.now(UTC).date().isoformat()
+    except ValueError:
+        raise Invalid(f"{day!r} is not a date: write journal:2025-03-31, or journal for today.") from None
+    page = f"{JOURNAL}:{day}"
+    notes = [note for note in await store.find(caller.project, NOTE, {"parent": page}) if is_visible(note, caller)]
+    text = "\n".join(
+        f"- {note.props['time'][11:16]} {note.props['author']} ({note.id}): {note.props['text']}"
+        for note in sorted(notes, key=lambda note: note.props["time"])
+    )
+    if len(text) > _JOURNAL_CHARACTERS:
+        text = f"(Earlier entries are left out: search with the tag {JOURNAL}.)\n…{text[-_JOURNAL_CHARACTERS:]}"
+    return Entry(id=page, kind="note", title=day, journal=day, text=text or "The journal has no entry on this day.")
+
+
+async def _visible(store: GraphStore, caller: Caller, ids: Sequence[str]) -> dict[str, Node]:
+    return {id: node for id, node in (await store.get(ids)).items() if is_visible(node, caller)}
+
+
+def _link(node: Node, label: str) -> Link:
+    title = node.props.get("title") or node.props.get("path") or node.props["text"][:_PREVIEW_CHARACTERS]
+    return Link(id=node.id, title=title, label=label)

@@ -1,0 +1,36 @@
+"""Titles and [[wikilinks]] meet at Topic nodes, so a link holds whichever of its two notes is written first."""
+
+import re
+import unicodedata
+
+from teamgraph_core.wikilinks import wikilinks
+from teamgraph_memory.index.documents import digest
+from teamgraph_memory.store.port import Edge, Node
+
+TOPIC = "Topic"
+TITLED = "TITLED"
+LINKS_TO = "LINKS_TO"
+WIKILINK = "wikilink"
+
+_MOST_WIKILINKS = 200
+
+
+def title_key(title: str) -> str:
+    return re.sub(r"\s+", " ", unicodedata.normalize("NFKC", title)).strip().casefold()[:500]
+
+
+def topic(project: str, title: str) -> Node:
+    return Node(f"topic-{digest(f'{project}/{title_key(title)}')[:20]}", TOPIC, {"name": title_key(title)})
+
+
+def is_topic(node_id: str) -> bool:
+    return node_id.startswith("topic-")
+
+
+def topic_links(project: str, note: Node) -> tuple[list[Node], list[Edge]]:
+    """The topics that a note names or is titled with, and its edges to them."""
+    named = [(LINKS_TO, title) for title in wikilinks(note.props["text"])[:_MOST_WIKILINKS]]
+    if title := note.props.get("title"):
+        named.append((TITLED, title))
+    topics = [topic(project, title) for _, title in named]
+    return topics, [Edge(note.id, kind, node.id) for (kind, _), node in zip(named, topics, strict=True)]
