@@ -16,6 +16,7 @@ class Link(IntEnum):
     """The edge types that ranking tells apart. Each is even, and the odd number after it is the way back."""
 
     OTHER = 0
+    """A link between notes or items of knowledge, whatever its label."""
     PART_OF = 2
     DEFINES = 4
     DEFINED_IN = 6
@@ -30,9 +31,7 @@ class Link(IntEnum):
     IN_SESSION = 24
     READ = 26
     EDITED = 28
-    EDITED_WITH = 30
-    RAN = 32
-    EXTENDS = 34
+    EXTENDS = 30
 
     @classmethod
     def of(cls, edge: Edge) -> "Link":
@@ -43,7 +42,7 @@ class Link(IntEnum):
         return self + 1
 
 
-LINK_BITS = 6
+LINK_BITS = 5
 _LINK_MASK = (1 << LINK_BITS) - 1
 
 

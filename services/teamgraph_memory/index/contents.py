@@ -13,8 +13,8 @@ from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.index.rows import Rows
 from teamgraph_memory.store.port import Edge, Node, Vector
 
-# Nearly every turn shares its agent with thousands of others, so that edge says nothing about relevance.
-_UNTELLING = {"CAPTURED_BY"}
+# No walk takes these: thousands of nodes share an agent or a command, and EDITED_WITH is not bounded by a lane.
+_UNWALKED = {"CAPTURED_BY", "RAN", "EDITED_WITH"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Contents:
                 self._remove(row)
         outgoing: dict[str, list[tuple[Link, int]]] = defaultdict(list)
         for edge in update.edges:
-            if edge.type not in _UNTELLING:
+            if edge.type not in _UNWALKED:
                 outgoing[edge.source].append((Link.of(edge), self.rows.place(edge.target)))
         for node in update.nodes:
             row = self.rows.place(node.id)

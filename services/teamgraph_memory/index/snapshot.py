@@ -12,7 +12,7 @@ import numpy as np
 from teamgraph_memory.index.arrays import Saved
 from teamgraph_memory.store.port import Cursor
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when terms, columns or embedded text change: every index is then rebuilt."""
 KEYWORDS = "keywords"
 _FILE = "snapshot.npz"

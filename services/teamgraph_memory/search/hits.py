@@ -30,7 +30,7 @@ def hit(node: Node, score: float, now: datetime) -> Hit:
 
 
 def explained(shown: Hit, rank: Ranked) -> Hit:
-    return shown.replace(signals={signal: round(share, 4) for signal, share in rank.signals.items()})
+    return shown.replace(signals={signal: round(share, 2) for signal, share in rank.signals.items()})
 
 
 def age_in_words(age_s: float) -> str:

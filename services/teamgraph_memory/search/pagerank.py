@@ -25,9 +25,8 @@ _TRAFFIC = {
     Link.DISCUSSES: (1, 1),
     Link.NEXT: (1, 0.5),
     Link.IN_SESSION: (0.3, 1),
-    Link.EDITED: (1, 0.5),
+    Link.EDITED: (2, 2),  # Files edited together meet in their sessions, which unlike EDITED_WITH have a lane.
     Link.READ: (0.2, 0.1),
-    Link.EDITED_WITH: (2, 2),
     Link.OTHER: (2, 2),
 }
 _WEIGHTS = np.zeros(1 << LINK_BITS)

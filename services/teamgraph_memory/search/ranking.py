@@ -52,7 +52,7 @@ class Ranked:
     score: float
     """From 0 to 1."""
     signals: Mapping[Share, float]
-    """Shares that add up to the score."""
+    """Shares of the score, which add up to 1."""
     cosine: float
     coverage: float
     """About 1 for an entry that holds all of the query's words."""
@@ -96,11 +96,11 @@ def _rank_family(
     strength = max(matches.strength, borrowed[rows].max()) ** 2
     scores = strength * 0.5 ** ((points.max() - points) / _HALVING_POINTS)
     for place in best(scores, limit).tolist():
-        row, score = rows[place], float(scores[place])
+        row = rows[place]
         yield Ranked(
             matches.view.index.rows.ids[row],
-            score,
-            _shares(clues, place, score),
+            float(scores[place]),
+            _shares(clues, place),
             float(matches.cosine[row]),
             float(matches.coverage[row]),
         )
@@ -113,10 +113,10 @@ def _better_in_file(paths: Ints, points: Floats) -> Ints:
     return np.where(paths > 0, better, 0)
 
 
-def _shares(clues: Sequence[Clue], place: int, score: float) -> dict[Share, float]:
+def _shares(clues: Sequence[Clue], place: int) -> dict[Share, float]:
     points: dict[Share, float] = {}
     for clue in clues:
         if (earned := clue.weight * float(clue.values[place])) > 0:
             points[clue.share] = points.get(clue.share, 0) + earned
     total = sum(points.values())
-    return {share: score * earned / total for share, earned in points.items()}
+    return {share: earned / total for share, earned in points.items()}
