@@ -1,0 +1,1 @@
+"""A team of agents in one checkout: its roles, its tmux windows and its sandboxes."""

@@ -1,0 +1,112 @@
+"""The six roles that `init --team` writes, fitted to the folders that a repository has."""
+
+import glob
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from teamgraph_core.checkout import find_checkout
+
+HANDOFF = "handoff"
+
+_DOC_FOLDERS = {"doc", "docs", "documentation", "wiki", "manual", "adr"}
+_TEST_FOLDERS = {"test", "tests", "spec", "specs", "e2e", "__tests__"}
+_INFRASTRUCTURE = {".github", ".gitlab", ".circleci", ".ci", "ci", "deploy", "infra", "ops", "docker", "k8s", "helm"}
+_INFRASTRUCTURE_FILES = ("dockerfile", "docker-compose", "compose.", ".gitlab-ci", "jenkinsfile")
+_NOT_THE_TEAMS = {HANDOFF, "node_modules", "venv", "__pycache__", "target", "build", "dist"}
+_NOT_THE_TEAMS_FILES = {"teamgraph.toml", ".mcp.json", "CLAUDE.md", "AGENTS.md", "GEMINI.md"}
+_PROSE = (".md", ".rst", ".adoc")
+_SOURCE = (".py", ".go", ".js", ".ts", ".rs", ".c", ".cpp", ".java", ".cs", ".rb", ".php")
+_TOOL_SETTINGS = ("setup.py", "conftest.py", "noxfile.py", "build.rs", ".config.js", ".config.ts", "rc.js")
+_BUILD_OUTPUT = {
+    "Cargo.toml": ["target"],
+    "pom.xml": ["target"],
+    "build.gradle": ["build", ".gradle"],
+    "build.gradle.kts": ["build", ".gradle"],
+    "package.json": ["node_modules/.cache"],
+}
+_DUTIES = {
+    "neo": (
+        "Orchestrator: routes tasks, keeps to the workflow, and runs git.",
+        "Write proposals (what and why) and task specs (how), and send each to whoever acts on it. Write no code or "
+        "docs yourself. When a run has passed every step, add to journal.md in your hand-off folder and commit.",
+    ),
+    "dev": (
+        "Developer: writes the code and its tests.",
+        "Check proposals and specs for feasibility, then build exactly what the spec says. Leave the docs to doc.",
+    ),
+    "doc": (
+        "Documentation writer: keeps the docs true.",
+        "Check proposals against the docs and past decisions. Once a change has passed, bring the docs up to date.",
+    ),
+    "rev": (
+        "Reviewer: reads the code and changes none of it.",
+        "Review each change against its spec and the team's rules. End your report with APPROVED or REJECTED, and why.",
+    ),
+    "val": (
+        "Validator: runs the tests.",
+        "Run the tests and try the change as a user would. Fix nothing. End your report with GO or NO GO, and why.",
+    ),
+    "admin": (
+        "Administrator: looks after the infrastructure and the team's memory.",
+        "Keep CI and deployment working. After a maintenance cycle, follow up on what it found.",
+    ),
+}
+_PREFACE = """\
+# Who may change what. Edit it, then run `teamgraph apply`.
+# Every role reads everything unless it lists `read`, and writes its own hand-off folder.
+
+"""
+
+
+class Layout(NamedTuple):
+    code: list[str]
+    docs: list[str]
+    infrastructure: list[str]
+
+
+def team_policy(root: Path) -> str:
+    """The `[roles.*]` and `[agents.*]` tables, as TOML."""
+    folders, files = _top_level(root)
+    layout = _layout(folders, files)
+    owned = {"dev": layout.code, "doc": layout.docs, "admin": layout.infrastructure}
+    output = list(dict.fromkeys(folder for file in files for folder in _BUILD_OUTPUT.get(file, [])))
+    roles: dict[str, dict[str, Any]] = {}
+    for name, (description, instructions) in _DUTIES.items():
+        roles[name] = {"description": description, "instructions": instructions, "handoff": f"{HANDOFF}/{name}"}
+        if name == "neo":
+            roles[name]["orchestrator"] = True
+        if output and name in ("dev", "rev", "val"):
+            roles[name]["scratch"] = output
+        roles[name]["paths"] = dict.fromkeys(("create", "modify", "delete"), owned.get(name, []))
+    return _PREFACE + tomlkit.dumps({"roles": roles, "agents": {name: {"role": name} for name in roles}})
+
+
+def _top_level(root: Path) -> tuple[list[str], list[str]]:
+    """The folders and the files, less those that git ignores."""
+    listed = find_checkout(root).git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    names = {path.partition("/")[0] for path in listed.split("\0") if path} or {each.name for each in root.iterdir()}
+    entries = [root / name for name in sorted(names - _NOT_THE_TEAMS - _NOT_THE_TEAMS_FILES) if name.isprintable()]
+    return [each.name for each in entries if each.is_dir()], [each.name for each in entries if each.is_file()]
+
+
+def _layout(folders: list[str], files: list[str]) -> Layout:
+    docs = [name for name in folders if name.lower() in _DOC_FOLDERS] or ["docs"]
+    docs += [name for name in files if name.lower().endswith(_PROSE)]
+    infrastructure = [name for name in folders if name.lower() in _INFRASTRUCTURE]
+    infrastructure += [name for name in files if name.lower().startswith(_INFRASTRUCTURE_FILES)]
+    others = {*docs, *infrastructure}
+    code = [name for name in folders if name not in others and not name.startswith(".")]
+    loose = [name for name in files if name not in others]
+    if any(name.endswith(_SOURCE) and not name.endswith(_TOOL_SETTINGS) for name in loose):
+        # Where code lies at the top, its new files go there too.
+        taken = [*docs, *infrastructure, HANDOFF, "CLAUDE.md", "AGENTS.md", "GEMINI.md"]
+        return Layout(["**", *(f"!{name}" for name in _literal(taken))], _literal(docs), _literal(infrastructure))
+    tests = [name for name in code if name.lower() in _TEST_FOLDERS]
+    sources = [name for name in code if name not in tests] or ["src"]
+    return Layout(_literal([*sources, *(tests or ["tests"]), *loose]), _literal(docs), _literal(infrastructure))
+
+
+def _literal(names: list[str]) -> list[str]:
+    return [f"./{glob.escape(name)}" if name[0] in "!~" or glob.escape(name) != name else name for name in names]
