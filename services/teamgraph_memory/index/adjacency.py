@@ -25,7 +25,7 @@ class Link(IntEnum):
     CALLS = 12
     GUESS = 14
     MENTIONS = 16
-    CITES = 18
+    CITES = TOUCHES = 18
     DISCUSSES = 20
     NEXT = 22
     IN_SESSION = 24
@@ -93,6 +93,9 @@ class Adjacency:
         packed = np.frombuffer(b"".join(lists), np.uint32).astype(np.int64)
         start = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64, len(lists)))
         return Steps(start, packed & _LINK_MASK, packed >> LINK_BITS)
+
+    def degrees(self, rows: Ints) -> Ints:
+        return np.array([len(self._steps[row]) for row in rows.tolist()], np.int64)
 
     def saved(self) -> Saved:
         ends = np.fromiter(map(len, self._steps), np.int64, len(self._steps)).cumsum()

@@ -10,6 +10,7 @@ from teamgraph_memory.index.terms import terms, words
 from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+FILE_KINDS: tuple[Kind, ...] = ("code", "doc")
 
 _ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "human", "ai", "model", "agent"})
 _TIME = re.compile(

@@ -27,6 +27,7 @@ from teamgraph_memory.search.hits import explained, hit
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.relevance import is_relevant, is_small_talk
 from teamgraph_memory.search.scope import Scope
+from teamgraph_memory.visibility import is_visible
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
@@ -39,7 +40,7 @@ _RECALL_SUMMARY_CHARS = 3000
 @routes.handle(MEMORY_SEARCH)
 async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hits:
     scope = replace(
-        await _scope(memory, call.caller),
+        Scope.of(call.caller),
         lanes=call.caller.lanes_to_read(request.lanes),
         laneless=not request.lanes,
         **request.model_dump(include={"kinds", "path", "tags", "since", "until", "as_of"}),
@@ -58,7 +59,7 @@ async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hi
     query = Query.parse(request.prompt)
     if is_small_talk(query):
         return Hits(hits=[])
-    scope = replace(await _scope(memory, call.caller), not_session=request.session)
+    scope = replace(Scope.of(call.caller), not_session=request.session)
     findings = await search(memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S)
     # What the session already has keeps its place, or each repeat of a question would dredge up worse hits.
     relevant = [found for found in findings.found if is_relevant(found.rank)][: request.limit]
@@ -81,19 +82,13 @@ async def keep_recall(memory: Memory, fact: Recalled) -> None:
 async def recent_recalls(memory: Memory, call: Call, request: RecentRecalls) -> Recalls:
     recent = memory.recalls.newest_first(call.caller.project, request.agent)[: request.limit]
     nodes = await memory.store.get([node_id for recalled in recent for node_id in recalled.scores])
-    lanes = {None, *call.caller.read_lanes}
-    readable = {node.id for node in nodes.values() if is_searchable(node) and node.props.get("lane") in lanes}
+    readable = {node.id for node in nodes.values() if is_searchable(node) and is_visible(node, call.caller)}
     now = datetime.now(UTC)
     recalls = []
     for recalled in recent:
         hits = [hit(nodes[node_id], score, now) for node_id, score in recalled.scores.items() if node_id in readable]
         recalls.append(Recall(agent=recalled.agent, time=recalled.time, hits=fit(hits, _RECALL_SUMMARY_CHARS, ())))
     return Recalls(recalls=recalls)
-
-
-async def _scope(memory: Memory, caller: Caller) -> Scope:
-    role = (await memory.runtime.directory.policy(caller.project)).all_roles.get(caller.role) if caller.role else None
-    return replace(Scope.of(caller), read_paths=role.paths.read) if role else Scope.of(caller)
 
 
 async def _labelled(memory: Memory, caller: Caller, found: Sequence[Found]) -> list[Hit]:

@@ -6,21 +6,34 @@ from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.arrays import Floats, Ints, greatest, scaled
 from teamgraph_memory.search.matching import Clue, Matches
 from teamgraph_memory.search.periods import closeness
+from teamgraph_memory.search.scope import View
 
 _LINKED_FROM = 10
+_HUB_EDGES = 50
 
 
 def reached(matches: Matches) -> Ints:
     """What the best matches link to, and what links to them."""
-    return matches.view.steps(matches.best[:_LINKED_FROM]).along(Link.OTHER, Link.OTHER.back).end
+    return _linked(matches.view, matches.best[:_LINKED_FROM])[1]
 
 
 def clues(matches: Matches, notes: Ints, inflow: Floats) -> dict[str, Clue]:
-    links = matches.view.steps(notes).along(Link.OTHER, Link.OTHER.back)
+    start, end = _linked(matches.view, notes)
     return {
         "keyword": Clue("keyword", 3.5, matches.keyword[notes]),
         "vector": Clue("vector", 3.5, matches.vector[notes]),
         "date": Clue("keyword", 2.0, closeness(matches.view.index.rows["time"][notes], matches.query.periods)),
-        "linked": Clue("graph", 0.7, greatest(links.start, matches.direct[links.end], len(notes))),
+        "linked": Clue("graph", 0.7, greatest(start, matches.direct[end], len(notes))),
         "rank": Clue("pagerank", 0.3, np.sqrt(scaled(inflow[notes]))),
     }
+
+
+def _linked(view: View, notes: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a place in `notes` and a linked entry. A wikilink leads through the node of its title."""
+    first = view.steps(notes).along(Link.OTHER, Link.OTHER.back)
+    to_title = (view.index.rows["kind"][first.end] == 0) & (view.index.adjacency.degrees(first.end) <= _HUB_EDGES)
+    second = view.steps(first.end[to_title]).along(Link.OTHER, Link.OTHER.back)
+    start = np.concatenate([first.start, first.start[to_title][second.start]])
+    end = np.concatenate([first.end, second.end])
+    elsewhere = end != notes[start]
+    return start[elsewhere], end[elsewhere]

@@ -12,6 +12,7 @@ import numpy as np
 
 from teamgraph_contracts.operations.search import Kind, Share, Signal
 from teamgraph_memory.index.arrays import Floats, Ints, best, scaled
+from teamgraph_memory.index.documents import FILE_KINDS
 from teamgraph_memory.search import files, notes, pagerank, turns
 from teamgraph_memory.search.matching import Clue, Matches, match, term_weights
 from teamgraph_memory.search.query import Query
@@ -32,7 +33,7 @@ class Family(NamedTuple):
     clues: Callable[[Matches, Ints, Floats], Mapping[str, Clue]]
 
 
-FILES = Family(("code", "doc"), files.reached, files.clues)
+FILES = Family(FILE_KINDS, files.reached, files.clues)
 TURNS = Family(("conversation",), turns.reached, turns.clues)
 NOTES = Family(("note", "decision", "constraint", "rule"), notes.reached, notes.clues)
 

@@ -43,8 +43,13 @@ class Scope:
 
     @classmethod
     def of(cls, caller: Caller) -> Self:
-        """The caller's lanes and overlay, in their project and the organisation."""
-        return cls(partitions=(caller.project, ORGANISATION), lanes=caller.lanes_to_read(), checkout=caller.checkout)
+        """The caller's lanes, paths and overlay, in their project and the organisation."""
+        return cls(
+            partitions=(caller.project, ORGANISATION),
+            lanes=caller.lanes_to_read(),
+            checkout=caller.checkout,
+            read_paths=caller.read_paths,
+        )
 
     def only(self, *kinds: Kind) -> Self:
         return replace(self, kinds=kinds)
