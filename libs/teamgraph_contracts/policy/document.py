@@ -9,6 +9,7 @@ from teamgraph_contracts.names import AgentName, Name
 from teamgraph_contracts.policy.experts import Expert
 from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private
 from teamgraph_contracts.policy.roles import MEMBER, Agent, LaneGrants, Role
+from teamgraph_contracts.policy.workflow import PERSON, WorkflowSection
 
 FORMAT_VERSION = 1
 
@@ -33,6 +34,7 @@ class Policy(Request):
     project: ProjectSection = ProjectSection()
     roles: dict[Name, Role] = {}
     agents: dict[AgentName, Agent] = {}
+    workflow: WorkflowSection = WorkflowSection()
     experts: dict[Name, Expert] = {}
 
     @model_validator(mode="before")
@@ -52,6 +54,9 @@ class Policy(Request):
                 raise ValueError(f"agents.{name}: no role {agent.role!r}.{suggest(agent.role, self.all_roles)}")
         for name in self.roles:
             self._check_lanes(name)
+        for name, steps in self.workflow.steps.items():
+            for role in {role for step in steps for role in step.roles} - {PERSON, *self.all_roles}:
+                raise ValueError(f"workflow.steps.{name}: no role {role!r}.{suggest(role, self.all_roles)}")
         return self
 
     def _check_lanes(self, role: str) -> None:

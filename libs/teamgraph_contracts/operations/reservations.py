@@ -1,0 +1,78 @@
+"""Reservations of files."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from teamgraph_contracts.models import Model, NoArguments, Request
+from teamgraph_contracts.names import RepoPath
+from teamgraph_contracts.operation import Access, Operation
+
+
+class Reservation(Model):
+    path: str
+    """A file, a folder or a glob."""
+    holder: str
+    reason: str | None = None
+    since: datetime
+    until: datetime
+    """It ends earlier if its holder goes offline."""
+
+
+class Reservations(Model):
+    reservations: list[Reservation]
+    released: list[str] | None = None
+
+
+class FileReserve(Request):
+    paths: list[Annotated[RepoPath, StringConstraints(max_length=300)]] = Field([], max_length=50)
+    reason: str | None = Field(None, max_length=200)
+    minutes: float = Field(60, gt=0, le=24 * 60)
+    release: bool = False
+
+
+class ReservationCheck(Request):
+    paths: list[RepoPath] = Field(max_length=1000)
+
+
+class ReservedPath(Model):
+    path: str
+    reservation: Reservation
+
+
+class ReservedPaths(Model):
+    conflicts: list[ReservedPath]
+    refusal: str | None = None
+    """The conflicts as a sentence for the agent. Absent when there are none."""
+
+
+FILE_RESERVE = Operation(
+    name="file_reserve",
+    service="broker",
+    description=(
+        "Reserve files, folders or globs so that nobody else edits them: all or none, for minutes (60). "
+        "With release, give them back (no paths: all yours). With no arguments, who holds what."
+    ),
+    request=FileReserve,
+    reply=Reservations,
+    toolset="board",
+    writes=True,
+)
+
+RESERVATION_CHECK = Operation(
+    name="reservation_check",
+    service="broker",
+    description="Which of these files or folders someone other than the caller has reserved, in whole or in part.",
+    request=ReservationCheck,
+    reply=ReservedPaths,
+)
+
+RESERVATION_LIST = Operation(
+    name="reservation_list",
+    service="broker",
+    description="Every reservation in force.",
+    request=NoArguments,
+    reply=Reservations,
+    access=Access.PERSON,
+)

@@ -1,0 +1,164 @@
+"""Runs of a workflow, and the check of a commit against them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from teamgraph_contracts.models import Model, Request
+from teamgraph_contracts.names import Name, RepoPath, Title
+from teamgraph_contracts.operation import Access, Operation
+
+MOST_CHANGED_FILES = 2000
+
+_OUTCOMES = {"go": "approved", "approve": "approved", "no go": "rejected", "no_go": "rejected", "reject": "rejected"}
+
+Outcome = Annotated[
+    Literal["approved", "rejected"], BeforeValidator(lambda word: _OUTCOMES.get(str(word).lower(), str(word).lower()))
+]
+RunStatus = Literal["running", "blocked", "finished", "cancelled"]
+"""`blocked` is waiting for a person."""
+CommitId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+Fingerprints = Annotated[
+    dict[Annotated[str, Field(max_length=1024)], Annotated[str, Field(pattern=r"^(deleted|\d{6} [0-9a-f]{40,64})$")]],
+    Field(max_length=MOST_CHANGED_FILES),
+]
+"""For each path, git's mode and object id with a space between, or `deleted`."""
+
+
+class Content(Request):
+    """What a checkout holds. `teamgraph_core.content` computes it, and `teamgraph run content` prints it."""
+
+    base: CommitId
+    """The commit at which the run began."""
+    head: CommitId
+    files: Fingerprints
+    """How the working tree differs from the base."""
+    documents: Fingerprints = {}
+    """The files that the run's steps handed on."""
+    committed: Fingerprints | None = None
+    """How the commit differs from the base: the index for `commit_check`, and HEAD for the commit step."""
+
+
+class StepState(Model):
+    name: str
+    roles: list[str]
+    state: Literal["pending", "current", "done"]
+    rejections: int | None = None
+
+
+class RunEvent(Model):
+    time: datetime
+    actor: str
+    step: str
+    what: Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
+    note: str | None = None
+    file: str | None = None
+
+
+class Run(Model):
+    id: int
+    title: str
+    workflow: str
+    status: RunStatus
+    owner: str
+    updated: datetime
+    step: str | None = None
+    waiting_for: list[str] | None = None
+    problem: str | None = None
+    """Why it is blocked."""
+    commit: str | None = None
+    paths: list[str] | None = None
+    base: str | None = None
+    documents: list[str] | None = None
+    changed: list[str] | None = None
+    commits: bool | None = None
+    """Set while the current step is the one that commits."""
+    steps: list[StepState] | None = None
+    history: list[RunEvent] | None = None
+
+
+class Runs(Model):
+    runs: list[Run]
+
+
+class WorkflowCall(Request):
+    action: Literal["show", "start", "complete", "cancel"] = "show"
+    id: int | None = None
+    title: Title | None = None
+    workflow: Name | None = None
+    paths: list[RepoPath] = Field([], max_length=50)
+    step: Name | None = None
+    outcome: Outcome | None = None
+    note: str | None = Field(None, max_length=4000)
+    file: RepoPath | None = None
+    content: SkipJsonSchema[Content | None] = None
+    """Our own client code fills this in, so the tool does not offer it to a model."""
+
+
+class RunList(Request):
+    limit: int = Field(50, ge=1, le=250)
+
+
+class RunUnblock(Request):
+    id: int
+    note: str | None = Field(None, max_length=4000)
+
+
+class CommitCheck(Request):
+    run: int | None = None
+    """Unset, the reply lists the runs to check against."""
+    paths: list[str] = Field([], max_length=MOST_CHANGED_FILES)
+    """What the commit changes."""
+    content: Content | None = None
+
+
+class CommitVerdict(Model):
+    allowed: bool
+    refusal: str | None = None
+    candidates: list[Run] | None = None
+    """The runs that are at their commit step."""
+
+
+WORKFLOW = Operation(
+    name="workflow",
+    service="broker",
+    description=(
+        "Take a change through the team's steps. start: title; workflow (standard or small); paths it is limited to. "
+        "complete: your step, when asked, with id, step, a note, the file you wrote and, for a verdict, outcome. "
+        "show: the runs, or one by id."
+    ),
+    request=WorkflowCall,
+    reply=Runs,
+    toolset="workflow",
+    writes=True,
+)
+
+RUN_LIST = Operation(
+    name="run_list",
+    service="broker",
+    description="Open runs, then the latest closed ones, with their steps. `workflow` shows one with its history.",
+    request=RunList,
+    reply=Runs,
+    access=Access.PERSON,
+)
+
+RUN_UNBLOCK = Operation(
+    name="run_unblock",
+    service="broker",
+    description="Grant a blocked run its rounds again. It goes on where the last rejection would have led.",
+    request=RunUnblock,
+    reply=Runs,
+    access=Access.PERSON,
+    writes=True,
+)
+
+COMMIT_CHECK = Operation(
+    name="commit_check",
+    service="broker",
+    description="Whether what is staged may be committed. A run whose approved files have changed goes back.",
+    request=CommitCheck,
+    reply=CommitVerdict,
+    writes=True,
+)
