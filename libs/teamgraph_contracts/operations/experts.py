@@ -1,0 +1,161 @@
+"""Experts: a question goes in, and only the answer comes out."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from teamgraph_contracts.models import Empty, Model, NoArguments, Request
+from teamgraph_contracts.operation import Access, Event, Operation
+from teamgraph_contracts.operations.messages import LONGEST_WAIT_S, WaitSeconds
+
+LONGEST_QUESTION = 16_000
+LONGEST_CONVERSATION = 200_000
+
+
+class Usage(Model):
+    steps: int = 0
+    """Requests to the model."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: round(getattr(self, name) + getattr(other, name), 1) for name in Usage.model_fields})
+
+
+class Domain(Request):
+    domain: str
+
+
+class QueryExpert(Domain):
+    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_QUESTION)]
+    timeout_s: WaitSeconds = 45
+
+
+class AnswerWait(Request):
+    id: str = Field(max_length=100)
+    timeout_s: WaitSeconds = 45
+
+
+class Answer(Model):
+    id: str
+    state: Literal["answered", "passages", "pending"]
+    """`passages`: no model is configured, so `answer` holds search results. `pending`: it will come as mail."""
+    answer: str
+    citations: list[str] | None = None
+    """Each is `file:line` or `file:first-last`, and exists."""
+    usage: Usage | None = None
+    notices: list[str] | None = None
+
+
+class ExpertSummary(Model):
+    domain: str
+    description: str
+    model: str
+
+
+class ExpertList(Model):
+    experts: list[ExpertSummary]
+    note: str | None = None
+
+
+class SessionInfo(Model):
+    domain: str
+    questions: int = 0
+    messages: int = 0
+    """Questions, tool calls and answers that are kept."""
+    last_used: datetime | None = None
+    usage: Usage = Usage()
+    queued: int = 0
+
+
+class Cleared(Model):
+    questions: int
+
+
+class ExtractStatements(Request):
+    conversation: str = Field(max_length=LONGEST_CONVERSATION, description="One `speaker: text` for each turn.")
+    known: list[str] = Field([], max_length=200, description="Titles of what is saved already.")
+
+
+class Statement(Model):
+    kind: Literal["decision", "constraint"]
+    title: str
+    reason: str = ""
+    quote: str
+    """The words that state it. They were checked to occur in the conversation."""
+
+
+class Statements(Model):
+    statements: list[Statement] = []
+    model: str | None = None
+    """None when no model is configured, and nothing was looked for."""
+
+
+DESKS_CHANGED = Event("experts.desks_changed", Empty)
+"""A question was queued or answered."""
+
+QUERY_EXPERT = Operation(
+    name="query_expert",
+    service="experts",
+    description="Ask an expert, who investigates and returns only a cited answer. A slow one arrives as mail.",
+    request=QueryExpert,
+    reply=Answer,
+    toolset="experts",
+    writes=True,
+    waits=True,
+    timeout_s=LONGEST_WAIT_S + 5,
+)
+
+LIST_EXPERTS = Operation(
+    name="list_experts",
+    service="experts",
+    description="The experts and their domains.",
+    request=NoArguments,
+    reply=ExpertList,
+    toolset="experts",
+)
+
+SESSION_INFO = Operation(
+    name="session_info",
+    service="experts",
+    description="How much an expert remembers.",
+    request=Domain,
+    reply=SessionInfo,
+    toolset="experts",
+)
+
+EXPERT_ANSWER = Operation(
+    name="expert_answer",
+    service="experts",
+    description="Wait again for the answer to a question of yours that is pending. Answers are kept for a day.",
+    request=AnswerWait,
+    reply=Answer,
+    toolset="experts",
+    tool=False,
+    waits=True,
+    timeout_s=LONGEST_WAIT_S + 5,
+)
+
+EXPERT_CLEAR = Operation(
+    name="expert_clear",
+    service="experts",
+    description="Make an expert forget everything that it investigated.",
+    request=Domain,
+    reply=Cleared,
+    access=Access.PERSON,
+    writes=True,
+    timeout_s=120,
+)
+
+EXTRACT_STATEMENTS = Operation(
+    name="extract_statements",
+    service="experts",
+    description="Have the configured model find decisions and constraints in a conversation. It stores nothing.",
+    request=ExtractStatements,
+    reply=Statements,
+    access=Access.SERVICE,
+    waits=True,
+    timeout_s=180,
+)

@@ -1,0 +1,84 @@
+"""`grep`, on RE2, so that no pattern can take long."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+import re2
+
+from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_core.redaction import redact
+from teamgraph_experts.files.options import Options
+from teamgraph_experts.files.view import View, lines_of
+
+_TIMEOUT_S = 20
+
+
+def grep(view: View, arguments: Sequence[str]) -> Iterator[str]:
+    """Always recursive, and always with file names and line numbers, since those make a citation."""
+    options = Options("grep", arguments, "rRnHIsiwvlcEFPe:m:A:B:C:", "include= exclude= exclude-dir=")
+    operands = list(options.operands)
+    patterns = options.values("-e") or [operands.pop(0) for _ in operands[:1]]
+    search = _compile(patterns, options)
+    deadline = time.monotonic() + _TIMEOUT_S
+    for path in dict.fromkeys(path for operand in operands or ["."] for path in view.under(operand)):
+        if time.monotonic() > deadline:
+            yield f"[stopped at {path} after {_TIMEOUT_S} s: search a smaller folder]"
+            return
+        try:
+            text = view.text(path) if _is_wanted(path, options) else ""
+        except TeamgraphError:
+            continue
+        if options.has("-v") or search(text):
+            yield from _report(view, path, lines_of(redact(text)), search, options)
+
+
+def _report(view: View, path: str, lines: list[str], search: Callable[[str], object], options: Options) -> list[str]:
+    inverted = options.has("-v")
+    hits = [row for row, line in enumerate(lines) if bool(search(line)) != inverted]
+    hits = hits[: options.number("-m", default=len(hits))]
+    if not hits or options.has("-l", "-c"):
+        return [f"{path}:{len(hits)}" if options.has("-c") else path] if hits else []
+    view.seen.add(path)
+    before, after = options.number("-B", "-C", default=0), options.number("-A", "-C", default=0)
+    marks: dict[int, str] = {}
+    end = 0
+    for hit in hits:
+        start, end = max(end, hit - before), min(len(lines), hit + after + 1)
+        marks |= dict.fromkeys(range(start, end), "-")
+        marks[hit] = ":"
+    return [f"{path}{mark}{row + 1}{mark}{lines[row]}" for row, mark in marks.items()]
+
+
+def _is_wanted(path: str, options: Options) -> bool:
+    *folders, name = path.split("/")
+    return (
+        any(fnmatchcase(name, glob) for glob in options.values("--include") or ["*"])
+        and not any(fnmatchcase(name, glob) for glob in options.values("--exclude"))
+        and not any(fnmatchcase(folder, glob) for folder in folders for glob in options.values("--exclude-dir"))
+    )
+
+
+def _compile(patterns: Sequence[str], options: Options) -> Callable[[str], object]:
+    if not patterns:
+        raise Invalid("grep needs a pattern.")
+    if options.has("-F"):
+        patterns = [re2.escape(pattern) for pattern in patterns]
+    elif not options.has("-E", "-P"):
+        patterns = [_extended(pattern) for pattern in patterns]
+    either = "|".join(f"(?:{pattern})" for pattern in patterns)
+    settings = re2.Options()
+    settings.case_sensitive, settings.log_errors = not options.has("-i"), False
+    try:
+        compiled = re2.compile(rf"(?m)\b(?:{either})\b" if options.has("-w") else f"(?m){either}", settings)
+    except re2.error as error:
+        raise Invalid(f"grep: the pattern is not valid ({error}). Use -F for plain text.") from None
+    return lambda text: compiled.search(text)
+
+
+def _extended(basic: str) -> str:
+    """In grep's basic syntax these operators need a backslash, and stand for themselves without one."""
+    swaps = {rf"\{mark}": mark for mark in "|(){}+?"} | {mark: rf"\{mark}" for mark in "|(){}+?"}
+    swaps |= {r"\<": r"\b", r"\>": r"\b"}
+    return re.sub(r"\\.|.", lambda token: swaps.get(token[0], token[0]), basic)

@@ -1,0 +1,82 @@
+"""One question, with what its asker and its expert are allowed."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Self
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.models import suggest
+from teamgraph_contracts.operation import Operation, ReplyT, RequestT
+from teamgraph_contracts.operations.projects import Project
+from teamgraph_contracts.operations.search import MEMORY_SEARCH, Hit, Kind, MemorySearch
+from teamgraph_contracts.policy.document import Policy
+from teamgraph_contracts.policy.experts import Expert
+from teamgraph_contracts.policy.lanes import SHARED, is_private, private_lane
+from teamgraph_core.errors import NotFound
+from teamgraph_experts.context import Experts
+from teamgraph_experts.files.view import Scope
+
+HOW_TO_DECLARE = "Declare one as [experts.NAME] with a description in teamgraph.toml, then run `teamgraph apply`."
+_CANDIDATES = 30
+_MOST_GLOBS = 8
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    experts: Experts
+    id: str
+    project: Project
+    caller: Caller
+    domain: str
+    expert: Expert
+    question: str
+
+    @classmethod
+    async def open(cls, experts: Experts, id: str, caller: Caller, domain: str, question: str) -> Self:
+        project = await experts.runtime.directory.project(caller.project)
+        return cls(experts, id, project, caller, domain, expert_of(project.policy, domain), question)
+
+    @property
+    def model(self) -> str:
+        return self.experts.settings.model_of(self.expert)
+
+    @property
+    def scope(self) -> Scope:
+        policy, readable = self.project.policy, ["**"]
+        if self.caller.kind == "agent":
+            role = policy.all_roles.get(self.caller.role)
+            readable = role.paths.read if role else []
+        return Scope(self.expert.paths, readable, policy.project.exclude)
+
+    @property
+    def home_lane(self) -> str:
+        """Whoever reads this lane may learn of the question. An agent that shares nothing shares no question either."""
+        return SHARED if SHARED in self.caller.write_lanes else private_lane(self.caller.name)
+
+    async def as_service(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        return await self.experts.runtime.bus.call(operation, request, Caller.service("experts", self.project.id))
+
+    async def as_asker(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        """On the tracked branch, and in the asker's lanes apart from the private ones."""
+        lanes = [lane for lane in self.caller.read_lanes if not is_private(lane) or lane == self.home_lane]
+        caller = self.caller.replace(toolsets=["memory", "code"], read_lanes=lanes, checkout="")
+        return await self.experts.runtime.bus.call(operation, request, caller)
+
+    async def search(self, query: str, kinds: list[Kind]) -> list[Hit]:
+        """The best hits that the scope permits."""
+        # In a big repository a small domain's files would not make the cut, so each of its globs is searched too.
+        globs = [glob for glob in self.expert.paths if glob != "**" and not glob.startswith("!")][:_MOST_GLOBS]
+        requests = [MemorySearch(query=query, kinds=kinds, path=path, limit=_CANDIDATES) for path in (None, *globs)]
+        replies = await asyncio.gather(*(self.as_asker(MEMORY_SEARCH, request) for request in requests))
+        permitted = [[hit for hit in reply.hits if not hit.path or self.scope.permits(hit.path)] for reply in replies]
+        # Scores compare only within one search, so the narrower ones merely fill up what the first left short.
+        fill = sorted((hit for hits in permitted[1:] for hit in hits), key=lambda hit: -hit.score)
+        return list({hit.id: hit for hit in (*permitted[0], *fill)}.values())
+
+
+def expert_of(policy: Policy, domain: str) -> Expert:
+    """Raises NotFound, with the choices."""
+    if domain not in policy.experts:
+        choices = f"Experts: {', '.join(policy.experts)}." if policy.experts else HOW_TO_DECLARE
+        raise NotFound(f"There is no expert {domain[:80]!r}.{suggest(domain, policy.experts)} {choices}")
+    return policy.experts[domain]

@@ -1,0 +1,1 @@
+"""Questions: the queue at each expert's desk, and how answers get back."""

@@ -1,0 +1,1 @@
+"""The model-driven part of the end-of-session safety net."""

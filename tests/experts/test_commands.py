@@ -1,0 +1,199 @@
+import shlex
+import subprocess
+
+import pytest
+
+from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
+from teamgraph_experts.files.commands import MOST_OUTPUT_CHARS, read_file, run_command
+from teamgraph_experts.files.view import Scope, View
+
+KEY_LINE = "MIIEowIBAAKCAQEAmadeupmadeupmadeupmadeupmadeup0123456789"
+FILES = {
+    "src/cart.py": "import tax\n\ndef total(items):\n    return sum(items) + tax.VAT\n\n# Totals are in cents\n",
+    "src/deep/tax.py": "VAT = 19\n",
+    "src/app/[id]/page.ts": "export const total = 1\n",
+    "README.md": "The total (with tax) is shown.\n",
+    "key.txt": f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_LINE}\n-----END RSA PRIVATE KEY-----\nafter\n",
+    "payroll/salaries.py": "total = 'confidential'\n",
+    ".gitignore": "*.env\n",
+}
+
+
+def git(root, *arguments):
+    return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def write(root, files):
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def commit(root, files, message):
+    write(root, files)
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", message)
+
+
+def view_of(root):
+    return View(root, Scope(["**"], ["**", "!payroll/**"]))
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("around").resolve() / "shop"
+    write(root, {"../outside.txt": "total confidential\n", "local.env": "total confidential\n"})
+    (root / "way_out").symlink_to("../outside.txt")
+    (root / "way_in").symlink_to("local.env")
+    git(root, "init", "-qb", "main")
+    commit(root, FILES, "Start")
+    git(root, "checkout", "-qb", "side")
+    commit(root, {"payroll/salaries.py": "total = 'more confidential'\n", "README.md": "The total (net).\n"}, "Pay")
+    git(root, "checkout", "-q", "main")
+    commit(root, {"src/deep/tax.py": "VAT = 21\n"}, "Raise the tax")
+    git(root, "merge", "-q", "side", "-m", "Merge")
+    write(root, {"payroll/salaries.py": "confidential draft\n", "src/deep/tax.py": "VAT = 23\n"})
+    return root
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "grep -rHn total src README.md",
+        "grep -rHni 'totals\\|^import' src",
+        "grep -rHnE -e 'VAT ?=' -e '^def' src",
+        "grep -Hn 'total (net)' README.md",
+        "grep -rHnwF total --include=*.py src",
+        "grep -rHn VAT --exclude-dir=deep src",
+        "grep -Hn -A1 -B1 -m1 total src/cart.py",
+        "grep -Hnv t src/cart.py",
+        "grep -rl total src",
+        "find src -type f -name '*.py'",
+        "find src -maxdepth 1",
+        "find src -mindepth 2 -type d",
+        "find src -type f ( -iname 'CART*' -o -path '*/app/*' ) -not -name '*.md'",
+    ],
+)
+def test_grep_and_find_agree_with_the_real_programs(root, line):
+    real = subprocess.run(shlex.split(line), cwd=root, check=True, capture_output=True, text=True).stdout
+    assert sorted(run_command(view_of(root), line).splitlines()) == sorted(real.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("line", "output"),
+    [
+        ("cat 'src/app/[id]/page.ts'", "1: export const total = 1"),
+        ("head -1 src/*.py", "1: import tax"),
+        ("tail -n 1 src/cart.py", "6: # Totals are in cents"),
+        ("tail -n +6 ./src/cart.py", "6: # Totals are in cents"),
+        ("wc -l src/cart.py README.md", "6 src/cart.py\n1 README.md"),
+        ("ls -la src/", "src/app/\nsrc/cart.py\nsrc/deep/"),
+        ("git show HEAD~2:src/deep/tax.py", "VAT = 19"),
+        ("git diff --name-only HEAD~2..HEAD", "README.md\nsrc/deep/tax.py"),
+        ("grep nowhere", "(no output)"),
+    ],
+)
+def test_commands_give_what_was_asked(root, line, output):
+    assert run_command(view_of(root), line) == output
+
+
+@pytest.mark.parametrize(
+    ("line", "part"),
+    [
+        ("git log --oneline -1 -- src", "Raise the tax"),
+        ("git log -p -S21", "+VAT = 21"),
+        ("git diff", "+VAT = 23"),
+        ("git show --stat", "README.md"),
+        ("git blame -L 3,3 src/cart.py", " 3: def total(items):"),
+        ("git blame HEAD src/deep/tax.py", " 1: VAT = 21"),
+    ],
+)
+def test_history_can_be_read(root, line, part):
+    assert part in run_command(view_of(root), line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("ls -R", "find", "grep -r total", "grep -v nothing", "cat .", "cat *", "wc .", "cat way_out", "cat way_in"),
+        *("cat local.env", "cat .git/config", "cat payroll/*", "cat src/../payroll/salaries.py", "git diff payroll"),
+        *("git log -p", "git log --stat --first-parent", "git log -p -Sconfidential", "git show", "git show side"),
+        *("git show --stat HEAD", "git diff", "git diff HEAD~2 HEAD", "git show HEAD:payroll/salaries.py"),
+        *("git show HEAD:payroll", "git show HEAD:", "git show HEAD^{tree}", "git blame payroll/salaries.py"),
+        *("git show BLOB", "git diff BLOB HEAD", "tail -n +2 key.txt", "grep MIIE", "git blame -L2,2 key.txt"),
+    ],
+)
+def test_nothing_hidden_ignored_outside_or_secret_is_shown(root, line):
+    try:
+        output = run_command(view_of(root), line.replace("BLOB", git(root, "rev-parse", "HEAD:payroll/salaries.py")))
+    except TeamgraphError as refusal:
+        output = refusal.message.replace("payroll/salaries.py", "")
+    assert not [word for word in ("confidential", "salaries", "repositoryformat", KEY_LINE) if word in output]
+
+
+@pytest.mark.parametrize(
+    ("line", "fix"),
+    [
+        ("rm src/cart.py", "Allowed: grep"),
+        ("find . -delete", "Allowed: -name"),
+        ("find . -exec true {} +", "Allowed: -name"),
+        ("git commit -m x", "Allowed: git log"),
+        ("git -c core.pager=true log", "Allowed: git log"),
+        ("git log --output=notes.txt", "Allowed: -p"),
+        ("git diff --ext-diff", "Allowed: -p"),
+        ("git diff --no-index README.md key.txt", "Allowed: -p"),
+        ("git blame --contents key.txt README.md", "Allowed: -w"),
+        ("tail -f README.md", "Allowed: -n"),
+        ("grep -f key.txt", "Allowed: -r"),
+        ("cat README.md > copy.md", "no shell"),
+        ("grep total | head", "no shell"),
+        ("cat ../outside.txt", "not a path inside the repository"),
+        ("git diff README.md ../outside.txt", "not a path inside the repository"),
+        ("ls /", "not a path inside the repository"),
+        ("grep 'open", "cannot be read"),
+        ("grep -E '('", "Use -F"),
+        ("head -n many README.md", "not a whole number"),
+        ("", "Allowed: grep"),
+    ],
+)
+def test_a_refusal_says_what_is_allowed(root, line, fix):
+    with pytest.raises(Invalid, match=fix):
+        run_command(view_of(root), line)
+
+
+def test_git_starts_no_program_that_the_repository_configures_and_writes_nothing(tmp_path):
+    root, marker = tmp_path.resolve() / "shop", tmp_path / "ran"
+    write(root, {"../program": f"#!/bin/sh\ntouch '{marker}'\ncat\n"})
+    (tmp_path / "program").chmod(0o755)
+    git(root, "init", "-q")
+    commit(root, {"a.txt": "one\n", ".gitattributes": "*.txt filter=mine diff=mine\n"}, "Start")
+    for key in ("filter.mine.clean", "diff.mine.textconv", "diff.mine.command", "diff.external", "core.fsmonitor"):
+        git(root, "config", key, str(tmp_path / "program"))
+    git(root, "config", "filter.mine.required", "true")
+    write(root, {"a.txt": "two\n"})
+
+    def state():
+        return {path: path.stat().st_mtime_ns for path in root.rglob("*")}
+
+    before = state()
+    outputs = [run_command(view_of(root), f"git {verb}") for verb in ("diff", "log -p", "show", "blame a.txt")]
+    assert ["two" in output for output in outputs] == [True, False, False, True]
+    assert (marker.exists(), state()) == (False, before)
+    subprocess.run(["git", "diff"], cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    assert marker.exists()
+
+
+def test_files_of_any_encoding_read_alike_and_output_is_capped(tmp_path):
+    text = "größe = 1\nnext\n"
+    files = {"wide": text.replace("\n", "\r\n").encode("utf-16"), "old": text.encode("cp1252"), "blob": b"\x89P\0\0\1"}
+    write(tmp_path, {**files, "long": "a line of text\n" * 5000, ".env": "hidden"})
+    view = view_of(tmp_path.resolve())
+    assert read_file(view, "wide") == read_file(view, "old") == "1: größe = 1\n2: next"
+    assert len(read_file(view, "long")) < MOST_OUTPUT_CHARS + 100
+    assert read_file(view, "long", 5000) == "5000: a line of text"
+    with pytest.raises(Invalid, match="not a text file"):
+        read_file(view, "blob")
+    with pytest.raises(Invalid, match="lines 1 to 2"):
+        read_file(view, "old", 9)
+    with pytest.raises(NotFound):
+        read_file(view, ".env")
