@@ -68,6 +68,6 @@ class Agent(Request):
     role: Name | None = None
     """Unset, it is the role of the agent's own name if there is one, and otherwise `member`."""
     client: Literal["claude", "codex", "gemini", "cursor"] | None = None
-    arguments: list[str] = []
+    client_arguments: list[str] = []
     """Added to the client's command line by `teamgraph team`."""
     skills: list[str] = []
