@@ -1,0 +1,194 @@
+"""Team knowledge as hooks, CI and other services use it. None needs a toolset: rules bind every role."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from teamgraph_contracts.models import Model, Request
+from teamgraph_contracts.names import RepoPath, Text, Title
+from teamgraph_contracts.operation import Access, Operation
+from teamgraph_contracts.operations.knowledge import Detail, Paths, Stored, Term
+
+MAX_DIFF_CHARS = 3_000_000
+MAX_COMMITS = 1000
+
+
+class BriefingCall(Request):
+    budget: Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only gates may exceed it")] = 800
+
+
+class Section(Model):
+    heading: str
+    entries: list[str]
+    """One line each, starting with a dash."""
+
+
+class Briefing(Model):
+    sections: list[Section]
+    """Gates first. If anything was left out, the last entry says how much."""
+    ids: list[str]
+    omitted: int
+
+
+KNOWLEDGE_BRIEFING = Operation(
+    name="knowledge_briefing",
+    service="memory",
+    description="What a session in this repository should know at its start, within a budget.",
+    request=BriefingCall,
+    reply=Briefing,
+)
+
+
+class AtPaths(Request):
+    paths: Paths
+    exclude: Annotated[list[str], Field(max_length=5000, description="Ids that the session already has")] = []
+    budget: Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only gates may exceed it")] = 400
+
+
+KNOWLEDGE_AT_PATHS = Operation(
+    name="knowledge_at_paths",
+    service="memory",
+    description="The rules whose globs select these files, and the decisions and constraints that cite them.",
+    request=AtPaths,
+    reply=Briefing,
+)
+
+
+class Edit(Request):
+    path: RepoPath
+    new_text: Annotated[str, Field(max_length=MAX_DIFF_CHARS)]
+    old_text: Annotated[str, Field(max_length=MAX_DIFF_CHARS, description="Its lines do not count as added")] = ""
+    first_line: Annotated[int, Field(ge=1, description="Where in the file new_text starts")] = 1
+
+
+class Check(Request):
+    # A rule against committed keys must see them. No line of a change is stored, logged or sent back.
+    verbatim = frozenset({"diff", "edits"})
+
+    diff: Annotated[str, Field(max_length=MAX_DIFF_CHARS, description="Unified, as git prints it")] = ""
+    edits: list[Edit] = []
+
+
+class Finding(Model):
+    id: str
+    """The same for the same line of the same file, wherever it moves. A waiver names it."""
+    kind: Literal["forbidden", "missing", "unaddressed"]
+    """A line matches `forbid`; no line added to the file matches `require`; or a gate has no check."""
+    gate: bool
+    """Whether it blocks. Otherwise it warns."""
+    path: str
+    line: int
+    rule_id: str
+    title: str
+    source_name: str
+    repeat_count: int
+    message: str
+    """The rule, who asked for it and what is wrong, in full sentences."""
+
+
+class Checked(Model):
+    blocked: bool
+    findings: list[Finding]
+    """Gates first, and at most 20 for each rule."""
+    left_out: int = 0
+    waived: int = 0
+
+
+KNOWLEDGE_CHECK = Operation(
+    name="knowledge_check",
+    service="memory",
+    description="Check a diff or proposed edits against the rules that have a pattern. It records nothing.",
+    request=Check,
+    reply=Checked,
+)
+
+
+class Gate(Check):
+    files: Annotated[Paths, Field(description="Changed paths that add no text: binary, renamed or deleted")] = []
+    unread: Annotated[Paths, Field(description="Changed files too large to send")] = []
+    text: Annotated[str, Field(max_length=500_000, description="Commit messages and the pull request's text")] = ""
+    branch: Annotated[str, Field(max_length=255)] = ""
+    commits: Annotated[list[Term], Field(max_length=MAX_COMMITS, description="The ids of the change's commits")] = []
+    draft: Annotated[bool, Field(description="Not committed yet: record nothing, and ask for no trailer")] = False
+
+
+class Addressed(Model):
+    rule_id: str
+    title: str
+    reason: str
+
+
+class Gated(Checked):
+    addressed: list[Addressed]
+    violations_recorded: int
+
+
+KNOWLEDGE_GATE = Operation(
+    name="knowledge_gate",
+    service="memory",
+    description="Decide whether a change may merge, and record its violations once.",
+    request=Gate,
+    reply=Gated,
+    access=Access.CI,
+    writes=True,
+    timeout_s=60,
+)
+
+
+class Said(Request):
+    by_user: bool
+    text: Annotated[str, Field(max_length=1_000_000)]
+
+
+class Proposal(Request):
+    kind: Literal["decision", "constraint", "rule"]
+    title: Title
+    reason: Detail = ""
+    quote: Detail = ""
+
+
+class Propose(Request):
+    session: Annotated[str, Field(max_length=200)] = ""
+    turns: Annotated[list[Said], Field(max_length=5000, description="Read for what was said but not saved")] = []
+    proposals: Annotated[list[Proposal], Field(max_length=100)] = []
+
+
+class Proposed(Model):
+    ids: list[str]
+    """Of the new proposals. What is known already, or was dropped before, is not proposed again."""
+
+
+KNOWLEDGE_PROPOSE = Operation(
+    name="knowledge_propose",
+    service="memory",
+    description="The safety net at a session's end. A proposal binds nobody until a person confirms it.",
+    request=Propose,
+    reply=Proposed,
+    writes=True,
+    shows_life=False,
+)
+
+
+class Dissent(Request):
+    agent: Term
+    position: Text
+
+
+class Verdict(Request):
+    debate: Term
+    title: Title
+    reasoning: Text
+    decided_by: Term
+    dissent: Annotated[list[Dissent], Field(max_length=100)] = []
+    files: Annotated[list[RepoPath], Field(max_length=500)] = []
+
+
+KNOWLEDGE_VERDICT = Operation(
+    name="knowledge_verdict",
+    service="memory",
+    description="Record a debate's verdict, with its dissent, as a Decision of the caller's project.",
+    request=Verdict,
+    reply=Stored,
+    access=Access.SERVICE,
+    writes=True,
+)
