@@ -1,0 +1,10 @@
+"""What every feature of the maintenance service works with."""
+
+from dataclasses import dataclass
+
+from teamgraph_runtime.context import Runtime
+
+
+@dataclass(frozen=True)
+class Maintenance:
+    runtime: Runtime

@@ -1,0 +1,12 @@
+"""The maintenance service: upkeep, driven through the operations of the other services."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from teamgraph_maintenance.context import Maintenance
+from teamgraph_runtime.context import Runtime
+
+
+@asynccontextmanager
+async def start(runtime: Runtime) -> AsyncIterator[Maintenance]:
+    yield Maintenance(runtime)
