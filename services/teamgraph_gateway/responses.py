@@ -38,7 +38,7 @@ async def read_json(request: Request) -> Any:
         raise TooLarge(f"The body is larger than the limit of {LARGEST_BODY:,} bytes. Send it in parts.")
     try:
         content = json.loads(body) if body.strip() else {}
-        if _SURROGATE_ESCAPE.search(body) or b"\xed" in body:
+        if _SURROGATE_ESCAPE.search(body) or b"\xed" in body or json.detect_encoding(body) != "utf-8":
             # JavaScript clients cut strings in the middle of an emoji, and half of one cannot be stored.
             content = json.loads(_SURROGATE.sub("\ufffd", json.dumps(content, ensure_ascii=False)))
     except (ValueError, RecursionError) as error:

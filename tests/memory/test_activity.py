@@ -1,0 +1,30 @@
+from tests.support.indexing import indexed
+
+FILES = {"tax.py": "def tax(amount):\n    return amount / 5\n", "invoice.py": "def total():\n    return 1\n"}
+
+
+def test_files_edited_together_show_in_the_code_graph_unless_the_work_was_private(each_store):
+    project = indexed(each_store, FILES)
+    dev, rev = project.agent("dev"), project.agent("rev")
+    dev.activity_record(session="hidden", lane="private", edited=list(FILES))
+    assert "edited_with" not in rev.code_explore(target="tax.py")
+
+    recorded = dev.activity_record(session="open", edited=[*FILES, "new.py"], commands=["pytest -q"])
+    assert recorded == {"not_indexed": ["new.py"]}
+    assert rev.code_explore(target="tax.py")["edited_with"] == {"invoice.py": 1}
+
+
+def test_a_file_recalls_the_notes_and_then_the_talk_that_name_it(each_store):
+    project = indexed(each_store, FILES)
+    dev, rev = project.agent("dev"), project.agent("rev")
+    note = dev.memory_save(text="tax.py must round half-even")["id"]
+    dev.memory_save(text="tax.py is a mess", lane="private")
+    turn = {"id": "1", "speaker": "user", "text": "Why does tax.py divide by five?", "time": "2025-01-01T10:00:00Z"}
+    dev.transcript_ingest(session="s1", turns=[turn])
+
+    assert [hit["text"] for hit in rev.file_memory(path="tax.py")["hits"]] == [
+        "tax.py must round half-even",
+        turn["text"],
+    ]
+    assert rev.file_memory(path="tax.py", session="s1", exclude=[note])["hits"] == []
+    assert rev.file_memory(path="invoice.py")["hits"] == []
