@@ -82,7 +82,8 @@ async def figures(memory: Memory, call: Call, request: NoArguments) -> CodeFigur
 @routes.handle(CODE_EXPLORE)
 async def answer(memory: Memory, call: Call, request: CodeExplore) -> Explored:
     linking = await memory.store.count(call.caller.project, PENDING)
-    explored = await explore(memory.store, await memory.code.view(call.caller), call.caller, request)
+    view = (await memory.code.view(call.caller)).within(call.caller.read_paths)
+    explored = await explore(memory.store, view, call.caller, request)
     if linking:
         return explored.replace(
             notices=[*(explored.notices or ()), "Files are being indexed, so links may be missing."]

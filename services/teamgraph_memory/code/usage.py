@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.code import Citing
@@ -45,7 +46,7 @@ async def cited_by(store: GraphStore, view: CodeView, caller: Caller, target: So
             kind=node.props.get("kind", node.label.lower()),
             text=(node.props.get("title") or node.props.get("text", ""))[:_EXCERPT_CHARACTERS],
             author=node.props.get("author"),
-            stale="; ".join(changed_sources(view, node.props)) or None,
+            stale="; ".join(changed_sources(replace(view, read_paths=None), node.props)) or None,
         )
         for node in sorted(nodes, key=lambda node: node.props.get("time", ""), reverse=True)
         if "superseded_by" not in node.props

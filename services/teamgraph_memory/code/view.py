@@ -1,10 +1,11 @@
 """A project's code as one checkout sees it: the tracked branch under that checkout's overlay."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from teamgraph_core.paths import selected
 from teamgraph_memory.code.outlines import Outline
 
 Key = tuple[Literal["ending", "folder", "package", "defines"], str]
@@ -63,10 +64,15 @@ class CodeView:
     project: str
     tracked: Layer
     overlay: Layer
+    read_paths: Sequence[str] | None = None
+    """Globs outside which there seem to be no files."""
 
     def file(self, path: str) -> Outline | None:
         found = self.overlay.files.get(path) or self.tracked.files.get(path)
-        return found if found and found.hash else None
+        return found if found and found.hash and (self.read_paths is None or selected(path, self.read_paths)) else None
+
+    def within(self, read_paths: Sequence[str]) -> "CodeView":
+        return self if list(read_paths) == ["**"] else replace(self, read_paths=read_paths)
 
     def files(self) -> Iterator[Outline]:
         return filter(None, map(self.file, self.tracked.files.keys() | self.overlay.files.keys()))

@@ -143,3 +143,12 @@ def test_decision_records_and_concepts_link_to_the_code_they_name(deployment):
 
 def test_without_a_target_the_central_files_are_listed(shop):
     assert shop.code_explore()["most_imported"] == {"a.py": 2, "b.py": 1}
+
+
+def test_a_role_explores_only_the_paths_that_it_may_read(deployment):
+    agent = indexed(deployment, SHOP, '[roles.dev.paths]\nread = ["**", "!b.py", "!tests"]').agent("dev")
+
+    assert (names(ask(agent, "callers", "bill")), ask(agent, "callees", "bill")) == (["page"], [])
+    assert agent.code_explore()["most_imported"] == {"a.py": 1}
+    with pytest.raises(NotFound):
+        agent.code_explore(target="tax", question="definition")
