@@ -187,3 +187,20 @@ def test_the_deployment_screens_uploads_itself(project):
         api.index_files(files=[upload("a.py", b"") | {"data": "é!"}])
     with pytest.raises(TooLarge):
         api.index_files(files=[upload("a.py", b"x" * (MAX_FILE_BYTES + 10))])
+
+
+def test_a_file_that_fails_is_a_dead_letter_until_it_is_mended_and_costs_only_itself(deployment):
+    # Its qualified names add up to more than one message of the bus holds.
+    classes = "".join(" " * depth + f"class {'N' * 190}{depth}:\n" for depth in range(10))
+    monster = classes + "".join(" " * 10 + f"def f{number}(): pass\n" for number in range(4000))
+    project = deployment.project(files={"monster.py": monster, "beside.py": "unharmed = 1\n"})
+
+    assert "Failed: monster.py: " in project.cli("index", status=1).stdout
+
+    [letter] = project.owner.index_status()["dead_letters"]
+    assert (letter["path"], "the limit is" in letter["error"]) == ("monster.py", True)
+    assert "could not be indexed" in str(project.owner.status())
+    assert found(project.owner, "unharmed") == ["beside.py"]
+
+    project.commit({"monster.py": "tamed = 1\n"})
+    assert (index(project).failed, project.owner.index_status()["dead_letters"]) == ({}, [])
