@@ -1,14 +1,14 @@
 """The HTTP API from a client's side: for the command line, the bridge and the hook program."""
 
-import http.client
 import json
 import os
 import time
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from teamgraph_core.errors import DeadlineExceeded, Invalid, TeamgraphError, Unavailable, error_from_wire
+from teamgraph_core.exchange import exchange
 
 PROJECT_HEADER = "X-Teamgraph-Project"
 CHECKOUT_HEADER = "X-Teamgraph-Checkout"
@@ -76,20 +76,15 @@ class Client:
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str], timeout_s: float
     ) -> tuple[int, bytes]:
         """One exchange, returning status and body. Raises Unreachable or DeadlineExceeded."""
-        address = urlsplit(self.url)
-        connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
-        connection = connect(address.netloc, timeout=timeout_s)
+        all_headers = {"Content-Type": "application/json", **self.headers(), **headers}
         try:
-            all_headers = {"Content-Type": "application/json", **self.headers(), **headers}
-            connection.request(method, address.path + path, body, all_headers)
-            response = connection.getresponse()
-            return response.status, response.read()
+            return exchange(method, self.url + path, all_headers, body or b"", timeout_s)
         except TimeoutError as error:
-            raise DeadlineExceeded(f"Teamgraph at {self.url} did not answer within {timeout_s:g} s.") from error
-        except (OSError, http.client.HTTPException) as error:
+            raise DeadlineExceeded(
+                f"Teamgraph at {self.url} did not answer within {round(timeout_s, 1):g} s."
+            ) from error
+        except OSError as error:
             raise Unreachable(f"Teamgraph at {self.url} cannot be reached ({error}).") from error
-        finally:
-            connection.close()
 
     def _json(self, status: int, body: bytes) -> dict[str, Any]:
         try:
