@@ -19,6 +19,15 @@ _POLL_S = 0.05
 _RETRY_AFTER_FAILURE_S = 30.0
 _THIS_MACHINE = ("http://127.0.0.1:", "http://localhost:", "http://[::1]:")
 _CHOICES = ("TEAMGRAPH_", "NEO4J_", "VOYAGE_", "HF_HOME")
+# Remembered only together with a model, so that nobody's key is written to disk unasked.
+_MODEL = "TEAMGRAPH_EXPERT_MODEL"
+_WHERE_THE_MODEL_IS = (
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_API_KEY",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "OLLAMA_BASE_URL",
+)
 _OF_THE_CALLER = ("TEAMGRAPH_HOME", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN")
 
 
@@ -69,7 +78,9 @@ class LocalStack:
         write_state(self._state, {**state, "time": time.time()})
 
     def remember(self, environment: Mapping[str, str]) -> None:
-        write_state(self._choices, {name: value for name, value in environment.items() if _is_choice(name)})
+        unasked = () if environment.get(_MODEL) else _WHERE_THE_MODEL_IS
+        chosen = {name: value for name, value in environment.items() if _is_choice(name) and name not in unasked}
+        write_state(self._choices, chosen)
 
     def mark_stopped(self, stopped: bool) -> None:
         if stopped:
@@ -152,4 +163,4 @@ def detach(command: list[str], environment: Mapping[str, str], folder: Path) -> 
 
 
 def _is_choice(name: str) -> bool:
-    return name.startswith(_CHOICES) and name not in _OF_THE_CALLER
+    return name in _WHERE_THE_MODEL_IS or (name.startswith(_CHOICES) and name not in _OF_THE_CALLER)
