@@ -7,6 +7,7 @@ from pathlib import Path
 import tomlkit
 
 from teamgraph_cli.stack import control
+from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.wiring.clients import Wiring
 from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
 from teamgraph_contracts.policy.document import Policy
@@ -66,4 +67,5 @@ def _policy_text(checkout: Checkout, text: str, *, team: bool) -> str:
     project = document.setdefault("project", tomlkit.table())
     if isinstance(project, dict) and "id" not in project:
         project["id"] = checkout.project_id()
-    return tomlkit.dumps(document)
+    roles = f"\n{team_policy(checkout.root)}" if team and "roles" not in document else ""
+    return tomlkit.dumps(document) + roles

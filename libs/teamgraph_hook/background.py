@@ -1,29 +1,44 @@
 """Hands slow work to a process of its own, so that no hook waits for it."""
 
+import contextlib
 import os
 import sys
 from typing import Any
 
 from teamgraph_core.autostart import detach
+from teamgraph_core.errors import Busy
 from teamgraph_core.locks import is_held
 from teamgraph_core.processes import client_process
 from teamgraph_hook.capture.spool import Spool
-from teamgraph_hook.events import Moment
+from teamgraph_hook.events import Moment, Payload
 from teamgraph_hook.session import Session
+
+_GATHERED = 20
 
 
 def spool_of(session: Session) -> Spool:
     return Spool(session.record.folder, session.identity)
 
 
-def queue(session: Session, kind: str, **details: Any) -> None:
-    """Put a job on disk, and have it done."""
+def add_job(session: Session, kind: str, **details: Any) -> None:
     spool_of(session).add(kind, {"session": session.event.session, "root": str(session.checkout.root), **details})
+
+
+def add_activity(session: Session, activity: Payload) -> None:
+    with contextlib.suppress(Busy):
+        spool_of(session).add_call("activity", "activity_record", activity)
+
+
+def queue(session: Session, kind: str) -> None:
+    """Put a job on disk, and have it done."""
+    add_job(session, kind)
     start_worker(session)
 
 
-def start_worker(session: Session) -> None:
-    if spool_of(session).count() and not is_held(spool_of(session).lock):
+def start_worker(session: Session, *, can_wait: bool = False) -> None:
+    """Jobs that can wait are left to gather, which spares most tool calls a second process."""
+    waiting = spool_of(session).count()
+    if waiting and not (can_wait and waiting % _GATHERED) and not is_held(spool_of(session).lock):
         _start(session, "work")
 
 

@@ -4,7 +4,8 @@ from teamgraph_hook.context import Section, mail_entry
 from teamgraph_hook.events import Payload
 from teamgraph_hook.records import SessionRecord
 
-HOW_TO = "Read it with message_wait. Answer each request once, with message_send and reply_to."
+WAKE_CALL = "You have mail from your team."
+HOW_TO = "Read it with message_wait, and acknowledge it. Answer each request once, with message_send and reply_to."
 _LISTED = 8
 
 

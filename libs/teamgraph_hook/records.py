@@ -19,12 +19,25 @@ def sessions_folder(url: str, project: str) -> Path:
     return home() / "sessions" / quote(f"{url}/{project}", safe="")
 
 
+def note_problem(folder: Path, problem: str) -> None:
+    """The background worker has nobody to tell, so `teamgraph doctor` does."""
+    write_state(folder / "problem.json", {"problem": problem})
+
+
+def take_problem(folder: Path) -> str:
+    problem = str(read_state(folder / "problem.json").get("problem", ""))
+    (folder / "problem.json").unlink(missing_ok=True)
+    return problem
+
+
 class SessionRecord:
     def __init__(self, folder: Path, session: str) -> None:
         self.folder = folder
         self.session = session
         self.file = folder / f"{quote(session, safe='')[:200]}.session"
         self.waiter_lock = self.file.with_suffix(".waiter")
+        self.progress_file = self.file.with_suffix(".progress")
+        """How far its transcript has been read. It grows with every turn, so hooks leave it alone."""
 
     @classmethod
     def all_in(cls, folder: Path) -> list["SessionRecord"]:
@@ -58,5 +71,5 @@ class SessionRecord:
         return fresh
 
     def remove(self) -> None:
-        for file in (self.file, self.waiter_lock):
+        for file in (self.file, self.waiter_lock, self.progress_file):
             file.unlink(missing_ok=True)

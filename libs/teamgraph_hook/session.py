@@ -4,7 +4,7 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,8 @@ class Session:
     def ask(self, **calls: Mapping[str, Any]) -> dict[str, Payload]:
         """Call operations side by side. Those that fail, or miss the deadline, are left out and noted in `failures`."""
         replies: dict[str, Payload] = {}
+        if not calls:
+            return replies
         try:
             client = self.client
         except TeamgraphError as error:
@@ -85,6 +87,9 @@ class Session:
         known = {"client": self.adapter.name, "identity": self.identity, "status": status, "seen": time.time()}
         optional = {"agent": self.agent, "transcript": self.event.transcript, "asked_capture": mode_from_environment()}
         return known | {name: value for name, value in optional.items() if value}
+
+    def in_repository(self, paths: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self.relative, paths))))
 
     def relative(self, path: str) -> str | None:
         """A path as the repository knows it, or None for one outside it."""

@@ -18,10 +18,9 @@ from teamgraph_core.processes import is_alive
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.context import Section, block
 from teamgraph_hook.events import Payload
-from teamgraph_hook.mail import HOW_TO
+from teamgraph_hook.mail import HOW_TO, WAKE_CALL
 from teamgraph_hook.records import SessionRecord, State
 
-WAKE_CALL = "You have mail from your team."
 _WATCH_S = 50
 _POLL_S = 0.25
 _RETRY_S = 3.0

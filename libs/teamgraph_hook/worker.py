@@ -4,20 +4,21 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from teamgraph_core.autostart import ensure_running
 from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
 from teamgraph_core.credentials import connect, server_url
 from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TeamgraphError, TooLarge
+from teamgraph_core.indexing.sync import sync
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import is_alive
-from teamgraph_core.state_files import write_state
+from teamgraph_hook.capture.conversation import preserve, review
 from teamgraph_hook.capture.spool import Spool
-from teamgraph_hook.capture.transcripts import is_behind, preserve
 from teamgraph_hook.clients import adapter_for
-from teamgraph_hook.records import SessionRecord, sessions_folder
+from teamgraph_hook.events import Payload
+from teamgraph_hook.records import SessionRecord, note_problem, sessions_folder
 from teamgraph_hook.session import identity_of
 from teamgraph_hook.wake import wait_and_wake
 
@@ -44,59 +45,60 @@ class Worker:
                 with locked(self._spool.lock, wait_s=0.2):
                     self._read_transcripts()
                     ensure_running(server_url())
-                    self._deliver(connect(self._checkout))
+                    self._deliver(dict(self._spool.jobs("turns")))
+                    # Activity counts only for indexed files, so it follows the index jobs that came before it.
+                    activity = dict(self._spool.jobs("activity"))
                     self._index()
+                    self._deliver(activity)
             self._leave_with_client()
 
     def _read_transcripts(self) -> None:
         for file, job in self._spool.jobs("start"):
-            self._catch_up()
+            self._catch_up(job["session"])
             self._spool.add("index", job | {"paths": []})
             file.unlink(missing_ok=True)
-        for kind in ("transcript", "end"):
+        for kind, steps in (("transcript", [preserve]), ("end", [preserve, review])):
             for file, job in self._spool.jobs(kind):
-                time.sleep(max(0, min(_TRANSCRIPT_LAG_S, file.stat().st_mtime + _TRANSCRIPT_LAG_S - time.time())))
-                self._preserve(SessionRecord(self._sessions, job["session"]))
+                # Clients write a turn's last words a moment after they run its hook.
+                time.sleep(max(0, min(_TRANSCRIPT_LAG_S, job["time"] + _TRANSCRIPT_LAG_S - time.time())))
+                self._read(SessionRecord(self._sessions, job["session"]), *steps)
                 self._session_ended |= kind == "end"
                 file.unlink(missing_ok=True)
 
-    def _catch_up(self) -> None:
-        """Preserve what this agent's crashed sessions left, and drop the records of long-gone ones."""
+    def _catch_up(self, starting: str) -> None:
+        """Finish what this agent's crashed sessions left, and drop the records of long-gone ones."""
         for record in SessionRecord.all_in(self._sessions):
             state = record.read()
-            if state.get("identity") == self._identity and is_behind(state):
-                self._preserve(record)
-            elif (
-                time.time() - state.get("seen", 0) > _KEEP_RECORDS_S and not Path(state.get("transcript", "")).is_file()
-            ):
+            is_old = time.time() - state.get("seen", 0) > _KEEP_RECORDS_S
+            if is_old and not Path(state.get("transcript", "")).is_file():
                 record.remove()
+            elif state.get("identity") == self._identity and record.session != starting:
+                self._read(record, preserve, review)
 
-    def _preserve(self, record: SessionRecord) -> None:
+    def _read(self, record: SessionRecord, *steps: Callable[[SessionRecord], None]) -> None:
         try:
-            preserve(record)
+            for step in steps:
+                step(record)
         except (OSError, Busy) as error:
-            self._note(f"The transcript of session {record.session} was not read: {error}")
+            note_problem(self._sessions, f"The transcript of session {record.session} was not read: {error}")
 
-    def _deliver(self, client: Client) -> None:
-        for file, job in self._spool.jobs("call"):
+    def _deliver(self, jobs: dict[Path, Payload]) -> None:
+        for file, job in jobs.items():
             try:
-                client.call(job["operation"], job["arguments"], key=file.stem)
+                connect(self._checkout).call(job["operation"], job["arguments"], key=file.stem)
             except _NEVER_ACCEPTED as error:
-                self._note(f"{job['operation']} was refused, and its record dropped: {error.message}")
+                note_problem(self._sessions, f"{job['operation']} was refused, and dropped: {error.message}")
             file.unlink(missing_ok=True)
 
     def _index(self) -> None:
         jobs = dict(self._spool.jobs("index"))
         for root in filter(Path.is_dir, {Path(job["root"]) for job in jobs.values()}):
-            # Imported late, because most workers have only activity to deliver.
-            from teamgraph_core.indexing.sync import sync
-
             checkout, wanted = find_checkout(root), [job["paths"] for job in jobs.values() if job["root"] == str(root)]
             paths = sorted({path for each in wanted for path in each}) if all(wanted) else []
             try:
                 sync(connect(checkout).call, checkout, paths)
             except _NEVER_ACCEPTED as error:
-                self._note(f"Indexing was refused: {error.message}")
+                note_problem(self._sessions, f"Indexing was refused: {error.message}")
         for file in jobs:
             file.unlink(missing_ok=True)
 
@@ -108,9 +110,6 @@ class Worker:
                 return
             time.sleep(0.1)
         connect(self._checkout).call("agent_logoff", timeout_s=5)
-
-    def _note(self, problem: str) -> None:
-        write_state(self._sessions / "problem.json", {"problem": problem, "time": time.time()})
 
 
 def main(role: str, client: str, session: str, client_process: str) -> None:

@@ -108,3 +108,4 @@ class Child:
                 child._process.kill()
                 child._process.wait()
             child._copier.join(timeout=1)
+            child._log.close()

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from teamgraph_core.home import home
 from teamgraph_core.state_files import read_state, write_state
 from teamgraph_hook.records import State
 
@@ -10,20 +11,31 @@ ON, PRIVATE, PAUSED = "on", "private", "paused"
 
 
 def project_mode(folder: Path) -> str:
-    return str(read_state(folder / "capture.json").get("mode", ON))
+    return str(read_state(_mode_file(folder)).get("mode", ON))
 
 
 def set_project_mode(folder: Path, mode: str) -> None:
-    write_state(folder / "capture.json", {"mode": mode})
+    write_state(_mode_file(folder), {"mode": mode})
 
 
 def session_mode(folder: Path, state: State) -> str:
-    return (
-        PAUSED if state.get("forgotten") else state.get("capture") or state.get("asked_capture") or project_mode(folder)
-    )
+    """`teamgraph capture --session` outranks `TEAMGRAPH_CAPTURE`, which outranks the project's mode."""
+    if state.get("forgotten"):
+        return PAUSED
+    return state.get("capture") or state.get("asked_capture") or project_mode(folder)
+
+
+def lane_of(mode: str) -> str | None:
+    """None is the role's default lane."""
+    return PRIVATE if mode == PRIVATE else None
 
 
 def mode_from_environment() -> str | None:
     """`TEAMGRAPH_CAPTURE`. Any other word than the two that capture means not to."""
     asked = os.environ.get("TEAMGRAPH_CAPTURE", "").strip().lower()
     return (asked if asked in (ON, PRIVATE) else PAUSED) if asked else None
+
+
+def _mode_file(sessions: Path) -> Path:
+    # Apart from the sessions' own files, so that a sandbox can show it to an agent read-only.
+    return home() / "capture" / f"{sessions.name}.json"

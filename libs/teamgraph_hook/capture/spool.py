@@ -23,14 +23,14 @@ class Spool:
     def all_in(cls, sessions: Path) -> list["Spool"]:
         return [cls(sessions, folder.name) for folder in sessions.glob("spool/*")]
 
-    def add_call(self, session: str, operation: str, arguments: Payload) -> None:
-        """Raises Busy when the spool is full."""
+    def add_call(self, kind: str, operation: str, arguments: Payload) -> None:
+        """`arguments` name their session. Raises Busy when the spool is full."""
         if self.count() >= LONGEST:
             raise Busy(f"{LONGEST:,} captured records already wait in {self.folder}.")
-        self.add("call", {"session": session, "operation": operation, "arguments": redact_values(arguments)})
+        self.add(kind, {"session": arguments["session"], "operation": operation, "arguments": redact_values(arguments)})
 
     def add(self, kind: str, job: Payload) -> None:
-        write_state(self.folder / f"{time.time_ns()}-{os.urandom(6).hex()}.{kind}", job)
+        write_state(self.folder / f"{time.time_ns()}-{os.urandom(6).hex()}.{kind}", job | {"time": time.time()})
 
     def jobs(self, kind: str = "*") -> Iterator[tuple[Path, Payload]]:
         for file in sorted(self.folder.glob(f"[0-9]*.{kind}")):

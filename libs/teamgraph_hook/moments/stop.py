@@ -4,12 +4,16 @@ from teamgraph_core.seats import Seats, is_named
 from teamgraph_hook import background, mail
 from teamgraph_hook.context import block
 from teamgraph_hook.events import Reply
+from teamgraph_hook.moments.start import empty_context
 from teamgraph_hook.session import Session
 
 
 def on_stop(session: Session) -> Reply:
     """Go on if a request is unanswered. Each request does that once, so that no loop can start."""
-    session.record.update(**session.particulars(status="busy"))
+    with session.record.change() as state:
+        state |= session.particulars(status="busy")
+        if state.pop("ran_command", False):
+            background.add_job(session, "index", paths=[])
     background.queue(session, "transcript")
     background.start_waiter(session)
     if reminder := _reminder(session):
@@ -30,7 +34,7 @@ def _reminder(session: Session) -> str:
 
 
 def on_compact(session: Session) -> Reply:
-    session.record.update(**session.particulars(status="busy"), shown=[], files_told=[])
+    session.record.update(**session.particulars(status="busy"), **empty_context(), compacted=True)
     background.queue(session, "transcript")
     return Reply()
 
