@@ -7,7 +7,7 @@ DEFAULT_URL = "http://127.0.0.1:8477"
 
 
 def home() -> Path:
-    """The folder that holds all local state."""
+    """`TEAMGRAPH_HOME`: the folder that holds all local state. By default `~/.teamgraph`."""
     return Path(os.environ.get("TEAMGRAPH_HOME") or "~/.teamgraph").expanduser().absolute()
 
 

@@ -26,7 +26,7 @@ class EmbedderSettings(BaseSettings):
 
     embedder: str = ""
     """A Hugging Face model name, a folder, `voyage[:MODEL]` or `none`. Unset: Voyage given a key, else MiniLM."""
-    embedder_threads: int = Field(default=min(4, max(1, (os.cpu_count() or 1) // 2)), ge=1)
+    embedder_threads: int = Field(default_factory=lambda: min(4, max(1, (os.cpu_count() or 1) // 2)), ge=1)
     """Low-priority threads that embed documents with a local model. By default half the cores, up to 4."""
     embedder_pooling: Pooling | None = None
     """`mean`, `cls`, `max` or `lasttoken`, for an ONNX model whose files do not say."""

@@ -34,5 +34,5 @@ class Settings(BaseSettings):
 
 
 def cache_folder() -> Path:
-    """Where downloads are kept. Several homes share it, and `TEAMGRAPH_CACHE` moves it."""
+    """`TEAMGRAPH_CACHE`: where downloads are kept, for all homes. By default the user's cache folder."""
     return Path(os.environ.get("TEAMGRAPH_CACHE") or platformdirs.user_cache_dir("teamgraph")).expanduser()

@@ -12,7 +12,7 @@ from teamgraph_runtime.settings import Settings
 
 class GatewaySettings(Settings):
     url: str = DEFAULT_URL
-    """Where clients connect. The gateway listens there, unless the next two settings say otherwise."""
+    """Where clients connect. The gateway listens there, unless the `TEAMGRAPH_LISTEN_*` settings differ."""
     listen_host: str | None = None
     """The address to listen on, such as 0.0.0.0 in a container."""
     listen_port: int | None = Field(None, ge=1, le=65535)

@@ -16,11 +16,14 @@ FORMAT_VERSION = 1
 
 class ProjectSection(Request):
     id: Name | None = None
+    """Written by `init`. Clones and worktrees with the same id share one memory."""
     name: str | None = None
     branch: str | None = None
     """The tracked branch. Unset, it is the branch that was indexed first."""
     products: list[str] = []
+    """Whose knowledge applies here. Unset, the repository is a product of its own name."""
     platforms: list[str] = []
+    """Such as `web` or `ios`. Rules for these platforms apply here."""
     exclude: list[str] = []
     """Globs that are never indexed, on top of git's ignore rules."""
     lanes: list[Name] = []
