@@ -3,7 +3,6 @@ from uuid import uuid4
 import pytest
 
 from teamgraph_memory.store import open_store
-from tests.support.neo4j import neo4j_server  # noqa: F401
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def on_sqlite(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def on_neo4j(neo4j_server, monkeypatch):  # noqa: F811
+def on_neo4j(neo4j_server, monkeypatch):
     """Likewise. A deployment that shares the server keeps its binding."""
     for name, value in neo4j_server.env.items():
         monkeypatch.setenv(name, value)

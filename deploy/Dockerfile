@@ -1,0 +1,20 @@
+# One image for every service. Build it from the repository's root: docker build -f deploy/Dockerfile .
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY libs libs
+COPY services services
+RUN python -m venv /opt/teamgraph \
+    && /opt/teamgraph/bin/pip install --no-cache-dir --constraint constraints.txt ".[voyage]"
+
+FROM python:3.11-slim
+# Experts read repositories through git.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends git \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 --user-group teamgraph
+COPY --from=build /opt/teamgraph /opt/teamgraph
+ENV PATH=/opt/teamgraph/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /home/teamgraph
+CMD ["teamgraph", "--help"]
