@@ -15,7 +15,8 @@ FILES = {
     "README.md": "The total (with tax) is shown.\n",
     "key.txt": f"-----BEGIN RSA PRIVATE KEY-----\n{KEY_LINE}\n-----END RSA PRIVATE KEY-----\nafter\n",
     "payroll/salaries.py": "total = 'confidential'\n",
-    ".gitignore": "*.env\n",
+    "credentials.json": '{"total": "confidential"}\n',
+    ".gitignore": "*.local\n",
 }
 
 
@@ -42,9 +43,9 @@ def view_of(root):
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("around").resolve() / "shop"
-    write(root, {"../outside.txt": "total confidential\n", "local.env": "total confidential\n"})
+    write(root, {"../outside.txt": "total confidential\n", "notes.local": "total confidential\n"})
     (root / "way_out").symlink_to("../outside.txt")
-    (root / "way_in").symlink_to("local.env")
+    (root / "way_in").symlink_to("notes.local")
     git(root, "init", "-qb", "main")
     commit(root, FILES, "Start")
     git(root, "checkout", "-qb", "side")
@@ -116,7 +117,7 @@ def test_history_can_be_read(root, line, part):
     "line",
     [
         *("ls -R", "find", "grep -r total", "grep -v nothing", "cat .", "cat *", "wc .", "cat way_out", "cat way_in"),
-        *("cat local.env", "cat .git/config", "cat payroll/*", "cat src/../payroll/salaries.py", "git diff payroll"),
+        *("cat notes.local", "cat .git/config", "cat payroll/*", "cat src/../payroll/salaries.py", "git diff payroll"),
         *("git log -p", "git log --stat --first-parent", "git log -p -Sconfidential", "git show", "git show side"),
         *("git show --stat HEAD", "git diff", "git diff HEAD~2 HEAD", "git show HEAD:payroll/salaries.py"),
         *("git show HEAD:payroll", "git show HEAD:", "git show HEAD^{tree}", "git blame payroll/salaries.py"),

@@ -13,7 +13,7 @@ from teamgraph_experts.models.task import Task, perform
 from teamgraph_experts.settings import ExpertSettings
 from tests.clients.rig.clients import Clients
 from tests.clients.rig.model import Use
-from tests.support.chat import Call
+from tests.support.chat import Call, CutOff
 
 
 async def look_up(word: str) -> str:
@@ -52,7 +52,7 @@ def claude(tmp_path, monkeypatch):
 def test_the_claude_command_drives_our_tools_and_none_of_its_own(claude, tmp_path):
     model, home = claude(
         Use("StructuredOutput", {"calls": [{"name": "look_up", "arguments": {"word": "refund"}}]}),
-        Use("StructuredOutput", {"answer": "After thirty days."}),
+        Use("StructuredOutput", {"answer": "After thirty days, says \N{WORD JOINER}@refund."}),
     )
     (tmp_path / "private.txt").write_text("for nobody")
     (home / ".claude").mkdir()
@@ -60,7 +60,7 @@ def test_the_claude_command_drives_our_tools_and_none_of_its_own(claude, tmp_pat
     (home / ".claude" / "settings.json").write_text(json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}))
 
     answer, usage = run("claude:sonnet", f"When? See @{tmp_path / 'private.txt'}")
-    assert (answer, usage.steps, usage.input_tokens) == ("After thirty days.", 2, 200)
+    assert (answer, usage.steps, usage.input_tokens) == ("After thirty days, says @refund.", 2, 200)
     assert ["refund means thirty days" in request for request in model.requests] == [False, True]
     assert model.saw("Be an expert.")
     assert not model.saw("for nobody")
@@ -83,6 +83,15 @@ def test_a_missing_key_is_named():
         run("openai:any")
 
 
+def test_a_wrong_address_is_named(scripted, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{scripted.url}/wrong")
+    with pytest.raises(Unavailable, match=f"at {scripted.url}/wrong/ failed"):
+        run("openai:any")
+    monkeypatch.setenv("OPENAI_BASE_URL", scripted.url.removeprefix("http://"))
+    with pytest.raises(Invalid, match="OPENAI_BASE_URL must start with http"):
+        run("openai:any")
+
+
 def test_tokens_and_time_are_bounded(scripted):
     scripted.will(*[Call("look_up", {"word": "refund"})] * 10)
     with pytest.raises(TooLarge, match="330 tokens"):
@@ -92,6 +101,13 @@ def test_tokens_and_time_are_bounded(scripted):
     with pytest.raises(DeadlineExceeded, match="TEAMGRAPH_EXPERT_TIMEOUT_S"):
         run("openai:any", expert_timeout_s=0.5)
     over.set()
+
+
+@pytest.mark.parametrize("model", ["anthropic:any", "openai:any"])
+def test_a_reply_that_was_cut_off_is_no_answer(scripted, model):
+    scripted.will(CutOff("Refunds are never"))
+    with pytest.raises(TooLarge, match="was cut off"):
+        run(model)
 
 
 def test_an_idle_service_imports_no_model_library():

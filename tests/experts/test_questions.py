@@ -1,5 +1,8 @@
 import asyncio
 import json
+import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -99,9 +102,10 @@ def test_a_failure_is_an_error_and_is_never_kept(shop, chat, domain):
     with pytest.raises(Unavailable, match="Scripted failure 401"):
         ask(shop.owner, domain=domain)
     chat.will(*[Call("run_command", {"command": "ls"})] * 10)
-    with pytest.raises(TooLarge, match="It used 6 steps and 660 tokens"):
+    with pytest.raises(TooLarge, match="It used 6 steps, 6 tool calls and 660 tokens"):
         ask(shop.owner, domain=domain)
     assert ["your last step" in request for request in chat.requests] == [False] * 5 + [True]
+    assert json.loads(chat.requests[-1])["tool_choice"] in ("none", {"type": "none"})
     assert shop.owner.session_info(domain=domain)["questions"] == 0
 
 
@@ -147,6 +151,17 @@ def test_a_repeated_call_is_investigated_once(shop, chat):
     arguments = {"domain": "orders", "question": "When?"}
     first, second = (shop.owner.client.call("query_expert", arguments, key="same", timeout_s=60) for _ in range(2))
     assert (first, len(chat.requests)) == (second, 1)
+
+
+def test_asking_again_while_it_is_pending_joins_the_same_investigation(shop, chat):
+    dev = shop.agent("dev")
+    slow, _, release = held(REFUND_ANSWER)
+    chat.will(slow, REFUND_ANSWER)
+    first, again, others = (ask(caller, timeout_s=0)["id"] for caller in (dev, dev, shop.owner))
+    release.set()
+    assert first == again != others
+    assert shop.owner.expert_answer(id=others)["answer"] == REFUND_ANSWER
+    assert len(chat.requests) == 2
 
 
 def test_nothing_of_a_path_that_the_role_may_not_read_reaches_the_model(shop, chat):
@@ -245,7 +260,7 @@ def test_mistakes_name_the_fix(shop):
 def test_the_command_line_asks_lists_and_clears(shop, chat):
     chat.will(REFUND_ANSWER, REFUND_ANSWER)
     asked = shop.cli("ask", "orders", "When", "do refunds end?")
-    assert (asked.stdout, asked.stderr[:8]) == (f"{REFUND_ANSWER}\n", "Steps: 1")
+    assert (asked.stdout, asked.stderr.splitlines()[-1][:8]) == (f"{REFUND_ANSWER}\n", "Steps: 1")
     assert shop.cli("experts", "list").stdout.splitlines()[1].split()[:4] == [
         *("orders", "anthropic:claude-sonnet-4-6", "1", "110")
     ]
@@ -253,6 +268,18 @@ def test_the_command_line_asks_lists_and_clears(shop, chat):
     assert json.loads(shop.cli("experts", "clear", "orders", "--yes", "--json").stdout) == {"questions": 1}
     ask(shop.owner)
     assert REFUND_ANSWER not in chat.requests[1]
+
+
+def test_interrupting_ask_sends_the_answer_as_mail(shop, chat):
+    slow, _, release = held(REFUND_ANSWER)
+    chat.will(slow)
+    command = [sys.executable, "-m", "teamgraph_cli", "ask", "orders", "When?"]
+    with subprocess.Popen(command, cwd=shop.root, env=shop.environment(), stderr=subprocess.PIPE, text=True) as asking:
+        assert "Ctrl-C" in asking.stderr.readline()
+        asking.send_signal(signal.SIGINT)
+    release.set()
+    [letter] = eventually(lambda: shop.owner.message_wait()["messages"])
+    assert REFUND_ANSWER in letter["text"]
 
 
 def test_only_statements_that_quote_the_conversation_are_extracted(staffed, shop, chat):

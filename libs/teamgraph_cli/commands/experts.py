@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,7 @@ app.add_typer(experts, name="experts")
 
 DomainArgument = Annotated[str, typer.Argument(help="The expert's name in teamgraph.toml.")]
 _CALL_TIMEOUT_S = 130
+_SILENT_S = 3
 
 
 @app.command()
@@ -27,13 +28,10 @@ def ask(
 ) -> None:
     """Ask an expert, and wait for the answer."""
     connection = Connection()
-    reply = connection.call(
-        "query_expert", {"domain": domain, "question": " ".join(question)}, timeout_s=_CALL_TIMEOUT_S
-    )
+    arguments = {"domain": domain, "question": " ".join(question), "timeout_s": _SILENT_S}
+    reply = connection.call("query_expert", arguments, timeout_s=_CALL_TIMEOUT_S)
     if reply["state"] == "pending":
-        print("Still investigating. If you stop waiting, the answer arrives as mail.", file=sys.stderr)
-    while reply["state"] == "pending":
-        reply = connection.call("expert_answer", {"id": reply["id"]}, timeout_s=_CALL_TIMEOUT_S)
+        reply = _await_answer(connection, reply["id"])
     if as_json:
         print_json(reply)
         return
@@ -43,6 +41,21 @@ def ask(
     if usage := reply.get("usage"):
         line = "Steps: {steps}. Tokens: {input_tokens:,} in, {output_tokens:,} out. Time: {seconds:g} s."
         print(line.format(**usage), file=sys.stderr)
+
+
+def _await_answer(connection: Connection, id: str) -> dict[str, Any]:
+    try:
+        print("Investigating. Press Ctrl-C to get the answer as mail instead.", file=sys.stderr)
+        while True:
+            reply = connection.call("expert_answer", {"id": id}, timeout_s=_CALL_TIMEOUT_S)
+            if reply["state"] != "pending":
+                return reply
+    except KeyboardInterrupt:
+        # The service counts us as waiting until it is told otherwise.
+        reply = connection.call("expert_answer", {"id": id, "timeout_s": 0})
+        if reply["state"] == "pending":
+            raise
+        return reply
 
 
 @experts.command("list")

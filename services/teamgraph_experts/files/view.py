@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError, TooLarge
+from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_core.paths import repo_relative, selected
 from teamgraph_core.redaction import redact
 from teamgraph_core.text import decode
@@ -24,7 +25,9 @@ class Scope(NamedTuple):
     excluded: Sequence[str] = ()
 
     def permits(self, path: str) -> bool:
-        return selected(path, self.domain) and selected(path, self.readable) and not selected(path, self.excluded)
+        """Never for a file of keys, such as `.env`: redaction knows a secret by its shape, and those have any."""
+        is_withheld = selected(path, self.excluded) or reason_by_path(path, ()) == "secret"
+        return selected(path, self.domain) and selected(path, self.readable) and not is_withheld
 
 
 class View:

@@ -42,11 +42,7 @@ class Inquiry:
 
     @property
     def scope(self) -> Scope:
-        policy, readable = self.project.policy, ["**"]
-        if self.caller.kind == "agent":
-            role = policy.all_roles.get(self.caller.role)
-            readable = role.paths.read if role else []
-        return Scope(self.expert.paths, readable, policy.project.exclude)
+        return Scope(self.expert.paths, self.caller.read_paths, self.project.policy.project.exclude)
 
     @property
     def home_lane(self) -> str:

@@ -37,6 +37,8 @@ _FLAGS = (
     "--disable-slash-commands",
     '--settings={"disableAllHooks":true}',
 )
+# The command takes `@path` in a prompt as a file to attach, which would lead around the view.
+_INERT_AT = "\N{WORD JOINER}@"
 _PROTOCOL = """\
 You cannot call these functions directly. To use some, list them in `calls` of your structured output, and their \
 results come with the next message. When you are done, put your answer in `answer` and leave `calls` empty."""
@@ -69,6 +71,7 @@ def claude_command(model: str) -> FunctionModel:
         command = [program, *_FLAGS, schema, *([f"--model={model}"] if model else [])]
         result = await _run(command, _system_prompt(info), _transcript(messages))
         move = result.structured_output or _Move(answer=result.result)
+        move = _Move.model_validate_json(move.model_dump_json().replace(_INERT_AT, "@"))
         sent = sum(count for name, count in result.usage.items() if name.endswith("input_tokens"))
         return ModelResponse(
             parts=[ToolCallPart(call.name, call.arguments) for call in move.calls] or [TextPart(move.answer)],
@@ -101,8 +104,7 @@ def _transcript(messages: list[ModelMessage]) -> str:
                 entries.append(f"<your_answer>\n{part.content}\n</your_answer>")
             case RetryPromptPart():
                 entries.append(f"<objection>\n{part.model_response()}\n</objection>")
-    # The command takes `@path` in a prompt as a file to attach, which would lead around the view.
-    return "\n\n".join(entries).replace("@", "\N{WORD JOINER}@")
+    return "\n\n".join(entries).replace("@", _INERT_AT)
 
 
 async def _run(command: list[str], system_prompt: str, prompt: str) -> _Result:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from typing import Any
 
-from pydantic_ai import Agent, ModelRetry, RunContext, Tool
+from pydantic_ai import Agent, ModelRetry, ModelSettings, RunContext, Tool
 from pydantic_ai.exceptions import AgentRunError, UsageLimitExceeded, UserError
 from pydantic_ai.usage import RunUsage, UsageLimits
 
@@ -28,11 +28,11 @@ async def run(task: Task[OutputT], model: str, settings: ExpertSettings) -> tupl
     )
 
     def used() -> str:
-        return f"It used {spent.requests} steps and {spent.total_tokens:,} tokens."
+        return f"It used {spent.requests} steps, {spent.tool_calls} tool calls and {spent.total_tokens:,} tokens."
 
-    agent = _agent(task, settings)
+    agent, opened = _agent(task, settings), await asyncio.to_thread(open_model, model)
     try:
-        async with asyncio.timeout(settings.expert_timeout_s), await asyncio.to_thread(open_model, model) as opened:
+        async with asyncio.timeout(settings.expert_timeout_s), opened:
             result = await agent.run(task.prompt, model=opened, usage_limits=limits, usage=spent)
     except TimeoutError:
         raise DeadlineExceeded(
@@ -41,11 +41,17 @@ async def run(task: Task[OutputT], model: str, settings: ExpertSettings) -> tupl
         ) from None
     except UsageLimitExceeded as error:
         raise TooLarge(
-            f"{model} had no answer within {settings.expert_steps} steps and {settings.expert_tokens:,} tokens. "
-            f"{used()} Ask a narrower question, or raise TEAMGRAPH_EXPERT_STEPS or TEAMGRAPH_EXPERT_TOKENS."
+            f"{model} had no answer within {limits.request_limit} steps, {limits.tool_calls_limit} tool calls and "
+            f"{limits.total_tokens_limit:,} tokens. {used()} "
+            "Ask a narrower question, or raise TEAMGRAPH_EXPERT_STEPS or TEAMGRAPH_EXPERT_TOKENS."
         ) from error
     except (AgentRunError, UserError) as error:
-        raise Unavailable(f"{model} failed: {str(error)[:500].rstrip('.')}. {used()}") from error
+        where = f" at {opened.base_url}" if opened.base_url else ""
+        raise Unavailable(f"{model}{where} failed: {str(error)[:500].rstrip('.')}. {used()}") from error
+    if result.response.finish_reason == "length":
+        raise TooLarge(
+            f"The answer of {model} was cut off. {used()} Ask a narrower question, or give the model a longer context."
+        )
     seconds = round(time.monotonic() - started, 1)
     return result.output, Usage(
         steps=spent.requests, input_tokens=spent.input_tokens, output_tokens=spent.output_tokens, seconds=seconds
@@ -53,15 +59,21 @@ async def run(task: Task[OutputT], model: str, settings: ExpertSettings) -> tupl
 
 
 def _agent(task: Task[OutputT], settings: ExpertSettings) -> Agent[None, OutputT]:
+    def must_answer(context: RunContext[Any]) -> bool:
+        return bool(task.tools) and _is_last_step(context.usage, settings)
+
     tools: list[Tool[None]] = [Tool(tool, takes_ctx=False) for tool in task.tools]
-    agent = Agent(output_type=task.output, instructions=task.instructions, tools=tools, retries=_RETRIES)
+    agent = Agent(
+        output_type=task.output,
+        instructions=task.instructions,
+        tools=tools,
+        retries=_RETRIES,
+        model_settings=lambda context: ModelSettings(tool_choice="none") if must_answer(context) else ModelSettings(),
+    )
 
     @agent.instructions
     def hurry(context: RunContext[Any]) -> str | None:
-        # Each step sends everything again, so the next one costs more than the average so far.
-        usage = context.usage
-        tokens_run_out = usage.total_tokens * (1 + 5 / max(usage.requests, 1)) > settings.expert_tokens
-        return _LAST_STEP if task.tools and (usage.requests + 1 >= settings.expert_steps or tokens_run_out) else None
+        return _LAST_STEP if must_answer(context) else None
 
     @agent.output_validator
     async def examine(context: RunContext[Any], output: OutputT) -> OutputT:
@@ -71,3 +83,14 @@ def _agent(task: Task[OutputT], settings: ExpertSettings) -> Agent[None, OutputT
         return output
 
     return agent
+
+
+def _is_last_step(spent: RunUsage, settings: ExpertSettings) -> bool:
+    """Whether another round of tool calls could leave no room for the answer, and so waste all that was spent."""
+    steps = max(spent.requests, 1)
+    return (
+        spent.requests + 1 >= settings.expert_steps
+        or spent.tool_calls * (1 + 2 / steps) > _CALLS_A_STEP * settings.expert_steps
+        # Each step sends everything again, so the next two cost some five times the average so far.
+        or spent.total_tokens * (1 + 5 / steps) > settings.expert_tokens
+    )

@@ -65,8 +65,8 @@ class Desks:
     async def announce(self) -> None:
         await self._runtime.bus.announce(DESKS_CHANGED, Empty())
 
-    async def submit(self, new: Ticket) -> None:
-        """Safe to repeat. Raises Busy when the queue is full."""
+    async def submit(self, new: Ticket) -> str:
+        """Returns the id to wait for: an earlier one, if the caller has this question queued already. Raises Busy."""
 
         def enqueue(desk: Desk) -> Desk:
             if new.id in desk.queue:
@@ -77,19 +77,28 @@ class Desks:
                 )
             return desk.replace(queue=[*desk.queue, new.id])
 
+        for id in (await self.desks.get(new.desk) or Desk()).queue:
+            queued = await self.tickets.get(id)
+            if queued and not queued.is_done and (queued.caller, queued.question) == (new.caller, new.question):
+                return id
         if not (await self.tickets.change(new.id, lambda ticket: ticket or new)).is_done:
             await self.change_desk(new.desk, enqueue)
             await self.announce()
+        return new.id
 
     async def wait(self, id: str, timeout_s: float) -> Ticket:
         """The ticket once it is done. If time runs out first, it is marked for mail in the same step."""
         deadline = time.time() + timeout_s
-        while True:
-            news, left_s = self.news, 0 if self._runtime.draining.is_set() else deadline - time.time()
-            ticket = await self._await_until(id, deadline + _POLL_S if left_s > 0 else 0)
-            if ticket.is_done or left_s <= 0:
-                return ticket
+        news = self.news
+        ticket = await self._await_until(id, deadline + _POLL_S)
+        while not ticket.is_done:
+            left_s = deadline - time.time()
+            if left_s <= 0 or self._runtime.draining.is_set():
+                return await self._await_until(id, 0)
             await self._runtime.pause(min(left_s, _POLL_S), news)
+            news = self.news
+            ticket = await self.tickets.get(id) or ticket
+        return ticket
 
     async def change_desk(self, key: str, decide: Callable[[Desk], Desk]) -> Desk:
         return await self.desks.change(key, lambda desk: decide(desk or Desk()))

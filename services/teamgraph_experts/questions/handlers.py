@@ -44,10 +44,8 @@ async def query_expert(experts: Experts, call: Call, request: QueryExpert) -> An
     if inquiry.model == NO_MODEL:
         return await best_passages(inquiry)
     until = time.time() + request.timeout_s
-    await experts.desks.submit(
-        Ticket(id=id, caller=caller, domain=request.domain, question=request.question, awaited_until=until)
-    )
-    return _reply(await experts.desks.wait(id, request.timeout_s))
+    ticket = Ticket(id=id, caller=caller, domain=request.domain, question=request.question, awaited_until=until)
+    return _reply(await experts.desks.wait(await experts.desks.submit(ticket), request.timeout_s))
 
 
 @routes.handle(EXPERT_ANSWER)

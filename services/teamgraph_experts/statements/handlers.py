@@ -45,4 +45,4 @@ async def extract_statements(experts: Experts, call: Call, request: ExtractState
 
 
 def _normal(text: str) -> str:
-    return " ".join(text.replace("\N{WORD JOINER}", "").casefold().split())
+    return " ".join(text.casefold().split())
