@@ -17,8 +17,10 @@ class Embedder(Protocol):
 
     model: str
     """Names the vector space. Vectors under different names must never be compared."""
-    batch_size: int
-    """How many documents to pass at once: about a second's work."""
+
+    @property
+    def batch_size(self) -> int:
+        """How many documents to pass at once: about a second's work."""
 
     async def ready(self) -> None:
         """Wait until the model is loaded. Raises while loading fails; it is retried in the background."""

@@ -15,9 +15,11 @@ from teamgraph_embeddings.settings import Choice
 _MOST_TEXTS = 128
 _BYTES_A_TOKEN = 3
 """An estimate on the safe side. The SDK's own count downloads a tokenizer."""
-_TOKENS_A_TEXT = 400
+_USUAL_TEXT_TOKENS = 400
 _FREE_BATCH_TOKENS = 3000
 """An account with no payment method gets 3 requests and 10,000 tokens a minute."""
+_MOST_TEXT_BYTES = 24_000
+"""A longer text might never fit a free account's minute, and would hold up all those behind it."""
 _GROWTH_AFTER = 5
 """Requests in a row that must pass before batches grow again: more than a free account gets in a minute."""
 _MOST_QUERY_CHARS = 4000
@@ -28,25 +30,33 @@ class VoyageEmbedder:
         self.model = choice.space
         self._choice = choice
         self._passed = 0
-        self._resize(choice.settings.voyage_batch_tokens)
+        self._batch_tokens = choice.settings.voyage_batch_tokens
+        self._text_tokens = _USUAL_TEXT_TOKENS
         self._session: Any = None
         self._loading = Loading(choice.space, self._load)
+
+    @property
+    def batch_size(self) -> int:
+        """As many texts like the latest ones as fit one request."""
+        return max(1, min(_MOST_TEXTS, self._batch_tokens // self._text_tokens))
 
     async def ready(self) -> None:
         await self._loading.result()
 
     async def embed_documents(self, texts: Sequence[str]) -> Vectors:
         timeout_s, most = self._choice.settings.voyage_timeout_s, self._choice.settings.voyage_batch_tokens
+        texts = [text.encode(errors="replace")[:_MOST_TEXT_BYTES].decode(errors="ignore") for text in texts]
+        self._text_tokens = sum(map(_tokens, texts)) // len(texts)
         parts = []
         for batch in _batches(texts, most):
             try:
                 parts.append(await self._request(batch, "document", timeout_s))
             except Busy:
-                self._resize(min(most, _FREE_BATCH_TOKENS, self._batch_tokens // 2))
+                self._batch_tokens, self._passed = min(most, _FREE_BATCH_TOKENS), 0
                 raise
             self._passed += 1
             if self._passed == _GROWTH_AFTER:
-                self._resize(min(most, 2 * self._batch_tokens))
+                self._batch_tokens, self._passed = min(most, 2 * self._batch_tokens), 0
         return np.concatenate(parts)
 
     async def embed_query(self, text: str, timeout_s: float) -> Vectors:
@@ -56,11 +66,6 @@ class VoyageEmbedder:
         await self._loading.close()
         if self._session is not None:
             await self._session.close()
-
-    def _resize(self, tokens: int) -> None:
-        self._passed = 0
-        self._batch_tokens = max(tokens, _TOKENS_A_TEXT)
-        self.batch_size = min(_MOST_TEXTS, self._batch_tokens // _TOKENS_A_TEXT)
 
     async def _load(self) -> Any:
         # The import takes about a second.
@@ -107,11 +112,15 @@ def _translate(sdk: Any, error: Exception, key: str) -> TeamgraphError:
     return Unavailable(f"Voyage AI's reply could not be read ({type(error).__name__}: {detail}).")
 
 
+def _tokens(text: str) -> int:
+    return len(text.encode()) // _BYTES_A_TOKEN + 1
+
+
 def _batches(texts: Sequence[str], most_tokens: int) -> list[list[str]]:
     batches: list[list[str]] = []
     room = 0
     for text in texts:
-        tokens = len(text.encode(errors="replace")) // _BYTES_A_TOKEN + 1
+        tokens = _tokens(text)
         if tokens > room or len(batches[-1]) == _MOST_TEXTS:
             batches.append([])
             room = most_tokens

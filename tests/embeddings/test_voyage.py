@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,29 @@ def test_a_rate_limit_shrinks_batches_to_what_a_free_account_may_send_until_it_l
 
     small, later = with_embedder(embed, **voyage.environment())
     assert 1 < small < later
+
+
+@pytest.mark.parametrize(("word", "words", "a_minute"), [("word ", 240, 21), ("word ", 2400, 2), ("語", 12_000, 1)])
+def test_a_free_account_keeps_its_pace_minute_after_minute(with_embedder, voyage, word, words, a_minute):
+    this_minute = []
+
+    def free_account(body):
+        this_minute.append(sum(len(text.encode()) for text in body["input"]) / 3)
+        return 429 if len(this_minute) > 3 or sum(this_minute) > 10_000 else None
+
+    async def embed_for_a_minute(embedder):
+        this_minute.clear()
+        voyage.embedded.clear()
+        with contextlib.suppress(Busy):
+            while True:
+                await embedder.embed_documents([word * words] * embedder.batch_size)
+        return len(voyage.embedded)
+
+    async def embed(embedder):
+        return [await embed_for_a_minute(embedder) for _ in range(5)]
+
+    voyage.refuse = free_account
+    assert with_embedder(embed, **voyage.environment()) == [0, *[a_minute] * 4]
 
 
 def test_a_silent_provider_is_given_up_at_the_deadline(with_embedder, voyage):
