@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from teamgraph_memory.index.adjacency import Adjacency, Link
 from teamgraph_memory.index.arrays import Mask, Saved
 from teamgraph_memory.index.documents import digest, embedded_text, is_searchable, keyword_terms
-from teamgraph_memory.index.keywords import Keywords, Written
+from teamgraph_memory.index.keywords import Keywords
 from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.index.rows import Rows
 from teamgraph_memory.store.port import Edge, Node, Vector
@@ -30,28 +29,34 @@ class Update:
 class Contents:
     """Never read across an `await`: the next update may give a row to another node."""
 
-    def __init__(self, keywords_folder: Path, model: str, saved: Mapping[str, Saved]) -> None:
+    def __init__(self, model: str, saved: Mapping[str, Saved]) -> None:
         self._model = model
         self.rows = Rows(saved.get("rows"))
-        self.keywords = Keywords(keywords_folder, saved.get("keywords"))
+        self.keywords = Keywords(saved.get("keywords"))
         self.matrix = Matrix(saved.get("matrix"))
         self.adjacency = Adjacency(saved.get("adjacency"))
 
     def apply(self, update: Update) -> bool:
         """Returns whether something that a person or agent wrote was removed."""
         forgot = False
+        terms: dict[int, Sequence[int]] = {}
         for node_id in update.gone:
             if (row := self.rows.find(node_id)) is not None:
                 forgot |= bool(self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row]))
                 self._remove(row)
+                terms[row] = ()
         outgoing: dict[str, list[tuple[Link, int]]] = defaultdict(list)
         for edge in update.edges:
             if edge.type not in _UNWALKED:
                 outgoing[edge.source].append((Link.of(edge), self.rows.place(edge.target)))
         for node in update.nodes:
             row = self.rows.place(node.id)
-            self._put(row, node, update.vectors.get(node.id))
+            if self.rows["version"][row] != node.version:
+                self.rows.put(row, node)
+                terms[row] = keyword_terms(node) if is_searchable(node) else ()
+            self._put_vector(row, node, update.vectors.get(node.id))
             self.adjacency.put(row, outgoing[node.id])
+        self.keywords.put(terms)
         return forgot
 
     def without_vector(self) -> Mask:
@@ -66,19 +71,17 @@ class Contents:
             "adjacency": self.adjacency.saved(),
         }
 
-    def _put(self, row: int, node: Node, vector: Vector | None) -> None:
-        searchable = is_searchable(node)
-        if self.rows["version"][row] != node.version:
-            self.rows.put(row, node)
-            lane, kind = int(self.rows["lane"][row]), int(self.rows["kind"][row])
-            self.keywords.put(row, Written(keyword_terms(node) if searchable else (), lane, kind))
-        if searchable and vector and (vector.model, vector.digest) == (self._model, digest(embedded_text(node))):
+    def _put_vector(self, row: int, node: Node, vector: Vector | None) -> None:
+        if (
+            vector
+            and is_searchable(node)
+            and (vector.model, vector.digest) == (self._model, digest(embedded_text(node)))
+        ):
             self.matrix.put(row, vector.values)
         else:
             self.matrix.remove(row)
 
     def _remove(self, row: int) -> None:
-        self.keywords.put(row, Written(()))
         self.matrix.remove(row)
         self.adjacency.remove(row)
         self.rows.remove(row)

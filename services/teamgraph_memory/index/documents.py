@@ -24,7 +24,7 @@ def is_searchable(node: Node) -> bool:
     return node.props.get("kind") in KINDS and bool(node.props.get("text"))
 
 
-def keyword_terms(node: Node) -> list[str]:
+def keyword_terms(node: Node) -> list[int]:
     """The text, and the words that describe it: its title, where it lies, what it defines, its tags."""
     props = node.props
     described = [props.get("title"), props.get("path"), *(props.get("symbols") or ()), *(props.get("tags") or ())]

@@ -67,11 +67,9 @@ class Indexes:
                 try:
                     await self._to_the_end(index.checkpoint())
                     self.write_problems.pop(index.name, None)
-                except (OSError, ValueError) as error:  # Tantivy reports every failure as a ValueError.
+                except OSError as error:
                     log.warning("Could not write the search index of %s: %s", index.name, error)
                     self.write_problems[index.name] = f"The search index cannot be written to {self._folder}: {error}"
-                    # Whatever was half written is not to be built on.
-                    index.abandon()
 
     def _sweep(self) -> None:
         """Delete the folders of partitions that were dropped while this replica was down."""

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from teamgraph_core.home import private_folder
 from teamgraph_memory.index import snapshot
 from teamgraph_memory.index.contents import Contents, Update
 from teamgraph_memory.index.documents import is_searchable
@@ -28,7 +27,6 @@ class PartitionIndex:
         self._cursor: Cursor | None = None
         self._unsaved = 0
         self._forgot = False
-        self._abandoned = False
         self._reading = asyncio.Lock()
         self._saving = asyncio.Lock()
 
@@ -46,7 +44,7 @@ class PartitionIndex:
         """The index with every commit that was acknowledged before this call. Raises Unavailable."""
         async with self._reading:
             contents = self._contents
-            if contents is None or rebuild or self._abandoned:
+            if contents is None or rebuild:
                 contents = await self._open(keep=not rebuild)
             while True:
                 try:
@@ -62,24 +60,20 @@ class PartitionIndex:
                 self._unsaved += len(ids)
                 if not changes.more:
                     return contents
-                if self.checkpoint_due:
-                    await self.checkpoint()
 
     async def checkpoint(self) -> None:
-        """Move the tail into Tantivy and write the snapshot. Searches and updates go on meanwhile."""
+        """Write the snapshot. Searches and updates go on meanwhile. Raises OSError."""
         async with self._saving:
             if not (self._contents and self._cursor and self._unsaved):
                 return
-            keywords, tail = self._contents.keywords, self._contents.keywords.tail()
             taken = snapshot.Snapshot(self._cursor, self._contents.saved())
             self._unsaved, self._forgot = 0, False
-            await asyncio.to_thread(keywords.write, tail)
-            keywords.adopt(tail)
-            await asyncio.to_thread(snapshot.save, self._folder, self._model, taken)
-
-    def abandon(self) -> None:
-        """Start again from the snapshot, if it is sound, or else from the store."""
-        self._abandoned = True
+            try:
+                await asyncio.to_thread(snapshot.save, self._folder, self._model, taken)
+            except OSError:
+                # A stale snapshot may hold what has been forgotten since.
+                shutil.rmtree(self._folder, ignore_errors=True)
+                raise
 
     async def _read(self, ids: Sequence[str]) -> Update:
         found = await self._store.get(ids)
@@ -96,13 +90,11 @@ class PartitionIndex:
         async with self._saving:
             self._contents = None
             self._contents, self._cursor = await asyncio.to_thread(self._load, keep)
-            self._unsaved, self._abandoned = 0, False
+            self._unsaved = 0
             return self._contents
 
     def _load(self, keep: bool) -> tuple[Contents, Cursor | None]:
-        keywords_folder = self._folder / snapshot.KEYWORDS
         if keep and (saved := snapshot.load(self._folder, self._model)):
-            return Contents(keywords_folder, self._model, saved.parts), saved.cursor
+            return Contents(self._model, saved.parts), saved.cursor
         shutil.rmtree(self._folder, ignore_errors=True)
-        private_folder(self._folder)
-        return Contents(keywords_folder, self._model, {}), None
+        return Contents(self._model, {}), None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain, pairwise
@@ -41,7 +42,7 @@ def stems(name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=200_000)
-def word_terms(word: str) -> tuple[str, ...]:
+def word_terms(word: str) -> tuple[int, ...]:
     """The terms of one word: its parts, and for an identifier the whole as well."""
     if _IS_UNSPACED(word):
         return tuple(map(_term, chain(word, map("".join, pairwise(word)))))
@@ -51,7 +52,12 @@ def word_terms(word: str) -> tuple[str, ...]:
     return tuple(_term(stem(piece)) for piece in pieces)
 
 
-def terms(text: str) -> list[str]:
+def compound_term(written: Sequence[str]) -> int:
+    """The term of the identifier that these words would make."""
+    return _term(stem("".join(written).replace("_", "").casefold()[:_LONGEST_WORD]))
+
+
+def terms(text: str) -> list[int]:
     return list(chain.from_iterable(map(word_terms, words(text))))
 
 
@@ -62,6 +68,5 @@ def key(text: str | None) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
-def _term(piece: str) -> str:
-    # Tantivy keeps a deleted document's terms until some later merge. As checksums, they spell out nothing.
-    return f"{zlib.crc32(piece.encode()):x}"
+def _term(piece: str) -> int:
+    return zlib.crc32(piece.encode())

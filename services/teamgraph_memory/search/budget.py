@@ -12,7 +12,7 @@ _CUT_LABEL = len(',"cut":true')
 _PIECE = re.compile(r"[^\n]{1,160}(?:\n|\Z)|[^\n]{1,160} |[^\n]{1,160}|\n")
 
 
-def fit(hits: Sequence[Hit], budget_chars: int, query_terms: Collection[str]) -> list[Hit]:
+def fit(hits: Sequence[Hit], budget_chars: int, query_terms: Collection[int]) -> list[Hit]:
     """As many of the first hits as have room, measured as JSON."""
     labels = [len(hit.replace(text="").to_json()) + _CUT_LABEL for hit in hits]
     sizes = [_size(hit.text) for hit in hits]
@@ -37,7 +37,7 @@ def _level(sizes: Sequence[int], room: int) -> int:
     return max(sizes, default=0)
 
 
-def _cut(hit: Hit, size: int, query_terms: Collection[str]) -> Hit:
+def _cut(hit: Hit, size: int, query_terms: Collection[int]) -> Hit:
     """The run of lines that holds the most of the query's words."""
     pieces: list[str] = _PIECE.findall(hit.text)
     matched = [set(terms(piece)).intersection(query_terms) for piece in pieces]

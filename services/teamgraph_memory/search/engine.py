@@ -1,7 +1,7 @@
 """Search as other features call it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from teamgraph_memory.index.arrays import best
 from teamgraph_memory.index.contents import Contents
 from teamgraph_memory.index.documents import KINDS, is_searchable
 from teamgraph_memory.index.terms import key
-from teamgraph_memory.search.matching import match, term_weights
+from teamgraph_memory.search.bm25 import occurrences
+from teamgraph_memory.search.matching import match
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.ranking import Meaning, Ranked, rank
 from teamgraph_memory.search.scope import Scope, View
@@ -68,12 +69,9 @@ async def lane_fits(memory: Memory, text: str, project: str, lanes: Sequence[str
     query = Query.parse(text)
     meaning, _ = await _embed(memory, query, query, _EMBED_WAIT_S)
     view = View(await memory.indexes.current(project), Scope(partitions=[project], lanes=lanes))
-    weights, everything = term_weights([view], query), view.wanted_of(KINDS)
-    in_lane = {lane: everything.rows & (view.index.rows["lane"] == key(lane)) for lane in lanes}
-    return {
-        lane: match(view, query, replace(everything, lanes=[key(lane)], rows=rows), weights, meaning.whole).strength
-        for lane, rows in in_lane.items()
-    }
+    (words,) = occurrences([view], query.terms)
+    entries, lane_of = view.of_kinds(KINDS), view.index.rows["lane"]
+    return {lane: match(view, query, entries & (lane_of == key(lane)), words, meaning.whole).strength for lane in lanes}
 
 
 async def _indexes(memory: Memory, scope: Scope) -> list[Contents]:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 from teamgraph_core.mentions import code_mentions
-from teamgraph_memory.index.terms import stems, word_terms, words
+from teamgraph_memory.index.terms import compound_term, stems, word_terms, words
 from teamgraph_memory.search.periods import Period, periods_in
 
 _READ_CHARS = 4000
+_MOST_COMPOUNDS = 32
+_SHORTEST_PREFIX = 3
 _FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -44,12 +46,30 @@ class Query:
         return [word for word in written if not is_function_word(word)] or written
 
     @cached_property
-    def terms(self) -> Sequence[str]:
+    def terms(self) -> Sequence[int]:
         return list(dict.fromkeys(chain.from_iterable(map(word_terms, self.words))))
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return frozenset(chain.from_iterable(map(stems, self.words)))
+
+    @cached_property
+    def compounds(self) -> Sequence[int]:
+        """The terms of neighbouring words run together, as a name has them: "rate limit" meets `RateLimit`."""
+        pairs = (pair for pair in pairwise(words(self.text)) if not all(map(is_function_word, pair)))
+        return list(dict.fromkeys(map(compound_term, pairs)))[:_MOST_COMPOUNDS]
+
+    def share_asked(self, name: Sequence[str]) -> float:
+        """The share of a name's stems that the query holds. Names abbreviate: `auth` meets "authentication"."""
+        return sum(part in self._prefixes or part.startswith(self._long_stems) for part in name) / (len(name) or 1)
+
+    @cached_property
+    def _long_stems(self) -> tuple[str, ...]:
+        return tuple(stem for stem in self.stems if len(stem) >= _SHORTEST_PREFIX)
+
+    @cached_property
+    def _prefixes(self) -> frozenset[str]:
+        return self.stems | {stem[:end] for stem in self.stems for end in range(_SHORTEST_PREFIX, len(stem))}
 
     @cached_property
     def is_name(self) -> bool:

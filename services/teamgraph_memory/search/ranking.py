@@ -14,7 +14,8 @@ from teamgraph_contracts.operations.search import Kind, Share, Signal
 from teamgraph_memory.index.arrays import Floats, Ints, best, scaled
 from teamgraph_memory.index.documents import FILE_KINDS
 from teamgraph_memory.search import files, notes, pagerank, turns
-from teamgraph_memory.search.matching import Clue, Matches, match, term_weights
+from teamgraph_memory.search.bm25 import occurrences
+from teamgraph_memory.search.matching import Clue, Matches, match, points
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
@@ -46,6 +47,9 @@ class Meaning:
     for_turns: Floats | None = None
     """Without speakers' names, which would draw it to every greeting."""
 
+    def of(self, family: Family) -> Floats | None:
+        return self.for_turns if family is TURNS else self.whole
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -62,13 +66,12 @@ class Ranked:
 def rank(
     views: Sequence[View], query: Query, meaning: Meaning, limit: int, without: Collection[Signal]
 ) -> list[Ranked]:
-    weights = {} if "keyword" in without else term_weights(views, query)
     ranked: list[Ranked] = []
-    for view in views:
+    for view, words in zip(views, occurrences(views, () if "keyword" in without else query.terms), strict=True):
         matched = [
-            (family, match(view, query, selection, weights, meaning.for_turns if family is TURNS else meaning.whole))
+            (family, match(view, query, rows, words, meaning.of(family), without))
             for family in (NOTES, FILES, TURNS)
-            if (selection := view.wanted_of(family.kinds)).rows.any()
+            if ((rows := view.of_kinds(family.kinds)) & view.wanted).any()
         ]
         seeds = np.zeros(len(view.visible))
         for _, matches in matched:
@@ -78,24 +81,22 @@ def rank(
         strongest = max((matches.strength for _, matches in matched), default=0)
         borrowed = scaled(inflow * view.wanted) * (_BORROWED_STRENGTH * strongest)
         for family, matches in matched:
-            ranked += _rank_family(family, matches, inflow, borrowed, limit, without)
+            ranked += _rank_family(family, matches, inflow, borrowed, limit)
     return sorted(ranked, key=lambda entry: -entry.score)[:limit]
 
 
-def _rank_family(
-    family: Family, matches: Matches, inflow: Floats, borrowed: Floats, limit: int, without: Collection[Signal]
-) -> Iterator[Ranked]:
-    found = [matches.best, best(inflow * matches.selection.rows, _WALKED_TO)]
-    rows = np.unique(np.concatenate(found if "graph" in without else [*found, family.reached(matches)]))
-    rows = rows[matches.selection.rows[rows]]
+def _rank_family(family: Family, matches: Matches, inflow: Floats, borrowed: Floats, limit: int) -> Iterator[Ranked]:
+    found = [matches.best, best(inflow * matches.selection, _WALKED_TO)]
+    rows = np.unique(np.concatenate(found if "graph" in matches.without else [*found, family.reached(matches)]))
+    rows = rows[matches.selection[rows]]
     if not len(rows):
         return
-    clues = [clue for clue in family.clues(matches, rows, inflow).values() if clue.share not in without]
-    points = np.sum([clue.weight * clue.values for clue in clues], axis=0)
-    points -= _REPEAT_POINTS * _better_in_file(matches.view.index.rows["path"][rows], points)
+    clues = matches.heeded(family.clues(matches, rows, inflow))
+    earned = points(clues)
+    earned -= _REPEAT_POINTS * _better_in_file(matches.view.index.rows["path"][rows], earned)
     # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
     strength = max(matches.strength, borrowed[rows].max()) ** 2
-    scores = strength * 0.5 ** ((points.max() - points) / _HALVING_POINTS)
+    scores = strength * 0.5 ** ((earned.max() - earned) / _HALVING_POINTS)
     for place in best(scores, limit).tolist():
         row = rows[place]
         yield Ranked(
@@ -107,17 +108,17 @@ def _rank_family(
         )
 
 
-def _better_in_file(paths: Ints, points: Floats) -> Ints:
-    order = np.lexsort((-points, paths))
+def _better_in_file(paths: Ints, earned: Floats) -> Ints:
+    order = np.lexsort((-earned, paths))
     better = np.empty_like(order)
     better[order] = np.arange(len(order)) - np.searchsorted(paths[order], paths[order])
     return np.where(paths > 0, better, 0)
 
 
 def _shares(clues: Sequence[Clue], place: int) -> dict[Share, float]:
-    points: dict[Share, float] = {}
+    by_share: dict[Share, float] = {}
     for clue in clues:
         if (earned := clue.weight * float(clue.values[place])) > 0:
-            points[clue.share] = points.get(clue.share, 0) + earned
-    total = sum(points.values())
-    return {share: earned / total for share, earned in points.items()}
+            by_share[clue.share] = by_share.get(clue.share, 0) + earned
+    total = sum(by_share.values())
+    return {share: earned / total for share, earned in by_share.items()}

@@ -2,8 +2,8 @@
 
 import re
 
+from teamgraph_memory.search.engine import Found
 from teamgraph_memory.search.query import Query, is_function_word
-from teamgraph_memory.search.ranking import Ranked
 
 _SMALL_TALK = frozenset(
     re.findall(
@@ -15,6 +15,7 @@ _SMALL_TALK = frozenset(
         yeah yep yes""",
     )
 )
+_FEWEST_TERMS = 3
 _CLOSE_IN_MEANING = 0.5
 _CLOSE_IN_WORDS = 0.5
 _CLOSE_IN_BOTH = 0.6
@@ -24,9 +25,18 @@ def is_small_talk(query: Query) -> bool:
     return all(is_function_word(word) or word.casefold() in _SMALL_TALK for word in query.words)
 
 
-def is_relevant(rank: Ranked) -> bool:
+def is_relevant(found: Found) -> bool:
+    rank, props = found.rank, found.node.props
+    if props["kind"] == "conversation" and _says_nothing(props["text"]):
+        return False
     return (
         rank.cosine >= _CLOSE_IN_MEANING
         or rank.coverage >= _CLOSE_IN_WORDS
         or rank.cosine + rank.coverage >= _CLOSE_IN_BOTH
     )
+
+
+def _says_nothing(turn: str) -> bool:
+    """A short prompt matches its own earlier uses best of all, in any language, and they tell nobody anything."""
+    said = Query.parse(turn)
+    return len(said.terms) < _FEWEST_TERMS or is_small_talk(said)

@@ -14,8 +14,6 @@ from teamgraph_core.paths import selected
 from teamgraph_memory.index.adjacency import Steps
 from teamgraph_memory.index.arrays import Ints, Mask
 from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import KINDS
-from teamgraph_memory.index.keywords import Selection
 from teamgraph_memory.index.rows import Rows, kind_code, seconds
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import ORGANISATION
@@ -60,9 +58,9 @@ class View:
 
     def __init__(self, index: Contents, scope: Scope) -> None:
         self.index = index
-        self._lanes = [0, *map(key, scope.lanes)]
         rows = index.rows
-        self.visible: Mask = (rows["version"] > 0) & rows.among("lane", self._lanes) & _visible_code(rows, scope)
+        in_lanes = rows.among("lane", [0, *map(key, scope.lanes)])
+        self.visible: Mask = (rows["version"] > 0) & in_lanes & _visible_code(rows, scope)
         self.wanted: Mask = self.visible & (rows["kind"] > 0) & _asked_for(rows, scope)
 
     def steps(self, rows: Ints) -> Steps:
@@ -71,12 +69,8 @@ class View:
         kept = self.visible[end]
         return Steps(start[kept], link[kept], end[kept])
 
-    def readable(self) -> Selection:
-        return Selection(self._lanes, list(map(kind_code, KINDS)), self.visible & (self.index.rows["kind"] > 0))
-
-    def wanted_of(self, kinds: Sequence[Kind]) -> Selection:
-        codes = list(map(kind_code, kinds))
-        return Selection(self._lanes, codes, self.wanted & self.index.rows.among("kind", codes))
+    def of_kinds(self, kinds: Sequence[Kind]) -> Mask:
+        return self.visible & self.index.rows.among("kind", map(kind_code, kinds))
 
 
 def _visible_code(rows: Rows, scope: Scope) -> Mask:
@@ -102,7 +96,7 @@ def _asked_for(rows: Rows, scope: Scope) -> Mask:
     if scope.kinds:
         asked &= rows.among("kind", map(kind_code, set(scope.kinds)))
     if scope.path:
-        asked &= _under(rows, (scope.path,))
+        asked &= _under(rows, (scope.path.replace("\\", "/"),))
     if scope.tags:
         asked &= rows.tagged(scope.tags)
     if scope.since or scope.until:

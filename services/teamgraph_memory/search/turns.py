@@ -13,7 +13,6 @@ from teamgraph_memory.search.periods import closeness
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
-_PASSAGE_TERMS = 8
 _FULL_TURN_TERMS = 60
 
 
@@ -28,7 +27,7 @@ def reached(matches: Matches) -> Ints:
     """The turns around the best matches, and those said at the time that the query names."""
     found = np.concatenate(_around(matches.view, matches.best[: DEPTH // 4]))
     if matches.query.periods:
-        then = closeness(matches.view.index.rows["time"], matches.query.periods) * matches.selection.rows
+        then = closeness(matches.view.index.rows["time"], matches.query.periods) * matches.selection
         found = np.concatenate([found, best(then * (then > 0.1), DEPTH // 2)])
     return found[found >= 0]
 
@@ -69,8 +68,5 @@ def _around(view: View, turns: Ints) -> list[Ints]:
 
 def _passage(matches: Matches, turns: Sequence[Ints]) -> Floats:
     """Keyword score of a few neighbouring turns as one text, where each word counts once, in its best turn."""
-    total = np.zeros(len(turns[0]))
-    for term in list(matches.weights)[:_PASSAGE_TERMS]:
-        scores = matches.view.index.keywords.scores({term: matches.weights[term]}, matches.selection, DEPTH)
-        total += np.max([at(scores, rows) for rows in turns], axis=0)
-    return scaled(total)
+    table = matches.words.table(np.concatenate(turns)).reshape(len(turns), len(turns[0]), -1)
+    return scaled(table.max(axis=0).sum(axis=1))

@@ -1,0 +1,44 @@
+"""What a file's path says about it, whatever the query."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from teamgraph_memory.code.naming import is_test
+from teamgraph_memory.index.terms import stems
+
+_SIDELINE = re.compile(
+    r"(?:^|/)(?:_?examples?|samples?|demos?|bench(?:es|marks?)?|fixtures?|vendor(?:ed)?|third_party|legacy|deprecated)/"
+    r"|\.d\.ts$|\.pyi$|(?:^|/)(?i:change(?:log|s))[^/]*$"
+)
+_SIDELINE_WORDS = frozenset(stems("test spec example sample demo benchmark fixture vendor legacy deprecated changelog"))
+_ENTRANCES = frozenset({"index", "__init__", "mod", "lib", "main"})
+
+
+@dataclass(frozen=True, slots=True)
+class PathTraits:
+    name: Sequence[str]
+    """Stems, as of the folder too. A folder's entrance goes by the folder's name."""
+    folder: Sequence[str]
+    depth: int
+    is_entrance: bool
+    """Such as `index.js`, which mostly passes on what the files beside it define."""
+    is_sideline: bool
+    """Tests, examples and the like, which repeat the words of the real thing."""
+    asked_for_by: frozenset[str]
+    """The stems by which a query asks for this sideline."""
+
+
+@lru_cache(maxsize=50_000)
+def traits(path: str) -> PathTraits:
+    *folders, file = path.split("/")
+    folder, name = folders[-1] if folders else "", file.lstrip(".").partition(".")[0]
+    return PathTraits(
+        name=stems(folder if folder and name in _ENTRANCES else name),
+        folder=stems(folder),
+        depth=len(folders),
+        is_entrance=name in _ENTRANCES,
+        is_sideline=is_test(path) or bool(_SIDELINE.search(path)),
+        asked_for_by=_SIDELINE_WORDS.intersection(stems(path)),
+    )
