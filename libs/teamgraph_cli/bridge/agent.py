@@ -18,7 +18,7 @@ _LOGOFF_TIMEOUT_S = 2.0
 
 class BridgedAgent:
     def __init__(self, checkout: Checkout) -> None:
-        self._checkout = checkout
+        self.checkout = checkout
         self._connecting = threading.Lock()
         self._online: Client | None = None
         self.session: str | None = None
@@ -29,8 +29,8 @@ class BridgedAgent:
             url = server_url()
             if is_first_time(url) and not LocalStack().stopped_by_user:
                 LocalStack().launch(os.environ | {"TEAMGRAPH_URL": url}, START_TIMEOUT_S)
-            name = "" if is_named() else Seats(url, self._checkout.project_id()).of_bridge(self.session)
-            client = connect(self._checkout, name)
+            name = "" if is_named() else Seats(url, self.checkout.project_id()).of_bridge(self.session)
+            client = connect(self.checkout, name)
             if self._online is None or self._online.token != client.token:
                 client.call("agent_logon", timeout_s=10)
                 self._online = client

@@ -22,6 +22,7 @@ from teamgraph_core.client import Unreachable
 from teamgraph_core.credentials import server_url
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, Unavailable, error_from_wire
 from teamgraph_core.processes import client_process, is_alive
+from teamgraph_core.runs import with_content
 
 RETRY_FOR_S = 40.0
 _RETRY_PAUSE_S = 0.25
@@ -36,7 +37,7 @@ class Relay:
         self._agent = agent
         self._revision = ""
         self._pending: dict[str, threading.Thread] = {}
-        self._writing = threading.Lock()
+        self._writing = threading.RLock()
 
     def read_requests(self) -> None:
         """Until the client closes our input. Each request has a thread, so a wait holds up nothing else."""
@@ -50,6 +51,7 @@ class Relay:
         deadline = time.monotonic() + _LAST_ANSWERS_S
         for thread in list(self._pending.values()):
             thread.join(max(0, deadline - time.monotonic()))
+        self._writing.acquire(timeout=_LAST_ANSWERS_S)
 
     def _accept(self, message: Any) -> None:
         if not isinstance(message, dict) or not isinstance(message.get("method"), str):
@@ -69,9 +71,10 @@ class Relay:
             response = wire.failure(request, str(error))
         if request["method"] == "initialize":
             self._revision = response.get("result", {}).get("protocolVersion", "")
-        if repr(request["id"]) in self._pending:
-            self._write(response | {"id": request["id"]})
-            self._pending.pop(repr(request["id"]), None)
+        # Once a client has its answer it may use the id again, so the id is given up first.
+        with self._writing:
+            if self._pending.pop(repr(request["id"]), None):
+                self._write(response | {"id": request["id"]})
 
     def _persist(self, request: Message) -> Message:
         """Ride out a restart of anything behind us."""
@@ -80,9 +83,11 @@ class Relay:
         def may_retry() -> bool:
             return time.monotonic() < give_up and repr(request["id"]) in self._pending
 
+        completed: Message = {}
         while True:
             try:
-                response = self._exchange(request)
+                completed = completed or self._completed(request)
+                response = self._exchange(completed)
                 if wire.tool_error_code(response) not in _WORTH_RETRYING or not may_retry():
                     return response
             except (Unavailable, DeadlineExceeded) as error:
@@ -91,6 +96,13 @@ class Relay:
                 if isinstance(error, Unreachable):
                     _bring_back()
             time.sleep(_RETRY_PAUSE_S)
+
+    def _completed(self, request: Message) -> Message:
+        """A workflow's approvals are bound to the checkout's files, which only this side can see."""
+        if (arguments := wire.arguments_of(request, "workflow")) is None:
+            return request
+        described = with_content(self._agent.client(), self._agent.checkout, arguments)
+        return request | {"params": request["params"] | {"arguments": described}}
 
     def _exchange(self, request: Message) -> Message:
         client = self._agent.client()

@@ -29,6 +29,12 @@ def with_key(request: Message, key: str) -> Message:
     return request | {"params": _member(request, "params") | {"_meta": {KEY_META: key} | meta(request)}}
 
 
+def arguments_of(request: Message, tool: str) -> Message | None:
+    """None unless the request calls this tool."""
+    params = _member(request, "params")
+    return _member(params, "arguments") if request["method"] == "tools/call" and params.get("name") == tool else None
+
+
 def messages_in(body: bytes) -> list[Message]:
     """The JSON-RPC messages of a JSON body or an event stream."""
     frames = [body] if body.lstrip().startswith(b"{") else _event_data(body)

@@ -1,0 +1,120 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from teamgraph_cli.stack.children import LOG_BYTES, Child, mortal_group
+from teamgraph_contracts.catalog import service_names
+from tests.support.local_stack import TEAMGRAPH, LocalHome, has_ended
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def home(tmp_path):
+    with LocalHome(tmp_path, TEAMGRAPH_EMBEDDER="none") as local:
+        yield local
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """A folder name with a space, a quote and an accent, and a repository with a module that shadows one of ours."""
+    with LocalHome(tmp_path_factory.mktemp("local") / 'Zoë\'s "work"', TEAMGRAPH_EMBEDDER="none") as local:
+        (local.root / "nats.py").write_text("raise SystemExit('imported from the repository')\n")
+        local.announced = local.cli("up", "--detach").stdout
+        yield local
+
+
+def test_up_says_what_it_chose_and_status_shows_every_process(running):
+    assert all(text in running.announced for text in (running.url, "SQLite", "embedder  none"))
+    status = running.status()
+    assert status["ready"]
+    assert {each["name"] for each in status["processes"]} == {"supervisor", "nats-server", *service_names()}
+    pids = {each["name"]: each["pid"] for each in status["processes"]}
+    assert all(pids[each["service"]] == each["pid"] for each in status["services"])
+    assert "dead letters 0" in running.cli("status").stdout
+
+
+def test_everything_listens_on_loopback_and_the_bus_wants_its_token(running):
+    listening = {
+        name: [each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+        for name, process in running.processes().items()
+    }
+    assert {address.ip for addresses in listening.values() for address in addresses} == {"127.0.0.1"}
+    with socket.create_connection(listening["nats-server"][0]) as bus, bus.makefile() as lines:
+        greeting = json.loads(lines.readline().removeprefix("INFO "))
+    assert (greeting["auth_required"], greeting["jetstream"], greeting["max_payload"]) == (True, True, 8 * 2**20)
+    assert running.home.stat().st_mode & 0o077 == 0
+
+
+def test_a_second_up_starts_nothing_and_says_why(running):
+    before = running.processes()
+    assert "already running" in running.cli("up", status=1).stderr
+    assert "already running" in running.cli("up", "--detach").stdout
+    assert "`teamgraph down` first" in running.cli("up", "--detach", status=1, TEAMGRAPH_EMBEDDER=None).stderr
+    assert running.processes() == before
+
+
+def test_a_killed_supervisor_leaves_no_orphan_and_the_next_client_brings_back_the_same_stack(running):
+    dev, _ = running.agent("dev"), running.agent("rev")
+    sent = dev.message_send(to="rev", text="Still there after the reboot?")
+    supervisor = running.processes()["supervisor"]
+    children = supervisor.children(recursive=True)
+    supervisor.kill()
+    eventually(lambda: all(map(has_ended, children)))
+    assert not running.status()["running"]
+
+    elsewhere = {"TEAMGRAPH_URL": None, "TEAMGRAPH_EMBEDDER": "voyage", "NEO4J_URI": "not-a-neo4j"}
+    mail = json.loads(running.cli("call", "message_wait", TEAMGRAPH_AGENT="rev", **elsewhere).stdout)
+    assert [message["id"] for message in mail["messages"]] == [sent["id"]]
+    status = running.status()
+    assert status["ready"] and status["store"].startswith("SQLite") and status["embedder"].startswith("none")
+    assert dev.whoami()["name"] == "dev"
+
+
+def test_clients_leave_a_stack_alone_that_was_stopped_with_down(running):
+    processes = running.processes()["supervisor"].children(recursive=True)
+    assert "is stopped" in running.cli("down").stdout
+    assert all(map(has_ended, processes))
+    assert "teamgraph up" in running.cli("call", "whoami", status=1).stderr
+    assert "stopped with `teamgraph down`" in running.cli("status", status=1).stdout
+    assert "was not running" in running.cli("down").stdout
+
+
+def test_ctrl_c_stops_a_stack_in_the_foreground(home):
+    with subprocess.Popen([*TEAMGRAPH, "up"], env=home.environment(), stdout=subprocess.PIPE, text=True) as up:
+        assert "Ctrl-C stops it" in up.stdout.readline()
+        children = psutil.Process(up.pid).children(recursive=True)
+        up.send_signal(signal.SIGINT)
+    assert up.returncode == 0
+    assert all(map(has_ended, children))
+
+
+def test_a_taken_port_is_named_with_the_way_out(home):
+    port = urlsplit(home.url).port
+    with socket.create_server(("127.0.0.1", port)):
+        refusal = home.cli("up", "--detach", status=1).stderr
+    assert f"Port {port}" in refusal and "TEAMGRAPH_URL=" in refusal
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("TEAMGRAPH_EMBEDDER", "no such thing"), ("TEAMGRAPH_URL", "8477"), ("TEAMGRAPH_LOG_LEVEL", "loud")],
+)
+def test_a_bad_setting_is_named_and_nothing_stays_running(home, setting, value):
+    refusal = home.cli("up", "--detach", status=1, **{setting: value}).stderr
+    assert setting.removeprefix("TEAMGRAPH_") in refusal and "Traceback" not in refusal
+    assert not home.status()["running"]
+
+
+def test_a_talkative_child_fills_only_a_bounded_log(tmp_path):
+    chatter = [sys.executable, "-c", f"print(('x' * 9999 + '\\n') * {3 * LOG_BYTES // 10_000} + 'last words')"]
+    with mortal_group(tmp_path / "lock") as group:
+        child = Child("chatty", chatter, {}, group, tmp_path / "logs" / "chatty.log")
+        eventually(lambda: child.last_line == "last words")
+        Child.stop_all([child], grace_s=10)
+    assert sum(file.stat().st_size for file in (tmp_path / "logs").iterdir()) <= 2 * LOG_BYTES
