@@ -12,7 +12,7 @@ from typing import Any
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
 from teamgraph_core.credentials import connect, server_url
-from teamgraph_core.errors import DeadlineExceeded, Forbidden, TeamgraphError
+from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
 from teamgraph_core.seats import Seats, is_named
 from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter
@@ -68,8 +68,8 @@ class Session:
         def call(operation: str) -> None:
             try:
                 replies[operation] = client.call(operation, calls[operation], timeout_s=self.time_left_s)
-            except Forbidden:
-                pass  # The role lacks that toolset, on purpose.
+            except (Forbidden, Invalid, NotFound):
+                pass  # Memory is on, and has nothing for us: the role lacks a toolset, say, or a file is not indexed.
             except TeamgraphError as error:
                 self.failures.append(error)
 

@@ -37,7 +37,7 @@ def index(
     project = connection.ensure_project()
     if project["id"] != checkout.project_id():
         raise Invalid(f"This token is for the project {project['name']}, and {checkout.root} is another one.")
-    with _progress_bar(quiet=as_json) as progress:
+    with progress_bar(quiet=as_json) as progress:
         synced = sync(connection.call, checkout, scopes, vectors=wait, progress=progress)
     if path and not os.path.lexists(path) and not synced.removed:
         raise NotFound(f"There is no {path}, and nothing of that name is indexed.")
@@ -66,7 +66,7 @@ def _locate(path: Path | None) -> tuple[Checkout, list[str]]:
 
 
 @contextmanager
-def _progress_bar(quiet: bool) -> Iterator[Progress]:
+def progress_bar(quiet: bool) -> Iterator[Progress]:
     if quiet or not sys.stderr.isatty():
         yield (lambda *_: None) if quiet else _progress_lines()
         return

@@ -1,6 +1,6 @@
 """Plugging a repository and its agent clients in, and taking them out again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +10,7 @@ from teamgraph_cli.output import JsonFlag, print_json, printable
 from teamgraph_core.checkout import find_checkout
 
 if TYPE_CHECKING:
+    from teamgraph_cli.connection import Connection
     from teamgraph_cli.wiring.edits import Edit
 
 app = typer.Typer()
@@ -25,9 +26,10 @@ class Client(StrEnum):
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
 
 _CAPTURED = """\
-From now on the hooks capture, for this project's memory at {url}: your prompts and the agents' replies, the
-paths they read and edit, and the commands they run. Secrets are redacted first; tool output is never captured.
-`teamgraph capture private`, `pause` and `forget` limit that."""
+
+From now on, this project's memory at {url} captures your prompts, the agents' replies,
+the paths they read and edit, and the commands they run. Secrets are redacted first, and tool output
+is never captured. `teamgraph capture` makes that private, pauses it, or forgets a session."""
 
 
 @app.command()
@@ -45,7 +47,6 @@ def init(
     from teamgraph_cli.connection import Connection
     from teamgraph_cli.policy import apply_policy
     from teamgraph_cli.wiring.clients import CLIENTS, found_clients
-    from teamgraph_core.indexing.sync import sync
 
     def say(line: str) -> None:
         typer.echo(printable(line), err=as_json)
@@ -62,7 +63,7 @@ def init(
     _apply(edits, quiet=as_json)
     project = apply_policy(connection)
     say(f"The project {project['name']} ({project['id']}) is registered, and teamgraph.toml is in force.")
-    files = sync(connection.call, checkout).files if index else None
+    files = _index(connection, say, quiet=as_json) if index else None
     for name in clients:
         say(f"{CLIENTS[name].title} is wired up: {CLIENTS[name].next_step}.")
     say(
@@ -90,6 +91,19 @@ def uninstall(
         print_json({"changes": _changes(edits)})
     else:
         print("teamgraph.toml and the project's memory stay. `teamgraph down` stops the local stack.")
+
+
+def _index(connection: "Connection", say: Callable[[str], None], *, quiet: bool) -> int:
+    from teamgraph_cli.commands.index import progress_bar
+    from teamgraph_core.indexing.sync import sync
+
+    with progress_bar(quiet) as progress:
+        synced = sync(connection.call, connection.checkout, progress=progress)
+    later = " Their vectors follow in the background." if synced.vectors_pending else ""
+    say(f"Files that are indexed and searchable: {synced.files:,}.{later}")
+    for path, error in synced.failed.items():
+        say(f"Failed: {path}: {error}")
+    return synced.files
 
 
 def _apply(edits: Sequence["Edit"], *, quiet: bool) -> None:

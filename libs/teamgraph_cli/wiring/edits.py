@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import difflib
+import re
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from teamgraph_cli.wiring.clients import CLIENTS, Wiring
 from teamgraph_cli.wiring.formats import MarkedBlock, Part
 from teamgraph_core.errors import Invalid
 from teamgraph_core.text import decode, unicode_encoding
+
+_OURS = re.compile(r'teamgraph-hook|"teamgraph"\s*:|mcp_servers\.teamgraph')
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,15 @@ def plan_uninstall(root: Path, clients: Iterable[str]) -> list[Edit]:
 
 
 def is_wired(root: Path, client: str) -> bool:
+    return any(_OURS.search(decode(file.read_bytes())) for file in settings_files(root, client))
+
+
+def settings_files(root: Path, client: str) -> list[Path]:
+    """Those that exist, of the files that would hold the client's server and hooks."""
     parts = _parts([client], Wiring.here(fail_closed=False))
-    files = [root / name for name, part in parts.items() if not isinstance(part, MarkedBlock)]
-    return any(file.is_file() and "teamgraph-hook" in decode(file.read_bytes()) for file in files)
+    return [
+        root / name for name, part in parts.items() if not isinstance(part, MarkedBlock) and (root / name).is_file()
+    ]
 
 
 def plan_edit(root: Path, name: str, change: Callable[[str], str]) -> Edit:

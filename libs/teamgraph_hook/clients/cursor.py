@@ -63,6 +63,8 @@ class Cursor(Adapter):
             return {"followup_message": reply.refusal}
         if moment in (Moment.START, Moment.AFTER_TOOL) and (reply.context or reply.notice):
             return {"additional_context": "\n".join(filter(None, (reply.context, reply.notice)))}
+        if moment is Moment.PROMPT:
+            return {"continue": True}
         # A hook that fails closed has to say yes as well.
         return {"permission": "allow"} if moment is Moment.BEFORE_TOOL else {}
 

@@ -1,0 +1,73 @@
+"""A person's say over what the hooks capture, in one project on this machine."""
+
+import time
+
+from teamgraph_cli.connection import Connection
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.credentials import server_url
+from teamgraph_core.errors import Invalid, NotFound, Unavailable
+from teamgraph_hook.capture.conversation import preserve, withhold
+from teamgraph_hook.capture.mode import project_mode, session_mode, set_project_mode
+from teamgraph_hook.records import SessionRecord, sessions_folder
+
+
+class Capture:
+    def __init__(self) -> None:
+        self._checkout = find_checkout()
+        self._folder = sessions_folder(server_url(), self._checkout.project_id())
+        self._records = SessionRecord.all_in(self._folder)
+
+    @property
+    def mode(self) -> str:
+        return project_mode(self._folder)
+
+    def sessions(self) -> list[dict[str, str]]:
+        """The latest first."""
+        return [
+            {
+                "session": state["session"],
+                "client": state.get("client", ""),
+                "agent": state.get("agent", ""),
+                "mode": "forgotten" if state.get("forgotten") else session_mode(self._folder, state),
+                "active": time.strftime("%Y-%m-%d %H:%M", time.localtime(state.get("seen", 0))),
+            }
+            for state in map(SessionRecord.read, self._records)
+        ]
+
+    def switch(self, mode: str, session: str | None) -> str | None:
+        """Returns the session's whole id. What was said up to now stays under the mode that it was said in."""
+        if session is None:
+            for each in self._records:
+                preserve(each)
+            set_project_mode(self._folder, mode)
+            return None
+        if not (record := self._find(session)):
+            raise NotFound(f"There is no session {session!r} on this machine. `teamgraph capture status` lists them.")
+        if record.read().get("forgotten"):
+            raise Invalid(f"The session {record.session} was forgotten, and stays so. Start a new one.")
+        preserve(record)
+        record.update(capture=mode)
+        return record.session
+
+    def forget(self, session: str) -> tuple[str, int]:
+        """The session's whole id, and the number of turns removed. It may be one from another machine."""
+        if record := self._find(session):
+            session = record.session
+            try:
+                withhold(record)
+            except TimeoutError as error:
+                raise Unavailable("The session is still being sent. Run this again in a moment.") from error
+        try:
+            forgotten = Connection(self._checkout, as_person=True).call("transcript_forget", {"session": session})
+        except NotFound:
+            if record is None:
+                raise
+            return session, 0
+        return session, forgotten["turns"]
+
+    def _find(self, name: str) -> SessionRecord | None:
+        exact = self._records[:1] if name == "last" else [each for each in self._records if each.session == name]
+        found = exact or [each for each in self._records if name and each.session.startswith(name)]
+        if len(found) > 1:
+            raise Invalid(f"{len(found)} sessions start with {name!r}. `teamgraph capture status` lists them.")
+        return found[0] if found else None

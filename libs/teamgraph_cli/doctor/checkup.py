@@ -1,0 +1,105 @@
+"""The checks, in order. One that others depend on ends the checkup when it fails, so the last line is the cause."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from teamgraph_cli.doctor import clients, probes
+from teamgraph_cli.doctor.findings import Broken, Finding, attempt
+from teamgraph_cli.stack import report
+from teamgraph_cli.stack.nats_config import nats_version
+from teamgraph_cli.stack.nats_install import find_nats_server
+from teamgraph_cli.wiring.clients import CLIENTS
+from teamgraph_cli.wiring.edits import is_wired
+from teamgraph_contracts.policy.document import Policy
+from teamgraph_core.autostart import LocalStack, is_first_time
+from teamgraph_core.checkout import POLICY_FILE, Checkout
+from teamgraph_core.client import Client
+from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.errors import NotFound, TeamgraphError
+from teamgraph_hook.capture.mode import project_mode
+from teamgraph_hook.capture.spool import Spool
+from teamgraph_hook.records import sessions_folder, take_problem
+
+_INIT = "Run `teamgraph init` in the repository."
+
+
+def checkup(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
+    """It starts no stack, and leaves nothing behind in the project's memory."""
+    url = server_url()
+    if url == LocalStack().url or is_first_time(url):
+        yield _nats_server()
+    found = report.gather(url)
+    yield from _services(found)
+    if not found["services"]:
+        return
+    try:
+        client = connect(checkout)
+        project = client.call("project_get")
+    except TeamgraphError as error:
+        is_new = isinstance(error, NotFound) and not lanes and not checkout.policy_file.is_file()
+        if is_new:
+            yield Finding("project", "warning", f"{checkout.root} is not registered, so nothing more was tried", _INIT)
+        else:
+            yield Finding("project", "failed", error.message, _INIT * isinstance(error, NotFound))
+        return
+    yield attempt("project", partial(_policy, checkout, project), f"Mend {POLICY_FILE}, then run `teamgraph apply`.")
+    yield _index(client)
+    yield from probes.through_bridge(checkout, lanes)
+    yield from _clients(checkout)
+    yield _capture(url, project["id"])
+
+
+def _nats_server() -> Finding:
+    def version() -> str:
+        program = find_nats_server()
+        return f"{'.'.join(map(str, nats_version(program)))} at {program}" if program else "`teamgraph up` installs it"
+
+    return attempt("nats-server", version)
+
+
+def _services(found: report.Report) -> Iterator[Finding]:
+    logs = f"The logs are in {found['logs']}." if "logs" in found else ""
+    for problem in report.problems(found):
+        yield Finding("services", "failed", problem, logs)
+    if found["ready"]:
+        yield Finding("services", "ok", f"{len(found['services'])} are ready at {found['url']}")
+    for notice in report.notices(found):
+        yield Finding("services", "warning", notice)
+
+
+def _policy(checkout: Checkout, project: dict[str, Any]) -> str:
+    if project["id"] != checkout.project_id():
+        raise Broken(f"The token is for another project, {project['name']}", "Unset TEAMGRAPH_TOKEN.")
+    if not checkout.policy_file.is_file():
+        return f"{project['name']}, without a {POLICY_FILE}"
+    stated, applied = (Policy.parse(each).to_wire() for each in (checkout.policy(), project["policy"]))
+    if stated != applied:
+        raise Broken(f"{POLICY_FILE} differs from the policy in force", "Review it, then run `teamgraph apply`.")
+    return f"{project['name']}, and {POLICY_FILE} is in force"
+
+
+def _index(client: Client) -> Finding:
+    try:
+        hits = client.call("memory_search", {"query": "", "kinds": ["code", "doc"], "limit": 1})["hits"]
+    except TeamgraphError as error:
+        return Finding("index", "failed", error.message)
+    if not hits:
+        return Finding("index", "warning", "no file of this repository is indexed", "Run `teamgraph index`.")
+    return Finding("index", "ok", f"a search finds {hits[0]['path']}")
+
+
+def _clients(checkout: Checkout) -> Iterator[Finding]:
+    wired = [name for name in CLIENTS if is_wired(checkout.root, name)]
+    if not wired:
+        yield Finding("clients", "warning", "no agent client is wired up", _INIT)
+    for name in wired:
+        yield attempt(name, partial(clients.try_client, checkout, name))
+
+
+def _capture(url: str, project: str) -> Finding:
+    folder = sessions_folder(url, project)
+    if problem := take_problem(folder):
+        return Finding("capture", "warning", f"since the last checkup: {problem}")
+    waiting = sum(spool.count() for spool in Spool.all_in(folder))
+    return Finding("capture", "ok", project_mode(folder) + f", and {waiting:,} records wait to be sent" * bool(waiting))

@@ -1,0 +1,110 @@
+"""Runs the very commands that a client's settings name: its MCP server, a context hook and the guard."""
+
+import json
+import secrets
+import subprocess
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from teamgraph_cli.doctor.bridge import open_bridge
+from teamgraph_cli.doctor.findings import Broken
+from teamgraph_cli.doctor.probes import caller_environment
+from teamgraph_cli.wiring import jsonc
+from teamgraph_cli.wiring.edits import settings_files
+from teamgraph_cli.wiring.entries import SERVER
+from teamgraph_core.checkout import POLICY_FILE, Checkout
+from teamgraph_core.credentials import server_url
+from teamgraph_core.text import decode
+from teamgraph_hook.clients import adapter_for
+from teamgraph_hook.events import Moment
+from teamgraph_hook.records import SessionRecord, sessions_folder
+
+_HOOK_TIMEOUT_S = 60
+_WRITE = {"file_path": POLICY_FILE, "content": ""}
+_OVERWRITE_POLICY = {
+    "codex": ("apply_patch", {"command": f"*** Begin Patch\n*** Add File: {POLICY_FILE}\n*** End Patch"}),
+    "gemini": ("write_file", _WRITE),
+}
+
+
+def try_client(checkout: Checkout, client: str) -> str:
+    """Raises Broken."""
+    rewire = f"Run `teamgraph init --client {client}`."
+    settings = {key: value for file in settings_files(checkout.root, client) for key, value in _read(file).items()}
+    if client == "claude":
+        _require_hooks_on(checkout.root)
+    hooks = {}
+    for event, moment in adapter_for(client).moments.items():
+        hooks[moment] = next((each for each in _commands(settings) if each.endswith(f" {client} {event}")), "")
+        if not hooks[moment]:
+            raise Broken(f"The hook for {event} is missing", rewire)
+    try:
+        server = settings["mcp_servers" if client == "codex" else "mcpServers"][SERVER]
+        command = [
+            word.replace("${workspaceFolder}", str(checkout.root)) for word in (server["command"], *server["args"])
+        ]
+    except (KeyError, TypeError, AttributeError):
+        raise Broken("The MCP server is missing from its settings", rewire) from None
+    try:
+        with open_bridge(command, checkout.root, caller_environment(checkout)) as bridge:
+            tools = bridge.request("tools/list", {})["tools"]
+    except OSError as error:
+        raise Broken(f"Its MCP server {command[0]} does not start: {error.strerror}", rewire) from error
+    _try_hooks(checkout, client, hooks, rewire)
+    return f"its server lists {len(tools)} tools, its prompt hook answers, and its guard denies"
+
+
+def _try_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], rewire: str) -> None:
+    record = SessionRecord(sessions_folder(server_url(), checkout.project_id()), f"doctor-{secrets.token_hex(4)}")
+
+    def run(moment: Moment, **fields: Any) -> str:
+        done = subprocess.run(
+            hooks[moment],
+            shell=True,
+            input=json.dumps({"session_id": record.session, "cwd": str(checkout.root), **fields}),
+            cwd=checkout.root,
+            env=caller_environment(checkout) | {"TEAMGRAPH_HOOK_DEADLINE_S": "15"},
+            capture_output=True,
+            text=True,
+            timeout=_HOOK_TIMEOUT_S,
+            check=False,
+        )
+        if done.returncode:
+            raise Broken(f"Its hook `{hooks[moment]}` fails: {done.stderr.strip()[-200:]}", rewire)
+        return done.stdout
+
+    try:
+        answer = run(Moment.PROMPT, prompt="Is memory on?")
+        if "notices" in (state := record.read()) or not state:
+            raise Broken(f"Its prompt hook does not reach memory. {answer}".strip(), rewire)
+        tool, overwrite = _OVERWRITE_POLICY.get(client, ("Write", _WRITE))
+        if '"deny"' not in run(Moment.BEFORE_TOOL, tool_name=tool, tool_input=overwrite):
+            raise Broken("Its guard lets an agent overwrite teamgraph.toml", "Run `teamgraph apply`.")
+    except subprocess.TimeoutExpired as error:
+        raise Broken(f"Its hook `{error.cmd}` does not answer", rewire) from error
+    finally:
+        record.remove()
+
+
+def _require_hooks_on(root: Path) -> None:
+    for file in (root / ".claude" / name for name in ("settings.json", "settings.local.json")):
+        if file.is_file() and _read(file).get("disableAllHooks"):
+            raise Broken(f"{file} turns every hook off", "Remove disableAllHooks from it.")
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        content = (tomllib.loads if file.suffix == ".toml" else jsonc.loads)(decode(file.read_bytes()))
+    except ValueError as error:
+        raise Broken(f"{file} cannot be read: {error}", "Mend the file.") from error
+    return content if isinstance(content, dict) else {}
+
+
+def _commands(settings: Any) -> Iterator[str]:
+    if isinstance(settings, dict) and isinstance(settings.get("command"), str):
+        yield settings["command"]
+    elif isinstance(settings, dict | list):
+        for value in settings.values() if isinstance(settings, dict) else settings:
+            yield from _commands(value)

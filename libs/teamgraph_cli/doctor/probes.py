@@ -1,0 +1,44 @@
+"""Seeds, retrieves and removes a note through MCP, the path that agents use."""
+
+import contextlib
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from teamgraph_cli.doctor.bridge import Bridge, open_bridge
+from teamgraph_cli.doctor.findings import Broken, Finding, attempt
+from teamgraph_contracts.policy.lanes import PRIVATE
+from teamgraph_core.checkout import Checkout
+from teamgraph_core.credentials import connect
+
+_BRIDGE = [sys.executable, "-P", "-m", "teamgraph_cli", "mcp"]
+
+
+def caller_environment(checkout: Checkout) -> dict[str, str]:
+    """Makes a bridge or hook speak for whoever runs the doctor, so that no new agent joins the roster."""
+    return os.environ | {"TEAMGRAPH_TOKEN": connect(checkout).token}
+
+
+def through_bridge(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
+    """Without lanes, the probe goes where no teammate can come across it."""
+    for lane in lanes or [PRIVATE]:
+        yield attempt(f"lane {lane}" if lanes else "memory", partial(_probe, checkout, lane))
+
+
+def _probe(checkout: Checkout, lane: str) -> str:
+    word = f"probe{secrets.token_hex(6)}"
+    with open_bridge(_BRIDGE, checkout.root, caller_environment(checkout)) as bridge:
+        id = bridge.call("memory_save", text=f"{word} was left by teamgraph doctor, and can go.", lane=lane)["id"]
+        with contextlib.ExitStack() as afterwards:
+            afterwards.callback(bridge.call, "memory_forget", id=id)
+            if not _finds(bridge, word, lane, id):
+                raise Broken("A note was saved, and a search did not find it", "Run `teamgraph maintain`.")
+        if _finds(bridge, word, lane, id):
+            raise Broken("A note was removed, and a search still finds it", "Run `teamgraph maintain`.")
+    return "a note was saved, found and removed through MCP"
+
+
+def _finds(bridge: Bridge, word: str, lane: str, id: str) -> bool:
+    return any(hit["id"] == id for hit in bridge.call("memory_search", query=word, lanes=[lane])["hits"])
