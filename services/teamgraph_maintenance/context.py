@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from teamgraph_maintenance.cycle.cycles import Cycles
 from teamgraph_runtime.context import Runtime
 
 
 @dataclass(frozen=True)
 class Maintenance:
     runtime: Runtime
+    cycles: Cycles

@@ -4,9 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from teamgraph_maintenance.context import Maintenance
+from teamgraph_maintenance.cycle.cycles import Cycles
+from teamgraph_maintenance.cycle.settings import CycleSettings
 from teamgraph_runtime.context import Runtime
 
 
 @asynccontextmanager
 async def start(runtime: Runtime) -> AsyncIterator[Maintenance]:
-    yield Maintenance(runtime)
+    yield Maintenance(runtime, Cycles(runtime, CycleSettings.load()))

@@ -17,7 +17,6 @@ Stage = Literal["files", "links", "vectors"]
 Progress = Callable[[Stage, int, int], None]
 """Hears the stage, how much of it is done, and its total."""
 
-_BATCHES_AHEAD = 8
 _VECTOR_PATIENCE_S = 300
 
 
@@ -46,6 +45,7 @@ def sync(
     *,
     vectors: bool = False,
     progress: Progress = lambda *_: None,
+    batches_ahead: int = 8,
 ) -> Synced:
     """Index a checkout, or just some repository-relative files and folders, which may have been deleted.
 
@@ -56,7 +56,7 @@ def sync(
     scopes = list(paths) if len(paths) <= MAX_SCOPES else []
     with open_git(checkout) as git:
         lister = Lister(git, scopes, plan["exclude"])
-        run = _Run(call, lister, scopes, progress)
+        run = _Run(call, lister, scopes, progress, batches_ahead)
         head = git.commit("HEAD")
         tracked = _revision_to_track(git, checkout, head, plan)
         if tracked and tracked["commit"]:
@@ -71,6 +71,18 @@ def sync(
     return run.result
 
 
+def sync_mirror(call: Call, mirror: Checkout) -> Synced:
+    """Index a mirror's HEAD as the tracked branch, whatever the mirror calls it. Raises a TeamgraphError."""
+    plan = call("index_plan", {})
+    with open_git(mirror) as git:
+        lister = Lister(git, [], plan["exclude"])
+        run = _Run(call, lister, [], lambda *_: None, batches_ahead=0)
+        if (head := git.commit("HEAD")) and (tracked := _unless_behind(git, head, plan["branch"], plan)):
+            run.send(lister.of_commit(head.id), tracked)
+    run.finish(vectors=False)
+    return run.result
+
+
 def _revision_to_track(
     git: Git, checkout: Checkout, head: Commit | None, plan: dict[str, Any]
 ) -> dict[str, Any] | None:
@@ -82,6 +94,11 @@ def _revision_to_track(
         tip = git.tip(branch) if branch else head
     if not tip:
         return None if head or (indexed["commit"] and not plan["yours"]) else {"branch": branch, "commit": ""}
+    return _unless_behind(git, tip, branch, plan)
+
+
+def _unless_behind(git: Git, tip: Commit, branch: str, plan: dict[str, Any]) -> dict[str, Any] | None:
+    indexed = plan["tracked"]
     same_line = indexed["commit"] and branch == indexed["branch"] and not plan["yours"]
     if same_line and git.precedes(tip, Commit(indexed["commit"], indexed["committed"])):
         return None
@@ -89,8 +106,9 @@ def _revision_to_track(
 
 
 class _Run:
-    def __init__(self, call: Call, lister: Lister, scopes: list[str], progress: Progress) -> None:
+    def __init__(self, call: Call, lister: Lister, scopes: list[str], progress: Progress, batches_ahead: int) -> None:
         self._call = call
+        self._batches_ahead = batches_ahead
         self._lister = lister
         self._scopes = scopes
         self._progress = progress
@@ -182,7 +200,7 @@ class _Run:
         queued = self._call("index_files", {"files": uploads, "removed": removed, "overlay": not tracked})
         self._lister.skipped |= queued["skipped"]
         self._in_queue.append(count)
-        self._wait_until(queued["batches"], _BATCHES_AHEAD)
+        self._wait_until(queued["batches"], self._batches_ahead)
 
     def _drain(self) -> None:
         self._wait_until(len(self._in_queue), 0)

@@ -3,7 +3,7 @@
 import asyncio
 
 from teamgraph_contracts.caller import Caller
-from teamgraph_memory.code.outlines import OUTLINE_PREFIX, TRACKED, Outline, Place
+from teamgraph_memory.code.outlines import OUTLINE, OUTLINE_PREFIX, TRACKED, Outline, Place
 from teamgraph_memory.code.view import CodeView, Layer
 from teamgraph_memory.store.port import Cursor, CursorExpired, GraphStore
 
@@ -37,6 +37,12 @@ class ProjectCode:
                     more = await self._read_page()
                 except CursorExpired:
                     self.layers, self._places, self._cursor = {}, {}, None
+
+    async def agrees_with_store(self) -> bool:
+        """Whether the store has as many outlines. While files are being written there is no telling, so it has."""
+        before, stored = self._cursor, await self.store.count(self.project, OUTLINE)
+        await self.catch_up()
+        return self._cursor != before or stored == len(self._places)
 
     async def _read_page(self) -> bool:
         changes = await self.store.changes(self.project, self._cursor, limit=_FEED_PAGE)

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from teamgraph_contracts.parsed import EVERYTHING
 from teamgraph_memory.code.graph import ProjectCode
@@ -89,14 +90,13 @@ async def _link(code: ProjectCode, note: Node, deadline: float) -> None:
     resolvers = {checkout: Resolver(code.view(checkout)) for checkout in code.layers}
     for start in range(0, len(files), _FILES_A_COMMIT):
         page = files[start : start + _FILES_A_COMMIT]
-        nodes, edges, stale, versions = await _relinked(code, page, resolvers)
+        change = await relinked(code, page, resolvers)
         out_of_time = time.monotonic() > deadline
         if out_of_time:
-            nodes.append(Node(note.id, PENDING, {**note.props, "after": page[-1].place.outline_id}))
-        if nodes or edges or stale:
-            await code.store.commit(
-                Commit(code.project, nodes, edges, delete_edges=stale, expect={note.id: version, **versions})
-            )
+            bookmark = Node(note.id, PENDING, {**note.props, "after": page[-1].place.outline_id})
+            change = replace(change, nodes=[*change.nodes, bookmark])
+        if change.nodes or change.edges or change.delete_edges:
+            await code.store.commit(replace(change, expect={note.id: version, **change.expect}))
         if out_of_time:
             return
     await code.store.commit(Commit(code.project, delete_nodes=[note.id], expect={note.id: version}))
@@ -114,9 +114,8 @@ def _concerned(code: ProjectCode, note: Node) -> list[Outline]:
     return [files[id] for id in sorted(files) if id > note.props.get("after", "") and files[id].hash]
 
 
-async def _relinked(
-    code: ProjectCode, files: Sequence[Outline], resolvers: dict[str, Resolver]
-) -> tuple[list[Node], list[Edge], list[Edge], dict[str, int]]:
+async def relinked(code: ProjectCode, files: Sequence[Outline], resolvers: dict[str, Resolver]) -> Commit:
+    """What differs between the files' links and the stored ones. Raises PreconditionFailed."""
     stored = await code.store.get([id for file in files for id in (file.place.outline_id, file.place.file_id)])
     nodes, wanted, sources = [], [], []
     for file in files:
@@ -127,11 +126,12 @@ async def _relinked(
         edges, counts = file_links(code.view(place.checkout), resolvers[place.checkout], file, references)
         wanted += edges
         sources += [place.file_id, *map(place.symbol_id, ("", *file.definitions)), *references.mentions]
-        props = stored[place.file_id].props
-        if (counted := {name: value for name, value in props.items() if name not in CALL_COUNTS} | counts) != props:
-            nodes.append(Node(place.file_id, "File", counted))
+        if node := stored.get(place.file_id):
+            counted = {name: value for name, value in node.props.items() if name not in CALL_COUNTS} | counts
+            nodes += [Node(node.id, node.label, counted)] if counted != node.props else []
     edges, stale = edge_changes(await code.store.edges(sources, "out", LINKS), wanted)
-    return nodes, edges, stale, {file.place.outline_id: file.version for file in files}
+    versions = {file.place.outline_id: file.version for file in files}
+    return Commit(code.project, nodes, edges, delete_edges=stale, expect=versions)
 
 
 def file_links(

@@ -40,7 +40,7 @@ def file_graph(place: Place, version: FileVersion, received: int) -> FileGraph:
     )
     nodes = [
         outline.to_node(references),
-        _node(place, place.file_id, "File", {"hash": version.hash, "language": parsed.language}),
+        _node(place, place.file_id, "File", {"hash": version.hash, "language": parsed.language, "chunks": len(chunks)}),
         *(_chunk_node(place, id, chunk, parsed) for id, chunk in chunks.items()),
         *(_symbol_node(place, symbol) for symbol in symbols.values()),
     ]

@@ -7,13 +7,17 @@ from itertools import pairwise
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.conversations import Turn
 from teamgraph_memory.code.naming import meant_by, named_in
-from teamgraph_memory.code.view import CodeView
+from teamgraph_memory.code.view import CodeView, Source
 from teamgraph_memory.conversations.sessions import Session, agent_node
 from teamgraph_memory.conversations.text import windows
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.store.port import Commit, Edge, Node, Properties
 
 CODE_LINKS = ("DISCUSSES", "MENTIONS")
+
+
+def code_link(code: CodeView, turn_id: str, source: Source) -> Edge:
+    return Edge(turn_id, "MENTIONS" if source.symbol else "DISCUSSES", code.lasting_id(source))
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Capture:
     def _code_links(self, window: Node, files: Sequence[str]) -> list[Edge]:
         given = filter(None, (meant_by(self.code, path) for path in files))
         sources = dict.fromkeys([*given, *named_in(self.code, window.props["text"])])
-        return [Edge(window.id, "MENTIONS" if s.symbol else "DISCUSSES", self.code.lasting_id(s)) for s in sources]
+        return [code_link(self.code, window.id, source) for source in sources]
 
     def _stored_props(self, turn: Turn) -> Properties:
         node = self.stored.get(self.session.turn_id(turn.id))

@@ -1,0 +1,67 @@
+"""What the maintenance cycle asks of memory and the broker. Each is safe to repeat."""
+
+from datetime import datetime
+from typing import Literal
+
+from teamgraph_contracts.models import Empty, Model, Request
+from teamgraph_contracts.operation import Access, Operation
+from teamgraph_contracts.operations.maintenance import Findings
+
+Chore = Literal[
+    "files", "leftovers", "activity", "links", "mentions", "entries", "orphans", "vectors", "store", "quality", "probe"
+]
+
+
+class MemoryUpkeep(Request):
+    chore: Chore
+    after: str = ""
+    """The `next` of the page before."""
+    active_since: datetime
+    """The activity of sessions that have been idle since before then expires."""
+
+
+class Page(Model):
+    findings: Findings
+    next: str | None = None
+    """Absent on the last page."""
+
+
+MEMORY_UPKEEP = Operation(
+    name="memory_upkeep",
+    service="memory",
+    description="Do one page of a chore on a project's graph: so little that no search waits long for it.",
+    request=MemoryUpkeep,
+    reply=Page,
+    access=Access.SERVICE,
+    timeout_s=120,
+)
+
+
+class HistoryExpire(Request):
+    before: datetime
+
+
+HISTORY_EXPIRE = Operation(
+    name="history_expire",
+    service="broker",
+    description="Forget old messages that need nothing more. Whatever is unread or open stays.",
+    request=HistoryExpire,
+    reply=Findings,
+    access=Access.SERVICE,
+    writes=True,
+)
+
+
+class RequestsWithdraw(Request):
+    ids: list[int]
+
+
+REQUESTS_WITHDRAW = Operation(
+    name="requests_withdraw",
+    service="broker",
+    description="Close requests of a service that need no response any more, and acknowledge the service's mail.",
+    request=RequestsWithdraw,
+    reply=Empty,
+    access=Access.SERVICE,
+    writes=True,
+)

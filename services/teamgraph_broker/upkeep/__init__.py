@@ -1,0 +1,1 @@
+"""The broker's part in the maintenance cycle."""

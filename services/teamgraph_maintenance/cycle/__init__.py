@@ -1,0 +1,1 @@
+"""The cycle that keeps each project's graph healthy, and its reports."""

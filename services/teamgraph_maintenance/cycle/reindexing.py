@@ -1,0 +1,92 @@
+"""Indexes a project from its registered checkout or its git URL, the way `teamgraph index` does."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from teamgraph_contracts.catalog import operations
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.indexing import CODE_FIGURES, CodeFigures
+from teamgraph_contracts.operations.maintenance import Findings
+from teamgraph_contracts.operations.projects import Project
+from teamgraph_core.checkout import Checkout, find_checkout
+from teamgraph_core.errors import NotFound, Unavailable
+from teamgraph_core.indexing.sync import Call, Synced, sync, sync_mirror
+from teamgraph_maintenance.cycle.work import Work, as_maintenance, gently
+from teamgraph_runtime.sources import Sources
+
+_KEPT = "The index is kept as it was."
+
+
+async def reindex(work: Work) -> Findings:
+    project, indexed = work.project, await work.call(CODE_FIGURES, NoArguments())
+    if not (project.path or project.git_url):
+        return Findings(
+            notices=["The project has no registered path or git URL, so only `teamgraph index` updates it."]
+        )
+    # A project is registered wherever a client starts, which may be a folder that nobody wants indexed.
+    if not (indexed.files or indexed.commit or (work.is_requested and _is_repository(project))):
+        return Findings(notices=["No code is indexed yet. After `teamgraph index`, the cycle keeps it up to date."])
+    try:
+        source = await Sources("maintenance").open(_on_branch(project, indexed.branch))
+    except NotFound:
+        return Findings(problems=[f"The registered path {project.path} is missing. {_KEPT}"])
+    except Unavailable as error:
+        return Findings(problems=[f"{error.message} {_KEPT}"])
+    if source.notice:
+        return Findings(problems=[f"{source.notice} {_KEPT}"])
+    checkout = find_checkout(source.root)
+    if not project.path or source.root != Path(project.path).resolve():
+        findings = await _run(work, checkout, sync_mirror)
+        missing = f"The registered path {project.path} is missing, so the files came from {project.git_url}."
+        return findings.replace(notices=[missing] if project.path else [])
+    if doubt := await asyncio.to_thread(_doubt, project, source.root, checkout, indexed):
+        return Findings(problems=[f"The registered path {project.path} {doubt}. {_KEPT}"])
+    return await _run(work, checkout, partial(sync, batches_ahead=0))
+
+
+def _is_repository(project: Project) -> bool:
+    return bool(project.git_url or (project.path and Path(project.path, ".git").exists()))
+
+
+def _on_branch(project: Project, tracked: str) -> Project:
+    """The origin's default branch need not be the tracked one."""
+    section = project.policy.project
+    return project.replace(policy=project.policy.replace(project=section.replace(branch=section.branch or tracked)))
+
+
+def _doubt(project: Project, root: Path, checkout: Checkout, indexed: CodeFigures) -> str | None:
+    """Why a folder is not to be taken for the project, as when its disk is not mounted."""
+    if not any(root.iterdir()):
+        return "is empty"
+    if checkout.root != root or (indexed.commit and not checkout.git("rev-parse", "--verify", "HEAD^{commit}")):
+        return "is no longer a repository that git can read"
+    return None if checkout.project_id() == project.id else "now holds another project"
+
+
+async def _run(work: Work, checkout: Checkout, index: Callable[[Call, Checkout], Synced]) -> Findings:
+    """Listing and reading files blocks, so it has a thread, which calls back into the event loop."""
+    loop, stopped = asyncio.get_running_loop(), threading.Event()
+    caller = as_maintenance(work.project.id).replace(checkout=checkout.id)
+
+    async def forward(operation: str, arguments: dict[str, Any]) -> bytes:
+        async with gently():
+            return await work.runtime.bus.forward(operations()[operation], arguments, caller)
+
+    def call(operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if stopped.is_set():
+            raise Unavailable("The cycle was interrupted.")
+        return dict(json.loads(asyncio.run_coroutine_threadsafe(forward(operation, arguments), loop).result()))
+
+    try:
+        synced = await asyncio.to_thread(index, call, checkout)
+    finally:
+        stopped.set()
+    # A file that fails is sent in every cycle, which changes nothing. The last step lists it.
+    return Findings(
+        changed={"files_indexed": max(synced.sent - len(synced.failed), 0), "files_removed": synced.removed}
+    )

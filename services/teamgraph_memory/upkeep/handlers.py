@@ -1,0 +1,31 @@
+from collections.abc import Awaitable, Callable
+
+from teamgraph_contracts.operations.upkeep import MEMORY_UPKEEP, Chore, MemoryUpkeep, Page
+from teamgraph_memory.context import Memory
+from teamgraph_memory.upkeep import activity, entries, files, health, mentions, vectors
+from teamgraph_memory.upkeep.visit import Visit
+from teamgraph_runtime.routes import Call, Routes
+
+routes = Routes[Memory]()
+
+_CHORES: dict[Chore, Callable[[Visit], Awaitable[None]]] = {
+    "files": files.mark_damaged,
+    "leftovers": files.remove_leftovers,
+    "activity": activity.expire,
+    "links": files.link_again,
+    "mentions": mentions.link_to_code,
+    "entries": entries.repair,
+    "orphans": entries.remove_orphans,
+    "vectors": vectors.requeue_lost,
+    "store": health.check_store,
+    "quality": health.check_quality,
+    "probe": health.probe_lanes,
+}
+
+
+@routes.handle(MEMORY_UPKEEP)
+async def do_chore(memory: Memory, call: Call, request: MemoryUpkeep) -> Page:
+    project = call.caller.project
+    visit = Visit(memory, project, await memory.runtime.directory.policy(project), request)
+    await _CHORES[request.chore](visit)
+    return visit.page()

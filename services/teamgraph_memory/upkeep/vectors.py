@@ -1,0 +1,29 @@
+"""Finds the vectors that the index still has and the store has lost. Ingestion makes what the index lacks."""
+
+import numpy as np
+
+from teamgraph_memory.index.documents import digest, embedded_text, is_searchable
+from teamgraph_memory.store.port import ORGANISATION, Commit, Vector
+from teamgraph_memory.upkeep.visit import PAGE_NODES, Visit
+
+_PLACEHOLDER = bytes(4)
+
+
+async def requeue_lost(visit: Visit) -> None:
+    if not visit.memory.embedder:
+        return
+    model, partitions = visit.memory.embedder.model, (visit.project, ORGANISATION)
+    partition, after = visit.position(partitions)
+    index, first = await visit.memory.indexes.current(partition), int(after or 0)
+    rows = first + np.flatnonzero(index.matrix.present(len(index.rows))[first:])[:PAGE_NODES]
+    ids = [index.rows.ids[row] for row in rows]
+    visit.go_on(partitions, str(rows[-1] + 1) if len(rows) == PAGE_NODES else None)
+
+    nodes = await visit.store.get(ids)
+    stored = {id: (vector.model, vector.digest) for id, vector in (await visit.store.vectors(ids)).items()}
+    searchable = filter(is_searchable, nodes.values())
+    lost = [node.id for node in searchable if stored.get(node.id) != (model, digest(embedded_text(node)))]
+    # A vector of no text is an outdated one to every replica, so it joins the backlog.
+    if await visit.commit(Commit(partition, vectors=[Vector(id, model, "", _PLACEHOLDER) for id in lost])):
+        visit.changed["lost_vectors"] += len(lost)
+    visit.checked["vectors"] += len(ids)
