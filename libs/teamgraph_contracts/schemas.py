@@ -1,7 +1,6 @@
 """Request schemas as readers need them: small for a model's context, and as rows for a reference page."""
 
 import json
-from functools import cache
 from typing import Any
 
 from teamgraph_contracts.models import Request
@@ -12,7 +11,6 @@ Schema = dict[str, Any]
 _KEPT = ("type", "enum", "items", "properties", "required", "description")
 
 
-@cache
 def tool_schema(request: type[Request]) -> Schema:
     """Flat, with no references or null options, which some clients and model APIs reject."""
     full = request.model_json_schema()

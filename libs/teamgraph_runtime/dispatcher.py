@@ -54,7 +54,8 @@ class Dispatcher(Generic[ContextT]):
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_S):
                 if self._bus.connection.is_connected:
-                    await asyncio.gather(*(each.drain() for each in self._subscriptions), return_exceptions=True)
+                    drains = [each.drain() for each in self._subscriptions]  # type: ignore[no-untyped-call]
+                    await asyncio.gather(*drains, return_exceptions=True)
                 await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:

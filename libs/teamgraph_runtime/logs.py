@@ -15,7 +15,7 @@ _STANDARD_FIELDS = {*logging.makeLogRecord({}).__dict__, "message", "color_messa
 
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {
+        line: dict[str, str | float] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "service": service_name.get(),

@@ -42,9 +42,9 @@ def release() -> str:
 @cache
 def openapi_document() -> dict[str, Any]:
     operations = public_operations().values()
-    models = dict.fromkeys([ErrorReply, *(model for each in operations for model in (each.request, each.reply))])
+    models: list[type[Model]] = [ErrorReply, *(model for each in operations for model in (each.request, each.reply))]
     references, definitions = models_json_schema(
-        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
+        [(model, "validation") for model in dict.fromkeys(models)], ref_template="#/components/schemas/{model}"
     )
     content = {model: {"application/json": {"schema": schema}} for (model, _), schema in references.items()}
     return {

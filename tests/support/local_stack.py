@@ -5,10 +5,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
+from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
+from teamgraph_core.credentials import connect_as_person
 from tests.support.deployment import free_port
 from tests.support.project import Api
 
@@ -52,7 +55,14 @@ class LocalHome:
         return {each["name"]: psutil.Process(each["pid"]) for each in self.status()["processes"] if each["pid"]}
 
     def agent(self, name):
-        return Api(Client(self.url, self.cli("token", name).stdout.strip()))
+        return self.as_token(self.cli("token", name).stdout.strip())
+
+    def owner(self):
+        with mock.patch.dict(os.environ, self.environment()):
+            return Api(connect_as_person(find_checkout(self.root)))
+
+    def as_token(self, token):
+        return Api(Client(self.url, token))
 
 
 def has_ended(process):
