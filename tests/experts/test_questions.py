@@ -239,6 +239,12 @@ def test_an_expert_has_only_its_declared_tools_on_an_ollama_model(shop, chat):
     assert (sent["model"], [tool["function"]["name"] for tool in sent["tools"]]) == ("tiny", ["read_file"])
 
 
+def test_paths_that_match_no_file_are_pointed_out(shop, chat):
+    shop.apply('experts.orders = {description = "Orders", paths = ["ordres/**"]}')
+    chat.will("I see no files.")
+    assert ask(shop.owner)["notices"][0] == "No file that you may read matches this expert's paths: ordres/**"
+
+
 def test_without_a_model_the_best_passages_of_the_domain_come_labelled_as_such(shop, chat):
     shop.apply('experts.auth = {description = "Access", paths = ["auth/**"], model = "none"}')
     shop.cli("index")

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_experts.files.view import View, digest, lines_of
 
-_PLACE = re.compile(
-    r"(?<![\w./@+\[\]-])(?P<path>[\w./@+()\[\]$-]{1,300}):L?(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?"
-)
+# Brackets can be part of a path, as in `app/(shop)/[id].ts`, but not where they join the halves of a Markdown link.
+_PATH = r"(?:(?!\]\()[\w./@+()\[\]$-]){1,300}"
+_SPAN = r"L?(\d{1,9})(?:[-–]L?(\d{1,9}))?"
+# A number after a comma is a further line only if a bracket or a backtick ends the list.
+_LINES = rf"(?::|#(?=L))(?P<spans>{_SPAN}(?:(?:, ?{_SPAN})+(?=[)\]`]))?)"
 _REMOVED = "[citation removed]"
 
 
@@ -30,9 +32,12 @@ def check(answer: str, view: View, changed: Collection[str]) -> Checked:
 
     def settle(match: re.Match[str]) -> str:
         lead, path = _resolve(match["path"], view)
-        first, last = int(match["first"]), int(match["last"] or match["first"])
         if path not in view.files and not _looks_like_a_file(path, suffixes):
             return match[0]
+        spans = re.findall(_SPAN, match["spans"])
+        return lead + ", ".join(cite(path, int(first), int(last or first)) for first, last in spans)
+
+    def cite(path: str, first: int, last: int) -> str:
         try:
             text = view.text(path)
         except TeamgraphError:
@@ -43,23 +48,27 @@ def check(answer: str, view: View, changed: Collection[str]) -> Checked:
         citation = f"{path}:{first}" if first == last else f"{path}:{first}-{last}"
         if problem:
             problems.append(f"{citation}: {problem}")
-            return lead + _REMOVED
+            return _REMOVED
         citations.append(citation)
         sources[path] = view.opened.get(path) or digest(text)
-        return lead + citation
+        return citation
 
-    text = _PLACE.sub(settle, answer)
+    # A real file is recognised whatever its name holds, spaces included.
+    paths = "|".join([*(rf"[(\[]*{re.escape(path)}" for path in view.files if path in answer), _PATH])
+    text = re.sub(rf"(?<![\w./@+\[\]-])(?P<path>{paths}){_LINES}", settle, answer)
     return Checked(text, list(dict.fromkeys(citations)), sources, list(dict.fromkeys(problems)))
 
 
 def _resolve(written: str, view: View) -> tuple[str, str]:
-    """Split off the brackets that belong to the sentence, and complete a name that only one file ends in."""
-    for start in range(len(written) - len(written.lstrip("([")) + 1):
+    """Split off the marks that belong to the sentence, and complete a name that only one file ends in."""
+    for start in range(len(written) - len(written.lstrip("([_")) + 1):
         lead, path = written[:start], written[start:].removeprefix("./")
         if path in view.files:
             return lead, path
-    endings = [file for file in view.files if file.endswith(f"/{path}")]
-    return lead, endings[0] if len(endings) == 1 and "." in path else path
+        endings = [file for file in view.files if file.endswith(f"/{path}")]
+        if len(endings) == 1 and "." in path:
+            return lead, endings[0]
+    return lead, path
 
 
 def _looks_like_a_file(path: str, suffixes: Collection[str]) -> bool:

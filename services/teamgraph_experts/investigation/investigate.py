@@ -26,6 +26,8 @@ async def investigate(inquiry: Inquiry) -> Answer:
     source = await inquiry.experts.sources.open(inquiry.project)
     view = await asyncio.to_thread(View, source.root, inquiry.scope)
     notices = [source.notice]
+    if inquiry.expert.paths and not view.files:
+        notices.append(f"No file that you may read matches this expert's paths: {' '.join(inquiry.expert.paths)}")
     seed = await asyncio.to_thread(_seed, inquiry, view, notices)
     try:
         recalled = await recall(inquiry, view)

@@ -16,7 +16,8 @@ async def best_passages(inquiry: Inquiry) -> Answer:
             f"These indexed passages of the {inquiry.domain} domain match the question best. They are not an answer."
         )
     else:
-        label = f"No indexed passage of the {inquiry.domain} domain matches. Has `teamgraph index` run?"
+        paths = " ".join(inquiry.expert.paths)
+        label = f"No indexed passage in {paths} matches. Check the expert's `paths`, and run `teamgraph index`."
     return Answer(
         id=inquiry.id,
         state="passages",

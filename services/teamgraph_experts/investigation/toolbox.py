@@ -79,7 +79,8 @@ class Toolbox:
         except (NotFound, Invalid):
             # The graph's own message may suggest a path that is out of bounds.
             explored = Explored()
-        return commands.capped(_permitted_entries(explored, self._view.scope))
+        entries = list(_permitted_entries(explored, self._view.scope))
+        return commands.capped(entries or ["The code graph has nothing under that name. Try grep."])
 
     async def _earlier_steps(self, finding_id: str, first_step: int) -> str:
         if finding_id not in self._recalled:
