@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from teamgraph_core.errors import Invalid, TooLarge
@@ -37,6 +38,7 @@ class Plan:
     """Nodes that are not put, but must appear in the feed for their edges or vector."""
 
 
+@lru_cache(maxsize=1024)
 def identifier(name: str) -> str:
     """Pass a label, edge type or property name that is safe to write into a query."""
     if not _NAME.fullmatch(name):
@@ -128,6 +130,8 @@ def _clean(props: Properties) -> dict[str, Any]:
 
 
 def _value(name: str, value: Any) -> Any:
+    if type(value) is str:
+        return value
     is_list = isinstance(value, list | tuple)
     kinds = {_kind(item) for item in (value if is_list else (value,))}
     if None in kinds or len(kinds) > 1:

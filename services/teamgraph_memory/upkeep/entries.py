@@ -67,7 +67,8 @@ def _origins(project: str, node: Node) -> Iterator[Node | Edge]:
         yield Edge(node.id, "MADE_BY", props["parent"])
     elif node.label == NOTE and "text" in props:
         topics, edges = topic_links(project, node)
-        yield from (*topics, *edges)
+        yield from topics
+        yield from edges
         if "supersedes" in props:
             yield Edge(node.id, "SUPERSEDES", props["supersedes"])
 

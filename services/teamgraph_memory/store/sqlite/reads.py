@@ -21,6 +21,12 @@ def listed(values: Sequence[Any]) -> str:
     return json.dumps(list(values), ensure_ascii=False)
 
 
+def at_once(db: Connection, columns: str, query: str, values: Sequence[Any]) -> list[list[Any]]:
+    """A query's rows, fetched as one: after each row this thread must win the GIL back from a busy event loop."""
+    (rows,) = db.execute(f"SELECT json_group_array(json_array({columns})) FROM ({query})", values).fetchone()
+    return list(json.loads(rows))
+
+
 def get(db: Connection, ids: Sequence[str]) -> dict[str, Node]:
     return {node.id: node for node in _nodes(db, f"WHERE id {LISTED}", [listed(ids)])}
 
@@ -57,11 +63,13 @@ def edges(
     query = " UNION ".join(
         f"SELECT source, type, target, props FROM edges WHERE {end} {LISTED} {of_type}" for end in ends
     )
-    rows = db.execute(
+    rows = at_once(
+        db,
+        "source, type, target, json(props)",
         f"SELECT * FROM ({query}) ORDER BY source, type, target LIMIT ?",
         [*values * len(ends), _NO_LIMIT if limit is None else limit],
     )
-    return [Edge(source, kind, target, json.loads(props)) for source, kind, target, props in rows]
+    return [Edge(*row) for row in rows]
 
 
 def vectors(db: Connection, ids: Sequence[str]) -> dict[str, Vector]:
@@ -77,7 +85,7 @@ def changes(db: Connection, partition: str, cursor: Cursor | None, limit: int) -
 
     def select(column: str, table: str, end: int, window: str = "") -> list[Any]:
         query = f"SELECT {column} FROM {table} WHERE partition = ? AND changed > ? AND changed <= ? ORDER BY changed"
-        return [value for (value,) in db.execute(f"{query} {window}", (partition, after[table], end))]
+        return [value for (value,) in at_once(db, column, f"{query} {window}", (partition, after[table], end))]
 
     at_limit = f"LIMIT 1 OFFSET {limit - 1:d}"
     end = feed.page_end(head, (found for table in after for found in select("changed", table, head.revision, at_limit)))
@@ -89,5 +97,5 @@ def partitions(db: Connection) -> list[str]:
 
 
 def _nodes(db: Connection, clauses: str, values: Sequence[Any]) -> list[Node]:
-    rows = db.execute(f"SELECT id, label, props, partition, version FROM nodes {clauses}", values)
-    return [Node(id, label, json.loads(props), partition, version) for id, label, props, partition, version in rows]
+    query = f"SELECT id, label, props, partition, version FROM nodes {clauses}"
+    return [Node(*row) for row in at_once(db, "id, label, json(props), partition, version", query, values)]

@@ -9,8 +9,9 @@ from typing import Any
 
 from teamgraph_memory.store import commits, feed
 from teamgraph_memory.store.port import INDEXED, Commit, Node
-from teamgraph_memory.store.sqlite.reads import LISTED, listed
+from teamgraph_memory.store.sqlite.reads import LISTED, at_once, listed
 
+_ROWS_A_STATEMENT = 250
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -22,19 +23,10 @@ def commit(db: Connection, change: Commit) -> int:
         ((edge.source, edge.type, edge.target) for edge in plan.delete_edges),
     )
     _delete(db, LISTED, listed(plan.delete_nodes))
-    db.executemany(
-        "INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)",
-        ((change.partition, id, revision, time.time()) for id in plan.delete_nodes),
-    )
+    _insert(db, "tombstones", [(change.partition, id, revision, time.time()) for id in plan.delete_nodes])
     _put(db, change.partition, revision, [*plan.create, *plan.replace])
-    db.executemany(
-        "INSERT OR REPLACE INTO edges VALUES (?, ?, ?, ?)",
-        ((edge.source, edge.type, edge.target, _encode(edge.props)) for edge in plan.edges),
-    )
-    db.executemany(
-        "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)",
-        ((vector.node, vector.model, vector.digest, vector.values) for vector in plan.vectors),
-    )
+    _insert(db, "edges", [(e.source, e.type, e.target, _encode(e.props) if e.props else "{}") for e in plan.edges])
+    _insert(db, "vectors", [(vector.node, vector.model, vector.digest, vector.values) for vector in plan.vectors])
     db.execute(f"UPDATE nodes SET changed = ? WHERE id {LISTED}", (revision, listed(plan.touched)))
     return revision
 
@@ -57,9 +49,8 @@ def drop(db: Connection, partition: str) -> None:
 
 
 def _plan(db: Connection, change: Commit) -> commits.Plan:
-    rows = db.execute(
-        f"SELECT id, partition, label, version FROM nodes WHERE id {LISTED}", [listed(commits.mentioned(change))]
-    )
+    query = f"SELECT id, partition, label, version FROM nodes WHERE id {LISTED}"
+    rows = at_once(db, "id, partition, label, version", query, [listed(commits.mentioned(change))])
     stored = {id: commits.Stored(*rest) for id, *rest in rows}
     # CROSS JOIN fixes the order: from the few edges to their sources, not from the whole partition to its edges.
     referrers = db.execute(
@@ -84,12 +75,21 @@ def _delete(db: Connection, selection: str, value: str) -> None:
 
 def _put(db: Connection, partition: str, revision: int, nodes: Sequence[Node]) -> None:
     columns = ("id", "partition", "label", "version", "changed", *INDEXED, "props")
-    db.executemany(
-        f"INSERT OR REPLACE INTO nodes ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-        ((node.id, partition, node.label, revision, revision, *_lookups(node), _encode(node.props)) for node in nodes),
+    _insert(
+        db,
+        f"nodes ({', '.join(columns)})",
+        [(node.id, partition, node.label, revision, revision, *_lookups(node), _encode(node.props)) for node in nodes],
     )
     ids = listed([node.id for node in nodes])
     db.execute(f"DELETE FROM tombstones WHERE partition = ? AND id {LISTED}", (partition, ids))
+
+
+def _insert(db: Connection, table: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Many rows a statement: after each one this thread must win the GIL back from a busy event loop."""
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        page = rows[start : start + _ROWS_A_STATEMENT]
+        slots = ",".join([f"({','.join('?' * len(page[0]))})"] * len(page))
+        db.execute(f"INSERT OR REPLACE INTO {table} VALUES {slots}", [value for row in page for value in row])
 
 
 def _lookups(node: Node) -> list[Any]:
