@@ -4,6 +4,7 @@ from typing import Any
 
 from teamgraph_cli.connection import Connection
 from teamgraph_core.errors import Invalid, NotFound
+from teamgraph_hook.guard.snapshot import Snapshot
 
 
 def apply_policy(connection: Connection) -> dict[str, Any]:
@@ -19,4 +20,6 @@ def apply_policy(connection: Connection) -> dict[str, Any]:
     except Invalid as error:
         raise Invalid(f"{file}: {error.message.replace('unknown argument', 'unknown key')}") from error
     connection.ensure_project()
-    return connection.call("policy_apply", {"policy": policy.arguments()})
+    project = connection.call("policy_apply", {"policy": policy.arguments()})
+    Snapshot.save(connection.checkout, project)
+    return project

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamgraph_core.credentials import load_login
-from teamgraph_core.errors import Unauthenticated, Unavailable
+from teamgraph_core.credentials import has_credentials
+from teamgraph_core.errors import Unavailable
 from teamgraph_core.home import home, private_folder
 from teamgraph_core.locks import is_held
 from teamgraph_core.processes import describe, is_alive
@@ -143,11 +143,7 @@ def is_first_time(url: str) -> bool:
     """Whether this home never had a stack, and the URL can only mean one on this machine."""
     if LocalStack().url or os.environ.get("TEAMGRAPH_TOKEN") or not url.startswith(_THIS_MACHINE):
         return False
-    try:
-        load_login(url)
-    except Unauthenticated:
-        return True
-    return False
+    return not has_credentials(url)
 
 
 def detach(command: list[str], environment: Mapping[str, str], folder: Path) -> int:

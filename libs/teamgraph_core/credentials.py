@@ -88,6 +88,18 @@ def connect_as_person(checkout: Checkout) -> Client:
     return client
 
 
+def connect_as_agent(checkout: Checkout, agent: str, role: str | None = None) -> Client:
+    """As this agent, whoever the environment says is calling. It keeps the role that it was last given."""
+    client = _anonymous(checkout)
+    client.token = _agent_token(client, checkout, agent, 30, role)
+    return client
+
+
+def has_credentials(url: str) -> bool:
+    """Whether this home holds a login for the deployment, or only an agent's token, as in a sandbox."""
+    return (_folder(url) / "login.json").exists() or (_folder(url) / "agents").is_dir()
+
+
 def register_project(person: Client, checkout: Checkout, *, timeout_s: float = 30) -> dict[str, Any]:
     """Make the checkout's project known to the deployment. It changes no policy, and is safe to repeat."""
     is_local = urlsplit(person.url).hostname in ("127.0.0.1", "localhost", "::1")
@@ -113,7 +125,7 @@ def _anonymous(checkout: Checkout) -> Client:
     return Client(server_url(), project=checkout.project_id(), checkout=checkout.id, branch=checkout.branch)
 
 
-def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: float) -> str:
+def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: float, role: str | None = None) -> str:
     file = agent_token_file(client.url, client.project, agent)
     saved = read_state(file)
     try:
@@ -125,8 +137,9 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
         raise
     # A token dies with the login that it was minted under.
     minted_under = hashlib.sha256(login.token.encode()).hexdigest()[:16]
-    if saved.get("login") != minted_under or "token" not in saved:
-        saved = {"token": mint_token(connect_as_person(checkout), checkout, agent, None, timeout_s)}
+    role = role or saved.get("role")
+    if saved.get("login") != minted_under or "token" not in saved or saved.get("role") != role:
+        saved = {"token": mint_token(connect_as_person(checkout), checkout, agent, role, timeout_s), "role": role}
         write_state(file, {**saved, "login": minted_under})
     return str(saved["token"])
 

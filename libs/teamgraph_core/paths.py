@@ -24,10 +24,15 @@ def matches(path: str, glob: str) -> bool:
     `*`, `?` and `[...]` stay within a name, and `**` spans folders. A glob starts at the repository's root,
     except that a lone wildcard name such as `*.py` matches at any depth.
     """
-    pattern = [part for part in glob.split("/") if part not in ("", ".")]
-    if len(pattern) == 1 and not glob.startswith(("/", "./")) and "*" in glob:
-        pattern.insert(0, "**")
+    pattern = glob_parts(glob)
     return bool(pattern) and _selects(pattern, path.split("/"))
+
+
+def glob_parts(glob: str) -> list[str]:
+    """One pattern for each name, from the repository's root."""
+    parts = [part for part in glob.split("/") if part not in ("", ".")]
+    is_lone_wildcard = len(parts) == 1 and not glob.startswith(("/", "./")) and "*" in glob
+    return ["**", *parts] if is_lone_wildcard else parts
 
 
 def selected(path: str, globs: Iterable[str]) -> bool:
@@ -37,6 +42,16 @@ def selected(path: str, globs: Iterable[str]) -> bool:
         if matches(path, glob.removeprefix("!")):
             verdict = not glob.startswith("!")
     return verdict
+
+
+def may_match_below(folder: str, glob: str) -> bool:
+    """Whether a glob could select the folder or any path below it. The root is the empty folder."""
+    for name, part in zip(filter(None, folder.split("/")), glob_parts(glob), strict=False):
+        if part == "**":
+            break
+        if name != part and not fnmatchcase(name, part):
+            return False
+    return True
 
 
 def _selects(pattern: Sequence[str], names: Sequence[str]) -> bool:

@@ -62,8 +62,9 @@ def _guard(adapter: Adapter) -> Reply:
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(_GUARD_LIMIT_S)
     try:
-        _event(adapter, Moment.BEFORE_TOOL)
-        return Reply()
+        from teamgraph_hook.guard.hook import guard
+
+        return guard(adapter, event) if (event := _event(adapter, Moment.BEFORE_TOOL)) else Reply()
     except (Exception, _OutOfTime) as error:
         from teamgraph_core.redaction import redact
 

@@ -3,6 +3,7 @@
 from teamgraph_hook import background, mail
 from teamgraph_hook.context import Section, block, quoted, sections_of
 from teamgraph_hook.events import Payload, Reply
+from teamgraph_hook.guard.briefing import permissions
 from teamgraph_hook.records import State
 from teamgraph_hook.session import Session
 from teamgraph_hook.settings import context_tokens
@@ -37,7 +38,7 @@ def briefing(session: Session, state: State) -> list[Section]:
     work: list[Section] = []
     if replies.keys() >= set(_TEAM_CALLS):
         session.record.update(owed_team=False, agent=replies["whoami"]["name"], role=replies["whoami"]["role"])
-        identity = [_identity(replies["whoami"], replies["agent_logon"], replies["project_get"])]
+        identity = [_identity(session, replies["whoami"], replies["agent_logon"], replies["project_get"])]
         work = [_work(replies["open_work"]), _waiting_mail(session, replies["message_watch"])]
     if knowledge := replies.get("knowledge_briefing", {}):
         state["shown"] = [*state["shown"], *session.record.first_time("shown", knowledge["ids"])]
@@ -47,7 +48,7 @@ def briefing(session: Session, state: State) -> list[Section]:
     return [*identity, *known[:1], *work, *known[1:]]
 
 
-def _identity(caller: Payload, team: Payload, project: Payload) -> Section:
+def _identity(session: Session, caller: Payload, team: Payload, project: Payload) -> Section:
     others = [agent for agent in team["agents"] if agent["name"] != caller["name"]]
     others.sort(key=lambda agent: agent["status"] == "offline")
     who = (
@@ -56,7 +57,8 @@ def _identity(caller: Payload, team: Payload, project: Payload) -> Section:
     )
     role = project["policy"]["roles"].get(caller["role"], {})
     roster = "; ".join(map(_teammate, others[:_TEAMMATES_LISTED])) or "nobody else yet"
-    return Section("", [who, role.get("instructions", "").strip(), f"Your team: {roster}."])
+    allowed = permissions(session.checkout, project, caller)
+    return Section("", [who, role.get("instructions", "").strip(), *allowed, f"Your team: {roster}."])
 
 
 def _teammate(agent: Payload) -> str:

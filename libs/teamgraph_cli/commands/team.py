@@ -1,0 +1,202 @@
+"""`teamgraph team`: a team of agents in tmux, and what its members ask for from their sandboxes."""
+
+import base64
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from teamgraph_cli.commands.setup import Client
+from teamgraph_cli.connection import Connection
+from teamgraph_cli.output import JsonFlag, print_json, print_table, printable
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.errors import Invalid, NotFound
+
+if TYPE_CHECKING:
+    from teamgraph_cli.team.team import Team
+
+app = typer.Typer()
+team = typer.Typer(no_args_is_help=True, help="Run a team of agents, each in its own tmux window and sandbox.")
+app.add_typer(team, name="team")
+
+Agent = Annotated[str, typer.Argument(help="The agent's name.")]
+ClientOption = Annotated[Client | None, typer.Option(help="For agents that have no client in teamgraph.toml.")]
+SandboxFlag = Annotated[
+    bool | None, typer.Option("--sandbox/--no-sandbox", help="Run inside bubblewrap. On Linux, that is the default.")
+]
+
+
+@team.command()
+def up(
+    agents: Annotated[list[str] | None, typer.Argument(help="Left out, the whole team.")] = None,
+    client: ClientOption = None,
+    sandbox: SandboxFlag = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Begin new conversations instead of resuming.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Start the agents of teamgraph.toml. After a reboot, resume the team as it was."""
+    _show_started(_team().up(agents or [], client and str(client), sandbox, fresh=fresh), as_json)
+
+
+@team.command()
+def spawn(
+    agent: Agent,
+    role: Annotated[str | None, typer.Option(help="Needed unless teamgraph.toml declares the agent.")] = None,
+    client: ClientOption = None,
+    sandbox: SandboxFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Start one more agent, with a new conversation."""
+    _show_started(_team().spawn(agent, role, client and str(client), sandbox), as_json)
+
+
+@team.command()
+def close(agent: Agent, as_json: JsonFlag = False) -> None:
+    """Stop one agent. Its mail waits for its next start."""
+    ours = _team()
+    if agent not in ours.started:
+        ours.window(agent)
+    ours.stop([agent])
+    _show({"stopped": [agent]}, f"Stopped {agent}.", as_json)
+
+
+@team.command()
+def down(as_json: JsonFlag = False) -> None:
+    """Stop every agent. Their conversations are kept for the next `team up`."""
+    ours = _team()
+    running = list(ours.terminal.windows())
+    ours.stop([*running, *ours.started])
+    _show({"stopped": running}, f"Stopped {', '.join(running)}." if running else "No agent is running.", as_json)
+
+
+@team.command()
+def status(as_json: JsonFlag = False) -> None:
+    """Who is running, and who is idle, busy or waiting for a person."""
+    agents = _team().status()
+    if as_json:
+        print_json({"agents": agents})
+        return
+    rows = [[each["name"], each.get("role"), _client(each), _state(each), each.get("doing")] for each in agents]
+    print_table(["AGENT", "ROLE", "CLIENT", "STATUS", "DOING"], rows)
+    if needy := [each["name"] for each in agents if each["status"] == "blocked" or each["window"] == "exited"]:
+        print(f"\nHave a look: teamgraph team attach {needy[0]}")
+    elif any(each["client"] and each["window"] == "none" for each in agents):
+        print("\nThe team was cut off, as by a reboot. `teamgraph team up` resumes it.")
+
+
+@team.command()
+def attach(agent: Annotated[str | None, typer.Argument(help="Whose window to show first.")] = None) -> None:
+    """Watch and talk to the agents. In tmux, Ctrl-b n goes to the next one and Ctrl-b d leaves."""
+    ours = _team()
+    if not ours.terminal.windows():
+        raise NotFound("No agent is running. `teamgraph team up` starts the team.")
+    ours.terminal.attach(ours.window(agent) if agent else None)
+
+
+@team.command("exec")
+def run_as(agent: Agent, command: Annotated[list[str], typer.Argument(help="Put -- before it.")]) -> None:
+    """Run a command as an agent, in a sandbox like its own."""
+    from teamgraph_cli.team.member import run_confined
+
+    raise typer.Exit(run_confined(Connection(as_person=True), agent, command))
+
+
+@team.command()
+def commit(
+    message: Annotated[list[str], typer.Option("--message", "-m", help="Each further one is a paragraph.")],
+    paths: Annotated[list[Path] | None, typer.Argument(help="Left out, every change.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """For the orchestrator in its sandbox: have a commit made outside."""
+    made = _errand("commit", "git commit", message="\n\n".join(message), paths=list(map(_relative, paths or [])))
+    _show(made, f"Committed {' '.join(made['summary'].split())}", as_json)
+
+
+@team.command()
+def put(
+    path: Annotated[Path, typer.Argument(help="The file. Its new content is read from standard input.")],
+    delete: Annotated[bool, typer.Option("--delete", help="Delete it instead.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """For an agent in its sandbox: change a file that its role may change, outside its writable folders."""
+    content = None if delete else base64.b64encode(sys.stdin.buffer.read()).decode()
+    if content == "":
+        raise Invalid(f"No content came on standard input, so {path} is as it was. Pipe the whole new content in.")
+    done = _errand("put", "any editor", path=_relative(path), content=content)
+    _show(done, f"{'Deleted' if delete else 'Wrote'} {done['path']}.", as_json)
+
+
+@team.command()
+def borrow(
+    agent: Agent,
+    reason: Annotated[str, typer.Option(help="Why. It goes on the record, to the agent and to your person.")] = "",
+    minutes: Annotated[float, typer.Option(help="For how long at most.")] = 30,
+    release: Annotated[bool, typer.Option("--release", help="End the loan now.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """For the orchestrator: get the paths of an agent that is offline."""
+    if release:
+        _show(Connection().call("loan_release", {"lender": agent}), f"The loan from {agent} has ended.", as_json)
+    else:
+        loan = Connection().call("loan_take", {"lender": agent, "reason": reason, "minutes": minutes})
+        _show(loan, f"You have the paths of {agent} for {minutes:g} minutes, or until it is back.", as_json)
+
+
+@team.command()
+def loans(as_json: JsonFlag = False) -> None:
+    """The record of who borrowed whose paths, when and why."""
+    listed = Connection().call("loan_list")
+    if as_json:
+        print_json(listed)
+        return
+    print_table(["SINCE (UTC)", "UNTIL", "BORROWER", "LENDER", "STATE", "REASON"], [*map(_loan_row, listed["loans"])])
+
+
+def _loan_row(loan: dict[str, Any]) -> list[str]:
+    times = [loan[end][:19].replace("T", " ") for end in ("since", "until")]
+    return [*times, loan["borrower"], loan["lender"], loan.get("ended", "in force").replace("_", " "), loan["reason"]]
+
+
+def _team() -> "Team":
+    from teamgraph_cli.team.team import Team
+
+    return Team(find_checkout())
+
+
+def _errand(name: str, otherwise: str, **arguments: Any) -> dict[str, Any]:
+    from teamgraph_cli.team import errands
+
+    if not errands.in_sandbox():
+        raise Invalid(f"`teamgraph team {name}` is for agents in the sandbox. Out here, use {otherwise}.")
+    return errands.send(name, **arguments)
+
+
+def _relative(path: Path) -> str:
+    return os.path.relpath(path.parent.resolve() / path.name, find_checkout().root)
+
+
+def _client(agent: dict[str, Any]) -> str:
+    return f"{agent['client']}{'' if agent['sandbox'] else ' (no sandbox)'}" if agent["client"] else ""
+
+
+def _state(agent: dict[str, Any]) -> str:
+    if agent["window"] == "exited":
+        return "exited"
+    if agent["status"] == "offline" and agent["window"] == "running":
+        return "starting"
+    return "waiting for a person" if agent["status"] == "blocked" else str(agent["status"])
+
+
+def _show_started(agents: dict[str, dict[str, Any]], as_json: bool) -> None:
+    lines = [f"Started {name} with {_client(choices)}." for name, choices in agents.items()]
+    advice = "`teamgraph team attach` shows the windows, and `teamgraph team status` who needs you."
+    _show({"started": agents}, "\n".join([*(lines or ["Everyone is running already."]), advice]), as_json)
+
+
+def _show(reply: dict[str, Any], text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(reply)
+    else:
+        print(printable(text))

@@ -1,0 +1,58 @@
+"""Commits made for the orchestrator, which cannot write `.git` from its sandbox."""
+
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from teamgraph_cli.team.writable import submodules
+from teamgraph_core.checkout import Checkout
+from teamgraph_core.client import Client
+from teamgraph_core.errors import Conflict, Invalid
+from teamgraph_core.runs import require_approved_commit
+
+Confined = Callable[[list[str], str], subprocess.CompletedProcess[str]]
+"""Runs a command, with that input, where the agent itself runs."""
+
+# Hooks run the repository's own code, which agents write. So they run where the agent does, and never out here.
+_NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+_RUN_HOOKS = """
+hooks=$(git rev-parse --git-path hooks) && message=$(mktemp) && cat >"$message" || exit
+trap 'rm -f "$message"' EXIT
+if [ -x "$hooks/pre-commit" ]; then "$hooks/pre-commit" >&2 || exit; fi
+if [ -x "$hooks/commit-msg" ]; then "$hooks/commit-msg" "$message" >&2 || exit; fi
+cat "$message"
+"""
+_OUTPUT_SHOWN = 4000
+
+
+def commit(checkout: Checkout, api: Client, confined: Confined, message: str, paths: Sequence[str]) -> dict[str, str]:
+    """Commit the changes to these paths, or all of them. If it is refused, the index is as it was before."""
+    root = checkout.root
+    if not message.strip():
+        raise Invalid("A commit needs a message.")
+    staged_before, known_submodules = _git(root, "write-tree"), set(submodules(checkout))
+    try:
+        if paths:
+            _git(root, "reset", "--quiet")
+        _git(root, "add", "--all", "--", *paths)
+        if nested := set(submodules(checkout)) - known_submodules:
+            raise Conflict(f"{min(nested)} is a repository of its own. Only a person can add a submodule.")
+        if not _git(root, "diff", "--cached", "--name-only"):
+            raise Conflict("There is nothing to commit.")
+        require_approved_commit(api, checkout)
+        hooks = confined(["/bin/sh", "-c", _RUN_HOOKS], f"{message.strip()}\n")
+        if hooks.returncode:
+            raise Conflict(f"A git hook refused the commit:\n{hooks.stderr.strip()[-_OUTPUT_SHOWN:]}")
+        _git(root, "commit", "--quiet", "--file=-", given=hooks.stdout)
+    except BaseException:
+        _git(root, "read-tree", "--reset", staged_before)
+        raise
+    return {"commit": _git(root, "rev-parse", "HEAD"), "summary": _git(root, "show", "--shortstat", "--format=%h %s")}
+
+
+def _git(root: Path, *arguments: str, given: str = "") -> str:
+    command = ["git", "--literal-pathspecs", *_NO_HOOKS, *arguments]
+    done = subprocess.run(command, cwd=root, input=given, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise Conflict(f"git {arguments[0]} failed: {(done.stderr or done.stdout).strip()[-_OUTPUT_SHOWN:]}")
+    return done.stdout.strip()

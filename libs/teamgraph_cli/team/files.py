@@ -1,0 +1,64 @@
+"""Single files written for a sandboxed agent: those that it may change but that lie in none of its mounted folders."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from teamgraph_cli.team.writable import is_plain, submodules
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client import Client
+from teamgraph_core.errors import Forbidden, Invalid
+from teamgraph_core.paths import repo_relative
+from teamgraph_core.text import decode
+from teamgraph_hook.guard.judge import Judge
+from teamgraph_hook.guard.matrix import Role, is_within
+from teamgraph_hook.guard.server import objections, questions
+from teamgraph_hook.guard.snapshot import Snapshot
+from teamgraph_hook.guard.touches import Touch
+
+
+def put(snapshot: Snapshot, role: Role, api: Client, path: str, content: bytes | None) -> dict[str, str]:
+    """Write the file, or delete it if there is no content, under the same checks as a file tool."""
+    root, path = Path(snapshot.root), repo_relative(path)
+    of_git = ".git" in Path(path).parts or any(is_within(path, each) for each in submodules(find_checkout(root)))
+    if of_git or not is_plain(root / path):
+        raise Forbidden(f"{path} lies behind a link, in .git or in a submodule, so only a person can change it.")
+    judge = Judge(snapshot, role, lambda: api.call("loan_list")["loans"])
+    touch = Touch("delete" if content is None else "write", str(root / path), new_text=decode(content or b""))
+    if refusal := judge.refusal([touch]):
+        raise Forbidden(refusal)
+    replies = {operation: api.call(operation, asked) for operation, asked in questions(snapshot.root, [touch]).items()}
+    if refusal := objections(replies):
+        raise Forbidden(refusal)
+    try:
+        with _folder_of(root, path, create=content is not None) as folder:
+            _change(folder, Path(path).name, content)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be {'deleted' if content is None else 'written'}: {error.strerror}.") from error
+    return {"path": path}
+
+
+def _change(folder: int, name: str, content: bytes | None) -> None:
+    if content is None:
+        os.unlink(name, dir_fd=folder)
+        return
+    # In place, because replacing the file would undo any sandbox's mount of it.
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+    with os.fdopen(os.open(name, flags, 0o666, dir_fd=folder), "wb") as file:
+        file.write(content)
+
+
+@contextlib.contextmanager
+def _folder_of(root: Path, path: str, *, create: bool) -> Iterator[int]:
+    """Opened a name at a time, so that a link which the agent makes after the check is not followed."""
+    with contextlib.ExitStack() as opened:
+        folder = os.open(root, os.O_RDONLY)
+        opened.callback(os.close, folder)
+        for name in Path(path).parent.parts:
+            if create:
+                with contextlib.suppress(FileExistsError):
+                    os.mkdir(name, dir_fd=folder)
+            folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+            opened.callback(os.close, folder)
+        yield folder

@@ -1,0 +1,57 @@
+"""How each client is started as a member of the team."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from teamgraph_cli.wiring.clients import CLIENTS, Wiring, claude_settings
+from teamgraph_core.errors import NotFound
+
+PROGRAMS = {"claude": "claude", "codex": "codex", "gemini": "gemini", "cursor": "cursor-agent"}
+_OUR_COMMANDS = ("commit", "put", "borrow", "loans")
+
+
+class Launch(NamedTuple):
+    """All that an agent's window needs to start it."""
+
+    root: str
+    agent: str
+    role: str | None
+    client: str
+    arguments: list[str]
+    sandbox: bool
+    fresh: bool
+    environment: dict[str, str]
+    """That of the command which started the agent. A tmux server would hand on its own, older one."""
+
+    def command(self, session: str | None) -> list[str]:
+        """With a session, the client goes on with that conversation."""
+        resume = [] if session is None else ["resume" if self.client == "codex" else "--resume", session]
+        ours = ["--settings", json.dumps(_pinned_claude_settings())] if self.client == "claude" else []
+        return [PROGRAMS[self.client], *resume, *ours, *self.arguments]
+
+
+def usable_client(root: Path, wanted: str | None) -> str:
+    """The client that is wanted, or else the first that could run here. Raises NotFound, with the fix."""
+    installed = [name for name, program in PROGRAMS.items() if shutil.which(program) and wanted in (None, name)]
+    if not installed:
+        programs = PROGRAMS[wanted] if wanted else ", ".join(PROGRAMS.values())
+        raise NotFound(f"No agent client is on the PATH ({programs}). Install it, or choose another with --client.")
+    if wired := [name for name in installed if _is_wired(root, name)]:
+        return wired[0]
+    name = installed[0]
+    raise NotFound(f"{CLIENTS[name].title} is not wired up in this repository. Run `teamgraph init --client {name}`.")
+
+
+def _is_wired(root: Path, client: str) -> bool:
+    files = [root / name for name in CLIENTS[client].parts(Wiring.here(fail_closed=True))]
+    return any(file.is_file() and b"teamgraph-hook" in file.read_bytes().replace(b"\0", b"") for file in files)
+
+
+def _pinned_claude_settings() -> dict[str, object]:
+    """The command line outranks every settings file, so nothing that is written later turns the guard off."""
+    settings = claude_settings(Wiring.here(fail_closed=True))
+    allowed = [*settings["permissions"]["allow"], *(f"Bash(teamgraph team {command}:*)" for command in _OUR_COMMANDS)]
+    guard = {"PreToolUse": settings["hooks"]["PreToolUse"]}
+    return settings | {"disableAllHooks": False, "hooks": guard, "permissions": {"allow": allowed}}

@@ -1,0 +1,106 @@
+"""The home folder that a sandboxed agent sees: the person's files read-only, and client state of its own.
+
+The clients' folders cannot be shared, because a hook that an agent added there would later run outside the sandbox.
+"""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from teamgraph_core.home import home, private_folder
+
+
+class ClientFolder(NamedTuple):
+    variable: str
+    """Moves the folder elsewhere."""
+    settings: tuple[str, ...]
+    """Copied, since clients rewrite them."""
+    logins: tuple[str, ...]
+    """Shared, since a renewed login can end its predecessor."""
+    libraries: tuple[str, ...]
+    """Shown read-only."""
+
+
+CLIENT_FOLDERS = {
+    "claude": ClientFolder(
+        "CLAUDE_CONFIG_DIR",
+        ("settings.json",),
+        (".credentials.json",),
+        ("CLAUDE.md", "agents", "commands", "local", "plugins", "rules", "skills"),
+    ),
+    "codex": ClientFolder(
+        "CODEX_HOME", ("config.toml", "hooks.json"), ("auth.json",), ("AGENTS.md", "packages", "rules", "skills")
+    ),
+    "gemini": ClientFolder(
+        "",
+        ("settings.json", "trustedFolders.json", "google_accounts.json", ".env"),
+        ("oauth_creds.json",),
+        ("GEMINI.md", "commands", "extensions"),
+    ),
+    "cursor": ClientFolder("", ("cli-config.json", "hooks.json", "mcp.json"), (), ("rules",)),
+}
+_CACHES = (".cache", ".npm")
+_KEYS = (".ssh", ".gnupg")
+
+
+def home_mounts(private: Path, client: str | None) -> list[str]:
+    """Fill the agent's home, and return the bubblewrap options that put it in place. The agent must not be running."""
+    real = Path.home().resolve()
+    options = ["--bind", str(private_folder(private)), str(real)]
+    own = {*_CACHES, *_KEYS, *(f".{name}" for name in CLIENT_FOLDERS)}
+    for entry in sorted(real.iterdir()):
+        if entry.name in own or entry.name.startswith(".claude.json") or entry == home():
+            continue
+        place = cleared(private, entry.name)
+        if entry.is_symlink():
+            _remove(place)
+            place.symlink_to(entry.readlink())
+        elif entry.is_dir() or entry.is_file():
+            if place.is_dir() != entry.is_dir():
+                _remove(place)
+            options += ["--ro-bind", str(entry), str(entry)]
+    return options + (_client_mounts(private, real, client) if client else [])
+
+
+def cleared(private: Path, relative: str | Path) -> Path:
+    """A path in a folder that an agent writes, with any link that it left on the way removed."""
+    place = private
+    for name in Path(relative).parts:
+        place /= name
+        if place.is_symlink():
+            place.unlink()
+    return place
+
+
+def _client_mounts(private: Path, real: Path, client: str) -> list[str]:
+    folder, name = CLIENT_FOLDERS[client], f".{client}"
+    moved = os.environ.get(folder.variable)
+    source = Path(moved or real / name)
+    copies = {f"{name}/{file}": source / file for file in folder.settings}
+    if client == "claude":
+        copies[".claude.json"] = Path(moved or real, ".claude.json")
+    for relative, original in copies.items():
+        _copy_if_newer(original, cleared(private, relative))
+    options = []
+    for how, files in (("--bind", folder.logins), ("--ro-bind", folder.libraries)):
+        for file in files:
+            if (source / file).exists():
+                cleared(private, f"{name}/{file}")
+                options += [how, str(source / file), str(real / name / file)]
+    return options
+
+
+def _copy_if_newer(original: Path, copy: Path) -> None:
+    """What a person answered in the agent's window, such as trusting the folder, stays until the original changes."""
+    if original.is_file() and not (copy.is_file() and copy.stat().st_mtime >= original.stat().st_mtime):
+        private_folder(copy.parent)
+        _remove(copy)
+        shutil.copy2(original, copy)
+
+
+def _remove(place: Path) -> None:
+    if place.is_dir():
+        shutil.rmtree(place)
+    else:
+        place.unlink(missing_ok=True)

@@ -1,0 +1,136 @@
+"""The bubblewrap sandbox: a read-only machine, in which an agent writes only its role's paths and its own state."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from teamgraph_cli.team.private_home import CLIENT_FOLDERS, cleared, home_mounts
+from teamgraph_cli.team.writable import is_plain, writable_paths
+from teamgraph_core.checkout import Checkout
+from teamgraph_core.client import Client
+from teamgraph_core.credentials import agent_token_file
+from teamgraph_core.errors import Unavailable
+from teamgraph_core.home import home, private_folder
+from teamgraph_core.state_files import read_state, write_state
+from teamgraph_hook.guard.matrix import Role
+from teamgraph_hook.guard.protected import SANDBOX_SOCKET
+from teamgraph_hook.guard.snapshot import Snapshot, folder_of
+
+_ISOLATED = [
+    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+    *("--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent"),
+]
+# Sockets work on a read-only mount, and those of tmux, Docker and the desktop session all run commands.
+_SOCKET_FOLDERS = ("/tmp", "/var/tmp", "/run")
+_SOCKET_VARIABLES = ("TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR")
+_WITHHELD = (
+    *("TEAMGRAPH_TOKEN", "TEAMGRAPH_NATS_", "NEO4J_", "VOYAGE_"),
+    *("TMUX", "SSH_AUTH_SOCK", "DBUS_", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CACHE_HOME"),
+    *filter(None, (folder.variable for folder in CLIENT_FOLDERS.values())),
+)
+
+
+def require_bubblewrap() -> str:
+    """The program's path. Raises Unavailable, with the fix, unless it can make a sandbox here."""
+    without = "or do without with --no-sandbox, which leaves scripts unchecked"
+    if sys.platform != "linux":
+        raise Unavailable("The sandbox needs Linux.")
+    if not (program := shutil.which("bwrap")):
+        raise Unavailable(f"The sandbox needs bubblewrap. Install the package of that name, {without}.")
+    tried = subprocess.run([program, *_ISOLATED, "/bin/sh", "-c", ":"], capture_output=True, text=True)
+    if tried.returncode:
+        raise Unavailable(
+            f"Bubblewrap cannot make a sandbox here ({tried.stderr.strip()}). Allow it user namespaces, {without}."
+        )
+    return program
+
+
+class Sandbox:
+    """Making one prepares `folder`, which holds all that the agent keeps: its home, state and scratch space."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        snapshot: Snapshot,
+        role: Role,
+        *,
+        agent: str,
+        api: Client,
+        client: str | None,
+        folder: Path,
+    ) -> None:
+        self.state = private_folder(folder / "state")
+        """The agent's `TEAMGRAPH_HOME`."""
+        self.socket = private_folder(folder / "run") / Path(SANDBOX_SOCKET).name
+        self._checkout = checkout
+        self._folder = folder
+        self._program = require_bubblewrap()
+        token = agent_token_file(api.url, api.project, agent)
+        write_state(cleared(self.state, token.relative_to(home())), read_state(token))
+        self._options = [
+            *_ISOLATED,
+            *self._machine(client),
+            *self._repository(snapshot, role),
+            *self._own_state(),
+            *("--ro-bind", str(self.socket.parent), str(Path(SANDBOX_SOCKET).parent)),
+        ]
+
+    def command(self, command: list[str], folder: Path) -> list[str]:
+        return [self._program, *self._options, "--chdir", str(folder), "--", *command]
+
+    def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
+        kept = {name: value for name, value in outside.items() if not name.startswith(_WITHHELD)}
+        return kept | {"TMPDIR": "/tmp"}
+
+    def _machine(self, client: str | None) -> list[str]:
+        real_home = Path.home().resolve()
+        stated = [*_SOCKET_FOLDERS, *filter(None, map(os.environ.get, _SOCKET_VARIABLES))]
+        hidden = sorted({Path(each).resolve() for each in stated if Path(each).is_dir()} - {real_home, Path("/")})
+        options = [option for folder in hidden for option in ("--tmpfs", str(folder))]
+        options += home_mounts(self._folder / "home", client)
+        # What the agent needs to run may be installed in a folder that has just been hidden.
+        covered = [*hidden, real_home / ".cache", real_home / ".npm"]
+        for place in _installations(self._checkout):
+            is_covered = any(folder in place.parents for folder in covered)
+            if is_covered and not any(each.is_relative_to(place) for each in (*hidden, real_home)):
+                if place.is_relative_to(real_home):
+                    cleared(self._folder / "home", place.relative_to(real_home))
+                options += ["--ro-bind", str(place), str(place)]
+        return options
+
+    def _repository(self, snapshot: Snapshot, role: Role) -> list[str]:
+        root = self._checkout.root
+        options = ["--ro-bind", str(root), str(root)]
+        for place in writable_paths(self._checkout, snapshot, role):
+            options += ["--bind", str(place), str(place)]
+        for number, name in enumerate(role.scratch):
+            if is_plain(root / name) and (root / name).is_dir():
+                options += ["--bind", str(private_folder(self._folder / "scratch" / str(number))), str(root / name)]
+        return options
+
+    def _own_state(self) -> list[str]:
+        """Everyone's tokens, the person's login and the stack's credentials vanish behind the agent's own state."""
+        place, real_home = home().resolve(), Path.home().resolve()
+        if place.is_relative_to(real_home):
+            cleared(self._folder / "home", place.relative_to(real_home))
+        options = ["--bind", str(self.state), str(place)]
+        for shared in (Path(folder_of(str(self._checkout.root))), home() / "capture"):
+            cleared(self.state, relative := shared.relative_to(home()))
+            options += ["--ro-bind", str(private_folder(shared)), str(place / relative)]
+        return options
+
+
+def _installations(checkout: Checkout) -> list[Path]:
+    """The folders that programs, this Python, git and name resolution are read from."""
+    programs = [Path(folder) for folder in os.get_exec_path()]
+    places = [
+        *(folder.parent if folder.name in ("bin", ".bin") else folder for folder in programs),
+        *programs,
+        *map(Path, (sys.prefix, sys.base_prefix, *sys.path)),
+        checkout.root / checkout.git("rev-parse", "--git-common-dir"),
+        Path("/etc/resolv.conf").resolve().parent,
+    ]
+    return sorted({place.resolve() for place in places if place.is_absolute() and place.is_dir()})

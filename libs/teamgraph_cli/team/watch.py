@@ -1,0 +1,93 @@
+"""Watches an agent's window: says when it waits for a person, and wakes it for mail when its client does not.
+
+A wake-up marks nothing as read. The sender sees `stored` until the agent itself fetches the message.
+"""
+
+import re
+import termios
+import time
+from typing import Any
+
+from teamgraph_cli.team.terminal import Terminal
+from teamgraph_core.client import Client
+from teamgraph_hook.mail import WAKE_CALL
+
+_DIALOG = re.compile(
+    r"^[\s│]*[❯›●>] \d\. \S.*\n(.*\n){0,4}?[\s│]*\d\. \S|^[\s│]*1\. \S.*\n(.*\n){0,4}?[\s│]*[❯›●>] \d\. \S"
+    r"|enter to (confirm|continue|select)|do you want to proceed",
+    re.MULTILINE | re.IGNORECASE,
+)
+_DIALOG_LINES = 25
+_SETTLED_S = 1.5
+_INTERRUPTED_S = 60.0
+_OWN_MEANS_S = 10.0
+_PERSON_AWAY_S = 30.0
+_TRY_AGAIN_S = 30.0
+_ECHO_S = 5.0
+
+
+class Watch:
+    def __init__(self, terminal: Terminal, pane: str, api: Client, *, wakes_itself: bool) -> None:
+        self._terminal = terminal
+        self._pane = pane
+        self._api = api
+        self._head_start_s = _OWN_MEANS_S if wakes_itself else 0.0
+        self._screen, self._still_since = "", time.monotonic()
+        self._is_blocked = False
+        self._woken_for = 0
+        self._backlog: int | None = None
+        self._due: float | None = None
+
+    def look(self, session: dict[str, Any]) -> None:
+        """Call this every second or so, with the hooks' record of the session. Raises a TeamgraphError."""
+        now, screen = time.monotonic(), self._terminal.screen(self._pane)
+        if screen != self._screen:
+            self._screen, self._still_since = screen, now
+        status, still_s = session.get("status", "idle"), now - self._still_since
+        asks = bool(_DIALOG.search("\n".join(screen.rstrip().splitlines()[-_DIALOG_LINES:]) + "\n"))
+        # In a turn the hooks report prompts. Between turns, what the agent last said may look like one.
+        self._report(asks and not session, status)
+        # A turn that a person interrupts ends without a hook, but a working client never keeps its screen still.
+        is_idle = still_s >= (_SETTLED_S if status == "idle" else _INTERRUPTED_S) and not (asks and status != "idle")
+        if not (is_idle and not self._is_blocked and (newest := self._untold_mail(session))):
+            self._due = None
+        elif self._due is None:
+            self._due = now + (self._head_start_s if session else 0)
+        elif now >= self._due and self._terminal.seconds_since_a_key(self._pane) > _PERSON_AWAY_S:
+            self._due = now + _TRY_AGAIN_S
+            if self._wake():
+                self._woken_for = newest
+
+    def _report(self, is_blocked: bool, status: str) -> None:
+        if is_blocked != self._is_blocked:
+            waiting = {"status": "blocked", "doing": "waiting for a person to answer a question in its window"}
+            self._api.call("team_status", waiting if is_blocked else {"status": status})
+            self._is_blocked = is_blocked
+
+    def _untold_mail(self, session: dict[str, Any]) -> int:
+        """The id of the newest mail that no turn has dealt with, or 0."""
+        unread = [each["id"] for each in self._api.call("message_watch", {"newer_than": self._woken_for})["messages"]]
+        told = session.get("mail_told", 0)
+        # What a session is told as it starts begins no turn.
+        if session and self._backlog is None:
+            self._backlog = 0 if session.get("status") != "idle" or session.get("mail_woke") else told
+        return max((id for id in unread if id > told or id <= (self._backlog or 0)), default=0)
+
+    def _wake(self) -> bool:
+        """Enter would accept whatever a dialog offers, so it is pressed only once the words show in an input line."""
+        if termios.tcgetattr(0)[3] & termios.ECHO:
+            return False  # The client has not taken over the terminal yet.
+        self._terminal.paste(self._pane, f"{WAKE_CALL} Read it with message_wait.")
+        deadline = time.monotonic() + _ECHO_S
+        while time.monotonic() < deadline:
+            # The pause also keeps a client from taking the Enter for a part of the paste.
+            time.sleep(0.5)
+            if _from_last_call(self._terminal.screen(self._pane)) not in ("", _from_last_call(self._screen)):
+                self._terminal.press_enter(self._pane)
+                return True
+        return False
+
+
+def _from_last_call(screen: str) -> str:
+    """Earlier wake-up calls stay on the screen, or scroll off it, so a new one is known by what follows it."""
+    return screen[screen.rindex(WAKE_CALL) :] if WAKE_CALL in screen else ""

@@ -1,0 +1,70 @@
+"""Which parts of a checkout the sandbox leaves writable for a role."""
+
+import posixpath
+from pathlib import Path
+
+from teamgraph_core.checkout import Checkout
+from teamgraph_hook.guard.matrix import CHANGES, Role, is_within
+from teamgraph_hook.guard.protected import protected_paths
+from teamgraph_hook.guard.snapshot import Snapshot
+
+MOST_FILES = 500
+"""Single files to mount. Any further ones are changed with `teamgraph team put`."""
+
+
+def writable_paths(checkout: Checkout, snapshot: Snapshot, role: Role) -> list[Path]:
+    """The folders in which the role may do anything, and the files elsewhere that it may modify.
+
+    Nothing is ever made read-only inside a writable folder, because such a mount falls away when its file is replaced
+    from outside. When one of these falls away, its file merely turns read-only.
+    """
+    root = checkout.root
+    barred = [*protected_paths(snapshot), str(root / ".git"), *(str(root / path) for path in submodules(checkout))]
+
+    def is_open(path: str) -> bool:
+        place = str(root / path)
+        overlaps = any(is_within(place, other) or is_within(other, place) for other in barred)
+        return is_plain(root / path) and not overlaps
+
+    def is_wholly_open(folder: str) -> bool:
+        return all(role.may_throughout(verb, folder) for verb in CHANGES) and is_open(folder)
+
+    named = [folder for folder in _named_folders(role) if is_wholly_open(folder)]
+    for folder in named:
+        if not (root / folder).exists():
+            (root / folder).mkdir(parents=True)
+    files = _files(checkout)
+    holding = {parent.as_posix() for file in files for parent in Path(file).parents[:-1]}
+    folders: list[str] = []
+    for folder in sorted({*named, *holding, *(entry.name for entry in root.iterdir())}):
+        if not _is_below(folder, folders) and (root / folder).is_dir() and is_wholly_open(folder):
+            folders.append(folder)
+    loose = [file for file in files if not _is_below(file, folders) and role.may("modify", file) and is_open(file)]
+    return [root / path for path in (*folders, *[file for file in loose if (root / file).is_file()][:MOST_FILES])]
+
+
+def is_plain(path: Path) -> bool:
+    """Whether no link lies on the way to a path. An agent could have made one to have its target mounted."""
+    return path.resolve() == path
+
+
+def submodules(checkout: Checkout) -> list[str]:
+    """Git obeys the settings that it finds in one, so they are as sensitive as `.git`."""
+    entries = checkout.git("ls-files", "-z", "--stage").split("\0")
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+
+
+def _named_folders(role: Role) -> list[str]:
+    """Those that the role's grants name, such as `docs`, which need not exist yet."""
+    literal = [posixpath.normpath(glob.removesuffix("/**").lstrip("/")) for glob in role.globs["create"]]
+    likely = [path for path in literal if not set(path) & set("*?[!") and path.islower() and not Path(path).suffix]
+    return [*role.own_folders, *(path for path in likely if not Path(path).name.startswith("."))]
+
+
+def _files(checkout: Checkout) -> list[str]:
+    listed = checkout.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    return sorted({path.rstrip("/") for path in listed if path})
+
+
+def _is_below(path: str, folders: list[str]) -> bool:
+    return any(is_within(path, folder) for folder in folders)

@@ -1,0 +1,86 @@
+"""From a word whose variables are filled in to the arguments that a program gets: braces, `~` and wildcards."""
+
+import os
+
+UNKNOWN = "\0"
+"""Stands for text that only running the command would reveal. No real argument can hold it."""
+
+_MOST_ALTERNATIVES = 1000
+_SPECIAL = " \t\n*?[]{},~"
+# Quoted special characters travel as private-use ones, so that one string can hold both kinds.
+_QUOTE = {ord(letter): 0xF0000 + ord(letter) for letter in _SPECIAL}
+_UNQUOTE = {quoted: plain for plain, quoted in _QUOTE.items()}
+_QUOTE_FOR_VALUES = {ord(letter): _QUOTE[ord(letter)] for letter in "{},~"}
+_STAYS_A_WORD = "\U000f0000"
+
+
+def quote(text: str) -> str:
+    return _STAYS_A_WORD + text.translate(_QUOTE)
+
+
+def as_value(text: str) -> str:
+    """An unquoted variable's value is split and its wildcards are matched, but no more."""
+    return text.translate(_QUOTE_FOR_VALUES)
+
+
+def single(text: str) -> str:
+    """The text where the shell makes one word of it, as in an assignment."""
+    return _unquote(os.path.expanduser(text) if UNKNOWN not in text.partition("/")[0] else text)
+
+
+def fields(text: str, cwd: str) -> list[str]:
+    words = [word for each in _braces(text) for word in each.replace("\t", " ").replace("\n", " ").split(" ") if word]
+    return [match for word in words for match in _matches(word, cwd)]
+
+
+def _unquote(text: str) -> str:
+    return text.replace(_STAYS_A_WORD, "").translate(_UNQUOTE)
+
+
+def _matches(word: str, cwd: str) -> list[str]:
+    if not any(wildcard in word for wildcard in "*?[") or UNKNOWN in word + cwd:
+        return [single(word)]
+    if "**" in word:
+        return [single(word.partition("**")[0]) + UNKNOWN]  # How deep it goes depends on the shell and its options.
+    import glob
+
+    escapes = {_QUOTE[ord(letter)]: f"[{letter}]" for letter in "*?["}
+    pattern = single(word.replace("[^", "[!").translate(escapes))
+    return sorted(glob.glob(pattern, root_dir=cwd)) or [single(word)]
+
+
+def _braces(text: str) -> list[str]:
+    done, waiting = [], [text]
+    while waiting:
+        if len(done) + len(waiting) > _MOST_ALTERNATIVES:
+            return [text.partition("{")[0] + UNKNOWN]
+        current = waiting.pop()
+        if alternatives := _first_braces(current):
+            waiting += reversed(alternatives)
+        else:
+            done.append(current)
+    return done
+
+
+def _first_braces(text: str) -> list[str]:
+    opened: list[list[int]] = []
+    for at, letter in enumerate(text if "{" in text else ""):
+        if letter == "{":
+            opened.append([at])
+        elif letter == "," and opened:
+            opened[-1].append(at)
+        elif letter == "}" and opened:
+            marks = [*opened.pop(), at]
+            choices = [text[marks[each] + 1 : marks[each + 1]] for each in range(len(marks) - 1)]
+            choices = choices if len(choices) > 1 else _range(choices[0])
+            if choices:
+                return [text[: marks[0]] + choice + text[at + 1 :] for choice in choices]
+    return []
+
+
+def _range(text: str) -> list[str]:
+    first, dots, last = text.partition("..")
+    if not dots or "/" in text:
+        return []
+    is_plain = all(end.isdecimal() and len(end) < 4 and end == str(int(end)) for end in (first, last))
+    return list(map(str, range(int(first), int(last) + 1))) if is_plain and int(first) <= int(last) else [UNKNOWN]

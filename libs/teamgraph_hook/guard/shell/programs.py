@@ -1,0 +1,117 @@
+"""Which program does what. One that is not listed is taken to read the files that it names, and to change none."""
+
+import os
+from collections.abc import Callable
+
+from teamgraph_hook.guard.shell import file_programs, git
+from teamgraph_hook.guard.shell.expansion import UNKNOWN
+from teamgraph_hook.guard.shell.invocation import Invocation, Options
+
+_WRAPPERS = {
+    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "npx"), ""),
+    "exec": "-a",
+    "time": "-f -o",
+    "nice": "-n",
+    "ionice": "-c -n",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u -g -p -C",
+    "doas": "-u",
+    "timeout": "-s -k --signal --kill-after",
+}
+"""Programs that run another, with their options that take a value."""
+_READ_NO_FILE = {"echo", "printf", "test", "[", "ls", "stat", "du", "basename", "dirname", "realpath", "which", "true"}
+_FOR_PEOPLE = {"apply", "init", "uninstall", "login", "token", "tokens", "people", "restore", "down"}
+_FOR_PEOPLE_IN_A_TEAM = {"up", "down", "spawn", "close", "attach", "exec"}
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+def read_program(run: Invocation) -> None:
+    if run.name in _WRAPPERS:
+        options = Options(run.arguments, _WRAPPERS[run.name], stop_at_operand=True)
+        if not (run.name == "command" and options.has("-v -V")):
+            _run(run, options.operands[run.name == "timeout" :])
+    elif run.name not in _READ_NO_FILE:
+        _PROGRAMS.get(run.name, file_programs.read_named)(run)
+
+
+def _run(run: Invocation, words: list[str], folder: str = "") -> None:
+    if words:
+        read_program(run.nested(words, folder))
+
+
+def _env(run: Invocation) -> None:
+    options = Options(run.arguments, "-u --unset -C --chdir", stop_at_operand=True)
+    words, names = options.operands, options.values("-u --unset")
+    while words and "=" in words[0]:
+        names.append(words.pop(0).partition("=")[0])
+    if {"TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME"} & set(names) or (
+        options.has("-i - --ignore-environment") and words and os.path.basename(words[0]) == "teamgraph"
+    ):
+        run.administer("env TEAMGRAPH_AGENT=...")
+    _run(run, words, "".join(options.values("-C --chdir")[-1:]))
+
+
+def _shell(run: Invocation) -> None:
+    options = Options(run.arguments, "-o -O", stop_at_operand=True)
+    if options.operands and not options.has("-c -s"):
+        file_programs.read_named(run)
+    elif not options.has("--version --help -n"):
+        script, *numbered = (options.operands or [""]) if options.has("-c") else [run.given or UNKNOWN]
+        if script.startswith(UNKNOWN):
+            run.touch("write", [UNKNOWN])
+        else:
+            run.run_script(script, run.cwd, numbered)
+
+
+def _xargs(run: Invocation) -> None:
+    options = Options(run.arguments, "-I -n -P -L -d -E -s -a", stop_at_operand=True)
+    if mark := "".join(options.values("-I")[-1:]):
+        _run(run, [word.replace(mark, UNKNOWN) for word in options.operands])
+    elif options.operands:
+        _run(run, [*options.operands, UNKNOWN])
+
+
+def _find(run: Invocation) -> None:
+    words = [word for word in run.arguments if word not in ("-H", "-L", "-P")]
+    count = next((at for at, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
+    for start in words[:count] or ["."]:
+        found = os.path.join(start, UNKNOWN) if os.path.isdir(run.place(start)) else start
+        if "-delete" in words:
+            run.touch("delete", [found])
+        for at, word in enumerate(words):
+            if word in _FIND_ACTIONS:
+                end = next((end for end in range(at, len(words)) if words[end] in (";", "+")), len(words))
+                command = [each.replace("{}", run.place(found)) for each in words[at + 1 : end]]
+                _run(run, command, found if word.endswith("dir") else "")
+            elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
+                run.touch("write", words[at + 1 : at + 2])
+
+
+def _runner(run: Invocation) -> None:
+    """`uv run` and its like."""
+    if run.arguments[:1] in (["run"], ["exec"]):
+        _run(run, Options(run.arguments[1:], "--with --python -p --group --extra", stop_at_operand=True).operands)
+
+
+def _teamgraph(run: Invocation) -> None:
+    command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
+    if "--help" in run.arguments or "--dry-run" in run.arguments:
+        return
+    if command in _FOR_PEOPLE:
+        run.administer(f"teamgraph {command}")
+    elif command == "team" and subcommand in _FOR_PEOPLE_IN_A_TEAM:
+        run.administer(f"teamgraph team {subcommand}")
+    if command == "uninstall":
+        run.touch("edit", [".mcp.json"])
+
+
+_PROGRAMS: dict[str, Callable[[Invocation], None]] = {
+    **file_programs.PROGRAMS,
+    **dict.fromkeys(("sh", "bash", "zsh", "dash", "ksh"), _shell),
+    **dict.fromkeys(("uv", "poetry", "pdm", "pipenv", "bundle", "pnpm"), _runner),
+    "env": _env,
+    "xargs": _xargs,
+    "find": _find,
+    "git": git.read_git,
+    "teamgraph": _teamgraph,
+}

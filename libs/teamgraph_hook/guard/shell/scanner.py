@@ -1,0 +1,217 @@
+"""The words, quotes and redirections of a Bash command line."""
+
+import codecs
+from typing import Any, Generic, TypeVar
+
+NodeT = TypeVar("NodeT")
+
+_ENDS_A_WORD = " \t\n;&|()<>"
+_REDIRECTIONS = ("&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">")
+_LONGEST_KEYWORD = len("function")
+
+
+class Unreadable(Exception):
+    """The command line is no Bash, or none that this reader knows."""
+
+
+class Part:
+    """A piece of a word: `text`, a `variable` with any default as `inner`, the output of a `command` (`inner`), or
+    something `opaque`, whose `inner` word is still expanded."""
+
+    def __init__(self, kind: str, text: str = "", *, quoted: bool = False, inner: Any = None) -> None:
+        self.kind = kind
+        self.text = text
+        self.quoted = quoted
+        self.inner = inner
+
+
+Word = list[Part]
+
+
+class Redirect:
+    def __init__(self, operator: str, word: Word) -> None:
+        self.operator = operator
+        self.word = word
+        """The file, or for a here-document its content."""
+
+
+class Scanner(Generic[NodeT]):
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._at = 0
+        self._documents: list[Redirect] = []
+
+    def substitution(self, text: str | None = None) -> NodeT:
+        """The commands in the text, or else those up to the closing parenthesis."""
+        raise NotImplementedError
+
+    def at_end(self) -> bool:
+        self._skip_blanks()
+        return self._at >= len(self._text)
+
+    def sees(self, *operators: str) -> str:
+        self._skip_blanks()
+        return next((each for each in operators if self._text.startswith(each, self._at)), "")
+
+    def take(self, *operators: str) -> str:
+        operator = self.sees(*operators)
+        self._at += len(operator)
+        return operator
+
+    def keyword(self) -> str:
+        self._skip_blanks()
+        ahead = self._text[self._at : self._at + _LONGEST_KEYWORD + 1]
+        return ahead[: next((at for at, letter in enumerate(ahead) if letter in _ENDS_A_WORD), len(ahead))]
+
+    def take_keyword(self, *keywords: str) -> str:
+        return self.take(keyword) if (keyword := self.keyword()) in keywords else ""
+
+    def skip_lines(self) -> None:
+        while self.take("\n"):
+            while self._documents:
+                self._read_document(self._documents.pop(0))
+
+    def await_documents(self) -> None:
+        if self._documents:
+            self.skip_lines()
+
+    def redirect(self) -> Redirect | None:
+        self._skip_blanks()
+        start = self._at
+        while self._text[self._at : self._at + 1].isdigit():
+            self._at += 1
+        ahead = self._text[self._at : self._at + 3]
+        operator = next((each for each in _REDIRECTIONS if ahead.startswith(each)), "")
+        if not operator or ahead[:2] in ("<(", ">("):
+            self._at = start
+            return None
+        self._at += len(operator)
+        if not (word := self.word()):
+            raise Unreadable
+        redirect = Redirect(operator, word)
+        if operator in ("<<", "<<-"):
+            self._documents.append(redirect)
+        return redirect
+
+    def word(self) -> Word:
+        """Empty when an operator comes next."""
+        if self.take("<(", ">("):
+            return [Part("command", inner=self.substitution(), text="/dev/fd/63")]
+        word = self._parts(until=_ENDS_A_WORD, quoted=False)
+        if word and word[-1].text.endswith("=") and self._text.startswith("(", self._at):
+            self._at += 1
+            word.append(Part("opaque", inner=self._enclosed(")")))
+        return word
+
+    def arithmetic(self) -> Word:
+        """What follows `((`."""
+        inner, depth = [], 2
+        while depth:
+            inner += self._parts(until="()", quoted=True)
+            depth += 1 if self._next() == "(" else -1
+        return [Part("opaque", inner=inner)]
+
+    def _skip_blanks(self) -> None:
+        text = self._text
+        while text.startswith((" ", "\t", "\\\n"), self._at):
+            self._at += 2 if text[self._at] == "\\" else 1
+        if text.startswith("#", self._at):
+            self._at = end if (end := text.find("\n", self._at)) >= 0 else len(text)
+
+    def _next(self) -> str:
+        if self._at >= len(self._text):
+            raise Unreadable
+        self._at += 1
+        return self._text[self._at - 1]
+
+    def _enclosed(self, closer: str, *, quoted: bool = False) -> Word:
+        parts = self._parts(until=closer, quoted=quoted)
+        self._next()
+        return parts
+
+    def _parts(self, until: str, *, quoted: bool) -> Word:
+        parts: Word = []
+        text, special = self._text, until + ("\\$`" if quoted else "\\$`'\"")
+        while self._at < len(text) and text[self._at] not in until:
+            start = self._at
+            while self._at < len(text) and text[self._at] not in special:
+                self._at += 1
+            if self._at > start:
+                parts.append(Part("text", text[start : self._at], quoted=quoted))
+            else:
+                parts += self._special(self._next(), quoted=quoted)
+        return parts
+
+    def _special(self, letter: str, *, quoted: bool) -> Word:
+        if letter == "\\":
+            escaped = self._next() if self._at < len(self._text) else "\\"
+            kept = "\\" if quoted and escaped not in '$`"\\' else ""
+            return [] if escaped == "\n" else [Part("text", kept + escaped, quoted=True)]
+        if letter == "'":
+            return [Part("text", self._raw("'", escapes=False), quoted=True)]
+        if letter == '"':
+            return [Part("text", quoted=True), *self._enclosed('"', quoted=True)]
+        if letter == "`":
+            return [Part("command", quoted=quoted, inner=self.substitution(self._raw("`").replace("\\`", "`")))]
+        return [self._dollar(quoted=quoted)]
+
+    def _dollar(self, *, quoted: bool) -> Part:
+        ahead = self._text[self._at : self._at + 2]
+        if ahead == "((":
+            self._at += 2
+            return self.arithmetic()[0]
+        if ahead[:1] in ("(", "{") or (ahead[:1] == "'" and not quoted):
+            opener = self._next()
+            if opener == "(":
+                return Part("command", quoted=quoted, inner=self.substitution())
+            return (
+                self._braced(quoted=quoted) if opener == "{" else Part("text", _unescape(self._raw("'")), quoted=True)
+            )
+        if ahead and ahead[0] in "$?!#@*-0123456789":
+            return Part("variable", self._next(), quoted=quoted)
+        if name := self._name():
+            return Part("variable", name, quoted=quoted)
+        return Part("text", "" if ahead[:1] == '"' and not quoted else "$", quoted=True)
+
+    def _braced(self, *, quoted: bool) -> Part:
+        name = self._name()
+        has_default = self._text.startswith(":-", self._at)
+        self._at += 2 * has_default
+        rest = self._enclosed("}", quoted=quoted)
+        if name and (has_default or not rest):
+            return Part("variable", name, quoted=quoted, inner=rest if has_default else None)
+        return Part("opaque", inner=rest)
+
+    def _name(self) -> str:
+        start = self._at
+        while (letter := self._text[self._at : self._at + 1]) == "_" or (letter.isalnum() and letter.isascii()):
+            self._at += 1
+        return self._text[start : self._at]
+
+    def _raw(self, closer: str, *, escapes: bool = True) -> str:
+        start = self._at
+        while (letter := self._next()) != closer:
+            self._at += escapes and letter == "\\"
+        return self._text[start : self._at - 1]
+
+    def _read_document(self, redirect: Redirect) -> None:
+        delimiter, lines = "".join(part.text for part in redirect.word), []
+        while self._at < len(self._text):
+            end = found if (found := self._text.find("\n", self._at)) >= 0 else len(self._text)
+            line, self._at = self._text[self._at : end], end + 1
+            line = line.lstrip("\t") if redirect.operator == "<<-" else line
+            if line == delimiter:
+                break
+            lines.append(f"{line}\n")
+        if any(part.quoted for part in redirect.word):
+            redirect.word = [Part("text", "".join(lines), quoted=True)]
+        else:
+            redirect.word = type(self)("".join(lines))._parts(until="", quoted=True)
+
+
+def _unescape(text: str) -> str:
+    """The content of `$'...'`."""
+    try:
+        return codecs.escape_decode(text.encode(errors="replace"))[0].decode(errors="replace")
+    except ValueError as error:
+        raise Unreadable from error

@@ -1,0 +1,175 @@
+"""The structure of a Bash command line."""
+
+from collections.abc import Iterator
+
+from teamgraph_hook.guard.shell.scanner import Part, Redirect, Scanner, Unreadable, Word
+
+_CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
+
+
+class Node:
+    """One of:
+
+    - `simple`: its `words`.
+    - `sequence`, `subshell` or `not`: of its `children`.
+    - `and`, `or`: two children.
+    - `if`: a condition, and what runs when it holds and when it does not.
+    - `while`: a condition and a body. `case`: its branches. Their `words` are only expanded.
+    - `for`: a body, run with `name` set to each of the `words`. `function`: a body, called `name`.
+    """
+
+    def __init__(self, kind: str, *children: "Node", name: str = "", words: list[Word] | None = None) -> None:
+        self.kind = kind
+        self.children = children
+        self.name = name
+        self.words = words or []
+        self.redirects: list[Redirect] = []
+
+
+class Parser(Scanner[Node]):
+    def commands(self) -> Iterator[Node]:
+        """One at a time, as a shell runs what comes before a mistake. Raises Unreadable."""
+        yield from self._until_closer()
+        if not self.at_end():
+            raise Unreadable
+
+    def substitution(self, text: str | None = None) -> Node:
+        if text is not None:
+            return Node("sequence", *Parser(text).commands())
+        return self._closed_by(")")
+
+    def _until_closer(self) -> Iterator[Node]:
+        while True:
+            self.skip_lines()
+            if self.at_end() or self.sees(")", ";;", ";&") or self.keyword() in _CLOSERS:
+                return
+            node = self._chain()
+            if self.take("&"):
+                node = Node("subshell", node)
+            elif not self.sees(";;", ";&"):
+                self.take(";")
+            # A here-document begins on the next line, and its command is not complete without it.
+            self.await_documents()
+            yield node
+
+    def _sequence(self) -> Node:
+        return Node("sequence", *self._until_closer())
+
+    def _closed_by(self, closer: str) -> Node:
+        node = self._sequence()
+        if not (self.take(closer) if closer == ")" else self.take_keyword(closer)):
+            raise Unreadable
+        return node
+
+    def _chain(self) -> Node:
+        node = self._pipeline()
+        while operator := self.take("&&", "||"):
+            self.skip_lines()
+            node = Node("and" if operator == "&&" else "or", node, self._pipeline())
+        return node
+
+    def _pipeline(self) -> Node:
+        if self.take_keyword("!"):
+            return Node("not", self._pipeline())
+        stages = [self._command()]
+        while not self.sees("||") and self.take("|&", "|"):
+            self.skip_lines()
+            stages.append(self._command())
+        return stages[0] if len(stages) == 1 else Node("sequence", *(Node("subshell", stage) for stage in stages))
+
+    def _command(self) -> Node:
+        node = self._compound()
+        if node is None:
+            return self._simple()
+        while redirect := self.redirect():
+            node.redirects.append(redirect)
+        return node
+
+    def _compound(self) -> Node | None:
+        if self.take("(("):
+            return Node("case", words=[self.arithmetic()])
+        if self.take("("):
+            return Node("subshell", self._closed_by(")"))
+        keyword = self.take_keyword("{", "if", "while", "until", "for", "select", "case", "function", "[[", "time")
+        match keyword:
+            case "{":
+                return self._closed_by("}")
+            case "if":
+                return self._if()
+            case "while" | "until":
+                return Node("while", self._closed_by("do"), self._closed_by("done"))
+            case "for" | "select":
+                return self._for()
+            case "case":
+                return self._case()
+            case "function":
+                return self._function(self._required_word())
+            case "[[":
+                return self._test()
+            case "time":
+                self.take_keyword("-p")
+                return self._command()
+        return None
+
+    def _if(self) -> Node:
+        condition, body = self._closed_by("then"), self._sequence()
+        if self.take_keyword("elif"):
+            return Node("if", condition, body, self._if())
+        self.take_keyword("else")
+        return Node("if", condition, body, self._closed_by("fi"))
+
+    def _for(self) -> Node:
+        counts = self.take("((")
+        name, words = ("", [self.arithmetic()]) if counts else (self._required_word()[0].text, [[Part("opaque")]])
+        if self.take_keyword("in"):
+            words = list(iter(self.word, []))
+        self.take(";")
+        self._closed_by("do")
+        return Node("for", self._closed_by("done"), name=name, words=words)
+
+    def _case(self) -> Node:
+        words, branches = [self._required_word()], []
+        self.take_keyword("in")
+        self.skip_lines()
+        while not self.take_keyword("esac"):
+            self.take("(")
+            while not self.take(")"):
+                words.append(self._required_word())
+                self.take("|")
+            branches.append(self._sequence())
+            self.take(";;&", ";;", ";&")
+            self.skip_lines()
+        return Node("case", *branches, words=words)
+
+    def _function(self, name: Word) -> Node:
+        if self.take("(") and not self.take(")"):
+            raise Unreadable
+        self.skip_lines()
+        return Node("function", self._command(), name=name[0].text)
+
+    def _test(self) -> Node:
+        """Between `[[` and `]]`, `<` and `>` compare."""
+        words = []
+        while not self.take_keyword("]]"):
+            if not self.take("&&", "|", "<", ">", "(", ")", "\n"):
+                words.append(self._required_word())
+        return Node("case", words=words)
+
+    def _simple(self) -> Node:
+        node = Node("simple")
+        while True:
+            if redirect := self.redirect():
+                node.redirects.append(redirect)
+            elif word := self.word():
+                node.words.append(word)
+            elif len(node.words) == 1 and self.sees("("):
+                return self._function(node.words[0])
+            elif node.words or node.redirects:
+                return node
+            else:
+                raise Unreadable
+
+    def _required_word(self) -> Word:
+        if not (word := self.word()):
+            raise Unreadable
+        return word

@@ -1,0 +1,1 @@
+"""Lending an offline agent's paths to the orchestrator."""
