@@ -1,7 +1,5 @@
 """The matrix, as each role meets it. The tables call the guard in this process; test_hook.py runs the program."""
 
-import os
-
 import pytest
 
 from teamgraph_hook.clients import adapter_for
@@ -191,7 +189,7 @@ def test_everyday_commands_pass(refusal, agent, command):
 def test_settings_kept_in_a_folder_of_dotfiles_are_protected_there_too(refusal, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "dotfiles").mkdir()
-    os.symlink(tmp_path / "dotfiles", tmp_path / ".claude")
+    (tmp_path / ".claude").symlink_to("dotfiles")
 
     assert "settings" in refusal("unlisted", "Write", {"file_path": f"{tmp_path}/dotfiles/settings.json"})
     assert not refusal("unlisted", "Write", {"file_path": f"{tmp_path}/dotfiles/notes.md"})

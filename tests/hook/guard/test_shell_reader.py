@@ -89,7 +89,7 @@ class Writer:
 
 def contents(root):
     files = (path for path in root.rglob("*") if path.is_symlink() or path.is_file())
-    return {str(path): (seen := path.lstat()).st_mode and (seen.st_mode, seen.st_mtime_ns) for path in files}
+    return {str(path): (path.lstat().st_mode, path.lstat().st_mtime_ns) for path in files}
 
 
 def test_every_file_that_bash_changes_was_foreseen(tmp_path):

@@ -1,6 +1,8 @@
 """From a word whose variables are filled in to the arguments that a program gets: braces, `~` and wildcards."""
 
 import os
+from collections.abc import Callable
+from fnmatch import fnmatchcase
 
 UNKNOWN = "\0"
 """Stands for text that only running the command would reveal. No real argument can hold it."""
@@ -28,16 +30,17 @@ def single(text: str) -> str:
     return _unquote(os.path.expanduser(text) if UNKNOWN not in text.partition("/")[0] else text)
 
 
-def fields(text: str, cwd: str) -> list[str]:
+def fields(text: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
+    """Wildcards also match the files that the command line has `written` by then."""
     words = [word for each in _braces(text) for word in each.replace("\t", " ").replace("\n", " ").split(" ") if word]
-    return [match for word in words for match in _matches(word, cwd)]
+    return [match for word in words for match in _matches(word, cwd, written)]
 
 
 def _unquote(text: str) -> str:
     return text.replace(_STAYS_A_WORD, "").translate(_UNQUOTE)
 
 
-def _matches(word: str, cwd: str) -> list[str]:
+def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
     if not any(wildcard in word for wildcard in "*?[") or UNKNOWN in word + cwd:
         return [single(word)]
     if "**" in word:
@@ -46,7 +49,15 @@ def _matches(word: str, cwd: str) -> list[str]:
 
     escapes = {_QUOTE[ord(letter)]: f"[{letter}]" for letter in "*?["}
     pattern = single(word.replace("[^", "[!").translate(escapes))
-    return sorted(glob.glob(pattern, root_dir=cwd)) or [single(word)]
+    folder, name = os.path.split(pattern)
+    folders = glob.glob(folder, root_dir=cwd) if folder else [""]
+    real = {os.path.realpath(os.path.join(cwd, each)): each for each in folders}
+    coming = [
+        os.path.join(real.get(parent, parent), file)
+        for parent, file in map(os.path.split, written())
+        if fnmatchcase(file, name) and (parent in real or fnmatchcase(parent, os.path.join(cwd, folder)))
+    ]
+    return list(dict.fromkeys([*(sorted(glob.glob(pattern, root_dir=cwd)) or [single(word)]), *coming]))
 
 
 def _braces(text: str) -> list[str]:

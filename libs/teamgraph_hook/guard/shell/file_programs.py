@@ -51,14 +51,19 @@ def transfer(run: Invocation) -> None:
     folders = [] if run.name == "rsync" else options.values("-t --target-directory")
     operands = options.operands + (folders[-1:] or (["."] if len(options.operands) == 1 else []))
     *sources, target = operands or [""]
-    made = any(each.deed == "mkdir" and each.path == run.place(target) for each in run.notes.touches)
-    is_folder = bool(folders) or len(sources) > 1 or target.endswith("/") or os.path.isdir(run.place(target)) or made
-    replaces_link = run.name == "ln" and options.has("-n") and os.path.islink(run.place(target))
+    place = run.place(target)
+    # What came earlier on the line may have made the target a folder, or removed it.
+    may_be_folder = os.path.isdir(place) or run.notes.may_have_filled(place) or target.endswith("/") or bool(folders)
+    may_be_none = not os.path.isdir(place) or run.notes.may_be_gone(place)
+    may_be_none |= run.name == "ln" and options.has("-n") and os.path.islink(place)
+    filled = [source for source in sources if run.notes.may_have_filled(run.place(source))]
     for source in sources:
         spills = options.has("-T --no-target-directory") or (run.name == "rsync" and source.endswith("/"))
-        is_inside = is_folder and not spills and not replaces_link
         name = source.lstrip("/") if options.has("--parents") else os.path.basename(source.rstrip("/"))
-        _transfer_one(run, options, source, os.path.join(target, name) if is_inside else target)
+        targets = [os.path.join(target, name)] * (may_be_folder and not spills) + [target] * (may_be_none or spills)
+        for each in targets:
+            _transfer_one(run, options, source, each)
+            run.touch("write", [os.path.join(each, UNKNOWN)] * (source in filled))
     if run.name == "rsync" and any(word.startswith("--del") for word in run.arguments):
         run.touch("delete", [target], "somewhere")
     return None

@@ -16,6 +16,7 @@ class Notes:
         self.touches: list[Touch] = []
         self.links: dict[str, str] = {}
         """Those that the command line has made so far, and that the disk therefore does not show yet."""
+        self._real: dict[str, str] = {}
 
     def add(self, deed: Deed, path: str, cwd: str, reach: Reach = "file", text: str = "") -> None:
         place = path if path.startswith(UNKNOWN) else os.path.join(cwd, path)
@@ -32,8 +33,24 @@ class Notes:
                     self.add(deed, target + place[len(link) :] if is_within(place, link) else target, cwd, reach)
                     self.links[link] = target
 
-    def may_be_gone(self, folder: str) -> bool:
-        return any(each.deed == "delete" and is_within(folder, os.path.normpath(each.path)) for each in self.touches)
+    def written(self) -> list[str]:
+        return self._paths("write", "edit", "mkdir")
+
+    def may_be_gone(self, path: str) -> bool:
+        return UNKNOWN in path or any(is_within(os.path.realpath(path), gone) for gone in self._paths("delete"))
+
+    def may_have_filled(self, path: str) -> bool:
+        """Whether this may be a folder by now that holds other files than the disk shows."""
+        if UNKNOWN in path:
+            return False
+        folder = os.path.realpath(path)
+        return folder in self._paths("mkdir") or any(each.startswith(f"{folder}/") for each in self.written())
+
+    def _paths(self, *deeds: Deed) -> list[str]:
+        for touch in self.touches:
+            if touch.path not in self._real:
+                self._real[touch.path] = os.path.realpath(touch.path)
+        return [self._real[touch.path] for touch in self.touches if touch.deed in deeds]
 
 
 class Invocation:

@@ -196,7 +196,8 @@ class _Reader:
         return given
 
     def _fields(self, words: Iterable[Word], world: World) -> list[str]:
-        return [field for word in words for field in expansion.fields(self._text(word, world), world.cwd)]
+        texts = (self._text(word, world) for word in words)
+        return [field for text in texts for field in expansion.fields(text, world.cwd, self.notes.written)]
 
     def _text(self, word: Word, world: World) -> str:
         pieces = []

@@ -1,12 +1,13 @@
 """The words, quotes and redirections of a Bash command line."""
 
-import codecs
+import re
 from typing import Any, Generic, TypeVar
 
 NodeT = TypeVar("NodeT")
 
 _ENDS_A_WORD = " \t\n;&|()<>"
 _REDIRECTIONS = ("&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">")
+_ESCAPES = {"n": "\n", "t": "\t", "'": "'", "\\": "\\"}
 _LONGEST_KEYWORD = len("function")
 
 
@@ -164,9 +165,7 @@ class Scanner(Generic[NodeT]):
             opener = self._next()
             if opener == "(":
                 return Part("command", quoted=quoted, inner=self.substitution())
-            return (
-                self._braced(quoted=quoted) if opener == "{" else Part("text", _unescape(self._raw("'")), quoted=True)
-            )
+            return self._braced(quoted=quoted) if opener == "{" else _unescape(self._raw("'"))
         if ahead and ahead[0] in "$?!#@*-0123456789":
             return Part("variable", self._next(), quoted=quoted)
         if name := self._name():
@@ -209,9 +208,9 @@ class Scanner(Generic[NodeT]):
             redirect.word = type(self)("".join(lines))._parts(until="", quoted=True)
 
 
-def _unescape(text: str) -> str:
-    """The content of `$'...'`."""
-    try:
-        return codecs.escape_decode(text.encode(errors="replace"))[0].decode(errors="replace")
-    except ValueError as error:
-        raise Unreadable from error
+def _unescape(text: str) -> Part:
+    """The content of `$'...'`. A rarer escape makes it unknown."""
+    pieces = re.split(r"\\(.)", text, flags=re.DOTALL)
+    if not _ESCAPES.keys() >= set(pieces[1::2]):
+        return Part("opaque")
+    return Part("text", "".join(_ESCAPES[each] if at % 2 else each for at, each in enumerate(pieces)), quoted=True)
