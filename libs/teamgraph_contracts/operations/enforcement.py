@@ -121,6 +121,8 @@ class Addressed(Model):
 class Gated(Checked):
     addressed: list[Addressed]
     violations_recorded: int
+    new_gates: list[str] = []
+    """Rules that this change's violation made gates. They block from the next run on."""
 
 
 KNOWLEDGE_GATE = Operation(

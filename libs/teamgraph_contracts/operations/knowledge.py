@@ -128,6 +128,7 @@ class Ingest(Request):
     products: Terms = []
     platforms: Terms = []
     rules: Annotated[list[GivenRule], Field(max_length=50)] = []
+    amends: Term | None = Field(None, description="A feedback_id: add to it without counting it again")
 
 
 class Repeat(Model):
@@ -198,6 +199,7 @@ class Guarded(Model):
     total: int
     left_out: int | None = None
     """Rules that hold here but do not seem to bear on this work. Never a gate."""
+    notices: list[str] | None = None
 
 
 class Reviewed(Model):
@@ -205,6 +207,7 @@ class Reviewed(Model):
     total_applicable: int
     ci_gates: list[Rule]
     left_out: int | None = None
+    notices: list[str] | None = None
 
 
 class ViolationsCall(Request):

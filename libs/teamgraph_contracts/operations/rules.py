@@ -194,7 +194,7 @@ RULE_EDIT: Operation[RuleEdit, Changed] = _personal(
 
 RULE_RETIRE: Operation[Reasoned, Changed] = _personal(
     name="rule_retire",
-    description="Take a rule, decision or constraint out of force. Its history stays.",
+    description="Take a rule, decision, constraint or waiver out of force. Its history stays.",
     request=Reasoned,
     reply=Changed,
     writes=True,
@@ -241,7 +241,7 @@ PROPOSAL_LIST: Operation[ProposalList, Proposals] = _personal(
 
 PROPOSAL_SETTLE: Operation[Settle, Changed] = _personal(
     name="proposal_settle",
-    description="Confirm or drop a proposal.",
+    description="Confirm or drop a proposal. Confirming a stale, unsure or retired entry vouches for it again.",
     request=Settle,
     reply=Changed,
     writes=True,

@@ -1,0 +1,110 @@
+"""What a session is told unasked: at its start, and when it opens a file."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from teamgraph_contracts.operations.enforcement import AtPaths, Briefing, BriefingCall, Section
+from teamgraph_memory.context import Memory
+from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.knowledge.checks import selects
+from teamgraph_memory.knowledge.citing import changed_code
+from teamgraph_memory.knowledge.escalation import weight
+from teamgraph_memory.knowledge.reach import Reach, reach_of
+from teamgraph_memory.knowledge.records import BUSINESS_RULE, DECISION, Entry, Rule
+from teamgraph_memory.search.budget import CHARS_PER_TOKEN
+from teamgraph_memory.search.hits import age_in_words
+from teamgraph_runtime.routes import Call
+
+_GATES = "Repeated feedback that is now a CI gate. A change that breaks one cannot merge:"
+_REPEATED = "Repeated feedback. Do not miss these:"
+_MUST = "The team's must-follow rules:"
+_BREAKING = "Breaking constraints, for reference:"
+_DECISIONS = "Decisions, for reference:"
+_BUSINESS = "Business rules, for reference:"
+_OTHER = "Other rules and constraints, for reference:"
+_HEADINGS = (_GATES, _REPEATED, _MUST, _BREAKING, _DECISIONS, _BUSINESS, _OTHER)
+
+_FIRST_OF_EACH = 3
+"""So that a hundred rules do not crowd out the one breaking constraint."""
+_DETAIL_CHARS = 120
+_ROOM_FOR_COUNT = 80
+
+
+async def at_start(memory: Memory, call: Call, request: BriefingCall) -> Briefing:
+    reach = await reach_of(memory, call.caller)
+    entries = reach.select((await memory.library.read()).entries())
+    return _briefing(entries, reach, await changed_code(memory, call.caller, entries), request.budget)
+
+
+async def at_paths(memory: Memory, call: Call, request: AtPaths) -> Briefing:
+    reach = await reach_of(memory, call.caller)
+    known = set(request.exclude)
+
+    def is_tied(entry: Entry) -> bool:
+        if isinstance(entry, Rule) and entry.paths:
+            return reach.covers(entry) and any(selects(entry, path) for path in request.paths)
+        named = {*entry.files, *(reference.partition("#")[0] for reference in entry.cites)}
+        is_from_here = entry.project == call.caller.project or (not entry.project and entry.repo_url in reach.repos)
+        return is_from_here and not named.isdisjoint(request.paths)
+
+    entries = [entry for entry in (await memory.library.read()).entries() if entry.id not in known and is_tied(entry)]
+    return _briefing(entries, reach, await changed_code(memory, call.caller, entries), request.budget)
+
+
+def _briefing(entries: Sequence[Entry], reach: Reach, changed: Mapping[str, str], budget: int) -> Briefing:
+    sections: dict[str, list[Entry]] = {heading: [] for heading in _HEADINGS}
+    newest_first = reversed(entries)
+    for entry in sorted(newest_first, key=lambda entry: _precedence(entry, reach)):
+        sections[_heading(entry)].append(entry)
+    queue = [
+        *sections[_GATES],
+        *sections[_REPEATED],
+        *(entry for heading in _HEADINGS[2:-1] for entry in sections[heading][:_FIRST_OF_EACH]),
+        *(entry for heading in _HEADINGS[2:-1] for entry in sections[heading][_FIRST_OF_EACH:]),
+        *sections[_OTHER],
+    ]
+    room = budget * CHARS_PER_TOKEN - _ROOM_FOR_COUNT
+    lines: dict[str, dict[str, str]] = {heading: {} for heading in _HEADINGS}
+    for entry in queue:
+        heading, line = _heading(entry), _line(entry, changed.get(entry.id))
+        room -= len(line) + 1 + (0 if lines[heading] else len(heading) + 1)
+        if room < 0 and heading != _GATES:
+            break
+        lines[heading][entry.id] = line
+    ids = [id for section in lines.values() for id in section]
+    shown = [Section(heading=heading, entries=list(section.values())) for heading, section in lines.items() if section]
+    if omitted := len(entries) - len(ids):
+        shown.append(
+            Section(heading="", entries=[f"({omitted} more left out: ask knowledge_guard or knowledge_query.)"])
+        )
+    return Briefing(sections=shown, ids=ids, omitted=omitted)
+
+
+def _precedence(entry: Entry, reach: Reach) -> tuple[object, ...]:
+    """Among equals, what belongs to this repository comes before what holds everywhere."""
+    return *(weight(entry) if isinstance(entry, Rule) else (True, -1, 0)), not reach.is_home_of(entry)
+
+
+def _heading(entry: Entry) -> str:
+    if not isinstance(entry, Rule):
+        return _DECISIONS if entry.label == DECISION else _BREAKING if entry.severity == "breaking" else _OTHER
+    if entry.is_gate or entry.is_repeated:
+        return _GATES if entry.is_gate else _REPEATED
+    return _MUST if entry.severity == "must" else _BUSINESS if entry.label == BUSINESS_RULE else _OTHER
+
+
+def _line(entry: Entry, changed: str | None) -> str:
+    age = entry.time and f"age {age_in_words(datetime.now(UTC).timestamp() - seconds(entry.time, 0))}"
+    labels = [entry.id, f"by {entry.asked_by if isinstance(entry, Rule) else entry.author}", age, *entry.technologies]
+    if isinstance(entry, Rule):
+        labels += [
+            f"raised {entry.repeat_count} times" if entry.is_repeated else "",
+            f"in {' '.join(entry.paths)}" if entry.paths else "",
+            entry.forbid and f"forbids `{entry.forbid}`",
+            entry.require and f"requires `{entry.require}`",
+        ]
+    labels += ["" if entry.confidence == "explicit" else entry.confidence, f"since then {changed}" if changed else ""]
+    detail = entry.detail if len(entry.detail) <= _DETAIL_CHARS else f"{entry.detail[:_DETAIL_CHARS]}…"
+    said = f"{entry.title}: {detail}" if detail else entry.title
+    # On one line, so that nobody's text can pass for a heading.
+    return " ".join(f"- {said} [{', '.join(filter(None, labels))}]".split())

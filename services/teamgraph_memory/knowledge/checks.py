@@ -1,0 +1,108 @@
+"""A rule's globs and patterns, held against added lines. RE2 matches in linear time, whatever the pattern."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+import re2
+
+from teamgraph_contracts.operations.enforcement import Finding
+from teamgraph_core.errors import Invalid
+from teamgraph_core.paths import selected
+from teamgraph_memory.index.documents import digest
+from teamgraph_memory.knowledge.diffs import Added
+from teamgraph_memory.knowledge.records import Rule, Waiver
+
+TRAILER = "Addresses"
+_ANCHORS_TO_TEXT = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-")
+
+
+def require_usable(paths: Sequence[str], forbid: str, require: str) -> None:
+    """Raises Invalid for a check that cannot work, since it would pass or block every change."""
+    for name, pattern in (("forbid", forbid), ("require", require)):
+        try:
+            if pattern and all(_compiled(pattern).search(line) for line in (b"", b"x")):
+                raise Invalid(f"{name}: {pattern!r} matches every line.")
+        except re2.error as error:
+            cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+            raise Invalid(
+                f"{name}: {pattern!r} is not an RE2 pattern ({cause}). RE2 has no lookaround or backreferences."
+            ) from None
+        if "\n" in pattern or re.search(r"(?<![\\^])\\n(?![^\[]*\])", pattern):
+            raise Invalid(f"{name}: a pattern is held against one line at a time, so it cannot match a line break.")
+    for glob in paths:
+        if re.search(r"\{.*,.*\}|\\", glob):
+            raise Invalid(f"paths: {glob!r} would select nothing. Use forward slashes, and one glob for each choice.")
+    if paths and all(glob.startswith("!") for glob in paths):
+        raise Invalid("paths: these only exclude. Put `**` first to select all other files.")
+
+
+def selects(rule: Rule, path: str) -> bool:
+    return not rule.paths or selected(path, rule.paths)
+
+
+def matching(pattern: str, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    # Nearly every file is clean, and one search of all its lines is far quicker than one for each.
+    if _ANCHORS_TO_TEXT.search(pattern) or _search(f"(?m){pattern}", "\n".join(text for _, text in lines)):
+        yield from (line for line in lines if _search(pattern, line[1]))
+
+
+def breaches(rules: Iterable[Rule], added: Added) -> Iterator[Finding]:
+    for rule in rules:
+        for path, lines in added.items():
+            if not (lines and rule.has_check and selects(rule, path)):
+                continue
+            for number, text in matching(rule.forbid, lines) if rule.forbid else ():
+                yield _finding(rule, "forbidden", path, number, text.strip(), f"This line matches `{rule.forbid}`.")
+            written = [number for number, text in lines if text.strip()]
+            if rule.require and written and not any(matching(rule.require, lines)):
+                problem = f"No line added to this file matches `{rule.require}`."
+                yield _finding(rule, "missing", path, written[0], "", problem)
+
+
+def unaddressed(rule: Rule, paths: Sequence[str]) -> Finding:
+    problem = (
+        "It has no automatic check, so say how this change keeps to it, in a commit message or the pull request: "
+        f"`{TRAILER}: {rule.id} <reason>`."
+    )
+    return _finding(rule, "unaddressed", paths[0], 1, "\n".join(paths), problem)
+
+
+def is_waived(waivers: Iterable[Waiver], branch: str, path: str, finding_id: str = "") -> bool:
+    return any(
+        waiver.branch in ("", branch)
+        and (not waiver.paths or selected(path, waiver.paths))
+        and (not waiver.findings or finding_id in waiver.findings)
+        for waiver in waivers
+    )
+
+
+def _finding(
+    rule: Rule, kind: Literal["forbidden", "missing", "unaddressed"], path: str, line: int, what: str, problem: str
+) -> Finding:
+    raised = f", raised {rule.repeat_count} times" if rule.is_repeated else ""
+    return Finding(
+        id=digest("\n".join([rule.id, kind, path, what]))[:10],
+        kind=kind,
+        gate=rule.is_gate,
+        path=path,
+        line=line,
+        rule_id=rule.id,
+        title=rule.title,
+        source_name=rule.asked_by,
+        repeat_count=rule.repeat_count,
+        message=f'"{" ".join(rule.title.split())}" ({rule.id}, asked for by {rule.asked_by}{raised}). {problem}',
+    )
+
+
+def _search(pattern: str, text: str) -> bool:
+    return bool(_compiled(pattern).search(text.encode(errors="replace")))
+
+
+@lru_cache(maxsize=2000)
+def _compiled(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    return re2.compile(pattern.encode(errors="replace"), options)

@@ -1,0 +1,86 @@
+"""The lines that a change adds, from a unified diff or from proposed edits.
+
+Diffs are read here because unidiff refuses git's header for a path that holds " b/", and leaves paths quoted.
+"""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from teamgraph_contracts.operations.enforcement import Check, Edit
+from teamgraph_core.errors import Invalid
+
+Added = dict[str, list[tuple[int, str]]]
+"""For each changed path, the number and text of each added line."""
+
+_HUNK = re.compile(r"@@ -\d{1,9}(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_WITHOUT_HUNKS = re.compile(r'(?:rename|copy) to (.+)|Binary files .+ and ("?b/.+) differ')
+_PREFIX = re.compile(r"^[abciow]/")
+_NO_FILE = "/dev/null"
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def added_lines(change: Check) -> Added:
+    """Raises Invalid for a diff that is cut short or is none, since that must not pass as a clean change."""
+    added = _from_diff(change.diff)
+    for edit in change.edits:
+        added.setdefault(edit.path, []).extend(_from_edit(edit))
+    return added
+
+
+def _from_edit(edit: Edit) -> Iterator[tuple[int, str]]:
+    old = Counter(_LINE_END.split(edit.old_text.removeprefix("\ufeff")))
+    for number, line in enumerate(_LINE_END.split(edit.new_text.removeprefix("\ufeff")), edit.first_line):
+        old[line] -= 1
+        if old[line] < 0:
+            yield number, line
+
+
+def _from_diff(diff: str) -> Added:
+    added: Added = {}
+    lines = (line.removesuffix("\r") for line in diff.removeprefix("\ufeff").removesuffix("\n").split("\n"))
+    source = path = ""
+    for line in lines:
+        if line.startswith("--- "):
+            source = _path(line[4:])
+        elif line.startswith("+++ "):
+            path = source if (target := _path(line[4:])) == _NO_FILE else target
+            added.setdefault(path, [])
+        elif named := _WITHOUT_HUNKS.fullmatch(line):
+            added.setdefault(_unquoted(named[1]) if named[1] else _path(named[2]), [])
+        elif line.startswith("@@"):
+            if not (path and (hunk := _HUNK.match(line))):
+                raise Invalid("diff: a hunk has no file or no line numbers. Send what `git diff BASE...HEAD` prints.")
+            added[path] += _hunk(hunk, lines, path)
+    if diff.strip() and not added and not re.search(r"(?m)^diff --git ", diff):
+        raise Invalid("diff: this is no unified diff. Send what `git diff --no-color BASE...HEAD` prints.")
+    return added
+
+
+def _hunk(header: re.Match[str], lines: Iterator[str], path: str) -> Iterator[tuple[int, str]]:
+    old_left, number, new_left = int(header[1] or 1), int(header[2]), int(header[3] or 1)
+    while old_left > 0 or new_left > 0:
+        line = next(lines, "end")
+        # Editors strip the space from an empty line of context.
+        sign = line[:1] or " "
+        if sign not in "+- \\":
+            raise Invalid(f"diff: a hunk of {path[:200]} has fewer lines than its header says. Send the whole diff.")
+        if sign == "+":
+            yield number, line[1:].removeprefix("\ufeff")
+        old_left -= sign in "- "
+        new_left -= sign in "+ "
+        number += sign in "+ "
+
+
+def _path(header: str) -> str:
+    return _PREFIX.sub("", _unquoted(header.partition("\t")[0]))
+
+
+def _unquoted(path: str) -> str:
+    """git writes an unusual path as a C string of UTF-8 bytes."""
+    if not re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*"', path):
+        return path
+    return (
+        codecs.decode(path[1:-1].encode(errors="replace"), "unicode_escape").encode("latin-1").decode(errors="replace")
+    )

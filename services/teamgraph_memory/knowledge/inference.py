@@ -1,0 +1,50 @@
+"""Picks from a conversation the English sentences that sound like a lasting rule, a decision or a constraint."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from teamgraph_contracts.operations.enforcement import Proposal, Said
+
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<teamgraph-context>.*?(?:</teamgraph-context>|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_LEAD_IN = re.compile(r"^(?:[\s*•#-]|\d+\.|(?:ok(?:ay)?|so|and|also|no|yes|please|remember|again)\b[,:]?)+", re.I)
+_PASSING = re.compile(r"\b(?:for now|this time|right now|today|never ?mind|maybe|might|perhaps|if|whether)\b", re.I)
+_RULE = re.compile(
+    r"^(?:(?:we|you) (?:should |must )?)?(?:always|never)\b|\b(?:from now on|going forward|in future)\b"
+    r"|\b(?:must|should) (?:always|never)\b|^(?:don['’]t|do not) ever\b|^(?:all|every) .{1,60} must\b",
+    re.I,
+)
+_DECISION = re.compile(
+    r"\b(?:we|I)(?:['’]ve| have)? (?:decided (?:to|on|against)|settled on|chose|agreed (?:to|on))\b"
+    r"|\b(?:let['’]s|we['’]ll|we will) (?:go with|stick with|standardi[sz]e on)\b|^decision:",
+    re.I,
+)
+_CONSTRAINT = re.compile(
+    r"\b(?:(?:does|do)(?: not|n['’]t) (?:support|work (?:with|on|in|under))|(?:is|are) (?:incompatible|not supported)"
+    r"|only works (?:with|on|in)|(?:was|were) removed in)\b",
+    re.I,
+)
+# A sentence that leans on the one before it means nothing when it is read alone.
+_LEANS_BACK = re.compile(r"(?:it|this|that|these|those|they)\b", re.I)
+_SHORTEST_WORDS, _LONGEST_CHARS = 4, 240
+
+
+def inferred(turns: Iterable[Said]) -> Iterator[Proposal]:
+    for turn in turns:
+        for said in _SENTENCE_END.split(_NOT_PROSE.sub("\n", turn.text)):
+            if len(said) > _LONGEST_CHARS or said.startswith(">"):
+                continue
+            sentence = _LEAD_IN.sub("", said).replace("**", "").strip()
+            if kind := _kind(sentence, turn.by_user):
+                title = sentence[0].upper() + sentence[1:].rstrip(".!")
+                yield Proposal(kind=kind, title=title, quote=said.strip())
+
+
+def _kind(sentence: str, by_user: bool) -> Literal["decision", "constraint", "rule"] | None:
+    is_statement = len(sentence.split()) >= _SHORTEST_WORDS and not sentence.endswith(("?", ":"))
+    if not is_statement or _PASSING.search(sentence) or _LEANS_BACK.match(sentence):
+        return None
+    if by_user and _RULE.search(sentence):
+        return "rule"
+    return "decision" if _DECISION.search(sentence) else "constraint" if _CONSTRAINT.search(sentence) else None
