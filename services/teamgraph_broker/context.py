@@ -1,10 +1,17 @@
 """What the broker's handlers work with."""
 
-from pydantic import Field
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+from pydantic import Field, HttpUrl, Secret
 
 from teamgraph_broker.log.project_log import ProjectLog
 from teamgraph_broker.log.snapshots import Snapshots
+from teamgraph_broker.presence.crew import Crew
+from teamgraph_broker.presence.roster import ROSTER, member
 from teamgraph_broker.presence.sightings import Sightings
+from teamgraph_contracts.models import suggest
+from teamgraph_core.errors import NotFound
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.settings import Settings
 
@@ -12,6 +19,10 @@ from teamgraph_runtime.settings import Settings
 class BrokerSettings(Settings):
     stale_s: float = Field(60, gt=0)
     """An agent that has shown no sign of life for this long is offline."""
+    lease_s: float = Field(120, gt=0)
+    """An agent that has shown no sign of life for this long loses its tasks and reservations."""
+    webhook_url: Secret[HttpUrl] | None = None
+    """Gets a POST whenever something waits for a person."""
     snapshot_every: int = Field(2000, ge=1)
     """How many entries a project's log gains between snapshots."""
 
@@ -29,3 +40,29 @@ class Broker:
         if project not in self.logs:
             self.logs[project] = ProjectLog(self.runtime, self._snapshots, project)
         return self.logs[project]
+
+    async def crew(self, project: str) -> Crew:
+        """The policy, and who is there."""
+        agents = await self.log(project).read(lambda transaction: transaction.keys(ROSTER))
+        policy, sightings = await asyncio.gather(self.directory.policy(project), self.sightings.of(project, agents))
+        cutoff = datetime.now(UTC) - timedelta(seconds=self.settings.lease_s)
+        return Crew(
+            policy,
+            online=frozenset(name for name, seen in sightings.items() if self.sightings.is_recent(seen)),
+            gone=frozenset(name for name, seen in sightings.items() if seen is None or seen.at < cutoff),
+            cutoff=cutoff,
+        )
+
+    async def people(self) -> list[str]:
+        """Everyone's address, such as `@alice`."""
+        return [person.address for person in (await self.directory.people.items()).values()]
+
+    async def require_teammate(self, project: str, address: str | None) -> None:
+        """Raises NotFound for an address that is neither an agent's nor a person's."""
+        if address and not address.startswith("@"):
+            await self.log(project).read(lambda transaction: member(transaction, address))
+        elif address and address not in (people := await self.people()):
+            raise NotFound(
+                f"There is no person {address!r}.{suggest(address, people)} People: {', '.join(people)}. "
+                "An agent's name takes no @."
+            )

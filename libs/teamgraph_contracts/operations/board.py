@@ -1,12 +1,12 @@
 """The task board."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from teamgraph_contracts.models import Model, NoArguments, Request
-from teamgraph_contracts.names import Name, Title
+from teamgraph_contracts.names import Title
 from teamgraph_contracts.operation import Access, Operation
 
 Priority = Literal["high", "medium", "low"]
@@ -55,21 +55,21 @@ class Tasks(Model):
     """How many further tasks did not fit."""
 
 
-class _TaskFields(Request):
+class TaskFields(Request):
     detail: str | None = Field(None, max_length=4000)
     priority: Priority | None = None
     depends_on: list[int] | None = Field(None, max_length=100)
     assignee: str | None = Field(None, max_length=100)
     """An empty name takes the assignment back."""
-    skill: Name | None = None
+    skill: Annotated[str, StringConstraints(min_length=1, max_length=100, to_lower=True)] | None = None
 
 
-class TaskAdd(_TaskFields):
+class TaskAdd(TaskFields):
     title: Title
     parent: int | None = None
 
 
-class TaskUpdate(_TaskFields):
+class TaskUpdate(TaskFields):
     id: int
     status: TaskStatus | None = None
     note: str | None = Field(None, max_length=2000)

@@ -28,7 +28,7 @@ class Argument(Model):
 class Verdict(Model):
     text: str
     chosen: str | None = None
-    dissent: list[Argument]
+    dissent: list[Argument] | None = None
     time: datetime
 
 
@@ -63,6 +63,7 @@ class DebateCall(Request):
 
 class Debates(Model):
     debates: list[Debate]
+    pending: str | None = None
 
 
 class DebateList(Request):
@@ -71,7 +72,7 @@ class DebateList(Request):
 
 class DebateAppoint(Request):
     id: int
-    judge: str = Field(max_length=100)
+    judge: str = Field(min_length=1, max_length=100)
 
 
 DEBATE = Operation(

@@ -17,7 +17,7 @@ class Reservation(Model):
     reason: str | None = None
     since: datetime
     until: datetime
-    """It ends earlier if its holder goes offline."""
+    """It ends earlier if its holder goes silent."""
 
 
 class Reservations(Model):

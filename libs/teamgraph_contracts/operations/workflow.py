@@ -19,6 +19,7 @@ Outcome = Annotated[
 ]
 RunStatus = Literal["running", "blocked", "finished", "cancelled"]
 """`blocked` is waiting for a person."""
+Happening = Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
 CommitId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 Fingerprints = Annotated[
     dict[Annotated[str, Field(max_length=1024)], Annotated[str, Field(pattern=r"^(deleted|\d{6} [0-9a-f]{40,64})$")]],
@@ -45,14 +46,15 @@ class StepState(Model):
     name: str
     roles: list[str]
     state: Literal["pending", "current", "done"]
-    rejections: int | None = None
+    rounds_used: int | None = None
+    """How often it was rejected, or its approval was outdated."""
 
 
 class RunEvent(Model):
     time: datetime
     actor: str
     step: str
-    what: Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
+    what: Happening
     note: str | None = None
     file: str | None = None
 
@@ -81,6 +83,8 @@ class Run(Model):
 
 class Runs(Model):
     runs: list[Run]
+    note: str | None = None
+    pending: str | None = None
 
 
 class WorkflowCall(Request):

@@ -24,14 +24,14 @@ class Step(Request):
     on_reject: Name | None = None
     """Where a rejection leads. A step that has this is a verdict: it is approved or rejected."""
     rounds: int = Field(3, ge=1, le=20)
-    """This many rejections hand the run to a person."""
+    """This many rejections or outdated approvals hand the run to a person."""
     binds: list[str] = []
     """Globs. If one of these files changes after the step, the step has to be done again."""
     commits: bool = False
     """The commit is made during this step, which is the last."""
 
 
-_DOCS = ["docs/**", "Docs/**", "*.md"]
+_DOCS = ["docs", "Docs", "doc", "documentation", "*.md", "*.rst", "*.adoc"]
 _CODE = ["**", *(f"!{glob}" for glob in _DOCS)]
 _COMMIT = "Commit the approved change. Then complete this step with a summary, which becomes the journal entry."
 
@@ -138,6 +138,8 @@ def _problem(steps: list[Step]) -> str | None:
         return "a workflow has 1 to 30 steps, each with a name of its own"
     for position, step in enumerate(steps):
         earlier, targets = names[:position], names[: position + 2]
+        if len(set(step.roles)) < len(step.roles):
+            return f"{step.name} names a role twice"
         for read in step.reads:
             if read not in earlier:
                 return f"{step.name} reads {read!r}, which is no earlier step.{suggest(read, earlier)}"

@@ -49,7 +49,7 @@ class ProjectLog:
     async def read(self, view: Callable[[Transaction], T]) -> T:
         """Look at a state that holds every acknowledged write."""
         await self.catch_up()
-        return view(self._transaction())
+        return view(self.glance())
 
     async def write(self, call: Call, rule: Callable[[Transaction], ReplyT]) -> ReplyT:
         """Apply a rule once for each idempotency key. A retry gets the first reply."""
@@ -70,7 +70,7 @@ class ProjectLog:
         await self.catch_up()
         while True:
             advanced = self._advanced
-            seen = view(self._transaction())
+            seen = view(self.glance())
             left_s = deadline - time.monotonic()
             if ready(seen) or left_s <= 0 or self._runtime.draining.is_set():
                 return seen
@@ -91,7 +91,8 @@ class ProjectLog:
             await self._streams.purge(STREAM, self._subject, before=sequence)
             self._entries_at_snapshot = entries
 
-    def _transaction(self) -> Transaction:
+    def glance(self) -> Transaction:
+        """The state as this replica last saw it, without a call to the bus. Changes to it are not stored."""
         return Transaction(self.state, datetime.now(UTC))
 
     async def _commit(
@@ -102,7 +103,7 @@ class ProjectLog:
                 await self._follow()
                 if key in self.state.replies:
                     return reply_model.model_validate(self.state.replies[key])
-                transaction = self._transaction()
+                transaction = self.glance()
                 reply = rule(transaction)
                 if not (changes := transaction.changes()):
                     return reply

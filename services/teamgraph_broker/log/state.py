@@ -87,6 +87,10 @@ class Transaction:
     def keys(self, table: Table[Any]) -> list[str]:
         return list(self._keys(table.name))
 
+    def groups(self, table: Table[Any]) -> list[str]:
+        """The groups that have stored records in a table `of` their own."""
+        return [name.removeprefix(f"{table.name}/") for name in self._tables if name.startswith(f"{table.name}/")]
+
     def first_key(self, table: Table[Any]) -> str | None:
         return next(self._keys(table.name), None)
 

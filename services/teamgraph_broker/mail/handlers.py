@@ -5,7 +5,6 @@ import time
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes, views
-from teamgraph_contracts.models import suggest
 from teamgraph_contracts.names import EVERYONE
 from teamgraph_contracts.operations.messages import (
     MESSAGE_HISTORY,
@@ -22,7 +21,6 @@ from teamgraph_contracts.operations.messages import (
     Sent,
     Traffic,
 )
-from teamgraph_core.errors import NotFound
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
@@ -34,7 +32,7 @@ async def send(broker: Broker, call: Call, request: MessageSend) -> Sent:
     if request.to == "*":
         request = request.replace(to=EVERYONE)
     if request.reply_to is None and request.to and request.to.startswith("@"):
-        await _require_person(broker, request.to)
+        await broker.require_teammate(project, request.to)
 
     def rule(transaction: Transaction) -> Sent:
         message = inboxes.send(transaction, call.caller.name, request)
@@ -93,12 +91,3 @@ async def history(broker: Broker, call: Call, request: MessageHistory) -> Traffi
 
 def _has_messages(reply: Mail | Traffic) -> bool:
     return bool(reply.messages)
-
-
-async def _require_person(broker: Broker, address: str) -> None:
-    if await broker.directory.people.get(address.removeprefix("@")) is None:
-        people = [person.address for person in (await broker.directory.people.items()).values()]
-        raise NotFound(
-            f"There is no person {address!r}.{suggest(address, people)} People: {', '.join(people)}. "
-            "An agent's name takes no @."
-        )

@@ -11,6 +11,8 @@ MOST_UNREAD = 10_000
 MOST_UNANSWERED = 1_000
 """Beyond this, an agent's oldest acknowledged request lapses."""
 SETTLED_KEPT = 2_000
+WORKFLOW, DEBATE = "teamgraph:workflow", "teamgraph:debate"
+_ANSWERED_BY_TOOL = {WORKFLOW: "workflow", DEBATE: "debate"}
 
 
 class Receipt(Model):
@@ -113,6 +115,8 @@ def _respond(transaction: Transaction, sender: str, request: MessageSend, reques
         raise Invalid(f"Message {asked.id} is a {asked.kind}, which takes no answer. For more, send a new request.")
     if asked.to != sender:
         raise Forbidden(f"Request {asked.id} was sent to {asked.to}, who alone can answer it.")
+    if tool := _ANSWERED_BY_TOOL.get(asked.sender):
+        raise Invalid(f"Request {asked.id} is answered with the `{tool}` tool, as its text says, and not by mail.")
     if request.to and request.to != asked.sender:
         raise Invalid(f"The response to request {asked.id} goes to {asked.sender}, who sent it, not to {request.to}.")
     if receipt.response is not None:

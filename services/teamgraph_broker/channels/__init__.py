@@ -1,0 +1,1 @@
+"""Channels: talk that costs a reader nothing until it is read."""

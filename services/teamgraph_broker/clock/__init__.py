@@ -1,0 +1,1 @@
+"""What happens because time passes: leases lapse, phases end, work finds an agent."""

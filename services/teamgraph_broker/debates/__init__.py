@@ -1,0 +1,1 @@
+"""Debates, from the proposals to the verdict."""

@@ -1,0 +1,1 @@
+"""Views across the board, reservations, debates and runs."""

@@ -1,0 +1,1 @@
+"""Exclusive, leased reservations of files."""

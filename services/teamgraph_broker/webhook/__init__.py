@@ -1,0 +1,1 @@
+"""Tells a person, by an HTTP call, that something waits for them."""

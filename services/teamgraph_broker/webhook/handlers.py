@@ -1,0 +1,74 @@
+"""Calls the webhook. Its URL is often its only password, so no log or error shows it."""
+
+import asyncio
+import html
+import logging
+
+import httpx
+
+from teamgraph_broker.context import Broker
+from teamgraph_broker.log.project_log import ProjectLog
+from teamgraph_broker.log.state import Transaction
+from teamgraph_broker.webhook import alerts
+from teamgraph_broker.webhook.alerts import Alert, Attempts
+from teamgraph_runtime.routes import Routes
+
+log = logging.getLogger(__name__)
+routes = Routes[Broker]()
+
+_TICK_S = 1.0
+_TEXT_CHARACTERS = 1500
+
+
+@routes.background
+async def call_webhook(broker: Broker) -> None:
+    if broker.settings.webhook_url is None:
+        return
+    url = str(broker.settings.webhook_url.get_secret_value())
+    async with httpx.AsyncClient(timeout=None) as http:
+        while not broker.runtime.draining.is_set():
+            for project_log in list(broker.logs.values()):
+                alerts.take_due(trial := project_log.glance())
+                if trial.changes():
+                    await _alert(broker, project_log, http, url)
+            await broker.runtime.pause(_TICK_S)
+
+
+async def _alert(broker: Broker, project_log: ProjectLog, http: httpx.AsyncClient, url: str) -> None:
+    due: list[tuple[Alert, Attempts]] = []
+
+    def book(transaction: Transaction) -> None:
+        due[:] = alerts.take_due(transaction)
+
+    async def send(alert: Alert, attempts: Attempts) -> None:
+        if failure := await _post(http, url, _payload(project_log.project, name, alert, attempts)):
+            log.warning("the webhook failed (%s) on attempt %d for %s", failure, attempts.count, alert.key)
+        else:
+            await project_log.update("webhook", lambda transaction: alerts.mark_delivered(transaction, alert.key))
+
+    project = await broker.directory.projects.get(project_log.project)
+    name = project.name if project else project_log.project
+    await project_log.update("webhook", book)
+    await asyncio.gather(*(send(*each) for each in due))
+
+
+async def _post(http: httpx.AsyncClient, url: str, payload: dict[str, str | None]) -> str | None:
+    """What went wrong, if anything did."""
+    try:
+        async with asyncio.timeout(alerts.TIMEOUT_S), http.stream("POST", url, json=payload) as response:
+            return None if response.is_success else f"HTTP {response.status_code}"
+    except (httpx.HTTPError, TimeoutError) as error:
+        return type(error).__name__
+
+
+def _payload(project_id: str, project: str, alert: Alert, attempts: Attempts) -> dict[str, str | None]:
+    # Chat services show `text`, and would take an agent's `<!channel>` for markup.
+    text = html.escape(f"[{project}] {alert.sender}: {alert.message[:_TEXT_CHARACTERS]}", quote=False)
+    return {
+        "id": f"{project_id}-{alert.key}-{attempts.since.timestamp():.0f}",
+        "project": project,
+        "to": alert.to,
+        "sender": alert.sender,
+        "message": alert.message,
+        "text": text,
+    }

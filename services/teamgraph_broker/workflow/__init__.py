@@ -1,0 +1,1 @@
+"""Runs: one change on its way through the steps of a workflow."""
