@@ -1,0 +1,209 @@
+import pytest
+
+from teamgraph_core.checkout import find_checkout
+from teamgraph_core.errors import Conflict, Forbidden, Invalid
+from teamgraph_core.runs import require_approved_commit, with_content
+from tests.support.teamwork import STANDARD, TEAM, TeamRun, take_mail, take_texts
+
+STRICT = f"{TEAM}[workflow]\nrequired_for_commit = true\n"
+
+
+@pytest.fixture
+def project(deployment):
+    return deployment.project(STRICT, {"src/tax.py": "RATE = 0.19\n", "src/cart.py": "ITEMS = []\n"})
+
+
+def check_commit(run, *paths):
+    run.project.git("add", *(paths or ["-A"]))
+    require_approved_commit(run.agents["neo"].client, find_checkout(run.project.root))
+
+
+def test_ten_steps_each_ask_their_role_and_end_in_a_journal_entry(project):
+    rule = {"title": "Tax rates are never floats", "type": "business", "paths": ["src/tax.py"], "forbid": "float"}
+    project.owner.knowledge_ingest(source="Finance", role="client", feedback=rule["title"], rules=[rule])
+    run = TeamRun(project, note="Customers see stray cents")
+    requests = {}
+    for step in STANDARD:
+        assert run.show()["waiting_for"] == step.roles
+        arguments = run.work(step)
+        for role in step.roles:
+            (requests[step.name],) = take_mail(run.agents[role])
+            assert f"waits for your {step.name}" in run.agents[role].open_work()["items"][0]["text"]
+            finished = run.complete(role, step.name, note=f"Notes on {step.name}", **arguments)
+
+    assert "Customers see stray cents" in requests["proposal"]["text"]
+    assert requests["validation"]["file"] == "handoff/neo/proposal.md"
+    assert requests["review"]["file"] == "handoff/neo/spec.md"
+    for expected in ("step 7 of 10", ": src/tax.py\n", "Notes on implementation", "Tax rates are never floats"):
+        assert expected in requests["review"]["text"]
+    assert (finished["status"], finished["commit"]) == ("finished", project.git("rev-parse", "HEAD").strip())
+    assert all(agent.message_status()["messages"] == [] for agent in run.agents.values())
+    journal = project.owner.memory_search(query="Notes on commit", kinds=["note"])["hits"][0]["text"]
+    assert finished["commit"][:12] in journal
+
+
+def test_only_the_current_step_can_be_completed_and_only_by_its_role(project):
+    run = TeamRun(project)
+    for error, message, call in (
+        (Conflict, "It is at proposal, waiting for neo", lambda: run.complete("dev", "implementation")),
+        (Forbidden, "Only neo", lambda: run.complete("dev", "proposal")),
+        (Forbidden, "Only neo", lambda: project.owner.workflow(action="complete", id=run.id, step="proposal")),
+        (Invalid, "file: proposal is completed with", lambda: run.complete("neo", "proposal")),
+        (Invalid, "there is no nothing.md", lambda: run.complete("neo", "proposal", file="nothing.md")),
+        (Invalid, "cannot be rejected", lambda: run.reject("neo", "proposal")),
+        (Forbidden, "can cancel", lambda: run.agents["dev"].workflow(action="cancel", id=run.id)),
+        (Invalid, "Did you mean 'small'", lambda: TeamRun(project, workflow="smal")),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+    run.go_to("validation")
+    assert run.complete("dev", "validation", "approved")["waiting_for"] == ["doc"]
+    for error, message, call in (
+        (Conflict, "has done its part", lambda: run.complete("dev", "validation", "approved")),
+        (Invalid, "say approved or rejected", lambda: run.complete("doc", "validation")),
+        (Invalid, "say why", lambda: run.complete("doc", "validation", "rejected")),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+    project.owner.workflow(action="cancel", id=run.id, note="Not needed")
+    (notice,) = take_mail(run.agents["doc"])
+    assert "cancelled by @owner: Not needed" in notice["text"]
+
+
+def test_rejected_returns_to_implementation_and_no_go_to_the_spec(project):
+    run = TeamRun(project)
+    run.go_to("review")
+    assert run.complete("rev", "review", "REJECTED", note="Round half up")["step"] == "implementation"
+    assert "Review rejected by rev: Round half up" in take_texts(run.agents["dev"])
+    run.go_to("tests")
+    assert run.complete("val", "tests", "NO GO", note="Refunds fail")["step"] == "spec"
+    assert [step["state"] for step in run.show()["steps"]] == ["done"] * 3 + ["current"] + ["pending"] * 6
+
+
+def test_three_rounds_of_feedback_hand_the_run_to_a_person(project):
+    run = TeamRun(project)
+    run.go_to("validation")
+    for round in (1, 2, 3):
+        run.reject("doc", "validation", f"Objection {round}")
+        state = run.complete("dev", "validation", "approved")
+        if round < 3:
+            assert run.complete("neo", "feedback")["step"] == "validation"
+    assert (state["status"], state["waiting_for"]) == ("blocked", ["@owner"])
+    assert "Objection 3" in take_texts(project.owner)
+    with pytest.raises(Conflict, match="blocked until @owner"):
+        run.complete("neo", "feedback")
+    with pytest.raises(Forbidden, match="Only a person"):
+        run.agents["neo"].run_unblock(id=run.id)
+    project.owner.run_unblock(id=run.id, note="Drop the second half")
+    assert "Drop the second half" in take_texts(run.agents["neo"])
+    assert run.complete("neo", "feedback")["step"] == "validation"
+
+
+@pytest.mark.parametrize(
+    ("at", "edit", "back_to"),
+    [
+        ("feedback", {"handoff/neo/proposal.md": "Something else"}, "validation"),
+        ("review", {"src/tax.py": "RATE = 0\n"}, "review"),
+        ("tests", {"src/cart.py": None}, "review"),
+        ("docs", {"src/new.py": "import os\n"}, "review"),
+        ("docs", {"handoff/neo/spec.md": "Something else"}, "feasibility"),
+        ("commit", {"docs/tax.md": "Anything goes"}, "docs"),
+    ],
+)
+def test_an_approval_holds_only_for_the_content_that_it_saw(project, at, edit, back_to):
+    run = TeamRun(project)
+    (role,) = run.go_to(at)["waiting_for"]
+    project.write(edit)
+    reply = run.agents[role].workflow(action="complete", id=run.id, step=at, outcome="approved")
+    assert reply["runs"][0]["step"] == back_to
+    assert f"{next(iter(edit))} changed" in reply["note"]
+
+
+def test_a_commit_needs_a_run_and_must_hold_exactly_what_was_approved(project):
+    project.write({"stray.txt": "Here before the run"})
+    run = TeamRun(project, workflow="small")
+    with pytest.raises(Conflict, match=r"only from a run.*is at implementation"):
+        check_commit(run, "stray.txt")
+    project.write({"src/tax.py": "RATE = 0\n"})
+    project.git("reset", "-q")
+    project.git("add", "src/tax.py")
+    project.write({"src/cart.py": "ITEMS = ()\n"})
+    run.go_to("commit")
+    with pytest.raises(Conflict, match="Nothing has been committed"):
+        run.complete("neo", "commit")
+    with pytest.raises(Conflict, match=r"has src/tax\.py in a form that run 1 did not approve"):
+        check_commit(run, "src/cart.py")
+    project.git("reset", "-q")
+    with pytest.raises(Conflict, match=r"lacks src/cart\.py"):
+        check_commit(run, "src/tax.py")
+    project.write({"handoff/neo/journal.md": "Done"})
+    check_commit(run, "src", "handoff")
+
+    project.write({"src/cart.py": "ITEMS = None\n"})
+    with pytest.raises(Conflict, match="has gone back"):
+        check_commit(run, "src")
+    run.complete("rev", "review", "approved")
+    check_commit(run, "src")
+    project.git("commit", "-qm", "Round the tax")
+    assert run.complete("neo", "commit")["status"] == "finished"
+
+
+def test_runs_that_are_limited_to_paths_do_not_disturb_each_other(project):
+    tax, cart = (TeamRun(project, workflow="small", paths=[f"src/{name}.py"]) for name in ("tax", "cart"))
+    tax.go_to("commit")
+    project.write({"src/cart.py": "ITEMS = ()\n"})
+    cart.go_to("commit")
+    with pytest.raises(Conflict, match=r"limited to src/tax\.py, and the commit also has src/cart\.py"):
+        check_commit(tax)
+    for run, path in ((cart, "src/cart.py"), (tax, "src/tax.py")):
+        project.git("reset", "-q")
+        check_commit(run, path)
+        project.git("commit", "-qm", path)
+        assert run.complete("neo", "commit")["status"] == "finished"
+
+
+def test_a_checkout_that_the_broker_cannot_see_is_described_by_the_client(project, tmp_path):
+    project.git("clone", "-q", ".", str(tmp_path / "clone"))
+    clone = find_checkout(tmp_path / "clone")
+    agents = {role: project.agent(role).client for role in ("dev", "rev")}
+    for client in agents.values():
+        client.checkout = clone.id
+
+    def call(role, **arguments):
+        return agents[role].call("workflow", with_content(agents[role], clone, arguments))["runs"][0]
+
+    call("dev", action="start", title="Zero rate", workflow="small")
+    (clone.root / "src/tax.py").write_text("RATE = 0\n")
+    with pytest.raises(Invalid, match="cannot see your checkout"):
+        agents["dev"].call("workflow", {"action": "complete", "id": 1, "step": "implementation"})
+    call("dev", action="complete", id=1, step="implementation")
+    (clone.root / "src/tax.py").chmod(0o755)
+    assert call("rev", action="complete", id=1, step="review", outcome="approved")["step"] == "review"
+    assert call("rev", action="complete", id=1, step="review", outcome="approved")["step"] == "commit"
+
+
+def test_a_workflow_of_ones_own_can_ask_a_person_and_outlives_a_change_of_policy(deployment):
+    project = deployment.project("""
+        [workflow]
+        default = "release"
+        allowed = ["release"]
+        [[workflow.steps.release]]
+        name = "notes"
+        roles = ["member"]
+        [[workflow.steps.release]]
+        name = "sign-off"
+        roles = ["person"]
+        on_reject = "notes"
+    """)
+    solo = project.agent("solo")
+    with pytest.raises(Forbidden, match="You may start: release"):
+        solo.workflow(action="start", title="Shortcut", workflow="small")
+    with pytest.raises(Invalid, match=r"needs the roles dev, neo, rev.*init --team"):
+        project.owner.workflow(action="start", title="Shortcut", workflow="small")
+    solo.workflow(action="start", title="Version 2")
+    project.apply("")
+    solo.workflow(action="complete", id=1, step="notes")
+    assert "teamgraph run complete 1 sign-off --approve or --reject" in take_texts(project.owner)
+    project.owner.workflow(action="complete", id=1, step="sign-off", outcome="approved")
+    assert "is finished" in take_texts(solo)
+    assert solo.commit_check() == {"allowed": True}
