@@ -118,7 +118,7 @@ def test_changing_the_model_embeds_everything_again_and_never_mixes_spaces(stack
     project.owner.memory_save(text=notes[0])
     await_by_vector(project, notes[0], notes[0])
     voyage.refuse = lambda body: None if body["input_type"] == "query" or released.wait(60) else 503
-    for model in ("first-8", "second-12", "third-12"):
+    for model in ("narrower-12", "just-as-narrow-12"):
         released.clear()
         stack.stop("memory")
         stack.start("memory", "ingestion", settings=voyage.environment(model))

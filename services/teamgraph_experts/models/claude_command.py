@@ -73,8 +73,9 @@ def claude_command(model: str) -> FunctionModel:
         move = result.structured_output or _Move(answer=result.result)
         move = _Move.model_validate_json(move.model_dump_json().replace(_INERT_AT, "@"))
         sent = sum(count for name, count in result.usage.items() if name.endswith("input_tokens"))
+        calls = [ToolCallPart(call.name, call.arguments) for call in move.calls]
         return ModelResponse(
-            parts=[ToolCallPart(call.name, call.arguments) for call in move.calls] or [TextPart(move.answer)],
+            parts=calls if calls else [TextPart(move.answer)],
             usage=RequestUsage(input_tokens=sent, output_tokens=result.usage.get("output_tokens", 0)),
         )
 
