@@ -12,7 +12,8 @@ FROM python:3.11-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --create-home --uid 10001 --user-group teamgraph
+    && useradd --create-home --uid 10001 --user-group teamgraph \
+    && install --directory --owner teamgraph --group teamgraph --mode 700 /backups
 COPY --from=build /opt/teamgraph /opt/teamgraph
 ENV PATH=/opt/teamgraph/bin:$PATH PYTHONUNBUFFERED=1
 USER 10001

@@ -69,6 +69,10 @@ services:
   maintenance:
     <<: *service
     command: [teamgraph, serve, maintenance]
+    environment:
+      <<: *environment
+      TEAMGRAPH_BACKUP_FOLDER: /backups
+    volumes: ["state:/home/teamgraph", "backups:/backups"]
 
   experts:
     <<: *service
@@ -108,6 +112,7 @@ services:
       start_period: 3m
 
 volumes:
+  backups:
   nats:
   neo4j:
   # Search indexes and downloaded models. Both come back by themselves.

@@ -48,6 +48,8 @@ class Operation(Generic[RequestT, ReplyT]):
     """It parks until something happens, under a concurrency bound of its own, and returns early on a drain."""
     shows_life: bool = True
     """Whether a call proves that the agent's client is running."""
+    during_restore: bool = False
+    """Whether it is served while a restore holds everything else still."""
     timeout_s: float = DEFAULT_TIMEOUT_S
 
     @property

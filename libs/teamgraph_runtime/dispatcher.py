@@ -5,14 +5,14 @@ import contextlib
 import json
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from typing import Any, Generic
 
 import nats.errors
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
-from teamgraph_contracts.operation import Event
+from teamgraph_contracts.operation import Event, Operation
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, TooLarge, Unavailable
 from teamgraph_runtime import logs
 from teamgraph_runtime.admission import Admission
@@ -38,6 +38,8 @@ class Dispatcher(Generic[ContextT]):
         self._waiting = Admission(running=2000, running_each=32, queued_each=0)
         self._subscriptions: list[Subscription] = []
         self._tasks: set[asyncio.Task[None]] = set()
+        self._deadlines: set[asyncio.Timeout] = set()
+        self._refusal = ""
 
     async def start(self) -> None:
         # A subject for each operation, so that during an upgrade a new one goes only to replicas that have it.
@@ -58,6 +60,13 @@ class Dispatcher(Generic[ContextT]):
                     await asyncio.gather(*drains, return_exceptions=True)
                 await asyncio.gather(*self._tasks, return_exceptions=True)
 
+    def refuse(self, reason: str) -> None:
+        """End and refuse all but the operations of a restore, and ignore events. An empty reason serves again."""
+        self._refusal = reason
+        while reason and self._deadlines:
+            if not (deadline := self._deadlines.pop()).expired():
+                deadline.reschedule(0)
+
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -73,7 +82,8 @@ class Dispatcher(Generic[ContextT]):
                 log.exception("%s was not handled", event.name)
 
         async def receive(message: Msg) -> None:
-            self._spawn(hear(message.data))
+            if not self._refusal:
+                self._spawn(hear(message.data))
 
         self._subscriptions.append(await self._bus.connection.subscribe(event.subject, cb=receive))
 
@@ -99,7 +109,7 @@ class Dispatcher(Generic[ContextT]):
         caller.require(operation)
         request = operation.request.parse(envelope.arguments)
         admission = self._waiting if operation.waits else self._working
-        async with asyncio.timeout(envelope.timeout_s), admission.admit(f"{caller.project}/{caller.name}"):
+        async with self._deadline(operation, envelope.timeout_s), admission.admit(f"{caller.project}/{caller.name}"):
             reply: bytes = (await handler(self._context, Call(operation, caller, envelope.key), request)).to_json()
         if len(reply) > self._bus.payload_limit:
             raise TooLarge(
@@ -107,13 +117,25 @@ class Dispatcher(Generic[ContextT]):
             )
         return reply
 
+    @contextlib.asynccontextmanager
+    async def _deadline(self, operation: Operation[Any, Any], timeout_s: float) -> AsyncIterator[None]:
+        if self._refusal and not operation.during_restore:
+            raise Unavailable(self._refusal)
+        async with asyncio.timeout(timeout_s) as deadline:
+            if not operation.during_restore:
+                self._deadlines.add(deadline)
+            try:
+                yield
+            finally:
+                self._deadlines.discard(deadline)
+
     def _translate(self, name: str, error: Exception) -> TeamgraphError:
         if isinstance(error, TeamgraphError):
             return error
         if isinstance(error, nats.errors.Error):
             return Unavailable(f"The bus is not available: {error}.")
         if isinstance(error, TimeoutError):
-            return DeadlineExceeded(f"{name} did not finish in time.")
+            return DeadlineExceeded(f"{name} did not finish in time. {self._refusal}".rstrip())
         # The exception's text may hold anything, so it goes to the log and not to the caller.
         log.error("%s failed", name, exc_info=error)
         return TeamgraphError(f"{name} failed. See request {logs.request_id.get()} in the {self._service} log.")

@@ -24,6 +24,7 @@ from teamgraph_runtime.dispatcher import Dispatcher
 from teamgraph_runtime.health import ROLL_CALL_SUBJECT, Health
 from teamgraph_runtime.routes import Job, find_routes
 from teamgraph_runtime.settings import Settings
+from teamgraph_runtime.standstill import Standstill
 
 log = logging.getLogger(__name__)
 
@@ -83,18 +84,19 @@ async def _serve(health: Health, draining: asyncio.Event) -> None:
         await _answer_roll_calls(bus, health)
         context = await _start(package, runtime, running)
         dispatcher = Dispatcher(bus, health.service, routes, context, health.metrics)
+        standstill = Standstill(
+            runtime, dispatcher, [partial(_keep_running, job, context, runtime) for job in routes.jobs]
+        )
+        await running.enter_async_context(standstill.watching())
         await dispatcher.start()
-        jobs = [asyncio.create_task(_keep_running(job, context, runtime)) for job in routes.jobs]
-        health.reporters = [partial(_report_bus, bus), *(partial(reporter, context) for reporter in routes.reporters)]
+        reporters = (partial(reporter, context) for reporter in routes.reporters)
+        health.reporters = [partial(_report_bus, bus), standstill.report, *reporters]
         health.not_serving = ""
         log.info("serving")
         while not draining.is_set() and not bus.connection.is_closed:
             await runtime.pause(1)
         health.not_serving = "stopping"
         await dispatcher.drain()
-        for job in jobs:
-            job.cancel()
-        await asyncio.gather(*jobs, return_exceptions=True)
         if bus.connection.is_closed:
             raise Unavailable(f"The bus closed the connection: {bus.connection.last_error}.")
 

@@ -5,6 +5,7 @@ import base64
 import contextlib
 import fcntl
 import os
+import shutil
 import signal
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -83,6 +84,12 @@ class Sources:
         )
         await _git(folder, config, "reset", "--quiet", "--hard", "FETCH_HEAD")
         self._fetched[key] = time.monotonic()
+
+
+def delete_mirrors(project_id: str) -> None:
+    """Those of every service that shares this home."""
+    for service in (home() / "mirrors").glob("*/"):
+        shutil.rmtree(service / project_id, ignore_errors=True)
 
 
 def git_environment(config: Mapping[str, str]) -> dict[str, str]:

@@ -101,6 +101,22 @@ class Streams:
             yield message
             after = message.sequence
 
+    async def configs(self) -> list[api.StreamConfig]:
+        """Of every stream on the bus, in order of name."""
+        streams = await self.patiently(self.jetstream.streams_info)
+        return sorted((stream.config for stream in streams), key=lambda config: config.name or "")
+
+    async def subjects(self, stream: str) -> list[str]:
+        """Those that have a message. A stream that does not exist has none."""
+
+        async def list_subjects() -> list[str]:
+            try:
+                return list((await self.jetstream.stream_info(stream, ">")).state.subjects or ())
+            except NotFoundError:
+                return []
+
+        return await self.patiently(list_subjects)
+
     async def purge(self, stream: str, subject: str, *, before: int | None = None) -> None:
         await self.patiently(lambda: self.jetstream.purge_stream(stream, seq=before, subject=subject))
 

@@ -34,11 +34,11 @@ class Broker:
         self.directory = runtime.directory
         self.sightings = Sightings(runtime.bus.streams, settings.stale_s)
         self.logs: dict[str, ProjectLog] = {}
-        self._snapshots = Snapshots(runtime.bus.streams)
+        self.snapshots = Snapshots(runtime.bus.streams)
 
     def log(self, project: str) -> ProjectLog:
         if project not in self.logs:
-            self.logs[project] = ProjectLog(self.runtime, self._snapshots, project)
+            self.logs[project] = ProjectLog(self.runtime, self.snapshots, project)
         return self.logs[project]
 
     async def crew(self, project: str) -> Crew:

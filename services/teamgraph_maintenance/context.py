@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from teamgraph_maintenance.backup.schedule import Schedule
 from teamgraph_maintenance.cycle.cycles import Cycles
 from teamgraph_runtime.context import Runtime
 
@@ -10,3 +11,4 @@ from teamgraph_runtime.context import Runtime
 class Maintenance:
     runtime: Runtime
     cycles: Cycles
+    backups: Schedule

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from teamgraph_maintenance.backup.schedule import BackupSettings, Schedule
 from teamgraph_maintenance.context import Maintenance
 from teamgraph_maintenance.cycle.cycles import Cycles
 from teamgraph_maintenance.cycle.settings import CycleSettings
@@ -11,4 +12,4 @@ from teamgraph_runtime.context import Runtime
 
 @asynccontextmanager
 async def start(runtime: Runtime) -> AsyncIterator[Maintenance]:
-    yield Maintenance(runtime, Cycles(runtime, CycleSettings.load()))
+    yield Maintenance(runtime, Cycles(runtime, CycleSettings.load()), Schedule(runtime, BackupSettings.load()))

@@ -1,19 +1,18 @@
 """The event log under restarts, replicas and snapshots, on each nats-server that is installed."""
 
 import asyncio
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.deployment import Deployment
+from tests.support.deployment import Deployment, system_nats_server
 from tests.support.neo4j import skip_unless_in_ci
 from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module", params=["current", "system"])
 def small(request, tmp_path_factory):
-    server = shutil.which("nats-server", path="/usr/sbin:/usr/bin") if request.param == "system" else None
+    server = system_nats_server() if request.param == "system" else None
     if request.param == "system" and not server:
         skip_unless_in_ci("The tests of NATS 2.9 need Debian's nats-server package.")
     folder, settings = tmp_path_factory.mktemp("log"), {"TEAMGRAPH_SNAPSHOT_EVERY": "10"}

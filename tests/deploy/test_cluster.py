@@ -15,7 +15,7 @@ from tests.deploy.compose import ComposedDeployment
 from tests.support.voyage import Voyage
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.xdist_group("cluster"), pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
@@ -26,6 +27,11 @@ from tests.support.waiting import eventually
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def system_nats_server():
+    """Debian's, which is the oldest that we support. None where it is not installed."""
+    return shutil.which("nats-server", path="/usr/sbin:/usr/bin")
 
 
 class Deployment:

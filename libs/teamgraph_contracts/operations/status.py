@@ -36,6 +36,7 @@ STATUS = Operation(
     request=NoArguments,
     reply=Status,
     needs_project=False,
+    during_restore=True,
 )
 
 WHOAMI = Operation(
@@ -46,4 +47,5 @@ WHOAMI = Operation(
     reply=Caller,
     access=Access.CI,
     needs_project=False,
+    during_restore=True,
 )

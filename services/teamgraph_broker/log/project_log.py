@@ -1,6 +1,7 @@
 """One project's log: a rule decides, and the append names the sequence that it expects to follow."""
 
 import asyncio
+import contextlib
 import random
 import secrets
 import time
@@ -9,7 +10,7 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from teamgraph_broker.log.snapshots import Snapshots
-from teamgraph_broker.log.state import Entry, State, Transaction
+from teamgraph_broker.log.state import COUNTERS, Change, Entry, State, Transaction
 from teamgraph_contracts.models import Empty, Model
 from teamgraph_contracts.operation import Event, ReplyT
 from teamgraph_core.errors import TooLarge, Unavailable
@@ -91,6 +92,29 @@ class ProjectLog:
             await self._streams.purge(STREAM, self._subject, before=sequence)
             self._entries_at_snapshot = entries
 
+    async def erase(self, *, keep_counters: bool) -> None:
+        """Empty the state on every replica, and drop the log. This works on a log that can no longer be read, too."""
+        async with self._turn:
+            while True:
+                with contextlib.suppress(Unavailable, ValueError):
+                    await self._follow()
+                last = await self._streams.last(STREAM, self._subject)
+                counters = self.state.tables.get(COUNTERS, {}) if keep_counters else {}
+                kept: list[Change] = [(COUNTERS, name, row) for name, row in counters.items()]
+                entry = Entry(
+                    previous=last.sequence if last else 0,
+                    time=datetime.now(UTC),
+                    actor="teamgraph",
+                    operation="erase",
+                    key=secrets.token_hex(12),
+                    changes=kept,
+                    reply={},
+                    erases=True,
+                )
+                if await self._append(entry):
+                    break
+        await self.compact()
+
     def glance(self) -> Transaction:
         """The state as this replica last saw it, without a call to the bus. Changes to it are not stored."""
         return Transaction(self.state, datetime.now(UTC))
@@ -135,7 +159,7 @@ class ProjectLog:
         await self._streams.ensure(STREAM, ["tg.log.*"])
         async for stored in self._streams.read(STREAM, self._subject, after=self.state.sequence):
             entry = Entry.model_validate_json(stored.data)
-            if stored.sequence > self.state.sequence and entry.previous != self.state.sequence:
+            if stored.sequence > self.state.sequence and entry.previous != self.state.sequence and not entry.erases:
                 await self._load_snapshot(at_least=stored.sequence)
             if stored.sequence > self.state.sequence:
                 self._apply(entry, stored.sequence)

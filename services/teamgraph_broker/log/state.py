@@ -14,7 +14,7 @@ Change = tuple[str, str, Row | None]
 """Table, key, and the new record or None for a deletion."""
 
 REMEMBERED_REPLIES = 5000
-_COUNTERS = "counters"
+COUNTERS = "counters"
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Entry(Model):
     key: str
     changes: list[Change]
     reply: Row
+    erases: bool = False
+    """Everything before it is void, so a replica needs none of that to go on from here."""
 
 
 class State(Model):
@@ -54,6 +56,8 @@ class State(Model):
     """The latest writes' replies by idempotency key, so that a retry gets the same one."""
 
     def apply(self, entry: Entry, sequence: int) -> None:
+        if entry.erases:
+            self.tables, self.replies = {}, {}
         for table, key, row in entry.changes:
             rows = self.tables.setdefault(table, {})
             if row is not None:
@@ -109,12 +113,17 @@ class Transaction:
         self._write(table.name, str(key), None)
 
     def last_id(self, counter: str) -> int:
-        return int((self._row(_COUNTERS, counter) or {"last": 0})["last"])
+        return int((self._row(COUNTERS, counter) or {"last": 0})["last"])
 
     def next_id(self, counter: str) -> int:
         """Counts from 1, and never gives a number twice."""
-        self._write(_COUNTERS, counter, {"last": self.last_id(counter) + 1})
+        self._write(COUNTERS, counter, {"last": self.last_id(counter) + 1})
         return self.last_id(counter)
+
+    def load(self, table: str, key: str, row: Row) -> None:
+        """Put a row as it was exported. A counter never goes back, because clients remember the ids they saw."""
+        if table != COUNTERS or row["last"] > self.last_id(key):
+            self._write(table, key, row)
 
     def changes(self) -> list[Change]:
         return [

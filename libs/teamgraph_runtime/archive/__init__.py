@@ -1,0 +1,1 @@
+"""Backup archives: the file, and moving one out of or into a deployment."""

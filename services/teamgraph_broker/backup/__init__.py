@@ -1,0 +1,1 @@
+"""The broker's part in backups: each project's coordination state, as rows."""

@@ -1,0 +1,71 @@
+"""A restore: stand still, erase, take the archive a page at a time, serve again."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from teamgraph_contracts.archive import Header, Message, Page
+from teamgraph_contracts.models import Empty, NoArguments
+from teamgraph_contracts.operations.backup import ROSTERS_COMPLETE, Erase, RestoreWrite
+from teamgraph_contracts.operations.search import SEARCH_INDEX_CHECK, IndexCheck
+from teamgraph_contracts.operations.status import STATUS
+from teamgraph_core.errors import Conflict, Unavailable
+from teamgraph_maintenance.backup import streams
+from teamgraph_maintenance.backup.reading import CALLER, KEEPERS
+from teamgraph_runtime.archive.file import require_readable
+from teamgraph_runtime.bus import Bus
+from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.standstill import CURRENT, FIGURE, RESTORE_CHANGED, Restore, restores
+
+
+async def begin(runtime: Runtime, header: Header, id: str, person: str) -> None:
+    """It takes over from a restore that has not finished."""
+    bus = runtime.bus
+    require_readable(header.to_wire(), "The archive")
+    # A restore that could not go on is better not begun.
+    for keeper in KEEPERS.values():
+        await bus.call(keeper.sections, NoArguments(), CALLER)
+    revision = await streams.projects_revision(runtime)
+    await restores(bus).put(CURRENT, Restore(id=id, person=person, began=datetime.now(UTC), projects_revision=revision))
+    await _until_every_replica(bus, stands_still=True)
+    await streams.erase_all_but_the_directory(bus.streams)
+    for keeper in KEEPERS.values():
+        await bus.call(keeper.erase, Erase(), CALLER)
+
+
+async def write(runtime: Runtime, request: RestoreWrite, key: str) -> None:
+    if not await _under_way(runtime.bus, request.restore):
+        raise Conflict("No restore is under way. Run `teamgraph restore`.")
+    if keeper := KEEPERS.get(request.section.kind):
+        await runtime.bus.call(keeper.write, request, CALLER, key=key)
+    else:
+        await streams.load(runtime, request.section, Page.unpack(request.records).records(Message), key)
+
+
+async def finish(bus: Bus, id: str) -> None:
+    if restore := await _under_way(bus, id):
+        await streams.unregister_projects(bus.streams, restore.projects_revision)
+        await bus.call(ROSTERS_COMPLETE, NoArguments(), CALLER)
+        await restores(bus).delete(CURRENT)
+    await _until_every_replica(bus, stands_still=False)
+    # Otherwise the first search would wait for the index.
+    with suppress(Unavailable):
+        await bus.call(SEARCH_INDEX_CHECK, IndexCheck(), CALLER)
+
+
+async def _under_way(bus: Bus, id: str) -> Restore | None:
+    """Raises Conflict if another restore is."""
+    restore = await restores(bus).get(CURRENT)
+    if restore and restore.id != id:
+        raise Conflict(f"Another restore, by {restore.person}, has taken over from this one.")
+    return restore
+
+
+async def _until_every_replica(bus: Bus, *, stands_still: bool) -> None:
+    while True:
+        await bus.announce(RESTORE_CHANGED, Empty())
+        replicas = (await bus.call(STATUS, NoArguments(), CALLER)).services
+        # One that does not serve yet has no figure, and looks for itself before it does.
+        if all(replica.figures.get(FIGURE, stands_still) == stands_still for replica in replicas):
+            return
+        await asyncio.sleep(0.1)

@@ -1,0 +1,134 @@
+"""The bus's streams and buckets, whatever feature made them."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from nats.js import api
+
+from teamgraph_contracts.archive import Message, Page, Section
+from teamgraph_contracts.models import Model
+from teamgraph_contracts.operations.backup import BackupRead, Records
+from teamgraph_contracts.operations.people import Person
+from teamgraph_core.errors import Invalid
+from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.streams import Stored, Streams, name_in
+
+_TOKENS, _PEOPLE, _PROJECTS = "KV_TG_TOKENS", "KV_TG_PEOPLE", "KV_TG_PROJECTS"
+_NOT_COPIED = (
+    # The broker exports the state that these three hold between them.
+    *("TG_LOG", "TG_SNAPSHOTS", "KV_TG_LATEST_SNAPSHOT"),
+    # These are about this very bus.
+    *("KV_TG_DEPLOYMENT", "KV_TG_RESTORE", "KV_TG_FORGETTING"),
+)
+_OPTIONS = (
+    *("subjects", "retention", "discard", "max_age", "max_msgs", "max_bytes", "max_msgs_per_subject"),
+    *("duplicate_window", "allow_rollup_hdrs"),
+)
+
+
+class _Position(Model):
+    sequence: int
+
+
+async def sections(streams: Streams) -> list[Section]:
+    return [
+        Section(kind="stream", name=config.name, options={name: getattr(config, name) for name in _OPTIONS})
+        for config in await streams.configs()
+        if config.name and _is_copied(config.name)
+    ]
+
+
+async def export(streams: Streams, request: BackupRead) -> Records:
+    name, position, page = _copied(request.section), request.position(_Position), Page()
+    async for stored in streams.read(name, ">", after=position.sequence if position else 0):
+        if stored.data or not _is_bucket(name):
+            page.add(_message(stored).to_json())
+        if page.is_full:
+            return Records.of(page, _Position(sequence=stored.sequence))
+    return Records.of(page)
+
+
+async def load(runtime: Runtime, section: Section, messages: list[Message], key: str) -> None:
+    """Access is merged and never rolled back: whoever can log in still can, and what was revoked here stays so."""
+    streams, name = runtime.bus.streams, _copied(section)
+    options = {option: value for option, value in (section.options or {}).items() if option in _OPTIONS}
+    await streams.ensure(name, options.pop("subjects", []), **options)
+    for number, message in enumerate(messages):
+        data = message.data or (message.text or "").encode()
+        if name not in (_TOKENS, _PEOPLE):
+            await streams.append(message.subject, data, headers={api.Header.MSG_ID.value: f"{key}/{number}"})
+        # A deleted key leaves a marker, so this stores only what this bus has never had.
+        elif not await streams.append(message.subject, data, after=0) and name == _PEOPLE:
+            await _add_logins(runtime, Person.model_validate_json(data))
+
+
+async def erase_all_but_the_directory(streams: Streams) -> None:
+    for section in await sections(streams):
+        if section.name not in (_TOKENS, _PEOPLE, _PROJECTS):
+            await streams.purge(section.name, ">")
+
+
+async def projects_revision(runtime: Runtime) -> int:
+    projects = runtime.directory.projects
+    return max([(await projects.entry(id)).revision for id in await projects.items()], default=0)
+
+
+async def unregister_projects(streams: Streams, up_to_revision: int) -> None:
+    if up_to_revision:
+        await streams.purge(_PROJECTS, ">", before=up_to_revision + 1)
+
+
+async def erase_project(streams: Streams, project: str) -> None:
+    """Its data is under `tg.NAME.PROJECT`, under a key `PROJECT` or `PROJECT/...`, or in a value that names it."""
+    for section in await sections(streams):
+        if section.name == _PEOPLE:
+            continue
+        doomed = {subject for subject in await streams.subjects(section.name) if _subject_project(subject) == project}
+        if _is_bucket(section.name):
+            doomed |= {each.subject async for each in streams.read(section.name, ">") if _names(each.data, project)}
+        for subject in doomed:
+            await streams.purge(section.name, subject)
+
+
+def _is_copied(name: str) -> bool:
+    return name.startswith(("TG_", "KV_TG_")) and name not in _NOT_COPIED
+
+
+def _is_bucket(name: str) -> bool:
+    return name.startswith("KV_")
+
+
+def _copied(section: Section) -> str:
+    if not _is_copied(section.name):
+        raise Invalid(f"The stream {section.name!r} is not part of a backup.")
+    return section.name
+
+
+def _message(stored: Stored) -> Message:
+    try:
+        return Message(subject=stored.subject, text=stored.data.decode())
+    except UnicodeDecodeError:
+        return Message(subject=stored.subject, data=stored.data)
+
+
+async def _add_logins(runtime: Runtime, archived: Person) -> None:
+    people = runtime.directory.people
+    while True:
+        person, revision = await people.entry(archived.name)
+        added = [login for login in archived.logins if person and not person.holds(login.id)]
+        if not (person and added):
+            return
+        if await people.put(person.name, person.replace(logins=[*person.logins, *added]), revision=revision):
+            return
+
+
+def _subject_project(subject: str) -> str:
+    return name_in("".join(subject.split(".")[2:3])).partition("/")[0]
+
+
+def _names(data: bytes, project: str) -> bool:
+    with suppress(ValueError, AttributeError):
+        value: Any = json.loads(data)
+        return project in (value.get("project"), value.get("caller", {}).get("project"))
+    return False

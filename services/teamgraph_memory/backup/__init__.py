@@ -1,0 +1,1 @@
+"""Memory's part in backups: the graph, read and written through the store port alone."""

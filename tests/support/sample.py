@@ -1,0 +1,99 @@
+"""A small project that has used every feature which stores something, and the questions that show it."""
+
+from teamgraph_core.client import Client
+from tests.support.indexing import index
+from tests.support.project import Api
+
+POLICY = """
+version = 1
+
+[project]
+name = "shop"
+products = ["checkout"]
+platforms = ["web"]
+exclude = ["vendor/**"]
+lanes = ["qa"]
+
+[roles.dev]
+description = "Writes the code."
+paths = { read = ["**"], create = ["src"], modify = ["src"] }
+lanes = { read = ["shared"], write = ["shared"] }
+
+[roles.rev]
+toolsets = ["messages", "memory", "code", "knowledge", "board", "debate", "workflow"]
+
+[agents.dev]
+skills = ["python"]
+
+[agents.rev]
+client = "codex"
+
+[workflow]
+default = "quick"
+
+[[workflow.steps.quick]]
+name = "change"
+roles = ["dev"]
+
+[[workflow.steps.quick]]
+name = "review"
+roles = ["rev"]
+on_reject = "change"
+
+[experts.billing]
+description = "Knows how invoices are made."
+paths = ["src/**"]
+"""
+
+FILES = {
+    "src/tax.py": "def tax(amount):\n    return round(amount * 0.2, 2)\n",
+    "src/cart.py": "from tax import tax\n\n\ndef total(amount):\n    return amount + tax(amount)\n",
+    "README.md": "# Shop\n\nThe basket is summed in `src/cart.py`.\n",
+}
+
+QUESTIONS = (
+    ("dev", "project_get", {}),
+    ("dev", "memory_notes", {}),
+    ("rev", "memory_notes", {}),
+    ("dev", "memory_get", {"id": "Rounding"}),
+    ("dev", "memory_search", {"query": "支付回调", "limit": 1, "without": ["vector"]}),
+    ("dev", "memory_search", {"query": "refunds", "kinds": ["conversation"], "limit": 1, "without": ["vector"]}),
+    ("dev", "memory_search", {"query": "basket", "kinds": ["doc"], "limit": 1, "without": ["vector"]}),
+    ("dev", "code_explore", {"target": "tax", "question": "callers"}),
+    ("rev", "message_wait", {"timeout_s": 0}),
+    ("dev", "message_wait", {"timeout_s": 0}),
+)
+
+_VOLATILE = {"age", "score", "notices"}
+
+
+def fill(deployment):
+    """Returns the project, and its agents' tokens by name."""
+    project = deployment.project(POLICY, FILES)
+    dev, rev = project.agent("dev"), project.agent("rev")
+    index(project)
+    rounding = dev.memory_save(title="Rounding", text="Invoices round half-even", cites=["src/tax.py"], tags=["money"])
+    dev.memory_save(text='支付回调需要幂等处理 🧾\u2028"See" [[Rounding]]\r\n', links=[rounding["id"]])
+    dev.memory_save(text="The cache is mine to clean", lane="private")
+    rev.memory_save(text="The staging card is declined on purpose", lane="qa")
+    dev.memory_forget(id=dev.memory_save(text="A wrong guess")["id"])
+    dev.activity_record(session="monday", read=["src/cart.py"], edited=["src/tax.py"], commands=["pytest"])
+    turn = {"id": "1", "speaker": "user", "text": "Refunds take three days", "time": "2025-03-31T09:00:00Z"}
+    asked = dev.message_send(to="rev", text="Is the rounding right?")
+    rev.message_send(reply_to=asked["id"], text="It is.")
+    dev.message_send(to="rev", text="And the totals?", file="src/cart.py")
+    dev.transcript_ingest(session="monday", turns=[turn], wait=True)
+    index(project, vectors=True)
+    return project, {"dev": dev.token, "rev": rev.token}
+
+
+def ask(url, tokens, questions=QUESTIONS):
+    """The replies, without what changes by itself."""
+    agents = {name: Api(Client(url, token)) for name, token in tokens.items()}
+    return [_lasting(getattr(agents[who], operation)(**arguments)) for who, operation, arguments in questions]
+
+
+def _lasting(value):
+    if isinstance(value, dict):
+        return {name: _lasting(item) for name, item in value.items() if name not in _VOLATILE}
+    return [_lasting(item) for item in value] if isinstance(value, list) else value
