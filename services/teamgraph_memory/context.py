@@ -1,7 +1,9 @@
 """What every feature of the memory service works with."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 
+from teamgraph_contracts.operations.enforcement import Propose
 from teamgraph_embeddings.port import Embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
@@ -9,6 +11,7 @@ from teamgraph_memory.knowledge.library import Library
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.routes import Call
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,5 @@ class Memory:
     embedder: Embedder | None
     recalls: RecallLog
     library: Library
+    unreviewed: asyncio.Queue[tuple[Call, Propose]] = field(default_factory=lambda: asyncio.Queue(maxsize=32))
+    """Sessions that wait for a model to look for unsaved knowledge."""

@@ -295,3 +295,11 @@ def test_only_statements_that_quote_the_conversation_are_extracted(staffed, shop
     found = staffed.call_as_service("extract_statements", shop.id, conversation=f"user: we go with Postgres. {SECRET}")
     assert [statement["title"] for statement in found["statements"]] == ["Use Postgres"]
     assert SECRET not in chat.requests[0]
+
+
+def test_the_safety_net_proposes_what_the_model_finds(shop, chat):
+    found = {"kind": "decision", "title": "Use Postgres", "quote": "Postgres it is, then"}
+    chat.will(Call("final_result", {"statements": [found]}))
+    assert shop.agent("dev").knowledge_propose(turns=[{"by_user": True, "text": "Postgres it is, then."}])["ids"] == []
+    [proposal] = eventually(lambda: shop.owner.proposal_list()["proposals"])
+    assert (proposal["title"], proposal["author"]) == ("Use Postgres", "dev")

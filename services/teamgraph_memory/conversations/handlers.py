@@ -20,6 +20,7 @@ from teamgraph_memory.conversations.forgetting import forget_session, may_forget
 from teamgraph_memory.conversations.sessions import Session
 from teamgraph_memory.conversations.text import without_recalled
 from teamgraph_memory.index.vectors import await_vectors
+from teamgraph_memory.knowledge.safety_net import forget_proposals
 from teamgraph_memory.store.port import PreconditionFailed
 from teamgraph_runtime.routes import Call, Routes
 
@@ -53,6 +54,7 @@ async def forget(memory: Memory, call: Call, request: TranscriptForget) -> Sessi
     if not lanes:
         raise NotFound(f"No session {request.session!r} lies in a lane that you may write. A hit names its session.")
     turns = [await forget_session(memory.store, Session(project, lane, request.session)) for lane in lanes]
+    await forget_proposals(memory, call, request.session)
     return SessionForgotten(turns=sum(turns))
 
 

@@ -5,8 +5,8 @@ Diffs are read here because unidiff refuses git's header for a path that holds "
 
 import codecs
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from teamgraph_contracts.operations.enforcement import Check, Edit
 from teamgraph_core.errors import Invalid
@@ -29,17 +29,25 @@ def added_lines(change: Check) -> Added:
     return added
 
 
-def _from_edit(edit: Edit) -> Iterator[tuple[int, str]]:
-    old = Counter(_LINE_END.split(edit.old_text.removeprefix("\ufeff")))
-    for number, line in enumerate(_LINE_END.split(edit.new_text.removeprefix("\ufeff")), edit.first_line):
-        old[line] -= 1
-        if old[line] < 0:
-            yield number, line
+def _from_edit(edit: Edit) -> list[tuple[int, str]]:
+    old, new = (_LINE_END.split(text.removeprefix("\ufeff")) for text in (edit.old_text, edit.new_text))
+    return _new(enumerate(new, edit.first_line), Counter(old))
+
+
+def _new(lines: Iterable[tuple[int, str]], removed: Counter[str]) -> list[tuple[int, str]]:
+    """A line that only moves within its file, or gets another line ending, is not new."""
+    new = []
+    for number, line in lines:
+        removed[line] -= 1
+        if removed[line] < 0:
+            new.append((number, line))
+    return new
 
 
 def _from_diff(diff: str) -> Added:
     added: Added = {}
     lines = (line.removesuffix("\r") for line in diff.removeprefix("\ufeff").removesuffix("\n").split("\n"))
+    removed: defaultdict[str, Counter[str]] = defaultdict(Counter)
     source = path = ""
     for line in lines:
         if line.startswith("--- "):
@@ -52,13 +60,18 @@ def _from_diff(diff: str) -> Added:
         elif line.startswith("@@"):
             if not (path and (hunk := _HUNK.match(line))):
                 raise Invalid("diff: a hunk has no file or no line numbers. Send what `git diff BASE...HEAD` prints.")
-            added[path] += _hunk(hunk, lines, path)
+            for sign, number, text in _hunk(hunk, lines, path):
+                if sign == "+":
+                    added[path].append((number, text))
+                elif sign == "-":
+                    removed[path][text] += 1
     if diff.strip() and not added and not re.search(r"(?m)^diff --git ", diff):
         raise Invalid("diff: this is no unified diff. Send what `git diff --no-color BASE...HEAD` prints.")
-    return added
+    return {path: _new(lines, removed[path]) for path, lines in added.items()}
 
 
-def _hunk(header: re.Match[str], lines: Iterator[str], path: str) -> Iterator[tuple[int, str]]:
+def _hunk(header: re.Match[str], lines: Iterator[str], path: str) -> Iterator[tuple[str, int, str]]:
+    """The sign, the number in the new file and the text of each line."""
     old_left, number, new_left = int(header[1] or 1), int(header[2]), int(header[3] or 1)
     while old_left > 0 or new_left > 0:
         line = next(lines, "end")
@@ -66,8 +79,7 @@ def _hunk(header: re.Match[str], lines: Iterator[str], path: str) -> Iterator[tu
         sign = line[:1] or " "
         if sign not in "+- \\":
             raise Invalid(f"diff: a hunk of {path[:200]} has fewer lines than its header says. Send the whole diff.")
-        if sign == "+":
-            yield number, line[1:].removeprefix("\ufeff")
+        yield sign, number, line[1:].removeprefix("\ufeff")
         old_left -= sign in "- "
         new_left -= sign in "+ "
         number += sign in "+ "

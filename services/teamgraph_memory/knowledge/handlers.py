@@ -14,6 +14,7 @@ from teamgraph_memory.knowledge import (
     products,
     proposals,
     query,
+    safety_net,
     selection,
     violations,
 )
@@ -39,7 +40,7 @@ routes.handle(enforcement.KNOWLEDGE_BRIEFING)(briefing.at_start)
 routes.handle(enforcement.KNOWLEDGE_AT_PATHS)(briefing.at_paths)
 routes.handle(enforcement.KNOWLEDGE_CHECK)(gate.check)
 routes.handle(enforcement.KNOWLEDGE_GATE)(gate.gate)
-routes.handle(enforcement.KNOWLEDGE_PROPOSE)(proposals.propose)
+routes.handle(enforcement.KNOWLEDGE_PROPOSE)(safety_net.propose)
 routes.handle(enforcement.KNOWLEDGE_VERDICT)(capture.record_verdict)
 
 routes.handle(rules.RULE_LIST)(health.list_rules)
@@ -53,3 +54,5 @@ routes.handle(rules.PROPOSAL_LIST)(proposals.list_open)
 routes.handle(rules.PROPOSAL_SETTLE)(proposals.settle)
 routes.handle(rules.PRODUCT_MAP)(products.product_map)
 routes.handle(rules.KNOWLEDGE_IMPORT)(importing.import_records)
+
+routes.background(safety_net.review_with_model)

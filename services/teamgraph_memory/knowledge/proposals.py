@@ -1,51 +1,18 @@
-"""The safety net. What was said but not saved waits for a person, and until then binds nobody."""
+"""A person confirms or drops what the safety net proposed."""
 
-import asyncio
-from itertools import islice
 from typing import Any
 
 from teamgraph_contracts.operations import rules as api
-from teamgraph_contracts.operations.enforcement import Propose, Proposed
-from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.context import Memory
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.capture import add
 from teamgraph_memory.knowledge.citing import code_of, put_citing
 from teamgraph_memory.knowledge.feedback import Hearing
-from teamgraph_memory.knowledge.inference import inferred
 from teamgraph_memory.knowledge.library import Draft
-from teamgraph_memory.knowledge.reach import Origin, Reach, stamp
+from teamgraph_memory.knowledge.reach import Origin, stamp
 from teamgraph_memory.knowledge.records import ACTIVE, RULE_LABELS, Entry, Feedback, Proposal, Rule
-from teamgraph_memory.knowledge.resemblance import paraphrased
-from teamgraph_memory.knowledge.wording import title_key
 from teamgraph_runtime.routes import Call
-
-_MOST_INFERRED = 100
-_MOST_OPEN = 200
-"""In one project. A longer list would not be read."""
-
-
-async def propose(memory: Memory, call: Call, request: Propose) -> Proposed:
-    project = await memory.runtime.directory.project(call.caller.project)
-    # Every person can read a proposal, so none is drawn from a conversation that is kept to a lane.
-    turns = request.turns if call.caller.default_lane == SHARED else []
-    given = [*request.proposals, *await asyncio.to_thread(lambda: list(islice(inferred(turns), _MOST_INFERRED)))]
-
-    def record(draft: Draft) -> Proposed:
-        known = Reach.of(project).select(draft.all(Entry))
-        room = _MOST_OPEN - sum(each.project == project.id and each.status == "open" for each in draft.all(Proposal))
-        ids: list[str] = []
-        for each in given:
-            id = f"proposal-{digest(f'{project.id}/{title_key(each.title)}')[:10]}"
-            if len(ids) < room and id not in draft.records and not paraphrased(each.title, known, {}):
-                said = each.model_dump(exclude={"kind"})
-                draft.put(Proposal(**draft.new("proposal") | {"id": id}, **stamp(project), type=each.kind, **said))
-                ids.append(id)
-        return Proposed(ids=ids)
-
-    return await memory.library.write(call, record) if given else Proposed(ids=[])
 
 
 async def list_open(memory: Memory, call: Call, request: api.ProposalList) -> api.Proposals:

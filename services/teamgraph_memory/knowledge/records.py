@@ -231,6 +231,7 @@ class Proposal(Record):
     title: str
     reason: str = ""
     quote: str = ""
+    session: str = ""
     status: Literal["open", "confirmed", "dropped"] = "open"
 
 
