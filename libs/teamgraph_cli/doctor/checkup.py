@@ -31,7 +31,7 @@ def checkup(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
         yield _nats_server()
     found = report.gather(url)
     yield from _services(found)
-    if not found["services"]:
+    if not found["ready"]:
         return
     try:
         client = connect(checkout)

@@ -36,7 +36,7 @@ from teamgraph_runtime.bus import BusSettings
 BUS = "nats-server"
 _TICK_S = 0.1
 _DEATHS_AT_START = 3
-_PATIENCE_WITH_PROBLEMS_S = 15.0
+_PATIENCE_WITH_PROBLEMS_S = 5.0
 _DRAIN_S = 15.0
 
 log = logging.getLogger(__name__)

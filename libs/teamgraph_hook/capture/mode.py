@@ -31,7 +31,7 @@ def lane_of(mode: str) -> str | None:
 
 
 def mode_from_environment() -> str | None:
-    """`TEAMGRAPH_CAPTURE`. Any other word than the two that capture means not to."""
+    """`TEAMGRAPH_CAPTURE`: `on` or `private` for the session that starts with it. Any other word pauses capture."""
     asked = os.environ.get("TEAMGRAPH_CAPTURE", "").strip().lower()
     return (asked if asked in (ON, PRIVATE) else PAUSED) if asked else None
 

@@ -18,8 +18,8 @@ class Use:
 class ScriptedModel(ThreadingHTTPServer):
     """Answers each request of the agent's loop with the next step, and then with "Done.".
 
-    A step is text, a `Use`, or a function that makes one from the request's text. Side requests, which offer no
-    tools, take no step.
+    A step is text, a `Use`, or a function that makes one from the request's text. Side requests, such as for a
+    title, take no step.
     """
 
     def __init__(self, steps=()):
@@ -57,7 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "count" in self.path.lower():
             return self._send("application/json", json.dumps({"input_tokens": 100, "totalTokens": 100}))
-        in_loop = body.get("tools") or "/responses" in self.path
+        # Codex asks for a session's title with an output format.
+        in_loop = not body.get("text", {}).get("format") if "/responses" in self.path else body.get("tools")
         step, number = self.server.answer("\n".join(_strings(body))) if in_loop else ("Done.", 0)
         dialect = _anthropic if "/messages" in self.path else _openai if "/responses" in self.path else _gemini
         events = dialect(step, number)

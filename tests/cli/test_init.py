@@ -1,0 +1,59 @@
+import json
+import tomllib
+
+import pytest
+
+from tests.support.local_stack import LocalHome
+
+ALL = [f"--client={name}" for name in ("claude", "codex", "gemini", "cursor")]
+THEIRS = {
+    ".claude/settings.json": '{\n\t// Ours.\n\t"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}\n}\n',
+    ".mcp.json": '{"mcpServers": {"other": {"command": "other"}}}',
+    ".codex/config.toml": '# Café\nmodel = "mine"\n\n[mcp_servers.other]\ncommand = "other"\n',
+    "AGENTS.md": "# Notes\n\nRun the café's tests.\n",
+}
+
+
+def files(root):
+    paths = (path for path in root.rglob("*") if path.is_file() and ".git" not in path.relative_to(root).parts)
+    return {str(path.relative_to(root)): path.read_bytes() for path in paths}
+
+
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_it_keeps_what_is_there_changes_nothing_twice_and_is_undone(project, encoding, line_end):
+    project.write({name: text.replace("\n", line_end).encode(encoding) for name, text in THEIRS.items()})
+    before = files(project.root)
+    assert "Secrets are redacted" in project.cli("init", *ALL, "--no-index").stdout
+    wired = files(project.root)
+    settings = wired[".claude/settings.json"].decode(encoding)
+    assert "// Ours." in settings and "say done" in settings and settings.count("claude PreToolUse") == 1
+    assert tomllib.loads(wired[".codex/config.toml"].decode(encoding))["mcp_servers"].keys() == {"other", "teamgraph"}
+    assert not [name for name, content in wired.items() if "tg_" in content.decode("latin-1").replace("\0", "")]
+
+    assert json.loads(project.cli("init", *ALL, "--no-index", "--json").stdout)["changes"] == {}
+    project.cli("uninstall")
+    assert files(project.root) == before
+
+
+def test_a_dry_run_and_a_malformed_file_leave_every_file_alone(project):
+    project.write({".gemini/settings.json": '{"theme": '})
+    before = files(project.root)
+    assert "+++ b/.mcp.json" in project.cli("init", "--client=claude", "--dry-run").stdout
+    refusal = project.cli("init", *ALL, status=1).stderr
+    assert ".gemini/settings.json" in refusal and "line 1" in refusal
+    assert files(project.root) == before
+
+
+def test_uninstalling_one_client_keeps_the_instructions_that_another_reads(project):
+    project.cli("init", "--client=codex", "--client=cursor", "--no-index")
+    project.cli("uninstall", "--client=codex")
+    assert files(project.root).keys() == {"teamgraph.toml", "AGENTS.md", ".cursor/mcp.json", ".cursor/hooks.json"}
+
+
+def test_after_login_it_uses_the_shared_deployment_and_starts_no_stack(deployment, tmp_path):
+    home = LocalHome(tmp_path, TEAMGRAPH_URL=None)
+    invitation = deployment.owner.call("person_invite", {"name": f"guest-{tmp_path.parent.name}"})["invitation"]
+    home.cli("login", deployment.url, invitation)
+    home.cli("init", "--client=claude")
+    assert "cart.py" in home.cli("search", "checkout_total").stdout
+    assert not (home.home / "stack").exists()

@@ -1,0 +1,69 @@
+"""Whatever is wrong, a context hook exits 0, blocks nothing and says so at most once."""
+
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.deployment import free_port
+from tests.support.hooks import HOOK, HookSession
+from tests.support.local_stack import LocalHome
+
+
+def notices(session, times=3):
+    replies = [session.fire("UserPromptSubmit", prompt="How do invoices round?") for _ in range(times)]
+    assert all(reply.keys() <= {"systemMessage"} for reply in replies)
+    return [reply["systemMessage"] for reply in replies if reply]
+
+
+@pytest.fixture
+def home(tmp_path):
+    with LocalHome(tmp_path, TEAMGRAPH_EMBEDDER="none") as local:
+        yield local
+
+
+def test_with_a_server_that_never_answers(home):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings = {"TEAMGRAPH_URL": f"http://127.0.0.1:{silent.getsockname()[1]}", "TEAMGRAPH_TOKEN": "any"}
+        said = notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="", **settings))
+    assert len(said) <= 1 and all("did not answer" in notice for notice in said)
+
+
+def test_with_nothing_listening_or_nobody_logged_in(home):
+    (notice,) = notices(HookSession(home, TEAMGRAPH_TOKEN="any", TEAMGRAPH_URL=f"http://127.0.0.1:{free_port()}"))
+    assert "cannot be reached" in notice and "teamgraph doctor" in notice
+    (notice,) = notices(HookSession(home, agent=None))
+    assert "not logged in" in notice
+
+
+def test_with_a_stack_that_is_stopped_or_whose_store_is_corrupt(home):
+    home.cli("up", "--detach")
+    home.cli("down")
+    (notice,) = notices(HookSession(home))
+    assert "teamgraph up" in notice
+
+    stores = [file for file in (home.home / "store").iterdir() if file.read_bytes().startswith(b"SQLite")]
+    stores[0].write_bytes(b"not a database" * 1000)
+    home.cli("up", "--detach", status=None)
+    assert len(notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="2"))) == 1
+    assert stores[0].name in home.cli("doctor", status=1).stdout
+
+
+@pytest.mark.parametrize("payload", [b"", b"{nope", b"[]", b'{"cwd": 5, "prompt": null}', b"\xff\xfe\x00"])
+def test_with_a_payload_that_makes_no_sense(home, payload):
+    done = subprocess.run(
+        [*HOOK, "claude", "UserPromptSubmit"], input=payload, cwd=home.root, env=home.environment(), capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"") and b"decision" not in done.stdout
+
+
+def test_with_an_input_that_never_closes_or_a_home_that_cannot_be_written(home):
+    with subprocess.Popen([*HOOK, "claude", "UserPromptSubmit"], stdin=subprocess.PIPE, env=home.environment()) as hook:
+        assert hook.wait(timeout=60) == 0
+    assert notices(HookSession(home, TEAMGRAPH_HOME=str(home.root / "cart.py")), times=1) == []
+
+
+def test_an_unknown_client_or_event_is_named_without_blocking():
+    for arguments, expected in ((["vim", "Stop"], "Clients: claude"), (["claude", "Start"], "Events: SessionStart")):
+        done = subprocess.run([*HOOK, *arguments], capture_output=True, text=True)
+        assert done.returncode == 1 and expected in done.stderr
