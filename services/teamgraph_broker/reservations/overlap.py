@@ -1,31 +1,20 @@
 """Whether two globs can select the same file. The broker cannot list the files, and some do not exist yet."""
 
 import re
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 
 from teamgraph_core.paths import glob_parts, matches
 
-_WILDCARD = re.compile(r"\*|\?|\[.[^\]]*\]")
+_TOKEN = re.compile(r"\[.[^\]]*\]|.", re.DOTALL)
 _HAS_EXTENSION = re.compile(r".+\.[^*]+")
 
 
 def overlap(first: str, second: str) -> bool:
-    """In doubt they do, except that a wildcard is not taken to pass through a folder named like a file."""
-    left, right = glob_parts(first), glob_parts(second)
-    left, right = ([*parts, "**"] if not _HAS_EXTENSION.fullmatch(parts[-1]) else parts for parts in (left, right))
-
-    @cache
-    def meet(i: int, j: int) -> bool:
-        if i == len(left) or j == len(right):
-            return set(left[i:] + right[j:]) <= {"**"}
-        if "**" in (left[i], right[j]):
-            return meet(i + 1, j) or meet(i, j + 1)
-        # One may end in a name with an extension, such as `conf.d`, that the other spells out as a folder.
-        encloses = (i + 1 == len(left) and "*" not in right[j]) or (j + 1 == len(right) and "*" not in left[i])
-        return _names_meet(left[i], right[j]) and (encloses or meet(i + 1, j + 1))
-
-    return meet(0, 0)
+    """A name with an extension is taken for a file, unless the other glob spells it out as a folder."""
+    if first.startswith(f"{second}/") or second.startswith(f"{first}/"):
+        return True
+    return _meet(_names(first), _names(second), "**", _names_meet)
 
 
 def touches(path: str, glob: str) -> bool:
@@ -33,11 +22,33 @@ def touches(path: str, glob: str) -> bool:
     return matches(path, glob) or glob.startswith(f"{path}/")
 
 
+def _names(glob: str) -> list[str]:
+    names = glob_parts(glob)
+    return names if _HAS_EXTENSION.fullmatch(names[-1]) else [*names, "**"]
+
+
 def _names_meet(first: str, second: str) -> bool:
-    if first == second or fnmatchcase(first, second) or fnmatchcase(second, first):
-        return True
-    ours, theirs = _WILDCARD.split(first), _WILDCARD.split(second)
-    if len(ours) == 1 or len(theirs) == 1:
-        return False
-    starts_alike = ours[0].startswith(theirs[0]) or theirs[0].startswith(ours[0])
-    return starts_alike and (ours[-1].endswith(theirs[-1]) or theirs[-1].endswith(ours[-1]))
+    return first == second or _meet(_TOKEN.findall(first), _TOKEN.findall(second), "*", _characters_meet)
+
+
+def _characters_meet(first: str, second: str) -> bool:
+    are_sets = len(first) > 1 and len(second) > 1
+    return are_sets or "?" in (first, second) or fnmatchcase(first, second) or fnmatchcase(second, first)
+
+
+def _meet(left: Sequence[str], right: Sequence[str], star: str, alike: Callable[[str, str], bool]) -> bool:
+    """Whether some sequence fits both patterns, in which `star` stands for any number of items."""
+    reached, frontier = {(0, 0)}, [(0, 0)]
+    while frontier:
+        i, j = frontier.pop()
+        if i == len(left) or j == len(right):
+            if {*left[i:], *right[j:]} <= {star}:
+                return True
+            continue
+        if star in (left[i], right[j]):
+            steps = {(i + 1, j), (i, j + 1)}
+        else:
+            steps = {(i + 1, j + 1)} if alike(left[i], right[j]) else set()
+        frontier += steps - reached
+        reached |= steps
+    return False

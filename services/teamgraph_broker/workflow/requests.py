@@ -78,7 +78,7 @@ def _background(transaction: Transaction, run: Progress) -> list[RunEvent]:
 
 
 def _told(event: RunEvent) -> str:
-    said = " ".join(filter(None, [event.note, event.file and f"(see {event.file})"]))
+    said = " ".join(filter(None, [event.note, event.file and f"({event.file})"]))
     by = "" if event.actor == inboxes.WORKFLOW else f" by {event.actor}"
     return f"{'The run was' if event.what == 'started' else event.step.capitalize()} {event.what}{by}: {said}"
 
