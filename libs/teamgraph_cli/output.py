@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,19 @@ def printable(text: str) -> str:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_reply(reply: Any, text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(reply)
+    else:
+        print(printable(text))
+
+
+def local_time(moment: str) -> str:
+    """An ISO 8601 time on this machine's clock, with its date unless that is today."""
+    local = datetime.fromisoformat(moment).astimezone()
+    return f"{local:%H:%M}" if local.date() == date.today() else f"{local:%Y-%m-%d %H:%M}"
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

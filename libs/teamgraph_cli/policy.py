@@ -1,7 +1,9 @@
 """Putting a checkout's `teamgraph.toml` into force."""
 
+import sys
 from typing import Any
 
+from teamgraph_cli import commit_hook
 from teamgraph_cli.connection import Connection
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_hook.guard.snapshot import Snapshot
@@ -22,4 +24,8 @@ def apply_policy(connection: Connection) -> dict[str, Any]:
     connection.ensure_project()
     project = connection.call("policy_apply", {"policy": policy.arguments()})
     Snapshot.save(connection.checkout, project)
+    if not policy.workflow.required_for_commit:
+        commit_hook.remove(connection.checkout)
+    elif advice := commit_hook.install(connection.checkout):
+        print(advice, file=sys.stderr)
     return project

@@ -21,6 +21,7 @@ def begin(team, topic="How do we store money?", **arguments):
     return say(bob, "propose", "Floats", id)
 
 
+@pytest.mark.usefixtures("no_knowledge_left")
 def test_a_debate_keeps_its_order_and_ends_in_a_decision_with_the_dissent(project, team):
     neo, ann, bob = team
     say(neo, "open", "How do we store money?", None, participants=["ann", "bob"], rounds=1)

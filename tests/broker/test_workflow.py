@@ -3,6 +3,7 @@ import pytest
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
 from teamgraph_core.runs import require_approved_commit, with_content
+from tests.support.knowledge import rule
 from tests.support.teamwork import STANDARD, TEAM, TeamRun, take_mail, take_texts
 
 STRICT = f"{TEAM}[workflow]\nrequired_for_commit = true\n"
@@ -18,9 +19,9 @@ def check_commit(run, *paths):
     require_approved_commit(run.agents["neo"].client, find_checkout(run.project.root))
 
 
+@pytest.mark.usefixtures("no_knowledge_left")
 def test_ten_steps_each_ask_their_role_and_end_in_a_journal_entry(project):
-    rule = {"title": "Tax rates are never floats", "type": "business", "paths": ["src/tax.py"], "forbid": "float"}
-    project.owner.knowledge_ingest(source="Finance", role="client", feedback=rule["title"], rules=[rule])
+    rule(project.owner, "Tax rates are never floats", paths=["src/tax.py"], forbid="float")
     run = TeamRun(project, note="Customers see stray cents")
     requests = {}
     for step in STANDARD:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.deployment import Deployment
+from tests.support.knowledge import own_knowledge
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +29,10 @@ def each_store(request):
 @pytest.fixture
 def project(deployment):
     return deployment.project()
+
+
+@pytest.fixture
+def no_knowledge_left(deployment):
+    """For a test that records decisions or rules on the shared deployment, where they span projects."""
+    with own_knowledge(deployment):
+        yield

@@ -80,6 +80,7 @@ def uninstall(
     as_json: JsonFlag = False,
 ) -> None:
     """Take Teamgraph out of this repository's client settings. Its memory and teamgraph.toml stay."""
+    from teamgraph_cli import commit_hook
     from teamgraph_cli.wiring.edits import plan_uninstall
 
     edits = plan_uninstall(find_checkout().root, map(str, client or Client))
@@ -87,6 +88,8 @@ def uninstall(
         _show_plan(edits, as_json)
         return
     _apply(edits, quiet=as_json)
+    if not client:
+        commit_hook.remove(find_checkout())
     if as_json:
         print_json({"changes": _changes(edits)})
     else:

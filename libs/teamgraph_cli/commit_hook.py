@@ -1,0 +1,38 @@
+"""The git hook that refuses a commit without a run, where the policy asks for that."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from teamgraph_core.checkout import Checkout
+
+_MARK = "# Teamgraph wrote this, because teamgraph.toml sets workflow.required_for_commit."
+_CHECK = "run check-commit"
+
+
+def install(checkout: Checkout) -> str | None:
+    """Returns what a person has to do instead, where the repository has hooks of its own."""
+    hook = _place(checkout)
+    if hook is None or (_CHECK in _text(hook) and _MARK not in _text(hook)):
+        return None
+    is_private = hook.is_relative_to((checkout.root / checkout.git("rev-parse", "--git-common-dir")).resolve())
+    if not is_private or ((hook.exists() or hook.is_symlink()) and _MARK not in _text(hook)):
+        return f"To have `git commit` refused without a run, add `teamgraph {_CHECK} || exit` to {hook}."
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\n{_MARK}\nexec {shlex.quote(sys.executable)} -P -m teamgraph_cli {_CHECK}\n")
+    hook.chmod(0o755)
+    return None
+
+
+def remove(checkout: Checkout) -> None:
+    if (hook := _place(checkout)) and _MARK in _text(hook):
+        hook.unlink()
+
+
+def _place(checkout: Checkout) -> Path | None:
+    folder = checkout.git("rev-parse", "--git-path", "hooks")
+    return (checkout.root / folder).resolve() / "pre-commit" if folder else None
+
+
+def _text(hook: Path) -> str:
+    return hook.read_text(errors="replace") if hook.is_file() else ""
