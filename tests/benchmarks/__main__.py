@@ -5,11 +5,9 @@ import os
 import statistics
 import sys
 import tempfile
-import time
-from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from teamgraph_contracts.operations.search import Signal
 from tests.benchmarks import corpora
@@ -18,8 +16,16 @@ from tests.support.deployment import Deployment
 from tests.support.neo4j import Neo4jProcess
 
 STORES = ("sqlite", "neo4j")
+HELD_OUT = {"aiohttp", "axios", "conv-30", "conv-43"}
+"""Do not read the misses of these, nor choose a clue or a weight by them: they show whether a gain carries over."""
 _SETTINGS = ("TEAMGRAPH_", "NEO4J_", "VOYAGE_")
 _KEPT_SETTINGS = ("TEAMGRAPH_NATS_SERVER", "TEAMGRAPH_CACHE")
+
+
+class Score(NamedTuple):
+    value: float
+    group: str
+    held_out: bool
 
 
 def main():
@@ -48,14 +54,14 @@ def use_default_settings():
 
 
 def evaluate(deployment, repositories, conversations):
-    code = [(index(deployment, each), each.questions) for each in repositories]
-    talk = [(ingest(deployment.project().agent("reader"), each), each.questions) for each in conversations]
-    print("| Search | Code NDCG@10 | Conversation recall@10 |\n|---|---|---|")
+    code = [(index(deployment, each), each) for each in repositories]
+    talk = [(ingest(deployment.project().agent("reader"), each), each) for each in conversations]
+    print("| Search | Code NDCG@10 | held out | Conversation recall@10 | held out |\n|---|---|---|---|---|")
     details = measure("All four signals", code, talk)
     for signal in get_args(Signal):
         measure(f"Without {signal}", code, talk, without=[signal])
     # A conversation moves in with each repository, for as long as there are both.
-    mixed = [(ingest(agent, each), each.questions) for (agent, _), each in zip(code, conversations, strict=False)]
+    mixed = [(ingest(agent, each), each) for (agent, _), each in zip(code, conversations, strict=False)]
     measure("A repository and a conversation in one project", code, mixed + talk[len(mixed) :])
     print(f"\n{details}", flush=True)
 
@@ -75,35 +81,33 @@ def ingest(agent, conversation):
 
 
 def measure(label, code, talk, **options):
-    """Print a row of the table, and return the figures behind it."""
-    files, file_times = score(code, ndcg, "path", limit=100, **options)
-    turns, turn_times = score(talk, recall, "turn", limit=10, **options)
-    print(f"| {label} | {overall(files):.3f} | {overall(turns):.3f} |", flush=True)
-    return "\n".join(
-        f"{', '.join(f'{group} {statistics.mean(scores):.3f}' for group, scores in sorted(groups.items()))}; "
-        f"{len(times)} searches, median {statistics.median(times) * 1000:.0f} ms"
-        for groups, times in ((files, file_times), (turns, turn_times))
-    )
+    """Print a row of the table, and return its figures by group."""
+    both = score(code, ndcg, "path", limit=100, **options), score(talk, recall, "turn", limit=10, **options)
+    cells = [mean(part) for scores in both for part in (scores, [each for each in scores if each.held_out])]
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+    return "\n".join(", ".join(by_group(scores)) for scores in both)
 
 
 def score(projects, metric, field, **options):
     """A hit of the other sort takes up a place like any wrong one."""
-    groups, times = defaultdict(list), []
-    for agent, questions in projects:
-        for question in questions:
-            started = time.perf_counter()
+    scores = []
+    for agent, corpus in projects:
+        for question in corpus.questions:
             reply = agent.memory_search(query=question.text, **options)
-            times.append(time.perf_counter() - started)
             if "notices" in reply:
                 sys.exit(f"Search was not at full strength: {reply['notices']}")
-            groups[question.group].append(
-                metric([hit.get(field, hit["id"]) for hit in reply["hits"]], question.relevant)
-            )
-    return groups, times
+            value = metric([hit.get(field, hit["id"]) for hit in reply["hits"]], question.relevant)
+            scores.append(Score(value, question.group, corpus.name in HELD_OUT))
+    return scores
 
 
-def overall(groups):
-    return statistics.mean(each for scores in groups.values() for each in scores)
+def by_group(scores):
+    for group in sorted({each.group for each in scores}):
+        yield f"{group} {mean([each for each in scores if each.group == group])}"
+
+
+def mean(scores):
+    return f"{statistics.mean(each.value for each in scores):.3f}" if scores else "-"
 
 
 if __name__ == "__main__":

@@ -58,6 +58,9 @@ class Steps(NamedTuple):
         kept = np.logical_or.reduce([self.link == link for link in links])
         return Steps(self.start[kept], self.link[kept], self.end[kept])
 
+    def counts(self, starts: int) -> Ints:
+        return np.bincount(self.start, minlength=starts)
+
     def ends(self, starts: int) -> Ints:
         """Where each start leads, for a link that it has at most once. -1 where it has none."""
         found = np.full(starts, -1)

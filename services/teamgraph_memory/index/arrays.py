@@ -1,5 +1,6 @@
 """The array types that the index and the ranking share. An array is indexed by row unless it says otherwise."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Saved = dict[str, NDArray[Any]]
-"""A part of the index as named arrays, copied so that a thread can write them while the index moves on."""
+"""A part of the index as named arrays, which a thread can write while the index moves on."""
 
 ScalarT = TypeVar("ScalarT", bound=np.generic)
 
@@ -42,7 +43,13 @@ def greatest(groups: Ints, values: Floats, count: int) -> Floats:
     return found
 
 
-def best(scores: Floats, count: int) -> Ints:
+def distinct(parts: Sequence[Ints]) -> Ints:
+    """In rising order. For a few thousand numbers, sorting beats the hashing of `np.unique` severalfold."""
+    ordered = np.sort(np.concatenate(parts))
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def best(scores: Floats | Ints, count: int) -> Ints:
     """The places of the highest positive scores, highest first."""
     places = np.flatnonzero(scores > 0)
     if len(places) > count:

@@ -6,12 +6,13 @@ from typing import get_args
 
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_contracts.operations.vectors import MAX_TEXT_CHARS
-from teamgraph_memory.index.terms import terms, words
+from teamgraph_memory.index.terms import parts, terms, words
 from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 FILE_KINDS: tuple[Kind, ...] = ("code", "doc")
 
+_KNOWS_CODE = re.compile(r"^voyage:|(?<![a-z])code", re.IGNORECASE)
 _ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "human", "ai", "model", "agent"})
 _TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d"
@@ -34,6 +35,14 @@ def keyword_terms(node: Node) -> list[int]:
 def embedded_text(node: Node) -> str:
     props = node.props
     return "\n".join(filter(None, [props.get("path"), props.get("title"), props["text"]]))[:MAX_TEXT_CHARS]
+
+
+def as_read_by(model: str, node: Node) -> str:
+    """A model of prose makes more of `rate limit` than of `rateLimit(`, and punctuation wastes its short input."""
+    text = embedded_text(node)
+    if node.props["kind"] != "code" or _KNOWS_CODE.search(model):
+        return text
+    return " ".join(part for word in words(text) for part in parts(word))[:MAX_TEXT_CHARS] or text
 
 
 def speaker_name(speaker: str) -> str:

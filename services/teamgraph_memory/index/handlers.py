@@ -49,7 +49,7 @@ async def pending(memory: Memory, call: Call, request: VectorsPending) -> Pendin
     deadline = time.monotonic() + request.wait_s
     while True:
         moved_on = memory.indexes.moved_on
-        found = await vectors.pending_texts(memory, request.limit, set(request.skip))
+        found = await vectors.pending_texts(memory, request.model, request.limit, set(request.skip))
         if found.texts or time.monotonic() >= deadline or memory.runtime.draining.is_set():
             return found
         await memory.runtime.pause(deadline - time.monotonic(), moved_on)

@@ -36,6 +36,17 @@ class Postings(NamedTuple):
 _NO_POSTINGS = Postings(np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.uint8))
 
 
+class Holders(NamedTuple):
+    """The rows that hold one term, and how many times each does."""
+
+    row: Ints
+    times: Ints
+
+    def among(self, rows: Mask) -> "Holders":
+        kept = rows.take(self.row)
+        return self if kept.all() else Holders(self.row[kept], self.times[kept])
+
+
 @dataclass(frozen=True)
 class _Segment:
     """Postings in the order of their terms. They never change: those of a row that was put again are passed over."""
@@ -69,18 +80,20 @@ class Keywords:
         if size:
             self._add(Postings.joined(parts))
 
-    def postings(self, terms: Sequence[int], among: Mask) -> Postings:
-        """Where the terms occur in these rows. Each term is given as its place in `terms`."""
+    def holders(self, terms: Sequence[int], among: Mask) -> list[Holders]:
+        """For each term, those of these rows that hold it."""
         sought = np.array(terms, np.uint32)
-        found = []
+        rows: list[list[Ints]] = [[_NO_POSTINGS.row] for _ in terms]
+        times: list[list[Ints]] = [[_NO_POSTINGS.times] for _ in terms]
         for segment in self._segments:
             held = segment.postings
-            starts = held.term.searchsorted(sought)
-            sizes = held.term.searchsorted(sought, "right") - starts
-            places = np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
-            part = Postings(np.repeat(np.arange(len(sought)), sizes), held.row[places].astype(int), held.times[places])
-            found.append(part.take(among[part.row] & (self._segment_of[part.row] == segment.number)))
-        return Postings.joined(found)
+            starts, ends = held.term.searchsorted(sought), held.term.searchsorted(sought, "right")
+            for place in np.flatnonzero(starts < ends).tolist():
+                part = self._current(segment, slice(starts[place], ends[place]))
+                rows[place].append(part.row)
+                times[place].append(part.times)
+        found = (Holders(np.concatenate(r), np.concatenate(t)) for r, t in zip(rows, times, strict=True))
+        return [each.among(among) for each in found]
 
     def saved(self) -> Saved:
         """Without any trace of what was removed."""
@@ -103,10 +116,9 @@ class Keywords:
         self._outdated.discard(number)
         self._segments.append(_Segment(number, postings.take(np.argsort(postings.term, kind="stable"))))
 
-    def _current(self, segment: _Segment) -> Postings:
-        if segment.number not in self._outdated:
-            return segment.postings
-        return segment.postings.take(self._segment_of[segment.postings.row] == segment.number)
+    def _current(self, segment: _Segment, span: slice = slice(None)) -> Postings:
+        held = segment.postings.take(span)
+        return held.take(self._segment_of[held.row] == segment.number) if segment.number in self._outdated else held
 
 
 def _restored(saved: Saved) -> list[_Segment]:

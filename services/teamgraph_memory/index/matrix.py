@@ -1,59 +1,86 @@
-"""The vectors of one model, compared exactly."""
+"""The vectors of one model. Beside each are the signs of its values, from which a shortlist is drawn quickly."""
 
 import numpy as np
 
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, Saved, with_room
 
+# Picking vectors out copies them, and a block of this many stays in the processor's cache.
+_BLOCK = 256
+_WORD_BITS = 64
+
 
 class Matrix:
-    """Most rows are symbols without a vector, so vectors are packed into slots of their own."""
+    """Most rows are symbols without a vector, so vectors are packed into slots of their own. Slot 0 holds zeros."""
 
     def __init__(self, saved: Saved | None = None) -> None:
-        self._values: Floats = saved["values"] if saved else np.zeros((0, 0), np.float32)
-        self._rows: Ints = saved["rows"] if saved else np.zeros(0, np.int64)
-        self._slot_of: dict[int, int] = {row: slot for slot, row in enumerate(self._rows.tolist())}
+        self._values: Floats = saved["values"] if saved else np.zeros((1, 0), np.float32)
+        self._slot_of: Ints = saved["slot_of"] if saved else np.zeros(0, np.int32)
+        self._signs = _signs(self._values)
+        self._used = len(self._values)
+        self._free: list[int] = np.setdiff1d(np.arange(1, self._used), self._slot_of).tolist()
 
     def __len__(self) -> int:
-        return len(self._slot_of)
+        return self._used - 1 - len(self._free)
 
     def put(self, row: int, values: bytes) -> None:
         """A vector of another width than the rest cannot be compared with them, and is left out."""
-        vector = np.frombuffer(values, "<f4")
-        if not self and self._values.shape[1] != len(vector):
-            self._values = np.zeros((0, len(vector)), np.float32)
-        if len(vector) != self._values.shape[1]:
-            self.remove(row)
+        self.remove(row)
+        vector = _unit(np.frombuffer(values, "<f4"))
+        if not self and not self._fits(vector):
+            self._values = np.zeros((self._used, len(vector)), np.float32)
+            self._signs = _signs(self._values)
+        if not self._fits(vector):
             return
-        slot = self._slot_of.setdefault(row, len(self))
-        self._values, self._rows = with_room(self._values, len(self)), with_room(self._rows, len(self))
-        self._values[slot], self._rows[slot] = _unit(vector), row
+        if not self._free:
+            self._free.append(self._used)
+            self._used += 1
+            self._values, self._signs = with_room(self._values, self._used), with_room(self._signs, self._used)
+        slot = self._slot_of[row] = self._free.pop()
+        self._values[slot], self._signs[slot] = vector, _signs(vector[None])
 
     def remove(self, row: int) -> None:
-        if (slot := self._slot_of.pop(row, None)) is not None and slot != (last := len(self)):
-            self._values[slot], self._rows[slot] = self._values[last], self._rows[last]
-            self._slot_of[int(self._rows[slot])] = slot
+        self._slot_of = with_room(self._slot_of, row + 1)
+        if slot := int(self._slot_of[row]):
+            self._values[slot] = self._slot_of[row] = 0
+            self._free.append(slot)
 
     def present(self, rows: int) -> Mask:
-        found = np.zeros(rows, np.bool_)
-        found[self._rows[: len(self)]] = True
-        return found
+        return with_room(self._slot_of, rows)[:rows] != 0
 
-    def cosines(self, vector: Floats, wanted: Mask) -> Floats:
-        """The similarity of each wanted row, and 0 where there is no vector."""
-        cosines = np.zeros(len(wanted), np.float32)
-        if len(vector) != self._values.shape[1]:
-            return cosines
-        rows = self._rows[: len(self)]
-        slots = np.flatnonzero(wanted[rows])
-        # Picking vectors out copies them, which only pays for a small share.
-        if len(slots) < len(self) // 8:
-            cosines[rows[slots]] = self._values[slots] @ _unit(vector)
-        else:
-            cosines[rows[slots]] = (self._values[: len(self)] @ _unit(vector))[slots]
+    def cosines(self, vector: Floats, rows: Ints) -> Floats:
+        """The similarity of each of these rows, and 0 where there is no vector."""
+        cosines = np.zeros(len(rows), np.float32)
+        if self._fits(vector):
+            slots, vector = self._slot_of[rows], _unit(vector)
+            for start in range(0, len(rows), _BLOCK):
+                block = slice(start, start + _BLOCK)
+                cosines[block] = np.einsum("ij,j->i", self._values.take(slots[block], axis=0), vector)
         return cosines
 
+    def likeness(self, vector: Floats, rows: Ints) -> Ints:
+        """How many signs each of these rows shares with the vector: a rough order, from 1/32 of the bytes."""
+        slots = self._slot_of[rows]
+        if not self._fits(vector):
+            return np.zeros_like(slots)
+        shared = np.zeros(self._used, np.int32)
+        for held, sought in zip(self._signs[: self._used].T, _signs(vector[None])[0], strict=True):
+            shared += np.bitwise_count(held ^ ~sought)
+        shared[0] = 0
+        return shared.take(slots)
+
     def saved(self) -> Saved:
-        return {"values": self._values[: len(self)].copy(), "rows": self._rows[: len(self)].copy()}
+        """The values are not copied. Those that change during the save belong to updates that a restart replays."""
+        return {"values": self._values[: self._used], "slot_of": self._slot_of.copy()}
+
+    def _fits(self, vector: Floats) -> bool:
+        return bool(len(vector) == self._values.shape[1])
+
+
+def _signs(vectors: Floats) -> Ints:
+    bits = np.packbits(vectors > 0, axis=1)
+    words = np.zeros((len(vectors), -(-vectors.shape[1] // _WORD_BITS)), np.uint64)
+    words.view(np.uint8)[:, : bits.shape[1]] = bits
+    return words
 
 
 def _unit(vector: Floats) -> Floats:

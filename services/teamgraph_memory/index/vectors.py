@@ -12,7 +12,7 @@ from teamgraph_contracts.operations.vectors import MAX_BATCH_CHARS, PendingText,
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import digest, embedded_text, is_searchable
+from teamgraph_memory.index.documents import as_read_by, digest, embedded_text, is_searchable
 from teamgraph_memory.index.rows import kind_code
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import Commit, Vector
@@ -31,7 +31,7 @@ def backlog(indexes: Mapping[str, Contents]) -> int:
     return sum(int(index.without_vector().sum()) for index in indexes.values())
 
 
-async def pending_texts(memory: Memory, limit: int, skip: set[str]) -> PendingTexts:
+async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) -> PendingTexts:
     # The worker may have handed its last vectors to another replica a moment ago.
     for partition, index in memory.indexes.as_last_read().items():
         if index.without_vector().any():
@@ -41,10 +41,10 @@ async def pending_texts(memory: Memory, limit: int, skip: set[str]) -> PendingTe
     nodes = await memory.store.get(ids) if ids else {}
     texts, room = [], MAX_BATCH_CHARS
     for node in filter(is_searchable, (nodes[node_id] for node_id in ids if node_id in nodes)):
-        text = embedded_text(node)
+        text, made_of = as_read_by(model, node), digest(embedded_text(node))
         if (room := room - len(text)) < 0:
             break
-        texts.append(PendingText(partition=node.partition, node=node.id, digest=digest(text), text=text))
+        texts.append(PendingText(partition=node.partition, node=node.id, digest=made_of, text=text))
     return PendingTexts(texts=texts, backlog=waiting)
 
 

@@ -1,97 +1,117 @@
 """BM25. Every count and length behind a score is taken over what the caller may read, and nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from teamgraph_memory.index.arrays import Floats, Ints, Mask
-from teamgraph_memory.index.keywords import Postings
+from teamgraph_memory.index.keywords import Holders
 from teamgraph_memory.search.scope import View
 
 _K1, _B = 1.2, 0.75
+# Of a long query the rarest terms are kept. The common ones say the least and cost the most.
 _MOST_TERMS = 32
+_MOST_POSTINGS = 80_000
 
 
 @dataclass(frozen=True)
 class Occurrences:
-    """Where a query's terms occur among some rows."""
+    """Where a query's terms occur in some rows."""
 
-    among: Mask
+    rows: Ints
     lengths: Ints
-    postings: Postings
+    """Of those rows."""
+    term: Ints
+    place: Ints
+    """In `rows`. With `term` and `times`, it has an item for each term in each row."""
+    times: Ints
     overall_rarity: Floats
     """Of each term among all that the caller may read, so that it compares between families and partitions."""
-
-    def within(self, rows: Mask) -> "Occurrences":
-        return replace(self, among=rows, postings=self.postings.take(rows[self.postings.row]))
 
     @cached_property
     def rarity(self) -> Floats:
         """Of each term among these rows."""
-        holding = np.bincount(self.postings.term, minlength=len(self.overall_rarity))
-        return _rarity(holding, int(np.count_nonzero(self.among)))
+        return _rarity(np.bincount(self.term, minlength=len(self.overall_rarity)), len(self.rows))
 
     def scores(self) -> Floats:
-        return self._by_row(self.rarity)
+        """For each of `rows`."""
+        return self._summed(self.rarity)
 
     def coverage(self) -> Floats:
-        """BM25 as a share of what holding each of the terms once would score."""
-        return self._by_row(self.overall_rarity / (self.overall_rarity.sum() or 1))
+        """For each of `rows`, BM25 as a share of what holding each of the terms once would score."""
+        return self._summed(self.overall_rarity / (self.overall_rarity.sum() or 1))
 
     def table(self, rows: Ints) -> Floats:
-        """What each term (across) adds to the score of each of these rows (down). The row -1 scores nothing."""
-        distinct, place = np.unique(rows, return_inverse=True)
-        line_of = np.full(len(self.among) + 1, len(distinct), np.int32)
-        line_of[distinct] = np.arange(len(distinct))
-        table = np.zeros((len(distinct) + 1, len(self.rarity)))
-        table[line_of[self.postings.row], self.postings.term] = self._presence
-        return table[place] * self.rarity
+        """What each term (across) adds to the score of each of these rows (down). Other rows than ours score 0."""
+        distinct, line = np.unique(rows, return_inverse=True)
+        held = np.flatnonzero(np.isin(self.rows, distinct)[self.place])
+        table = np.zeros((len(distinct), len(self.rarity)))
+        table[distinct.searchsorted(self.rows[self.place[held]]), self.term[held]] = self._presence[held]
+        return table[line] * self.rarity
 
     def of_groups(self, group_of: Ints, groups: Ints) -> Floats:
         """The scores of some groups of rows, such as files, with each group read as one text."""
-        count, width = int(group_of.max()) + 1, len(self.overall_rarity)
-        cells = group_of[self.postings.row].astype(int) * width + self.postings.term
-        times = np.bincount(cells, self.postings.times, count * width).reshape(count, width)
-        lengths = np.bincount(group_of[self._rows], self.lengths[self._rows], count)
+        group_of = group_of[self.rows].astype(np.intp)
+        count, width = max(group_of.max(), groups.max()) + 1, len(self.overall_rarity)
+        cells = self.term * count + group_of[self.place]
+        times = np.bincount(cells, self.times, count * width).reshape(width, count)
+        lengths = np.bincount(group_of, self.lengths, count)
         texts = int(np.count_nonzero(lengths))
-        presence = _presence(times[groups], lengths[groups, None] * texts / (lengths.sum() or 1))
-        scores: Floats = presence @ _rarity(np.count_nonzero(times, axis=0), texts)
+        presence = _presence(times[:, groups], lengths[groups] * texts / (lengths.sum() or 1))
+        scores: Floats = _rarity(np.count_nonzero(times, axis=1), texts) @ presence
         return scores
 
     @cached_property
-    def _rows(self) -> Ints:
-        return np.flatnonzero(self.among)
-
-    @cached_property
     def _presence(self) -> Floats:
-        average = self.lengths[self._rows].sum() / (len(self._rows) or 1)
-        return _presence(self.postings.times, self.lengths[self.postings.row] / (average or 1))
+        return _presence(self.times, self.lengths[self.place] * (len(self.rows) / (self.lengths.sum() or 1)))
 
-    def _by_row(self, weights: Floats) -> Floats:
-        scores = np.bincount(self.postings.row, self._presence * weights[self.postings.term], len(self.among))
-        return scores.astype(np.float32)
+    def _summed(self, weights: Floats) -> Floats:
+        return np.bincount(self.place, self._presence * weights[self.term], len(self.rows)).astype(np.float32)
 
 
-def occurrences(views: Sequence[View], terms: Sequence[int]) -> list[Occurrences]:
-    """For each view. Of a long query, only the rarest terms that occur are kept."""
-    entries = [view.visible & (view.index.rows["kind"] > 0) for view in views]
-    found = [view.index.keywords.postings(terms, rows) for view, rows in zip(views, entries, strict=True)]
-    total = sum(int(np.count_nonzero(rows)) for rows in entries)
-    holding = sum((np.bincount(each.term, minlength=len(terms)) for each in found), np.zeros(len(terms), int))
-    if len(terms) > _MOST_TERMS:
-        kept = np.argsort(np.where(holding, holding, total + 1), kind="stable")[:_MOST_TERMS]
-        place = np.full(len(terms), -1)
-        place[kept] = np.arange(len(kept))
-        found = [each._replace(term=place[each.term]).take(place[each.term] >= 0) for each in found]
-        holding = holding[kept]
+@dataclass(frozen=True)
+class Lookup:
+    """A query's terms in all that the caller may read of one partition."""
+
+    view: View
+    holders: Sequence[Holders]
+    rarity: Floats
+
+    def within(self, among: Mask) -> Occurrences:
+        rows, holders = np.flatnonzero(among), [each.among(among) for each in self.holders]
+        place_of = np.empty(len(among), np.int32)
+        place_of[rows] = np.arange(len(rows), dtype=np.int32)
+        return Occurrences(
+            rows=rows,
+            lengths=self.view.index.keywords.lengths[rows],
+            term=np.repeat(np.arange(len(holders)), [len(each.row) for each in holders]),
+            place=place_of.take(np.concatenate([rows[:0], *(each.row for each in holders)])).astype(np.intp),
+            times=np.concatenate([np.zeros(0, np.uint8), *(each.times for each in holders)]),
+            overall_rarity=self.rarity,
+        )
+
+
+def look_up(views: Sequence[View], terms: Sequence[int]) -> list[Lookup]:
+    found = [view.index.keywords.holders(terms, view.visible) for view in views]
+    total = sum(int(np.count_nonzero(view.entries)) for view in views)
+    holding = np.array([sum(len(each[place].row) for each in found) for place in range(len(terms))], int)
+    kept = np.argsort(np.where(holding, holding, total + 1), kind="stable")[:_MOST_TERMS]
+    kept = kept[(holding[kept].cumsum() - holding[kept] < _MOST_POSTINGS) | (holding[kept] == 0)]
     # A word that occurs nowhere counts against every entry, but no more than the rarest real one would.
-    rarity = _rarity(np.maximum(holding, 1), total)
-    return [
-        Occurrences(rows, view.index.keywords.lengths, postings, rarity)
-        for view, rows, postings in zip(views, entries, found, strict=True)
-    ]
+    rarity = _rarity(np.maximum(holding[kept], 1), total)
+    return [Lookup(view, [each[place] for place in kept], rarity) for view, each in zip(views, found, strict=True)]
+
+
+def rare_terms_held(view: View, terms: Sequence[int], rows: Ints) -> Floats:
+    """For each of a few rows, the summed rarity of the terms that it holds."""
+    (lookup,) = look_up([view], terms)
+    held = np.zeros(len(rows))
+    for holders, rarity in zip(lookup.holders, lookup.rarity, strict=True):
+        if len(holders.row):
+            held += rarity * np.isin(rows, holders.row, kind="table")
+    return held
 
 
 def _rarity(holding: Ints, total: int) -> Floats:

@@ -10,9 +10,9 @@ from teamgraph_core.errors import TeamgraphError
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.arrays import best
 from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import KINDS, is_searchable
+from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.terms import key
-from teamgraph_memory.search.bm25 import occurrences
+from teamgraph_memory.search.bm25 import look_up
 from teamgraph_memory.search.matching import match
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.ranking import Meaning, Ranked, rank
@@ -69,9 +69,9 @@ async def lane_fits(memory: Memory, text: str, project: str, lanes: Sequence[str
     query = Query.parse(text)
     meaning, _ = await _embed(memory, query, query, _EMBED_WAIT_S)
     view = View(await memory.indexes.current(project), Scope(partitions=[project], lanes=lanes))
-    (words,) = occurrences([view], query.terms)
-    entries, lane_of = view.of_kinds(KINDS), view.index.rows["lane"]
-    return {lane: match(view, query, entries & (lane_of == key(lane)), words, meaning.whole).strength for lane in lanes}
+    (lookup,) = look_up([view], query.terms)
+    lane_of = view.index.rows["lane"]
+    return {lane: match(lookup, query, view.entries & (lane_of == key(lane)), meaning.whole).strength for lane in lanes}
 
 
 async def _indexes(memory: Memory, scope: Scope) -> list[Contents]:

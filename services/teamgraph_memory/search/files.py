@@ -7,7 +7,7 @@ import numpy as np
 from teamgraph_memory.index.adjacency import Link, Steps
 from teamgraph_memory.index.arrays import Floats, Ints, at, best, greatest, scaled
 from teamgraph_memory.index.terms import stems
-from teamgraph_memory.search.bm25 import occurrences
+from teamgraph_memory.search.bm25 import rare_terms_held
 from teamgraph_memory.search.matching import Clue, Matches, points
 from teamgraph_memory.search.paths import traits
 from teamgraph_memory.search.query import Query
@@ -16,7 +16,7 @@ from teamgraph_memory.search.scope import View
 _QUALIFIER = re.compile(r"\.|::|->|#|\\")
 _MOST_NAMED = 200
 _MOST_CALLERS = 30
-_FOLDER_LEVELS = 3
+_FEW = 3
 
 
 def reached(matches: Matches) -> Ints:
@@ -32,14 +32,14 @@ def clues(matches: Matches, chunks: Ints, inflow: Floats) -> dict[str, Clue]:
     defined, named = steps.along(Link.DEFINES), _named(view, query)
     defines_named = greatest(defined.start, np.isin(defined.end, named) * _prominence(view, defined.end), len(chunks))
     described = greatest(defined.start, _described(view, query, defined.end), len(chunks))
-    (compounds,) = occurrences([view], query.compounds)
-    of_files = _path_clues(matches, files) | _content_clues(matches, files, inflow)
+    compounds = rare_terms_held(view, query.compounds, chunks)
+    of_files = _file_clues(matches, files, inflow)
     of_files["named file"] = Clue("keyword", 3.0, np.isin(files, named).astype(float))
     of_files["described in file"] = Clue("graph", 1.2, greatest(file_of, described, len(files)))
-    of_files["compound"] = Clue("keyword", 0.8, scaled(greatest(file_of, compounds.scores()[chunks], len(files))))
+    of_files["compound"] = Clue("keyword", 0.9, scaled(greatest(file_of, compounds, len(files))))
     found = {
         "keyword": Clue("keyword", 1.0, matches.keyword[chunks]),
-        "vector": Clue("vector", 1.2, matches.vector[chunks]),
+        "vector": Clue("vector", 1.5, matches.vector[chunks]),
         "named": Clue("graph", 2.5 if query.is_name else 0.8, defines_named),
         "described": Clue("graph", 1.4, described),
         "rank": Clue("pagerank", 0.2, np.sqrt(scaled(inflow[chunks]))),
@@ -47,33 +47,30 @@ def clues(matches: Matches, chunks: Ints, inflow: Floats) -> dict[str, Clue]:
     return found | {"called": Clue("graph", 1.2, _called(view, chunks, defined, points(matches.heeded(found))))}
 
 
-def _path_clues(matches: Matches, files: Ints) -> dict[str, Clue]:
+def _file_clues(matches: Matches, files: Ints, inflow: Floats) -> dict[str, Clue]:
     rows, query = matches.view.index.rows, matches.query
-    paths = [traits(rows.paths.strings[code]) for code in at(rows["path"], files).tolist()]
+    path_of = at(rows["path"], files)
+    paths = [traits(rows.paths.strings[code]) for code in path_of.tolist()]
+    steps = matches.view.steps(np.maximum(files, 0))
+    parts = steps.along(Link.PART_OF.back)
+    size = np.maximum(parts.counts(len(files)), 1)
+    # Between a sum, which favours long files, and a mean, which favours short ones.
+    evidence = np.bincount(parts.start, matches.direct[parts.end] ** 2, len(files)) / np.sqrt(size)
+    uses = steps.along(Link.READ.back, Link.EDITED.back).counts(len(files))
+    definitions = steps.along(Link.DEFINED_IN.back).counts(len(files))
+    passes_on = np.array([path.is_entrance for path in paths]) * _FEW / (_FEW + definitions)
     depth = np.array([path.depth for path in paths])
     unasked = [path.is_sideline and path.asked_for_by.isdisjoint(query.stems) for path in paths]
     return {
-        "file name": Clue("keyword", 1.6, np.array([query.share_asked(path.name) for path in paths])),
+        "file name": Clue("keyword", 1.7, np.array([query.share_asked(path.name) for path in paths])),
         "folder name": Clue("keyword", 1.2, np.array([query.share_asked(path.folder) for path in paths])),
-        "deep": Clue("prior", -1.2, np.clip(0.5 + (depth - np.median(depth)) / _FOLDER_LEVELS, 0, 1)),
-        "entrance": Clue("prior", -1.0, np.array([path.is_entrance for path in paths], float)),
+        "file words": Clue("keyword", 0.7, scaled(matches.words.of_groups(rows["path"], path_of))),
+        "whole file": Clue("graph", 1.8, np.sqrt(scaled(evidence))),
+        "file rank": Clue("pagerank", 0.8, np.sqrt(scaled(at(inflow, files)))),
+        "in use": Clue("prior", 0.5, uses / (_FEW + uses)),
+        "deep": Clue("prior", -1.2, np.clip(0.5 + (depth - np.median(depth)) / _FEW, 0, 1)),
+        "passes on": Clue("prior", -1.2, passes_on),
         "sideline": Clue("prior", -2.5, np.array(unasked, float)),
-    }
-
-
-def _content_clues(matches: Matches, files: Ints, inflow: Floats) -> dict[str, Clue]:
-    path_of = matches.view.index.rows["path"]
-    steps = matches.view.steps(np.maximum(files, 0))
-    parts = steps.along(Link.PART_OF.back)
-    size = np.maximum(np.bincount(parts.start, minlength=len(files)), 1)
-    # Between a sum, which favours long files, and a mean, which favours short ones.
-    evidence = np.bincount(parts.start, matches.direct[parts.end] ** 2, len(files)) / np.sqrt(size)
-    uses = np.bincount(steps.along(Link.READ.back, Link.EDITED.back).start, minlength=len(files))
-    return {
-        "file words": Clue("keyword", 0.7, scaled(matches.words.of_groups(path_of, at(path_of, files)))),
-        "whole file": Clue("graph", 1.9, np.sqrt(scaled(evidence))),
-        "file rank": Clue("pagerank", 1.0, np.sqrt(scaled(at(inflow, files)))),
-        "in use": Clue("prior", 0.5, uses / (uses + 3)),
     }
 
 
@@ -94,9 +91,11 @@ def _named(view: View, query: Query) -> Ints:
     names = [name.replace("\\", "/") for name in query.names]
     symbols = filter(None, (rows.symbols.codes.get(_QUALIFIER.split(name)[-1]) for name in query.names))
     found = rows.among("symbol", symbols)
-    if endings := tuple(f"/{name}" for name in names if "." in name):
-        paths = [code for code, path in enumerate(rows.paths.strings) if f"/{path}".endswith(endings)]
-        found |= rows["is_file"] & rows.among("path", paths[:_MOST_NAMED])
+    if endings := tuple(name for name in names if "." in name):
+        alike = (path for path in rows.paths.strings if path.endswith(endings))
+        paths = [rows.paths.codes[path] for path in alike if any(f"/{path}".endswith(f"/{end}") for end in endings)]
+        files = np.flatnonzero(rows["is_file"])
+        found[files[np.isin(rows["path"][files], paths)]] = True
     return np.flatnonzero(found & view.visible)
 
 
@@ -106,7 +105,7 @@ def _prominence(view: View, symbols: Ints) -> Floats:
 
 def _described(view: View, query: Query, symbols: Ints) -> Floats:
     """How nearly each symbol's name says what the query says, and nothing else."""
-    rows = view.index.rows
+    rows, asked = view.index.rows, query.stems
     names = (stems(rows.symbols.strings[code]) for code in rows["symbol"][symbols].tolist())
-    overlap = [len(query.stems.intersection(name)) ** 2 / (len(name) or 1) for name in names]
-    return np.divide(overlap * _prominence(view, symbols), len(query.stems) or 1)
+    overlap = [len(asked.intersection(name)) ** 2 / (len(name) or 1) for name in names]
+    return np.divide(overlap * _prominence(view, symbols), len(asked) or 1)

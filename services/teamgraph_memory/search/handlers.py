@@ -62,7 +62,7 @@ async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hi
     scope = replace(Scope.of(call.caller), not_session=request.session)
     findings = await search(memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S)
     # What the session already has keeps its place, or each repeat of a question would dredge up worse hits.
-    relevant = [found for found in findings.found if is_relevant(found)][: request.limit]
+    relevant = [found for found in findings.found if is_relevant(found, query)][: request.limit]
     new = [found for found in relevant if found.node.id not in request.exclude]
     hits = fit(await _labelled(memory, call.caller, new), request.budget, query.terms)
     if hits:

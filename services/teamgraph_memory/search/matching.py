@@ -7,13 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from teamgraph_contracts.operations.search import Share, Signal
-from teamgraph_memory.index.arrays import Floats, Ints, Mask, best, scaled
-from teamgraph_memory.search.bm25 import Occurrences
+from teamgraph_memory.index.arrays import Floats, Ints, Mask, best, distinct, scaled
+from teamgraph_memory.search.bm25 import Lookup, Occurrences
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
-DEPTH = 400
+DEPTH = 200
 """How many direct matches of a family are ranked."""
+_SHORTLIST = 2000
+_COMPARED_WHOLE = 10_000
+"""A family up to this size is compared with the query's vector entry by entry. Of a larger one, a shortlist is."""
+_SAMPLE = 500
 _UNRELATED_COSINE = 0.1
 _LEAST_COSINE = 0.2
 
@@ -34,13 +38,15 @@ def points(clues: Iterable[Clue]) -> Floats:
 
 @dataclass(frozen=True)
 class Matches:
-    """Each array has an item for every row, and is 0 outside the selection."""
+    """Each array of scores has an item for every row, and is 0 outside the selection or its shortlist."""
 
     view: View
     query: Query
+    without: Collection[Signal]
     selection: Mask
     words: Occurrences
     """In the whole family, whatever the search's filters."""
+    best: Ints
     coverage: Floats
     """BM25 as a share of what holding each of the query's words once would score."""
     cosine: Floats
@@ -48,8 +54,6 @@ class Matches:
     """Like `vector` and `direct`, relative to the family's best, which has 1."""
     vector: Floats
     direct: Floats
-    best: Ints
-    without: Collection[Signal]
 
     def heeded(self, clues: Mapping[str, Clue]) -> list[Clue]:
         return [clue for clue in clues.values() if clue.share not in self.without]
@@ -67,18 +71,35 @@ def fitness(coverage: Floats, cosine: Floats) -> Floats:
 
 
 def match(
-    view: View, query: Query, family: Mask, words: Occurrences, vector: Floats | None, without: Collection[Signal] = ()
+    lookup: Lookup, query: Query, family: Mask, vector: Floats | None, without: Collection[Signal] = ()
 ) -> Matches:
-    selection, words = family & view.wanted, words.within(family)
-    coverage = words.coverage() * selection
-    keyword = scaled(words.scores() * selection)
+    view, words = lookup.view, lookup.within(family)
+    places, scores = np.flatnonzero(view.wanted[words.rows]), words.scores()
+    sample = words.rows[places[:: len(places) // _SAMPLE + 1]]
+    if is_large := len(places) > _COMPARED_WHOLE:
+        shortlisted = [best(scores[places], _SHORTLIST)]
+        if vector is not None:
+            shortlisted.append(best(view.index.matrix.likeness(vector, words.rows[places]), _SHORTLIST))
+        places = places[distinct(shortlisted)]
+    rows, coverage, keyword = words.rows[places], words.coverage()[places], scaled(scores[places])
     cosine = near = np.zeros_like(coverage)
     if vector is not None:
-        cosine = view.index.matrix.cosines(vector, selection)
-        # Models differ in how alike they find unrelated texts. A small family cannot show that, so a guess joins in.
-        usual = (cosine.sum() + 10 * _UNRELATED_COSINE) / (np.count_nonzero(cosine) + 10)
+        cosine = view.index.matrix.cosines(vector, rows)
+        usual = _usual(view.index.matrix.cosines(vector, sample) if is_large else cosine)
         # An entry whose vector is pending must not sink for that.
         near = np.where(cosine != 0, scaled(np.maximum(cosine - usual, 0)), keyword)
     direct = scaled(keyword + near)
+
+    def by_row(values: Floats) -> Floats:
+        spread = np.zeros(len(family), np.float32)
+        spread[rows] = values
+        return spread
+
     found = best(direct * ((coverage > 0) | (cosine >= _LEAST_COSINE)), DEPTH)
-    return Matches(view, query, selection, words, coverage, cosine, keyword, near, direct, found, without)
+    signals = map(by_row, (coverage, cosine, keyword, near, direct))
+    return Matches(view, query, without, family & view.wanted, words, rows[found], *signals)
+
+
+def _usual(cosines: Floats) -> float:
+    """Models differ in how alike they find unrelated texts. A small family cannot show that, so a guess joins in."""
+    return float(cosines.sum() + 10 * _UNRELATED_COSINE) / (int(np.count_nonzero(cosines)) + 10)

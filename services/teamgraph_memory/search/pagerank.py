@@ -1,13 +1,15 @@
 """Personalized PageRank from the best direct matches, over a bounded neighbourhood."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from teamgraph_memory.index.adjacency import LINK_BITS, Link
-from teamgraph_memory.index.arrays import Floats, best
+from teamgraph_memory.index.arrays import Floats, Ints, best, distinct
 from teamgraph_memory.search.scope import View
 
 _ROUNDS = 4
-_FRONTIER = 300
+_FRONTIER = 150
 _GO_ON = 0.6
 
 # How readily a walker takes each kind of edge, along it and against it.
@@ -33,18 +35,23 @@ _WEIGHTS = np.zeros(1 << LINK_BITS)
 _WEIGHTS[[[link, link.back] for link in _TRAFFIC]] = list(_TRAFFIC.values())
 
 
-def inflow(view: View, seeds: Floats) -> Floats:
-    """How often walkers from the seeds arrive at each row. Starting there does not count: that is a direct match."""
-    arrived = np.zeros(len(seeds))
-    rows = best(seeds, _FRONTIER)
-    mass = seeds[rows]
+class Walk(NamedTuple):
+    inflow: Floats
+    """How often walkers arrive at each row. Starting there does not count: that is a direct match."""
+    rows: Ints
+    """Those that they arrive at."""
+
+
+def walk(view: View, rows: Ints, mass: Floats) -> Walk:
+    """From these rows, with so many walkers at each."""
+    inflow, visited = np.zeros(len(view.visible), np.float32), []
     for _ in range(_ROUNDS):
-        start, link, end = view.steps(rows)
+        ahead = best(mass, _FRONTIER)
+        start, link, end = view.steps(rows[ahead])
         weight = _WEIGHTS[link]
-        flow = _GO_ON * mass[start] * weight / np.maximum(np.bincount(start, weight), 1)[start]
-        reached, place = np.unique(end, return_inverse=True)
-        received = np.bincount(place, flow).astype(np.float64)
-        arrived[reached] += received
-        ahead = best(received, _FRONTIER)
-        rows, mass = reached[ahead], received[ahead]
-    return arrived
+        flow = _GO_ON * mass[ahead][start] * weight / np.maximum(np.bincount(start, weight), 1)[start]
+        rows, place = np.unique(end, return_inverse=True)
+        mass = np.bincount(place, flow).astype(np.float32)
+        inflow[rows] += mass
+        visited.append(rows)
+    return Walk(inflow, distinct(visited))

@@ -23,7 +23,7 @@ class PathTraits:
     folder: Sequence[str]
     depth: int
     is_entrance: bool
-    """Such as `index.js`, which mostly passes on what the files beside it define."""
+    """Such as `index.js`, which often only passes on what the files beside it define."""
     is_sideline: bool
     """Tests, examples and the like, which repeat the words of the real thing."""
     asked_for_by: frozenset[str]
@@ -33,9 +33,10 @@ class PathTraits:
 @lru_cache(maxsize=50_000)
 def traits(path: str) -> PathTraits:
     *folders, file = path.split("/")
-    folder, name = folders[-1] if folders else "", file.lstrip(".").partition(".")[0]
+    name = file.lstrip(".").partition(".")[0]
+    *_, folder, own_name = "", *folders, *(() if folders and name in _ENTRANCES else (name,))
     return PathTraits(
-        name=stems(folder if folder and name in _ENTRANCES else name),
+        name=stems(own_name),
         folder=stems(folder),
         depth=len(folders),
         is_entrance=name in _ENTRANCES,

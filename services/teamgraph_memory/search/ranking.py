@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from teamgraph_contracts.operations.search import Kind, Share, Signal
-from teamgraph_memory.index.arrays import Floats, Ints, best, scaled
+from teamgraph_memory.index.arrays import Floats, Ints, best, distinct
 from teamgraph_memory.index.documents import FILE_KINDS
 from teamgraph_memory.search import files, notes, pagerank, turns
-from teamgraph_memory.search.bm25 import occurrences
+from teamgraph_memory.search.bm25 import look_up
 from teamgraph_memory.search.matching import Clue, Matches, match, points
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
@@ -67,27 +67,30 @@ def rank(
     views: Sequence[View], query: Query, meaning: Meaning, limit: int, without: Collection[Signal]
 ) -> list[Ranked]:
     ranked: list[Ranked] = []
-    for view, words in zip(views, occurrences(views, () if "keyword" in without else query.terms), strict=True):
+    for lookup in look_up(views, () if "keyword" in without else query.terms):
+        view = lookup.view
         matched = [
-            (family, match(view, query, rows, words, meaning.of(family), without))
+            (family, match(lookup, query, rows, meaning.of(family), without))
             for family in (NOTES, FILES, TURNS)
             if ((rows := view.of_kinds(family.kinds)) & view.wanted).any()
         ]
-        seeds = np.zeros(len(view.visible))
-        for _, matches in matched:
-            seeds[matches.best] = (matches.strength * matches.direct[matches.best]) ** _SEED_SHARPNESS
-        inflow = np.zeros_like(seeds) if "pagerank" in without else pagerank.inflow(view, seeds)
+        if not matched:
+            continue
+        seeds = np.concatenate([matches.best for _, matches in matched])
+        mass = np.concatenate([(m.strength * m.direct[m.best]) ** _SEED_SHARPNESS for _, m in matched])
+        walk = pagerank.walk(view, seeds, mass * ("pagerank" not in without))
         # An entry that the walk reaches from a good match of another family shares in that match's strength.
-        strongest = max((matches.strength for _, matches in matched), default=0)
-        borrowed = scaled(inflow * view.wanted) * (_BORROWED_STRENGTH * strongest)
+        most_inflow = walk.inflow[walk.rows[view.wanted[walk.rows]]].max(initial=0) or 1
+        lent = _BORROWED_STRENGTH * max(matches.strength for _, matches in matched) / most_inflow
         for family, matches in matched:
-            ranked += _rank_family(family, matches, inflow, borrowed, limit)
+            ranked += _rank_family(family, matches, walk, lent, limit)
     return sorted(ranked, key=lambda entry: -entry.score)[:limit]
 
 
-def _rank_family(family: Family, matches: Matches, inflow: Floats, borrowed: Floats, limit: int) -> Iterator[Ranked]:
-    found = [matches.best, best(inflow * matches.selection, _WALKED_TO)]
-    rows = np.unique(np.concatenate(found if "graph" in matches.without else [*found, family.reached(matches)]))
+def _rank_family(family: Family, matches: Matches, walk: pagerank.Walk, lent: float, limit: int) -> Iterator[Ranked]:
+    inflow, walked_to = walk.inflow, walk.rows[matches.selection[walk.rows]]
+    found = [matches.best, walked_to[best(inflow[walked_to], _WALKED_TO)]]
+    rows = distinct(found if "graph" in matches.without else [*found, family.reached(matches)])
     rows = rows[matches.selection[rows]]
     if not len(rows):
         return
@@ -95,7 +98,7 @@ def _rank_family(family: Family, matches: Matches, inflow: Floats, borrowed: Flo
     earned = points(clues)
     earned -= _REPEAT_POINTS * _better_in_file(matches.view.index.rows["path"][rows], earned)
     # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
-    strength = max(matches.strength, borrowed[rows].max()) ** 2
+    strength = max(matches.strength, lent * inflow[rows].max()) ** 2
     scores = strength * 0.5 ** ((earned.max() - earned) / _HALVING_POINTS)
     for place in best(scores, limit).tolist():
         row = rows[place]

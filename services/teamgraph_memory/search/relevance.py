@@ -16,23 +16,27 @@ _SMALL_TALK = frozenset(
     )
 )
 _FEWEST_TERMS = 3
+_TELLING_TERMS = 5
 _CLOSE_IN_MEANING = 0.5
+_RELATED_IN_MEANING = 0.28
 _CLOSE_IN_WORDS = 0.5
-_CLOSE_IN_BOTH = 0.6
+_CLOSE_IN_BOTH = 0.55
 
 
 def is_small_talk(query: Query) -> bool:
     return all(is_function_word(word) or word.casefold() in _SMALL_TALK for word in query.words)
 
 
-def is_relevant(found: Found) -> bool:
+def is_relevant(found: Found, query: Query) -> bool:
     rank, props = found.rank, found.node.props
     if props["kind"] == "conversation" and _says_nothing(props["text"]):
         return False
+    # The two words of "fix it" or "same error" occur somewhere in any project, so their meaning has to agree too.
+    words_suffice = not rank.cosine or query.names or len(query.terms) >= _TELLING_TERMS
     return (
         rank.cosine >= _CLOSE_IN_MEANING
-        or rank.coverage >= _CLOSE_IN_WORDS
-        or rank.cosine + rank.coverage >= _CLOSE_IN_BOTH
+        or (rank.cosine >= _RELATED_IN_MEANING and rank.cosine + rank.coverage >= _CLOSE_IN_BOTH)
+        or bool(words_suffice and rank.coverage >= _CLOSE_IN_WORDS)
     )
 
 

@@ -61,7 +61,8 @@ class View:
         rows = index.rows
         in_lanes = rows.among("lane", [0, *map(key, scope.lanes)])
         self.visible: Mask = (rows["version"] > 0) & in_lanes & _visible_code(rows, scope)
-        self.wanted: Mask = self.visible & (rows["kind"] > 0) & _asked_for(rows, scope)
+        self.entries: Mask = self.visible & (rows["kind"] > 0)
+        self.wanted: Mask = self.entries & _asked_for(rows, scope)
 
     def steps(self, rows: Ints) -> Steps:
         """The ways from these rows to visible ones. Every walk goes through here."""

@@ -18,17 +18,17 @@ _FULL_TURN_TERMS = 60
 
 def speakers_named(rows: Rows, lanes: Sequence[str], query: Query) -> list[str]:
     """The query's words that are the name of someone who spoke in these lanes."""
-    spoken = rows["speaker"] != 0
-    speakers = set(np.unique(rows["speaker"][spoken & rows.among("lane", map(key, lanes))]).tolist())
+    spoken = np.flatnonzero(rows["speaker"] != 0)
+    speakers = set(rows["speaker"][spoken[np.isin(rows["lane"][spoken], list(map(key, lanes)))]].tolist())
     return [word for word in query.words if key(word.casefold()) in speakers]
 
 
 def reached(matches: Matches) -> Ints:
     """The turns around the best matches, and those said at the time that the query names."""
-    found = np.concatenate(_around(matches.view, matches.best[: DEPTH // 4]))
+    found = np.concatenate(_around(matches.view, matches.best[: DEPTH // 2]))
     if matches.query.periods:
         then = closeness(matches.view.index.rows["time"], matches.query.periods) * matches.selection
-        found = np.concatenate([found, best(then * (then > 0.1), DEPTH // 2)])
+        found = np.concatenate([found, best(then * (then > 0.1), DEPTH)])
     return found[found >= 0]
 
 
@@ -39,6 +39,7 @@ def clues(matches: Matches, turns: Ints, inflow: Floats) -> dict[str, Clue]:
     _, session_of = np.unique(rows["session"][turns], return_inverse=True)
     session = greatest(session_of, matches.direct[turns], len(turns))[session_of]
     length = np.minimum(view.index.keywords.lengths[turns], _FULL_TURN_TERMS)
+    is_first_window = view.steps(turns).along(Link.IN_SESSION).counts(len(turns)) > 0
     speakers = [key(word.casefold()) for word in query.words]
     return {
         "keyword": Clue("keyword", 1.4, matches.keyword[turns]),
@@ -51,7 +52,7 @@ def clues(matches: Matches, turns: Ints, inflow: Floats) -> dict[str, Clue]:
         "speaker": Clue("graph", 2.5, np.isin(rows["speaker"][turns], speakers).astype(float)),
         "rank": Clue("pagerank", 0.5, np.sqrt(scaled(inflow[turns]))),
         "length": Clue("prior", 2.5, np.log1p(length) / np.log1p(_FULL_TURN_TERMS)),
-        "opening": Clue("prior", 1.0, (before < 0).astype(float)),
+        "opening": Clue("prior", 1.0, ((before < 0) & is_first_window).astype(float)),
     }
 
 

@@ -28,7 +28,18 @@ def recalled(agent, prompt, **options):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["thanks", "Thanks!", "go on", "ok, looks good", "yes please", "", "👍", "Danke", "Which moons orbit Jupiter?"],
+    [
+        "thanks",
+        "Thanks!",
+        "go on",
+        "ok, looks good",
+        "yes please",
+        "",
+        "👍",
+        "Danke",
+        "every one",
+        "Which moons orbit Jupiter?",
+    ],
 )
 def test_nothing_is_recalled_for_small_talk_or_another_subject(shop, prompt):
     assert recalled(shop.agent("dev"), prompt) == []
