@@ -1,0 +1,101 @@
+"""The real clients, against a scripted model. It shows what reaches a model, not whether a real one obeys it."""
+
+import re
+
+import pytest
+
+from tests.clients.rig.clients import teamgraph_tool
+from tests.clients.rig.model import Use
+from tests.support.indexing import checkout_api, found
+from tests.support.waiting import eventually
+
+PATCH = "*** Begin Patch\n*** Add File: src/refund.py\n+def issue_refund(): ...\n*** End Patch\n"
+
+
+def read_then_write(client, root):
+    cart, new = (
+        str(root / "src/cart.py"),
+        {"file_path": str(root / "src/refund.py"), "content": "def issue_refund(): ..."},
+    )
+    return {
+        "claude": [Use("Read", {"file_path": cart}), Use("Write", new)],
+        "codex": [Use("exec_command", {"cmd": "cat src/cart.py"}), Use("apply_patch", PATCH)],
+        "gemini": [Use("read_file", {"file_path": cart}), Use("write_file", new)],
+    }[client]
+
+
+def conversation(api, query):
+    return [(hit["speaker"], hit["text"]) for hit in api.memory_search(query=query, kinds=["conversation"])["hits"]]
+
+
+def status_of(project, agent):
+    return {each["name"]: each["status"] for each in project.owner.team_status()["agents"]}.get(agent)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
+def test_a_session_is_briefed_recalls_works_and_is_remembered(shop, clients, client):
+    rev = shop.agent("rev")
+    rev.memory_save(text="Invoices round half-even, because the auditors insist.")
+    rev.memory_save(text="Lawyers must see any change to src/cart.py")
+    steps = [
+        *read_then_write(client, shop.root),
+        teamgraph_tool(client, "memory_save", text="Refunds go to the original card."),
+        "The walrus ledger balances now.",
+    ]
+    model = clients.run(client, "How do invoices round?", steps)
+
+    name = re.search(r"You are ([\w-]+), with the role member", model.requests[0])[1]
+    assert "the auditors insist" in model.requests[0] and "Save discoveries as they happen" in model.requests[0]
+    assert "Lawyers must see" not in model.requests[0] and "Lawyers must see" in model.requests[1]
+    # The hooks and the bridge found the same name for a session that was given none.
+    assert rev.memory_search(query="refunds original card", kinds=["note"])["hits"][0]["author"] == name
+    eventually(lambda: (name, "The walrus ledger balances now.") in conversation(rev, "walrus ledger"))
+    assert sorted(conversation(rev, "invoices round walrus ledger auditors lawyers role")) == [
+        (name, "The walrus ledger balances now."),
+        ("user", "How do invoices round?"),
+    ]
+    eventually(lambda: found(checkout_api(shop), "issue_refund") == ["src/refund.py"])
+    eventually(lambda: status_of(shop, name) == "offline")
+
+
+def test_a_compacted_conversation_reaches_another_agent(shop, clients):
+    said = "The nightly export stalls because the pelican queue is never drained."
+    clients.run("claude", "Why does the nightly export stall?", [said], TEAMGRAPH_AGENT="dev")
+    clients.run("claude", "/compact", ["<summary>We talked.</summary>"], flags=["--continue"], TEAMGRAPH_AGENT="dev")
+    eventually(lambda: conversation(shop.owner, "pelican queue"))
+
+    model = clients.run("codex", "What makes the nightly export stall?", TEAMGRAPH_AGENT="rev")
+    assert re.search(rf"by dev.*\n.*{said}", model.requests[0])
+    assert not [text for _, text in conversation(shop.owner, "We talked summary") if "We talked" in text]
+
+
+def answer_the_request(client):
+    def answer(request):
+        id = int(re.findall(r"request (\d+) from", request)[-1])
+        return teamgraph_tool(client, "message_send", reply_to=id, text="It is ten percent.")
+
+    return answer
+
+
+def test_a_codex_agents_request_wakes_an_idle_claude_code_agent_which_answers(shop, clients):
+    claude = clients.open("claude", [answer_the_request("claude")], TEAMGRAPH_AGENT="dev")
+    eventually(lambda: status_of(shop, "dev") == "idle")
+    assert claude.requests == []
+
+    ask = teamgraph_tool("codex", "message_send", to="dev", text="What is the tax rate?")
+    codex = clients.run(
+        "codex", "Ask dev.", [ask, teamgraph_tool("codex", "message_wait", timeout_s=50)], TEAMGRAPH_AGENT="rev"
+    )
+    assert claude.saw("What is the tax rate?"), clients.screen("claude")
+    assert codex.saw("It is ten percent.")
+    eventually(lambda: status_of(shop, "dev") == "idle")
+
+
+def test_a_request_wakes_an_idle_codex_agent(shop, clients):
+    codex = clients.open("codex", ["Ready.", answer_the_request("codex")], prompt="Stand by.", TEAMGRAPH_AGENT="dev")
+    assert codex.await_request("Stand by."), clients.screen("codex")
+    eventually(lambda: conversation(shop.owner, "Ready") and status_of(shop, "dev") == "idle")
+
+    rev = shop.agent("rev")
+    rev.message_send(to="dev", text="What is the tax rate?")
+    assert [each["text"] for each in rev.message_wait(timeout_s=50)["messages"]] == ["It is ten percent."]
