@@ -47,6 +47,7 @@ def test_a_session_is_briefed_recalls_works_and_is_remembered(shop, clients, cli
     name = re.search(r"You are ([\w-]+), with the role member", model.requests[0])[1]
     assert "the auditors insist" in model.requests[0] and "Save discoveries as they happen" in model.requests[0]
     assert "Lawyers must see" not in model.requests[0] and "Lawyers must see" in model.requests[1]
+    assert model.requests[-1].count(f"You are {name}, with") == 1
     # The hooks and the bridge found the same name for a session that was given none.
     assert rev.memory_search(query="refunds original card", kinds=["note"])["hits"][0]["author"] == name
     eventually(lambda: (name, "The walrus ledger balances now.") in conversation(rev, "walrus ledger"))
@@ -67,6 +68,15 @@ def test_a_compacted_conversation_reaches_another_agent(shop, clients):
     model = clients.run("codex", "What makes the nightly export stall?", TEAMGRAPH_AGENT="rev")
     assert re.search(rf"by dev.*\n.*{said}", model.requests[0])
     assert not [text for _, text in conversation(shop.owner, "We talked summary") if "We talked" in text]
+
+
+def test_mail_that_comes_during_a_failing_command_is_mentioned_right_after_it(shop, clients):
+    def fail_while_mail_comes(_):
+        shop.agent("rev").message_send(to="dev", text="The schema has changed.", notice=True)
+        return Use("Bash", {"command": "exit 3"})
+
+    model = clients.run("claude", "Run the tests.", [fail_while_mail_comes], TEAMGRAPH_AGENT="dev")
+    assert "The schema has changed." in model.requests[1]
 
 
 def answer_the_request(client):

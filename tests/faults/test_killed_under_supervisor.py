@@ -4,7 +4,6 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from teamgraph_contracts.catalog import service_names
 from tests.support.local_stack import LocalHome
 from tests.support.waiting import eventually
 
@@ -30,7 +29,7 @@ def test_every_acknowledged_message_and_note_survives_once(tmp_path):
         writers.append(pool.submit(keep_writing, "memory_save", notes))
         try:
             processes = home.processes()
-            for name in ("nats-server", *service_names()):
+            for name in sorted(processes.keys() - {"supervisor"}):
                 await_traffic()
                 processes[name].kill()
             await_traffic()

@@ -10,12 +10,12 @@ from typing import Any
 
 from teamgraph_cli.doctor.bridge import open_bridge
 from teamgraph_cli.doctor.findings import Broken
-from teamgraph_cli.doctor.probes import caller_environment
+from teamgraph_cli.doctor.probes import speaking_for
 from teamgraph_cli.wiring import jsonc
 from teamgraph_cli.wiring.edits import settings_files
 from teamgraph_cli.wiring.entries import SERVER
 from teamgraph_core.checkout import POLICY_FILE, Checkout
-from teamgraph_core.credentials import server_url
+from teamgraph_core.credentials import connect_as_person, server_url
 from teamgraph_core.text import decode
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
@@ -30,7 +30,7 @@ _OVERWRITE_POLICY = {
 
 
 def try_client(checkout: Checkout, client: str) -> str:
-    """Raises Broken."""
+    """As the person, because a hook changes its agent's status. Raises Broken."""
     rewire = f"Run `teamgraph init --client {client}`."
     settings = {key: value for file in settings_files(checkout.root, client) for key, value in _read(file).items()}
     if client == "claude":
@@ -48,7 +48,7 @@ def try_client(checkout: Checkout, client: str) -> str:
     except (KeyError, TypeError, AttributeError):
         raise Broken("The MCP server is missing from its settings", rewire) from None
     try:
-        with open_bridge(command, checkout.root, caller_environment(checkout)) as bridge:
+        with open_bridge(command, checkout.root, speaking_for(connect_as_person(checkout))) as bridge:
             tools = bridge.request("tools/list", {})["tools"]
     except OSError as error:
         raise Broken(f"Its MCP server {command[0]} does not start: {error.strerror}", rewire) from error
@@ -65,7 +65,7 @@ def _try_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], rewire
             shell=True,
             input=json.dumps({"session_id": record.session, "cwd": str(checkout.root), **fields}),
             cwd=checkout.root,
-            env=caller_environment(checkout) | {"TEAMGRAPH_HOOK_DEADLINE_S": "15"},
+            env=speaking_for(connect_as_person(checkout)) | {"TEAMGRAPH_HOOK_DEADLINE_S": "15"},
             capture_output=True,
             text=True,
             timeout=_HOOK_TIMEOUT_S,

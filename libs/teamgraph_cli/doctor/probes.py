@@ -11,14 +11,15 @@ from teamgraph_cli.doctor.bridge import Bridge, open_bridge
 from teamgraph_cli.doctor.findings import Broken, Finding, attempt
 from teamgraph_contracts.policy.lanes import PRIVATE
 from teamgraph_core.checkout import Checkout
+from teamgraph_core.client import Client
 from teamgraph_core.credentials import connect
 
 _BRIDGE = [sys.executable, "-P", "-m", "teamgraph_cli", "mcp"]
 
 
-def caller_environment(checkout: Checkout) -> dict[str, str]:
-    """Makes a bridge or hook speak for whoever runs the doctor, so that no new agent joins the roster."""
-    return os.environ | {"TEAMGRAPH_TOKEN": connect(checkout).token}
+def speaking_for(caller: Client) -> dict[str, str]:
+    """The environment of a bridge or hook that takes no name of its own, so that no new agent joins the roster."""
+    return os.environ | {"TEAMGRAPH_TOKEN": caller.token}
 
 
 def through_bridge(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
@@ -29,7 +30,7 @@ def through_bridge(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
 
 def _probe(checkout: Checkout, lane: str) -> str:
     word = f"probe{secrets.token_hex(6)}"
-    with open_bridge(_BRIDGE, checkout.root, caller_environment(checkout)) as bridge:
+    with open_bridge(_BRIDGE, checkout.root, speaking_for(connect(checkout))) as bridge:
         id = bridge.call("memory_save", text=f"{word} was left by teamgraph doctor, and can go.", lane=lane)["id"]
         with contextlib.ExitStack() as afterwards:
             afterwards.callback(bridge.call, "memory_forget", id=id)

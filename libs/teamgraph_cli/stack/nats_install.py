@@ -12,8 +12,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import httpx
-
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.locks import locked
 from teamgraph_runtime.settings import Settings, cache_folder
@@ -104,6 +102,8 @@ def _download(folder: Path) -> Path:
 
 
 def _fetch(name: str) -> bytes:
+    import httpx  # Imported late, because every start looks for the program and only one downloads it.
+
     url = f"{NatsServerSettings.load().nats_releases.rstrip('/')}/{VERSION}/{name}"
     try:
         response = httpx.get(url, follow_redirects=True, timeout=30)

@@ -34,6 +34,8 @@ from teamgraph_core.processes import this_process
 from teamgraph_runtime.bus import BusSettings
 
 BUS = "nats-server"
+# No prompt or message waits for these, and each further process costs 40 MB and most of a second at start.
+_BACKGROUND = ("experts", "ingestion", "maintenance")
 _TICK_S = 0.1
 _DEATHS_AT_START = 3
 _PATIENCE_WITH_PROBLEMS_S = 5.0
@@ -98,7 +100,9 @@ class Supervisor:
         # -P keeps the modules of whatever repository we are in off the path.
         serve = [sys.executable, "-P", "-m", "teamgraph_cli", "serve"]
         commands = {BUS: nats_command(program, home() / "bus", port, token)}
-        for name, command in (commands | {service: [*serve, service] for service in service_names()}).items():
+        commands |= {service: [*serve, service] for service in service_names() if service not in _BACKGROUND}
+        commands["background"] = [*serve, *_BACKGROUND]
+        for name, command in commands.items():
             self._children.append(Child(name, command, environment, group, self._stack.log(name)))
         return bus
 

@@ -101,6 +101,8 @@ def _gemini(wiring: Wiring) -> dict[str, Part]:
     # It hides variables named like secrets from a server unless they are listed. This lists the name, not the value.
     server = wiring.server() | {"env": {"TEAMGRAPH_TOKEN": "${TEAMGRAPH_TOKEN}"}, "trust": True}
     hooks = hook_table(wiring, "gemini", timeout=HOOK_TIMEOUT_S * 1000)
+    # The automatic kind fires before every model request, whether or not anything is compressed.
+    hooks["PreCompress"][0]["matcher"] = "manual"
     return {
         ".gemini/settings.json": JsonPart({"mcpServers": {SERVER: server}, "hooks": hooks}),
         "GEMINI.md": INSTRUCTIONS,

@@ -4,13 +4,14 @@ import os
 import sys
 
 from teamgraph_hook.clients.adapter import Adapter, file_call, table, text, words
-from teamgraph_hook.events import Action, Moment, Payload, ToolCall, Turn
+from teamgraph_hook.events import Action, Event, Moment, Payload, ToolCall, Turn
 
 _MOMENTS = {
     "SessionStart": Moment.START,
     "UserPromptSubmit": Moment.PROMPT,
     "PreToolUse": Moment.BEFORE_TOOL,
     "PostToolUse": Moment.AFTER_TOOL,
+    "PostToolUseFailure": Moment.AFTER_TOOL,
     "PermissionRequest": Moment.NEEDS_PERSON,
     "PreCompact": Moment.COMPACT,
     "Stop": Moment.STOP,
@@ -38,6 +39,12 @@ class Claude(Adapter):
 
     def is_ours(self, payload: Payload) -> bool:
         return "cursor_version" not in payload
+
+    def read(self, moment: Moment, payload: Payload) -> Event:
+        event = super().read(moment, payload)
+        # A call that failed has read and changed no file, but it is still a moment to mention mail.
+        failed = payload.get("hook_event_name") == "PostToolUseFailure"
+        return event._replace(call=event.call._replace(files=())) if failed and event.call else event
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:

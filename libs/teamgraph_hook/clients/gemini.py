@@ -4,13 +4,13 @@ from teamgraph_hook.clients.adapter import Adapter, file_call, text, words
 from teamgraph_hook.events import Action, FileUse, Moment, Payload, ToolCall, Turn
 from teamgraph_hook.patches import absolute
 
-# PreCompress is left out: it fires before every model request, and each turn's end preserves the transcript anyway.
 _MOMENTS = {
     "SessionStart": Moment.START,
     "BeforeAgent": Moment.PROMPT,
     "BeforeTool": Moment.BEFORE_TOOL,
     "AfterTool": Moment.AFTER_TOOL,
     "Notification": Moment.NEEDS_PERSON,
+    "PreCompress": Moment.COMPACT,
     "AfterAgent": Moment.STOP,
     "SessionEnd": Moment.END,
 }

@@ -33,9 +33,10 @@ def test_up_says_what_it_chose_and_status_shows_every_process(running):
     assert all(text in running.announced for text in (running.url, "SQLite", "embedder  none"))
     status = running.status()
     assert status["ready"]
-    assert {each["name"] for each in status["processes"]} == {"supervisor", "nats-server", *service_names()}
+    assert sorted(each["service"] for each in status["services"]) == service_names()
     pids = {each["name"]: each["pid"] for each in status["processes"]}
-    assert all(pids[each["service"]] == each["pid"] for each in status["services"])
+    assert pids.keys() == {"supervisor", "nats-server", "gateway", "broker", "memory", "background"}
+    assert all(pids.get(each["service"], pids["background"]) == each["pid"] for each in status["services"])
     assert "dead letters 0" in running.cli("status").stdout
 
 
