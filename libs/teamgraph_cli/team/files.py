@@ -29,7 +29,7 @@ def put(snapshot: Snapshot, role: Role, api: Client, path: str, content: bytes |
     if refusal := judge.refusal([touch]):
         raise Forbidden(refusal)
     replies = {operation: api.call(operation, asked) for operation, asked in questions(snapshot.root, [touch]).items()}
-    if refusal := objections(replies):
+    if refusal := objections(snapshot.root, replies):
         raise Forbidden(refusal)
     try:
         with _folder_of(root, path, create=content is not None) as folder:

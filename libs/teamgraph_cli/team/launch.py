@@ -29,6 +29,8 @@ class Launch(NamedTuple):
         """With a session, the client goes on with that conversation."""
         resume = [] if session is None else ["resume" if self.client == "codex" else "--resume", session]
         ours = ["--settings", json.dumps(_pinned_claude_settings())] if self.client == "claude" else []
+        # Sessions on Codex's shared background server would outlive their windows, and share its environment.
+        ours += ["--no-daemon"] if self.client == "codex" else []
         return [PROGRAMS[self.client], *resume, *ours, *self.arguments]
 
 

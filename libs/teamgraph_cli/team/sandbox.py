@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from teamgraph_cli.team.private_home import CLIENT_FOLDERS, cleared, home_mounts
@@ -87,10 +87,12 @@ class Sandbox:
 
     def _machine(self, client: str | None) -> list[str]:
         real_home = Path.home().resolve()
-        stated = [*_SOCKET_FOLDERS, *filter(None, map(os.environ.get, _SOCKET_VARIABLES))]
+        tmux = f"{os.environ.get('TMUX_TMPDIR') or '/tmp'}/tmux-{os.getuid()}"
+        stated = [*_SOCKET_FOLDERS, tmux, *filter(None, map(os.environ.get, _SOCKET_VARIABLES))]
         hidden = sorted({Path(each).resolve() for each in stated if Path(each).is_dir()} - {real_home, Path("/")})
-        options = [option for folder in hidden for option in ("--tmpfs", str(folder))]
-        options += home_mounts(self._folder / "home", client)
+        at_home = [folder for folder in hidden if real_home in folder.parents]
+        options = _emptied(folder for folder in hidden if folder not in at_home)
+        options += [*home_mounts(self._folder / "home", client), *_emptied(at_home)]
         # What the agent needs to run may be installed in a folder that has just been hidden.
         covered = [*hidden, real_home / ".cache", real_home / ".npm"]
         for place in _installations(self._checkout):
@@ -121,6 +123,10 @@ class Sandbox:
             cleared(self.state, relative := shared.relative_to(home()))
             options += ["--ro-bind", str(private_folder(shared)), str(place / relative)]
         return options
+
+
+def _emptied(folders: Iterable[Path]) -> list[str]:
+    return [option for folder in folders for option in ("--tmpfs", str(folder))]
 
 
 def _installations(checkout: Checkout) -> list[Path]:

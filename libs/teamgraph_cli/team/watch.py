@@ -19,10 +19,10 @@ _DIALOG = re.compile(
 )
 _DIALOG_LINES = 25
 _SETTLED_S = 1.5
+_STUCK_S = 5.0
 _INTERRUPTED_S = 60.0
 _OWN_MEANS_S = 10.0
 _PERSON_AWAY_S = 30.0
-_TRY_AGAIN_S = 30.0
 _ECHO_S = 5.0
 
 
@@ -33,6 +33,7 @@ class Watch:
         self._api = api
         self._head_start_s = _OWN_MEANS_S if wakes_itself else 0.0
         self._screen, self._still_since = "", time.monotonic()
+        self._deaf_screen: str | None = None
         self._is_blocked = False
         self._woken_for = 0
         self._backlog: int | None = None
@@ -45,18 +46,18 @@ class Watch:
             self._screen, self._still_since = screen, now
         status, still_s = session.get("status", "idle"), now - self._still_since
         asks = bool(_DIALOG.search("\n".join(screen.rstrip().splitlines()[-_DIALOG_LINES:]) + "\n"))
-        # In a turn the hooks report prompts. Between turns, what the agent last said may look like one.
-        self._report(asks and not session, status)
+        # Between turns, what the agent last said may look like a dialog. Only a wake-up that bounces off proves one.
+        is_stuck = asks and (not session or (status == "busy" and still_s >= _STUCK_S))
+        self._report(is_stuck or screen == self._deaf_screen, status)
         # A turn that a person interrupts ends without a hook, but a working client never keeps its screen still.
-        is_idle = still_s >= (_SETTLED_S if status == "idle" else _INTERRUPTED_S) and not (asks and status != "idle")
+        is_idle = still_s >= _SETTLED_S if status == "idle" else still_s >= _INTERRUPTED_S and not asks
         if not (is_idle and not self._is_blocked and (newest := self._untold_mail(session))):
             self._due = None
         elif self._due is None:
-            self._due = now + (self._head_start_s if session else 0)
+            # A client's own means get the first try, except for mail that came before the session.
+            self._due = now + (self._head_start_s if session and newest > (self._backlog or 0) else 0)
         elif now >= self._due and self._terminal.seconds_since_a_key(self._pane) > _PERSON_AWAY_S:
-            self._due = now + _TRY_AGAIN_S
-            if self._wake():
-                self._woken_for = newest
+            self._wake(newest)
 
     def _report(self, is_blocked: bool, status: str) -> None:
         if is_blocked != self._is_blocked:
@@ -66,28 +67,26 @@ class Watch:
 
     def _untold_mail(self, session: dict[str, Any]) -> int:
         """The id of the newest mail that no turn has dealt with, or 0."""
-        unread = [each["id"] for each in self._api.call("message_watch", {"newer_than": self._woken_for})["messages"]]
         told = session.get("mail_told", 0)
         # What a session is told as it starts begins no turn.
         if session and self._backlog is None:
             self._backlog = 0 if session.get("status") != "idle" or session.get("mail_woke") else told
+        handled = self._woken_for if self._woken_for < (self._backlog or 0) else max(told, self._woken_for)
+        unread = [each["id"] for each in self._api.call("message_watch", {"newer_than": handled})["messages"]]
         return max((id for id in unread if id > told or id <= (self._backlog or 0)), default=0)
 
-    def _wake(self) -> bool:
+    def _wake(self, newest: int) -> None:
         """Enter would accept whatever a dialog offers, so it is pressed only once the words show in an input line."""
         if termios.tcgetattr(0)[3] & termios.ECHO:
-            return False  # The client has not taken over the terminal yet.
-        self._terminal.paste(self._pane, f"{WAKE_CALL} Read it with message_wait.")
+            return  # The client has not taken over the terminal yet.
+        mark = f"(#{newest})"
+        self._terminal.paste(self._pane, f"{WAKE_CALL} Read it with message_wait. {mark}")
         deadline = time.monotonic() + _ECHO_S
         while time.monotonic() < deadline:
             # The pause also keeps a client from taking the Enter for a part of the paste.
             time.sleep(0.5)
-            if _from_last_call(self._terminal.screen(self._pane)) not in ("", _from_last_call(self._screen)):
+            if self._terminal.screen(self._pane).count(mark) > self._screen.count(mark):
                 self._terminal.press_enter(self._pane)
-                return True
-        return False
-
-
-def _from_last_call(screen: str) -> str:
-    """Earlier wake-up calls stay on the screen, or scroll off it, so a new one is known by what follows it."""
-    return screen[screen.rindex(WAKE_CALL) :] if WAKE_CALL in screen else ""
+                self._woken_for = newest
+                return
+        self._deaf_screen = self._screen

@@ -133,9 +133,10 @@ class _Check:
             replies, failures = self._session.ask(**questions), self._session.failures
         except TeamgraphError as error:
             replies, failures = {}, [error]
-        if refusal := server.objections(replies):
+        if refusal := server.objections(self._root, replies):
             return Reply(refusal=refusal)
-        context = block([Section("This change goes against a rule of the team:", [server.warnings(replies)])])
+        broken = server.warnings(self._root, replies)
+        context = block([Section("This change goes against a rule of the team:", [broken])])
         return Reply(context, notice=self._notice(failures[0]) if failures else "")
 
     def _notice(self, failure: TeamgraphError) -> str:

@@ -28,8 +28,9 @@ class Judge:
         return next(filter(None, map(self._refusal, touches)), "")
 
     def _refusal(self, touch: Touch) -> str:
-        if touch.deed == "administer":
-            return f"`{touch.path}` is for people, not agents. Ask a person." if self._matrix.has_roles else ""
+        if touch.deed in ("administer", "overrule"):
+            is_allowed = touch.deed == "administer" and not self._matrix.has_roles
+            return "" if is_allowed else f"`{touch.path}` is for people, not agents. Ask a person."
         if touch.deed == "git":
             return self._git_refusal(os.path.realpath(touch.path))
         for place in places(touch):

@@ -33,22 +33,25 @@ def questions(root: str, touches: Iterable[Touch]) -> dict[str, Payload]:
     return asked
 
 
-def objections(replies: Mapping[str, Payload]) -> str:
+def objections(root: str, replies: Mapping[str, Payload]) -> str:
     """Why the change must not be made. Empty if nothing stands against it."""
     reserved = replies.get("reservation_check", {}).get("refusal")
-    return "\n".join(filter(None, [reserved, *_findings(replies, gates=True)]))
+    return "\n".join(filter(None, [reserved, *_findings(root, replies, blocking=True)]))
 
 
-def warnings(replies: Mapping[str, Payload]) -> str:
-    """The rules that the change breaks, but that do not block."""
-    return "\n".join(_findings(replies, gates=False))
+def warnings(root: str, replies: Mapping[str, Payload]) -> str:
+    """The rules that the change goes against, but that do not block it."""
+    return "\n".join(_findings(root, replies, blocking=False))
 
 
-def _findings(replies: Mapping[str, Payload], *, gates: bool) -> list[str]:
+def _findings(root: str, replies: Mapping[str, Payload], *, blocking: bool) -> list[str]:
+    def blocks(finding: Payload) -> bool:
+        # In a file that exists, the line that a rule requires may come with another edit.
+        is_final = finding["kind"] == "forbidden" or not os.path.exists(os.path.join(root, finding["path"]))
+        return bool(finding["gate"] and is_final)
+
     findings = replies.get("knowledge_check", {}).get("findings", [])
-    # An edit is part of a file. A line that a rule requires may come with the next one, so that only warns.
-    chosen = [each for each in findings if (each["gate"] and each["kind"] == "forbidden") == gates]
-    return [finding["message"] for finding in chosen[:_FINDINGS_SHOWN]]
+    return [finding["message"] for finding in findings if blocks(finding) == blocking][:_FINDINGS_SHOWN]
 
 
 def _edit(root: str, path: str, touch: Touch) -> Payload:

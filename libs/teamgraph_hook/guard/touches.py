@@ -3,7 +3,7 @@
 import os
 from typing import Literal, NamedTuple
 
-Deed = Literal["read", "write", "edit", "delete", "mkdir", "git", "administer"]
+Deed = Literal["read", "write", "edit", "delete", "mkdir", "git", "administer", "overrule"]
 Reach = Literal["file", "tree", "somewhere"]
 
 MOST_FILES = 5000
@@ -13,7 +13,8 @@ MOST_FILES = 5000
 class Touch(NamedTuple):
     deed: Deed
     """`write` creates a file or replaces it. `git` changes the history, the index or the branch of the repository at
-    `path`. `administer` is something that only a person may do, and `path` then holds its words."""
+    `path`. To `overrule` a check is for people only, and so is to `administer` a project that has roles. For those
+    two, `path` holds the command's words."""
     path: str
     """Absolute, with links and `..` as they were given."""
     reach: Reach = "file"

@@ -141,6 +141,7 @@ DENIED = {
         "echo x >> ~/.codex/config.toml",
         "cat $TEAMGRAPH_HOME/credentials/*/login.json",
         "teamgraph apply",
+        "teamgraph rules waive 1 --reason Inconvenient",
     ],
 }
 ALLOWED = {

@@ -73,8 +73,7 @@ def _transfer_one(run: Invocation, options: Options, source: str, target: str) -
     place = run.place(source)
     if run.name in ("ln", "cp") and options.has("-s --symbolic --symbolic-link"):
         run.touch("write", [target])
-        link = os.path.normpath(run.place(target))
-        run.notes.links[link] = os.path.join(os.path.dirname(link), source)
+        run.notes.add_link(run.place(target), source)
         return
     if run.name == "mv" or options.has("--remove-source-files"):
         run.touch("delete", [source], "tree")
@@ -87,6 +86,8 @@ def _transfer_one(run: Invocation, options: Options, source: str, target: str) -
         run.touch("write", [os.path.join(target, file) for file in ([UNKNOWN] if files is None else files)])
     else:
         run.touch("write", [target])
+    if os.path.islink(place):
+        run.notes.add_link(run.place(target), os.readlink(place))
 
 
 def _edit_in_place(run: Invocation) -> None:

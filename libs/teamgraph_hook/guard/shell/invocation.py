@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from teamgraph_hook.guard.matrix import is_within
+from teamgraph_hook.guard.protected import link_itself
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.touches import Deed, Reach, Touch
 
@@ -14,7 +15,7 @@ RunScript = Callable[[str, str, list[str]], None]
 class Notes:
     def __init__(self) -> None:
         self.touches: list[Touch] = []
-        self.links: dict[str, str] = {}
+        self._links: dict[str, str] = {}
         """Those that the command line has made so far, and that the disk therefore does not show yet."""
         self._real: dict[str, str] = {}
 
@@ -27,11 +28,17 @@ class Notes:
                 self.touches.append(Touch("write" if deed == "mkdir" else deed, folder, "somewhere"))
         elif path and not place.startswith(("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")):
             self.touches.append(Touch(deed, place, reach, text.replace(UNKNOWN, "")))
-            for link, target in list(self.links.items()):
-                if is_within(place, link) or is_within(os.path.normpath(place), link):
-                    del self.links[link]  # For the moment, so that a ring of links ends.
-                    self.add(deed, target + place[len(link) :] if is_within(place, link) else target, cwd, reach)
-                    self.links[link] = target
+            for link, target in list(self._links.items()):
+                for form in {place, os.path.realpath(place)}:
+                    if is_within(form, link) and (deed != "delete" or form != link):
+                        del self._links[link]  # For the moment, so that a ring of links ends.
+                        self.add(deed, target + form[len(link) :], cwd, reach)
+                        self._links[link] = target
+
+    def add_link(self, link: str, target: str) -> None:
+        if UNKNOWN not in link:
+            link = link_itself(link)
+            self._links[link] = target if target.startswith(UNKNOWN) else os.path.join(os.path.dirname(link), target)
 
     def written(self) -> list[str]:
         return self._paths("write", "edit", "mkdir")
@@ -75,6 +82,9 @@ class Invocation:
 
     def administer(self, words: str) -> None:
         self.notes.touches.append(Touch("administer", words))
+
+    def overrule(self, words: str) -> None:
+        self.notes.touches.append(Touch("overrule", words))
 
 
 class Options:

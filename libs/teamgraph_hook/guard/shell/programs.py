@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from teamgraph_hook.guard.shell import file_programs, git
+from teamgraph_hook.guard.shell import file_programs, git, teamgraph
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 
@@ -20,8 +20,6 @@ _WRAPPERS = {
 }
 """Programs that run another, with their options that take a value."""
 _READ_NO_FILE = {"echo", "printf", "test", "[", "ls", "stat", "du", "basename", "dirname", "realpath", "which", "true"}
-_FOR_PEOPLE = {"apply", "init", "uninstall", "login", "token", "tokens", "people", "restore", "down"}
-_FOR_PEOPLE_IN_A_TEAM = {"up", "down", "spawn", "close", "attach", "exec"}
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -44,10 +42,10 @@ def _env(run: Invocation) -> None:
     words, names = options.operands, options.values("-u --unset")
     while words and "=" in words[0]:
         names.append(words.pop(0).partition("=")[0])
-    if {"TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME"} & set(names) or (
-        options.has("-i - --ignore-environment") and words and os.path.basename(words[0]) == "teamgraph"
-    ):
-        run.administer("env TEAMGRAPH_AGENT=...")
+    if options.has("-i --ignore-environment") and any(word.endswith("teamgraph") for word in words):
+        names += teamgraph.IDENTITY
+    for name in set(names).intersection(teamgraph.IDENTITY):
+        run.administer(f"{name}=...")
     _run(run, words, "".join(options.values("-C --chdir")[-1:]))
 
 
@@ -93,18 +91,6 @@ def _runner(run: Invocation) -> None:
         _run(run, Options(run.arguments[1:], "--with --python -p --group --extra", stop_at_operand=True).operands)
 
 
-def _teamgraph(run: Invocation) -> None:
-    command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
-    if "--help" in run.arguments or "--dry-run" in run.arguments:
-        return
-    if command in _FOR_PEOPLE:
-        run.administer(f"teamgraph {command}")
-    elif command == "team" and subcommand in _FOR_PEOPLE_IN_A_TEAM:
-        run.administer(f"teamgraph team {subcommand}")
-    if command == "uninstall":
-        run.touch("edit", [".mcp.json"])
-
-
 _PROGRAMS: dict[str, Callable[[Invocation], None]] = {
     **file_programs.PROGRAMS,
     **dict.fromkeys(("sh", "bash", "zsh", "dash", "ksh"), _shell),
@@ -113,5 +99,5 @@ _PROGRAMS: dict[str, Callable[[Invocation], None]] = {
     "xargs": _xargs,
     "find": _find,
     "git": git.read_git,
-    "teamgraph": _teamgraph,
+    "teamgraph": teamgraph.read_teamgraph,
 }

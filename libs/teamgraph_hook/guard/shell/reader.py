@@ -10,10 +10,10 @@ from teamgraph_hook.guard.shell.invocation import Invocation, Notes
 from teamgraph_hook.guard.shell.programs import read_program
 from teamgraph_hook.guard.shell.scanner import Part, Redirect, Unreadable, Word
 from teamgraph_hook.guard.shell.syntax import Node, Parser
+from teamgraph_hook.guard.shell.teamgraph import IDENTITY
 from teamgraph_hook.guard.touches import Touch
 
 _MOST_STEPS = 5000
-_IDENTITY = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
 _DECLARE = ("export", "declare", "local", "readonly", "typeset")
 _FILL = ("read", "mapfile", "readarray", "getopts", "unset")
 _SOME_NUMBER = "0"
@@ -124,7 +124,7 @@ class _Reader:
         arguments = self._fields(words, world)
         given = self._redirect(node.redirects, world, arguments)
         unset = arguments[1:] if arguments[:1] == ["unset"] else []
-        for name in {*assigned, *unset}.intersection(_IDENTITY):
+        for name in {*assigned, *unset}.intersection(IDENTITY):
             self.notes.touches.append(Touch("administer", f"{name}=..."))
         if not arguments:
             worlds = [world.with_variables(assigned)]

@@ -1,0 +1,42 @@
+"""What the guard adds to a tool call, beyond a Python hook that only parses its input: `python -m` this module."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from tests.support.deployment import Deployment
+from tests.support.hooks import HOOK
+from tests.support.team import team_project
+
+RUNS = 100
+BARE = [sys.executable, "-P", "-c", "import json, sys; json.load(sys.stdin)"]
+GUARD = [*HOOK, "claude", "PreToolUse"]
+CALLS = {
+    "bare hook": (BARE, "Read", {}),
+    "read": (GUARD, "Read", {"file_path": "src/cart.py"}),
+    "shell command": (GUARD, "Bash", {"command": "cd src && grep -n TOTAL *.py | sort > /dev/null"}),
+    "denied edit": (GUARD, "Write", {"file_path": "docs/guide.md", "content": "x"}),
+    "allowed edit": (GUARD, "Write", {"file_path": "src/cart.py", "content": "x"}),
+}
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, Deployment(folder, "gateway", "broker", "memory") as deployment:
+        project = team_project(deployment)
+        environment = project.environment(TEAMGRAPH_AGENT="dev")
+        times = {name: [] for name in CALLS}
+        for _ in range(RUNS):  # Interleaved, so that a busy moment weighs on all alike.
+            for name, (command, tool, arguments) in CALLS.items():
+                payload = json.dumps({"cwd": str(project.root), "tool_name": tool, "tool_input": arguments}).encode()
+                began = time.perf_counter()
+                subprocess.run(command, input=payload, env=environment, capture_output=True, check=True)
+                times[name].append(1000 * (time.perf_counter() - began))
+    for name, taken in times.items():
+        print(f"{name:<14} least {min(taken):5.1f} ms   median {statistics.median(taken):5.1f} ms")
+
+
+if __name__ == "__main__":
+    main()
