@@ -14,7 +14,7 @@ from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid, NotFound, 
 from teamgraph_core.indexing.sync import sync
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import is_alive
-from teamgraph_hook.capture.conversation import preserve, review
+from teamgraph_hook.capture.conversation import preserve, require_turns, review
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Payload
@@ -57,7 +57,7 @@ class Worker:
             self._catch_up(job["session"])
             self._spool.add("index", job | {"paths": []})
             file.unlink(missing_ok=True)
-        for kind, steps in (("transcript", [preserve]), ("end", [preserve, review])):
+        for kind, steps in (("transcript", [preserve, require_turns]), ("end", [preserve, review])):
             for file, job in self._spool.jobs(kind):
                 # Clients write a turn's last words a moment after they run its hook.
                 time.sleep(max(0, min(_TRANSCRIPT_LAG_S, job["time"] + _TRANSCRIPT_LAG_S - time.time())))
@@ -79,7 +79,7 @@ class Worker:
         try:
             for step in steps:
                 step(record)
-        except (OSError, Busy) as error:
+        except (OSError, Busy, Invalid) as error:
             note_problem(self._sessions, f"The transcript of session {record.session} was not read: {error}")
 
     def _deliver(self, jobs: dict[Path, Payload]) -> None:

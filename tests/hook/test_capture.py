@@ -80,6 +80,13 @@ def test_what_a_crashed_session_said_is_preserved_and_reviewed_at_the_next_start
     assert turns(project.owner) == proposals(project) == ["We decided to use Parquet for exports."]
 
 
+def test_a_transcript_in_an_unknown_format_is_reported(project):
+    session = HookSession(project)
+    session.transcript.write_text('[{"says": "Something new"}]')
+    speak(session)
+    assert f"session {session.id} was not read" in project.cli("doctor").stdout
+
+
 def test_while_the_deployment_is_away_capture_waits_on_disk_without_secrets(project, tmp_path):
     port = free_port()
     away = {"TEAMGRAPH_URL": f"http://127.0.0.1:{port}", "TEAMGRAPH_HOME": str(tmp_path)}

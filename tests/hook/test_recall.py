@@ -27,6 +27,14 @@ def test_a_prompt_gets_the_best_hits_once_and_again_after_compaction(project):
     assert "the auditors insist" in session.prompt("How do invoices round?")
 
 
+def test_the_clients_own_instructions_and_settings_are_not_recalled(deployment):
+    said = "Deploys go through the heron pipeline."
+    project = indexed(deployment, dict.fromkeys(["CLAUDE.md", ".codex/config.toml", "docs/deploys.md"], f"# {said}\n"))
+    told = HookSession(project).prompt("Which pipeline do deploys go through?")
+    assert "docs/deploys.md" in told
+    assert "CLAUDE.md" not in told and ".codex" not in told
+
+
 def test_a_huge_prompt_and_huge_notes_stay_within_the_budget(project):
     for number in range(6):
         project.owner.memory_save(text=f"Invoice rounding, part {number}. " + "The auditors wrote at length. " * 500)

@@ -54,6 +54,7 @@ class AgentClient(NamedTuple):
     title: str
     programs: tuple[str, ...]
     parts: Callable[[Wiring], dict[str, Part]]
+    """Our part of each of its settings files."""
     next_step: str
 
 
@@ -80,7 +81,6 @@ def _claude(wiring: Wiring) -> dict[str, Part]:
     return {
         ".mcp.json": JsonPart({"mcpServers": {SERVER: wiring.server() | {"alwaysLoad": True}}}),
         ".claude/settings.json": JsonPart(claude_settings(wiring)),
-        "CLAUDE.md": INSTRUCTIONS,
     }
 
 
@@ -93,7 +93,6 @@ def _codex(wiring: Wiring) -> dict[str, Part]:
     return {
         ".codex/config.toml": TomlServer(server),
         ".codex/hooks.json": JsonPart({"hooks": hook_table(wiring, "codex")}),
-        "AGENTS.md": INSTRUCTIONS,
     }
 
 
@@ -105,7 +104,6 @@ def _gemini(wiring: Wiring) -> dict[str, Part]:
     hooks["PreCompress"][0]["matcher"] = "manual"
     return {
         ".gemini/settings.json": JsonPart({"mcpServers": {SERVER: server}, "hooks": hooks}),
-        "GEMINI.md": INSTRUCTIONS,
     }
 
 
@@ -120,7 +118,6 @@ def _cursor(wiring: Wiring) -> dict[str, Part]:
     return {
         ".cursor/mcp.json": JsonPart({"mcpServers": {SERVER: server}}),
         ".cursor/hooks.json": JsonPart({"version": 1, "hooks": hooks}),
-        "AGENTS.md": INSTRUCTIONS,
     }
 
 
@@ -130,6 +127,11 @@ CLIENTS = {
     "gemini": AgentClient("Gemini CLI", ("gemini",), _gemini, "start it here and trust the folder"),
     "cursor": AgentClient("Cursor", ("cursor", "cursor-agent"), _cursor, "open this folder and enable the server"),
 }
+
+
+def parts_of(client: str, wiring: Wiring) -> dict[str, Part]:
+    """Our part of each of the client's files, by the file's path in the repository."""
+    return CLIENTS[client].parts(wiring) | {adapter_for(client).instructions_file: INSTRUCTIONS}
 
 
 def found_clients(root: Path) -> list[str]:

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamgraph_cli.wiring.clients import CLIENTS, Wiring
-from teamgraph_cli.wiring.formats import MarkedBlock, Part
+from teamgraph_cli.wiring.clients import CLIENTS, Wiring, parts_of
+from teamgraph_cli.wiring.formats import Part
 from teamgraph_core.errors import Invalid
 from teamgraph_core.text import decode, unicode_encoding
 
+_LINE = re.compile(r".*\n|.+")
 _OURS = re.compile(r'teamgraph-hook|"teamgraph"\s*:|mcp_servers\.teamgraph')
 
 
@@ -74,10 +75,7 @@ def is_wired(root: Path, client: str) -> bool:
 
 def settings_files(root: Path, client: str) -> list[Path]:
     """Those that exist, of the files that would hold the client's server and hooks."""
-    parts = _parts([client], Wiring.here(fail_closed=False))
-    return [
-        root / name for name, part in parts.items() if not isinstance(part, MarkedBlock) and (root / name).is_file()
-    ]
+    return [root / name for name in CLIENTS[client].parts(Wiring.here(fail_closed=False)) if (root / name).is_file()]
 
 
 def plan_edit(root: Path, name: str, change: Callable[[str], str]) -> Edit:
@@ -101,15 +99,26 @@ def _changed(content: bytes, change: Callable[[str], str]) -> bytes:
     encoding = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else unicode_encoding(content)
     stored = content.decode(encoding, errors="surrogateescape")
     mark = "\ufeff" if stored.startswith("\ufeff") else ""
-    line_end = "\r\n" if "\r\n" in stored else "\n"
-    old = stored.removeprefix(mark).replace("\r\n", "\n")
-    if (new := change(old)) == old:
+    old = stored.removeprefix(mark)
+    line_end = "\r\n" if "\r\n" in old else "\n"
+    lacking = line_end if old and not old.endswith("\n") else ""
+    new = _with_line_ends(change((old + lacking).replace("\r\n", "\n")), old + lacking, line_end).removesuffix(lacking)
+    if new == old:
         return content
-    return (mark + new.replace("\n", line_end)).encode(encoding, errors="surrogateescape") if new else b""
+    return (mark + new).encode(encoding, errors="surrogateescape") if new else b""
+
+
+def _with_line_ends(new: str, old: str, line_end: str) -> str:
+    """A line that stays keeps its own end, in a file that mixes them."""
+    old_lines, lines = _LINE.findall(old), _LINE.findall(new.replace("\n", line_end))
+    matcher = difflib.SequenceMatcher(None, *([line.rstrip("\r\n") for line in each] for each in (old_lines, lines)))
+    for was, now, count in matcher.get_matching_blocks():
+        lines[now : now + count] = old_lines[was : was + count]
+    return "".join(lines)
 
 
 def _parts(clients: Iterable[str], wiring: Wiring) -> dict[str, Part]:
-    return {name: part for client in clients for name, part in CLIENTS[client].parts(wiring).items()}
+    return {name: part for client in clients for name, part in parts_of(client, wiring).items()}
 
 
 def _distinct(edits: Iterable[Edit]) -> list[Edit]:

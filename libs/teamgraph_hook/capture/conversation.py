@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from teamgraph_core.errors import Invalid
 from teamgraph_core.locks import locked
 from teamgraph_core.state_files import read_state, write_state
 from teamgraph_hook.capture.mode import ON, PAUSED, lane_of, session_mode
@@ -35,6 +36,13 @@ def preserve(record: SessionRecord) -> None:
             modes |= {mark: PAUSED if mark in withheld else mode for mark in new}
             progress["end"] = end
         progress["stamp"] = stamp
+
+
+def require_turns(record: SessionRecord) -> None:
+    """For a session that has had a turn. Raises Invalid, so that a client's new format does not go unnoticed."""
+    progress = read_state(record.progress_file)
+    if "stamp" in progress and not progress["modes"]:
+        raise Invalid("no turn was found in it. The client may be newer than this version of Teamgraph.")
 
 
 def review(record: SessionRecord) -> None:

@@ -11,6 +11,7 @@ class Adapter:
     name: ClassVar[str]
     moments: ClassVar[Mapping[str, Moment]]
     """The client's events, by the name that its settings and our command line give them."""
+    instructions_file: ClassVar[str] = "AGENTS.md"
     bridge_per_session: ClassVar[bool] = False
     injects_at_prompt: ClassVar[bool] = True
     folder_variable: ClassVar[str] = ""

@@ -35,6 +35,7 @@ _REWAKE = 2
 class Claude(Adapter):
     name = "claude"
     moments = _MOMENTS
+    instructions_file = "CLAUDE.md"
     folder_variable = "CLAUDE_PROJECT_DIR"
 
     def is_ours(self, payload: Payload) -> bool:

@@ -28,6 +28,7 @@ _FILE_TOOLS: dict[str, Action] = {
 class Gemini(Adapter):
     name = "gemini"
     moments = _MOMENTS
+    instructions_file = "GEMINI.md"
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:

@@ -10,6 +10,8 @@ import pytest
 
 from teamgraph_cli.stack.children import LOG_BYTES, Child, mortal_group
 from teamgraph_contracts.catalog import service_names
+from teamgraph_core.autostart import LocalStack
+from tests.support.hooks import HookSession
 from tests.support.local_stack import TEAMGRAPH, LocalHome, has_ended
 from tests.support.waiting import eventually
 
@@ -70,11 +72,24 @@ def test_a_killed_supervisor_leaves_no_orphan_and_the_next_client_brings_back_th
     assert not running.status()["running"]
 
     elsewhere = {"TEAMGRAPH_URL": None, "TEAMGRAPH_EMBEDDER": "voyage", "NEO4J_URI": "not-a-neo4j"}
+    session = HookSession(running, agent="rev", **elsewhere)
+    assert "while its local stack starts" in session.fire("SessionStart")["systemMessage"]
     mail = json.loads(running.cli("call", "message_wait", TEAMGRAPH_AGENT="rev", **elsewhere).stdout)
     assert [message["id"] for message in mail["messages"]] == [sent["id"]]
     status = running.status()
     assert status["ready"] and status["store"].startswith("SQLite") and status["embedder"].startswith("none")
     assert dev.whoami()["name"] == "dev"
+    assert "You are rev" in session.prompt("Hello")
+
+
+def test_a_models_key_and_address_are_remembered_only_with_a_model(monkeypatch, tmp_path):
+    monkeypatch.setenv("TEAMGRAPH_HOME", str(tmp_path))
+    monkeypatch.setenv("OPENAI_API_KEY", "the-clients-own")
+    stack, local = LocalStack(), {"OPENAI_BASE_URL": "http://localhost:8080/v1"}
+    stack.remember(local)
+    assert stack.choices == {}
+    stack.remember(local | {"TEAMGRAPH_EXPERT_MODEL": "openai:local"})
+    assert {name: value for name, value in stack.remembered_environment().items() if "OPENAI" in name} == local
 
 
 def test_clients_leave_a_stack_alone_that_was_stopped_with_down(running):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teamgraph_cli.wiring import jsonc
+from teamgraph_cli.wiring.edits import plan_edit
 from teamgraph_cli.wiring.formats import BEGIN, END, JsonPart, MarkedBlock, TomlServer
 
 VALUES = st.recursive(
@@ -51,6 +52,16 @@ def test_adding_twice_changes_nothing_and_removing_restores_every_character(part
     assert added != text
     assert part.add(added) == added
     assert part.remove(added) == text
+
+
+@pytest.mark.parametrize("content", [b"# Notes\r\n\nMixed\r\nends\n", b"No last line end", b"Caf\xe9\r\n"])
+def test_an_untidy_file_comes_back_byte_for_byte(tmp_path, content):
+    file, part = tmp_path / "AGENTS.md", MarkedBlock("Ours\n")
+    file.write_bytes(content)
+    plan_edit(tmp_path, file.name, part.add).apply()
+    assert file.read_bytes().startswith(content) and b"Ours" in file.read_bytes()
+    assert plan_edit(tmp_path, file.name, part.add).after == file.read_bytes()
+    assert plan_edit(tmp_path, file.name, part.remove).after == content
 
 
 def test_a_foreign_hook_in_our_group_survives_a_moved_installation():
