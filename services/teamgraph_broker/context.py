@@ -46,12 +46,9 @@ class Broker:
         agents = await self.log(project).read(lambda transaction: transaction.keys(ROSTER))
         policy, sightings = await asyncio.gather(self.directory.policy(project), self.sightings.of(project, agents))
         cutoff = datetime.now(UTC) - timedelta(seconds=self.settings.lease_s)
-        return Crew(
-            policy,
-            online=frozenset(name for name, seen in sightings.items() if self.sightings.is_recent(seen)),
-            gone=frozenset(name for name, seen in sightings.items() if seen is None or seen.at < cutoff),
-            cutoff=cutoff,
-        )
+        gone = frozenset(name for name, seen in sightings.items() if seen is None or seen.at < cutoff)
+        online = frozenset(name for name, seen in sightings.items() if self.sightings.is_recent(seen))
+        return Crew(policy, online=online - gone, gone=gone, cutoff=cutoff)
 
     async def people(self) -> list[str]:
         """Everyone's address, such as `@alice`."""

@@ -126,6 +126,9 @@ def test_work_for_a_skill_wakes_an_idle_agent_and_queues_behind_a_busy_one(proje
     ann.task_update(id=1, status="done")
     assert "Vacuum" in take_texts(ann)
     assert take_mail(bob) == []
+    ann.task_claim(id=2)
+    assert "assignee" not in ann.task_update(id=2, status="todo", note="Not on a live table")
+    assert "was put back: Not on a live table" in take_texts(lead)
 
 
 def test_a_blocked_task_reaches_its_creator_and_a_person_can_change_anything(project, team):

@@ -1,6 +1,7 @@
 """`teamgraph demo`, which is also the proof that all ten steps can be done from inside the sandbox."""
 
 import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.project import Api
 from tests.support.teamwork import STANDARD
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
 @pytest.mark.usefixtures("no_knowledge_left")
 def test_six_sandboxed_clients_take_a_change_through_all_ten_steps(project, tmp_path):
     shop = tmp_path / "shop"

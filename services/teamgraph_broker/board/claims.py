@@ -35,7 +35,8 @@ def next_for(transaction: Transaction, caller: Caller, policy: Policy) -> Card:
     cards = by_urgency(transaction)
     ready = [card for card in cards if is_ready(transaction, card) and not still_open(transaction, card.subtasks)]
     mine = [card for card in ready if card.assignee == caller.name]
-    free = [card for card in ready if not card.assignee and (not card.skill or card.skill in skills)]
+    free = [card for card in ready if not card.assignee and caller.name not in card.declined_by]
+    free = [card for card in free if not card.skill or card.skill in skills]
     if not (mine or free):
         raise NotFound(f"No task is ready for you; {len(cards)} are open. message_wait returns when you are given one.")
     return (mine or free)[0]
@@ -54,6 +55,7 @@ def move(transaction: Transaction, caller: Caller, card: Card, status: TaskStatu
     if status == "todo":
         verb = "reopened" if card.status in CLOSED else "put back"
         record(transaction, release(transaction, caller.name, card), caller.name, verb)
+        _announce(transaction, caller.name, card, f"{_named(card)} was {verb}{f': {note}' if note else '.'}")
     else:
         record(transaction, card.replace(status=status), caller.name, "blocked" if status == "blocked" else "resumed")
         other = card.creator if caller.name == card.assignee else card.assignee

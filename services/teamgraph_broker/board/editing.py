@@ -35,6 +35,8 @@ def update(transaction: Transaction, caller: Caller, request: TaskUpdate, crew: 
         raise Conflict(f"Lease {request.lease} on task {card.id} has ended. {claims.standing(card)}")
     if not (request.status or request.note or _edits(request)):
         raise Invalid(f"Say what to change: status, note, {', '.join(_EDITABLE)}.")
+    if card.assignee == caller.name and (request.assignee == "" or (request.status == "todo" and card.status in HELD)):
+        card = save(transaction, card.replace(declined_by=sorted({*card.declined_by, caller.name})))
     if request.note:
         card = record(transaction, card, caller.name, f"noted: {request.note}")
     if _edits(request):

@@ -17,7 +17,7 @@ def offer_ready(transaction: Transaction, crew: Crew, actor: str = "") -> None:
     idle = [agent for agent in transaction.all(ROSTER) if agent.status == "idle" and agent.name in crew.online]
     skills = {agent.name: skills_of(agent, crew.policy) for agent in idle}
     for card in ready:
-        able = (name for name in skills if card.skill in skills[name] and name not in occupied)
+        able = (name for name in skills if card.skill in skills[name] and name not in {*occupied, *card.declined_by})
         if not card.assignee and card.skill and (chosen := next(able, None)):
             occupied.add(chosen)
             card = record(transaction, card.replace(assignee=chosen), card.creator, f"assigned to {chosen} by skill")

@@ -25,6 +25,8 @@ class Card(Numbered):
     """When its assignee claimed it, or was asked to."""
     lease: int | None = None
     skill: str | None = None
+    declined_by: list[str] = []
+    """Those who gave it back. They get it again only by its number or by their name."""
     depends_on: list[int] = []
     parent: int | None = None
     subtasks: list[int] = []
