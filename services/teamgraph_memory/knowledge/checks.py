@@ -42,23 +42,17 @@ def selects(rule: Rule, path: str) -> bool:
     return not rule.paths or selected(path, rule.paths)
 
 
-def matching(pattern: str, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    # Nearly every file is clean, and one search of all its lines is far quicker than one for each.
-    if _ANCHORS_TO_TEXT.search(pattern) or _search(f"(?m){pattern}", "\n".join(text for _, text in lines)):
-        yield from (line for line in lines if _search(pattern, line[1]))
-
-
 def breaches(rules: Iterable[Rule], added: Added) -> Iterator[Finding]:
-    for rule in rules:
-        for path, lines in added.items():
-            if not (lines and rule.has_check and selects(rule, path)):
-                continue
-            for number, text in matching(rule.forbid, lines) if rule.forbid else ():
+    files = [(path, lines, _encoded("\n".join(text for _, text in lines))) for path, lines in added.items() if lines]
+    for rule in (rule for rule in rules if rule.has_check):
+        for path, lines, whole in (file for file in files if selects(rule, file[0])):
+            for number, text in _matching(rule.forbid, lines, whole) if rule.forbid else ():
                 yield _finding(rule, "forbidden", path, number, text.strip(), f"This line matches `{rule.forbid}`.")
-            written = [number for number, text in lines if text.strip()]
-            if rule.require and written and not any(matching(rule.require, lines)):
-                problem = f"No line added to this file matches `{rule.require}`."
-                yield _finding(rule, "missing", path, written[0], "", problem)
+            if rule.require and whole.strip() and not any(_matching(rule.require, lines, whole)):
+                first = next((number for number, text in lines if text.strip()), lines[0][0])
+                yield _finding(
+                    rule, "missing", path, first, "", f"No line added to this file matches `{rule.require}`."
+                )
 
 
 def unaddressed(rule: Rule, paths: Sequence[str]) -> Finding:
@@ -96,8 +90,14 @@ def _finding(
     )
 
 
-def _search(pattern: str, text: str) -> bool:
-    return bool(_compiled(pattern).search(text.encode(errors="replace")))
+def _matching(pattern: str, lines: Sequence[tuple[int, str]], whole: bytes) -> Iterator[tuple[int, str]]:
+    # Nearly every file is clean, and one search of all its lines is far quicker than one for each.
+    if _ANCHORS_TO_TEXT.search(pattern) or _compiled(f"(?m){pattern}").search(whole):
+        yield from (line for line in lines if _compiled(pattern).search(_encoded(line[1])))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 @lru_cache(maxsize=2000)
@@ -105,4 +105,4 @@ def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
-    return re2.compile(pattern.encode(errors="replace"), options)
+    return re2.compile(_encoded(pattern), options)

@@ -24,8 +24,7 @@ def violate(draft: Draft, rule: Rule, **facts: Any) -> tuple[Violation, Rule]:
         enforcement=GATE if count >= GATE_AT else rule.enforcement,
     )
     if counted.level != rule.level:
-        cause = f"count {count}: {violation.detected_by} in {violation.repo}"
-        draft.note(rule, "escalated", f"{rule.level} to {counted.level}", cause)
+        draft.note(rule, "escalated", f"{rule.level} to {counted.level}", f"{violation.id} raised its count to {count}")
     return violation, draft.put(counted)
 
 

@@ -1,112 +1,19 @@
-"""Feedback and the rules in it: each is new, or a repeat that escalates."""
+"""Recording feedback and business rules, and telling the caller what to do next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from teamgraph_contracts.operations import knowledge as api
-from teamgraph_core.errors import Conflict, Invalid
-from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.checks import require_usable
-from teamgraph_memory.knowledge.citing import put_citing
-from teamgraph_memory.knowledge.escalation import violate, weight, widened
-from teamgraph_memory.knowledge.library import Draft, now
+from teamgraph_memory.knowledge.hearing import Hearing
+from teamgraph_memory.knowledge.library import Draft
 from teamgraph_memory.knowledge.preview import previews
 from teamgraph_memory.knowledge.reach import Origin, distinct, stamp
-from teamgraph_memory.knowledge.records import BUSINESS_RULE, RETIRED, RULE_LABELS, SUPERSEDED, Feedback, Rule
-from teamgraph_memory.knowledge.resemblance import Cosines, cosines, opposition, paraphrased
-from teamgraph_memory.knowledge.wording import opposes
+from teamgraph_memory.knowledge.records import BUSINESS_RULE, RULE_LABELS, Feedback, Rule
+from teamgraph_memory.knowledge.resemblance import Cosines, cosines
 from teamgraph_runtime.routes import Call
 
 _NEAREST = 10
-
-
-@dataclass
-class Hearing:
-    """Takes in the rules of one statement. However often it names a rule, that counts once."""
-
-    draft: Draft
-    origin: Origin
-    code: CodeView
-    heard: list[str] = field(default_factory=list)
-    """The ids of the rules that the statement has counted for."""
-    created: list[Rule] = field(default_factory=list)
-    repeated: list[Rule] = field(default_factory=list)
-    likely_repeats: list[api.LikelyRepeat] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-
-    def hear(self, mention: Rule, meaning: Cosines, repeat_of: str | None = None) -> Rule:
-        titled = min((rule for rule in self.draft.rules() if rule.is_titled(mention.title)), key=weight, default=None)
-        if repeat_of:
-            return self._confirm(self.draft.rule_in_force(repeat_of), mention, titled)
-        return self._repeat(titled, mention) if titled else self._create(mention, meaning)
-
-    def _create(self, mention: Rule, meaning: Cosines) -> Rule:
-        others = [rule for rule in self.draft.rules() if rule.id not in self.heard]
-        alike = paraphrased(mention.title, others, meaning)
-        self.likely_repeats += (
-            api.LikelyRepeat(title=mention.title, repeat_of=rule.id, existing_title=rule.title) for rule in alike
-        )
-        self.notices += opposition(mention.title, others)
-        self.notices += (
-            f"A person retired {rule.id}, which had this title. The new rule counts from 1."
-            for rule in self.draft.all(Rule)
-            if rule.status == RETIRED and rule.is_titled(mention.title)
-        )
-        rule = put_citing(self.draft, mention.replace(resembles=[each.id for each in alike]), self.code)
-        self.heard.append(rule.id)
-        self.created.append(rule)
-        return rule
-
-    def _repeat(self, known: Rule, mention: Rule) -> Rule:
-        # A repeat that names no platform is about those of the repository where it was said.
-        mention = mention.replace(platforms=mention.platforms or self.origin.project.policy.project.platforms)
-        rule = self.draft.put(self._with_check(widened(known, mention), mention))
-        if rule.id not in self.heard:
-            where = {"product": ", ".join(mention.products), "platform": ", ".join(mention.platforms)}
-            _, rule = violate(self.draft, rule, detected_by="repeated-feedback", **stamp(self.origin.project), **where)
-            self.heard.append(rule.id)
-            self.repeated.append(rule)
-        return rule
-
-    def _confirm(self, known: Rule, mention: Rule, titled: Rule | None) -> Rule:
-        if opposes(mention.title, known.title):
-            raise Invalid(
-                f"{mention.title!r} reads as the opposite of {known.title!r}, so it is no repeat. "
-                "Leave out repeat_of, or give the rule's own title if they do agree."
-            )
-        if titled and titled.id != known.id:
-            known = self._merge(titled, known)
-        return self._repeat(known, mention)
-
-    def _merge(self, twin: Rule, known: Rule) -> Rule:
-        """A paraphrase is stored at once, so that it is not lost. Confirming it as a repeat folds it back in."""
-        merged = self._with_check(widened(known, twin), twin)
-        keeps_check = not twin.has_check or (merged.forbid, merged.require) == (twin.forbid, twin.require)
-        is_fresh = not (twin.is_repeated or twin.is_gate) and (twin.id in self.heard or known.id in twin.resembles)
-        if not (is_fresh and keeps_check):
-            raise Conflict(
-                f"{twin.title!r} is a rule of its own, {twin.id}, with a history or check that a merge would lose. "
-                f"Leave out repeat_of, or repeat {known.id} under its own title. A person can retire either."
-            )
-        self.draft.put(twin.replace(status=SUPERSEDED, superseded_by=known.id, valid_until=now()))
-        self.draft.note(known, "merged", f"{twin.id}, {twin.title!r}, says the same")
-        return merged
-
-    def _with_check(self, rule: Rule, mention: Rule) -> Rule:
-        """Globs or a pattern narrow what a rule blocks. So only a person replaces them, or gives them to a gate."""
-        check = {
-            name: value
-            for name, value in mention.model_dump(include={"paths", "forbid", "require"}).items()
-            if value and value != getattr(rule, name) and not (name == "paths" and rule.paths)
-        }
-        if not check:
-            return rule
-        if rule.has_check or (rule.is_gate and self.draft.caller.kind != "person"):
-            self.notices.append(f"{rule.id} keeps its check. A person can change it: `teamgraph rules edit {rule.id}`.")
-            return rule
-        self.draft.note(rule, "check added", "; ".join(f"{name}: {value}" for name, value in check.items()))
-        return rule.replace(**check)
 
 
 async def ingest(memory: Memory, call: Call, request: api.Ingest) -> api.Ingested:
@@ -197,6 +104,6 @@ def _next_steps(hearing: Hearing, feedback_id: str, rules: Mapping[str, Rule]) -
     if unchecked := [rule.id for rule in rules.values() if not (rule.has_check or rule.is_gate)]:
         steps.append(
             f"No check yet: {', '.join(unchecked)}. If a regex can tell a line that breaks it, {again}, "
-            "giving the rule paths and forbid or require. The reply previews what they hit."
+            "giving the rule paths and forbid or require. The reply previews their hits, so you can refine them."
         )
     return steps

@@ -87,13 +87,15 @@ def _forgotten(knowledge: Knowledge) -> list[Entry]:
 
 def _alike(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
     """Pairs that have the same title or share a good part of their words, without trying every pair."""
-    having: defaultdict[str, list[int]] = defaultdict(list)
+    having: defaultdict[int, list[int]] = defaultdict(list)
+    first_titled: dict[str, int] = {}
     for place, entry in enumerate(entries):
-        terms, key = subject(entry.title), title_key(entry.title)
+        terms, namesake = subject(entry.title), first_titled.setdefault(title_key(entry.title), place)
         shared = Counter(other for term in terms if len(having[term]) <= _COMMON_WORD for other in having[term])
-        for other in sorted({*having[key][:1], *(other for other, count in shared.items() if 3 * count >= len(terms))}):
+        close = {namesake, *(other for other, count in shared.items() if 3 * count >= len(terms))}
+        for other in sorted(close - {place}):
             yield entries[other], entry
-        for term in (*terms, key):
+        for term in terms:
             having[term].append(place)
 
 

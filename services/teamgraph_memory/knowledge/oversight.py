@@ -12,6 +12,7 @@ from teamgraph_memory.knowledge.library import Draft, now
 from teamgraph_memory.knowledge.preview import previews
 from teamgraph_memory.knowledge.reach import stamp
 from teamgraph_memory.knowledge.records import AUTOMATED, GATE, RETIRED, Entry, Rule, Violation, Waiver
+from teamgraph_memory.knowledge.views import written
 from teamgraph_memory.knowledge.wording import opposes
 from teamgraph_runtime.routes import Call
 
@@ -75,7 +76,7 @@ async def waive(memory: Memory, call: Call, request: api.Waive) -> api.Changed:
     def act(draft: Draft) -> str:
         rule = draft.rule_in_force(request.id)
         waiver = draft.put(Waiver(**draft.new("waiver"), **stamp(project), rule_id=rule.id, **bounds))
-        where = f"in {project.name}, for {'; '.join(f'{name} {_written(value)}' for name, value in bounds.items())}"
+        where = f"in {project.name}, for {'; '.join(f'{name} {written(value)}' for name, value in bounds.items())}"
         draft.note(rule, "waived", f"{waiver.id} {where}", request.reason)
         return f"{rule.id} is waived {where}. To end that, retire {waiver.id}."
 
@@ -108,7 +109,7 @@ def _edit(draft: Draft, request: api.RuleEdit, wanted: dict[str, Any]) -> str:
     changes = {name: value for name, value in wanted.items() if value != getattr(entry, name)}
     if not changes:
         return f"{entry.id} is already so."
-    detail = "; ".join(f"{name}: {_written(getattr(entry, name))} to {_written(new)}" for name, new in changes.items())
+    detail = "; ".join(f"{name}: {written(getattr(entry, name))} to {written(new)}" for name, new in changes.items())
     if "products" in changes:
         home = entry.project or draft.caller.project
         changes["holds_in"] = [] if changes["products"] else entry.holds_in or [home]
@@ -129,7 +130,3 @@ def _require_free(draft: Draft, rule: Rule, title: str) -> None:
 def _aliases(rule: Rule, title: str) -> list[str]:
     """Feedback in the old words is still a repeat, unless the rule now says the opposite."""
     return [earlier for earlier in (*rule.aliases, rule.title) if not opposes(earlier, title)]
-
-
-def _written(value: str | list[str]) -> str:
-    return f"`{value if isinstance(value, str) else ' '.join(value)}`" if value else "none"

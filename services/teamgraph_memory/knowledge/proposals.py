@@ -8,7 +8,7 @@ from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.capture import add
 from teamgraph_memory.knowledge.citing import code_of, put_citing
-from teamgraph_memory.knowledge.feedback import Hearing
+from teamgraph_memory.knowledge.hearing import Hearing
 from teamgraph_memory.knowledge.library import Draft
 from teamgraph_memory.knowledge.reach import Origin, stamp
 from teamgraph_memory.knowledge.records import ACTIVE, RULE_LABELS, Entry, Feedback, Proposal, Rule

@@ -15,7 +15,8 @@ Cosines = Mapping[str, float]
 """How close in meaning entries are to one text, by id. Empty without an embedder."""
 
 RELATED_COSINE = 0.3
-_SAME_COSINE = 0.65
+_SAME_COSINE = 0.5
+"""Low, since a wrong offer costs the caller a glance and a missed one costs an escalation."""
 _SAME_WORDS = 0.6
 _OFFERED = 3
 _EMBED_WAIT_S = 2.0
@@ -48,7 +49,7 @@ def opposition(title: str, entries: Iterable[Entry]) -> list[str]:
     ]
 
 
-def bearing(entry: Entry, work: frozenset[str], meaning: Cosines) -> float:
+def bearing(entry: Entry, work: frozenset[int], meaning: Cosines) -> float:
     """How much an entry has to do with work that has these terms. 0 for nothing."""
     title = subject(entry.title)
     on_topic = any(terms and terms <= work for terms in map(subject, entry.topics))

@@ -33,3 +33,8 @@ def shown_violation(knowledge: Knowledge, violation: Violation) -> api.Violation
 
 def shortened(text: str) -> str:
     return text if len(text) <= _DETAIL_CHARS else f"{text[:_DETAIL_CHARS]}… (memory_get has the rest)"
+
+
+def written(value: str | list[str]) -> str:
+    """A field's value in a line of history."""
+    return f"`{value if isinstance(value, str) else ' '.join(value)}`" if value else "none"

@@ -45,11 +45,11 @@ _SAME_SUBJECT = 0.6
 
 
 class _Stance(NamedTuple):
-    terms: frozenset[str]
-    denied: frozenset[str]
+    terms: frozenset[int]
+    denied: frozenset[int]
     """The terms that the title speaks against."""
-    small_words: frozenset[str]
-    negated_forms: dict[str, str]
+    small_words: frozenset[int]
+    negated_forms: dict[int, int]
     """The term of `safe` to that of `unsafe`, for each word that could be such a form."""
 
 
@@ -62,7 +62,7 @@ def title_key(title: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def subject(text: str) -> frozenset[str]:
+def subject(text: str) -> frozenset[int]:
     """The terms that say what a text is about."""
     return frozenset(term for word in words(text) if _is_telling(word.casefold()) for term in word_terms(word))
 
@@ -95,7 +95,7 @@ def _is_telling(word: str) -> bool:
 def _stance(title: str) -> _Stance:
     for pattern, replacement in _SPELT_OUT:
         title = pattern.sub(replacement, title)
-    denied: set[str] = set()
+    denied: set[int] = set()
     for clause in _CLAUSE_END.split(title):
         denied |= subject(" ".join(_denied_words(words(clause))))
     folded = words(title.casefold())
@@ -119,7 +119,7 @@ def _denied_words(clause: list[str]) -> list[str]:
     return clause if folded[denials[0]] in _DENY_THE_CLAUSE or "allowed" in folded else clause[denials[0] :]
 
 
-def _antonyms(a: _Stance, b: _Stance) -> list[tuple[str, str]]:
+def _antonyms(a: _Stance, b: _Stance) -> list[tuple[int, int]]:
     """Pairs of a term that only `a` has and its opposite, which only `b` has."""
     in_a, in_b = a.terms | a.small_words, b.terms | b.small_words
     only_a, only_b = in_a - in_b, in_b - in_a
@@ -135,5 +135,5 @@ def _numbers_differ(one: str, other: str) -> bool:
     return bool(a - b and b - a) and rest[0] == rest[1]
 
 
-def _overlap(a: frozenset[str], b: frozenset[str]) -> float:
+def _overlap(a: frozenset[int], b: frozenset[int]) -> float:
     return 2 * len(a & b) / (len(a) + len(b) or 1)

@@ -134,7 +134,11 @@ def test_ingest_invites_rules_and_a_check_and_previews_its_hits(project, dev):
     assert (bare["needs_decomposition"], bare["rule_ids"]) == (True, [])
     said["amends"], given = bare["feedback_id"], {"title": "No console noise", "type": "design"}
     assert "No check yet" in dev.knowledge_ingest(**said, rules=json.dumps([given]))["notices"][0]
-    checked = dev.knowledge_ingest(**said, rules=[given | {"paths": ["web"], "forbid": r"console\.log"}])
+    coarse = dev.knowledge_ingest(**said, rules=[given | {"paths": ["*.js"], "forbid": "l"}])
+    assert coarse["previews"][0]["files_hit"] == 3
+    refined = given | {"paths": ["web"], "forbid": r"console\.log"}
+    assert "keeps its check" in project.agent("other").knowledge_ingest(**said, rules=[refined])["notices"][0]
+    checked = dev.knowledge_ingest(**said, rules=[refined])
     (id,) = checked["rule_ids"]
     examples = ["web/a.js:3: console.log(a)"]
     assert checked["previews"] == [{"rule_id": id, "files_selected": 2, "files_hit": 1, "examples": examples}]

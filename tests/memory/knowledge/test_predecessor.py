@@ -95,3 +95,13 @@ def test_its_documented_queries_return_the_right_rows_on_our_graph(neo4j_deploym
     assert sorted(
         rows("CALL db.index.fulltext.queryNodes('knowledge_search', 'quokkas') YIELD node RETURN labels(node)[0]")
     ) == [("Constraint",), ("Decision",), ("DesignRule",)]
+
+
+def test_import_within_one_database_names_the_constraints_in_its_way(neo4j_deployment, neo4j_server):
+    uri, user, password = neo4j_server.env.values()
+    neo4j_server.query("CREATE CONSTRAINT feedback_id FOR (n:Feedback) REQUIRE n.id IS UNIQUE")
+    try:
+        refused = neo4j_deployment.project().cli("import", uri, "--user", user, input=password, status=1)
+    finally:
+        neo4j_server.query("DROP CONSTRAINT feedback_id")
+    assert "DROP CONSTRAINT each of: feedback_id." in refused.stderr

@@ -5,7 +5,7 @@ import json
 import sys
 from typing import Any
 
-from teamgraph_core.errors import NotFound, TeamgraphError
+from teamgraph_core.errors import Conflict, NotFound, TeamgraphError
 from teamgraph_memory.store.neo4j.connection import Connection, Transaction, column
 from teamgraph_memory.store.settings import Neo4jSettings
 
@@ -28,9 +28,22 @@ async def _records(tx: Transaction, label: str) -> list[dict[str, Any]]:
     return await column(tx, query, label=label)
 
 
+async def _require_room(connection: Connection) -> None:
+    """Where Teamgraph shares the database, the other system's constraints would refuse every copy."""
+    if not await connection.transact(column, "MATCH (s:_Store) RETURN s.name"):
+        return
+    query = "SHOW CONSTRAINTS YIELD name, labelsOrTypes WHERE NOT labelsOrTypes[0] STARTS WITH '_' RETURN name"
+    if names := await connection.transact(column, query):
+        raise Conflict(
+            "Teamgraph keeps its own graph in this same database, where the old uniqueness constraints would refuse "
+            f"the copies. Give Teamgraph another database, or DROP CONSTRAINT each of: {', '.join(sorted(names))}."
+        )
+
+
 async def _read() -> list[dict[str, Any]]:
     connection = Connection(Neo4jSettings.load())
     try:
+        await _require_room(connection)
         records = [record for label in _LABELS for record in await connection.transact(_records, label)]
     finally:
         await connection.close()
