@@ -54,6 +54,8 @@ class Event(NamedTuple):
     continued: bool = False
     """Whether this turn already goes on because a stop hook asked it to."""
     subagent: bool = False
+    compacted: bool = False
+    """Whether this start only follows a compaction."""
 
 
 class Reply(NamedTuple):

@@ -85,7 +85,12 @@ class Session:
     def particulars(self, status: str) -> State:
         """What every hook writes to the session's record, since any of them may be the first to run."""
         known = {"client": self.adapter.name, "identity": self.identity, "status": status, "seen": time.time()}
-        optional = {"agent": self.agent, "transcript": self.event.transcript, "asked_capture": mode_from_environment()}
+        optional: State = {
+            "agent": self.agent,
+            "transcript": self.event.transcript,
+            "asked_capture": mode_from_environment(),
+        }
+        optional |= {"had_turn": status == "busy"}
         return known | {name: value for name, value in optional.items() if value}
 
     def in_repository(self, paths: Iterable[str]) -> list[str]:

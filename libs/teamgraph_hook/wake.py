@@ -40,23 +40,32 @@ def wait_and_wake(adapter: Adapter, record: SessionRecord, root: Path, agent: st
 
 
 def _await_mail(record: SessionRecord, root: Path, agent: str) -> list[Payload]:
+    passed_over = 0
     while True:
         if _is_working(state := record.read()):
             time.sleep(_POLL_S)
             continue
         try:
-            watch = {"newer_than": _handled(state), "timeout_s": _WATCH_S}
+            watch = {"newer_than": max(_handled(state), passed_over), "timeout_s": _WATCH_S}
             messages = connect(find_checkout(root), agent).call("message_watch", watch).get("messages", [])
         except TeamgraphError:
             time.sleep(_RETRY_S)
             continue
-        state = record.read()
-        if not _is_working(state) and (fresh := [each for each in messages if each["id"] > _handled(state)]):
-            return fresh
+        if messages and not _is_working(state := record.read()):
+            if urgent := [message for message in messages if _calls_for_a_turn(message, state)]:
+                return urgent
+            passed_over = messages[-1]["id"]
+
+
+def _calls_for_a_turn(message: Payload, state: State) -> bool:
+    # A notice is no reason for a session that nobody has used yet to start working.
+    return bool(message["id"] > _handled(state) and (state.get("had_turn") or message["kind"] != "notice"))
 
 
 def _handled(state: State) -> int:
-    return int(max(state.get("mail_told", 0), state.get("mail_woke", 0)))
+    # What a session is told at its start reaches no model until a turn begins.
+    told = state.get("mail_told", 0) if state.get("had_turn") else 0
+    return int(max(told, state.get("mail_woke", 0)))
 
 
 def _is_working(state: State) -> bool:

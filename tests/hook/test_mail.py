@@ -55,18 +55,21 @@ def test_an_unanswered_request_holds_up_one_stop_and_then_the_agent_is_idle(proj
     assert status() == "idle"
 
 
-def test_claude_codes_waiter_wakes_without_quoting_the_mail_and_never_parks_in_a_headless_run(project, lead):
+def test_a_waiting_request_wakes_a_new_claude_code_session_unless_it_is_headless(project, lead):
+    project.owner.memory_save(text="Lunch is at noon in the canteen.")
     project.owner.memory_save(text="The nightly build breaks when the cache is cold.")
     assert HookSession(project, CLAUDE_CODE_ENTRYPOINT="sdk-cli").fire("Idle") == {}
 
     session = HookSession(project, CLAUDE_CODE_ENTRYPOINT="cli")
+    lead.message_send(to="dev", text="Lunch is at noon.", notice=True)
     lead.message_send(to="dev", text="Why does the nightly build break?")
+    assert "Why does the nightly build break?" in session.context("SessionStart", source="startup")
     waiter = subprocess.run(
         [*HOOK, "claude", "Idle"], input=session.payload(), env=session.environment, capture_output=True, text=True
     )
     assert waiter.returncode == 2 and "You have mail" in waiter.stderr and "nightly" not in waiter.stderr
     told = session.prompt(f"<task-notification>\n{waiter.stderr}")
-    assert "Why does the nightly build break?" in told and "the cache is cold" in told
+    assert "the cache is cold" in told and "noon" not in told
 
 
 @pytest.mark.parametrize("status", [0, 1])

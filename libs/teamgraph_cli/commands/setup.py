@@ -66,6 +66,8 @@ def init(
     files = _index(connection, say, quiet=as_json) if index else None
     for name in clients:
         say(f"{CLIENTS[name].title} is wired up: {CLIENTS[name].next_step}.")
+    if team and clients:
+        say("The roles are in teamgraph.toml. `teamgraph team up` starts an agent for each.")
     say(
         _CAPTURED.format(url=connection.client.url) if clients else "No agent client was found. Name one with --client."
     )

@@ -34,7 +34,8 @@ def lines(report: Report) -> Iterator[str]:
         restarts = f", restarted {process['restarts']}×" if process["restarts"] else ""
         yield f"  {process['name']:<12} {'pid ' + str(process['pid']) if process['pid'] else 'down'}{restarts}"
     for service in report["services"]:
-        figures = ", ".join(f"{name.replace('_', ' ')} {value:,g}" for name, value in service["figures"].items())
+        shown = {name: value for name, value in service["figures"].items() if value or name.endswith("backlog")}
+        figures = ", ".join(f"{name.replace('_', ' ')} {round(value, 2):,}" for name, value in shown.items())
         if figures or "processes" not in report:
             yield f"{service['service']}: {figures or ('ready' if service['ready'] else 'not ready')}"
     yield from remarks(report)

@@ -34,6 +34,7 @@ class Adapter:
             result=payload.get("tool_response") or payload.get("tool_output"),
             continued=bool(payload.get("stop_hook_active")),
             subagent=bool(payload.get("agent_id")),
+            compacted=payload.get("source") == "compact",
         )
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:

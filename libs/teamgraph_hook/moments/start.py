@@ -16,8 +16,9 @@ _WORK_LISTED = 12
 def on_start(session: Session) -> Reply:
     with session.record.change() as state:
         state |= session.particulars(status="idle") | empty_context() | {"ended": False}
+        if not session.event.compacted:
+            state |= {"had_turn": False, "mail_woke": 0}
     background.queue(session, "start")
-    background.start_waiter(session)
     return Reply(block(briefing(session, state)))
 
 

@@ -39,7 +39,7 @@ def test_up_says_what_it_chose_and_status_shows_every_process(running):
     pids = {each["name"]: each["pid"] for each in status["processes"]}
     assert pids.keys() == {"supervisor", "nats-server", "gateway", "broker", "memory", "background"}
     assert all(pids.get(each["service"], pids["background"]) == each["pid"] for each in status["services"])
-    assert "dead letters 0" in running.cli("status").stdout
+    assert f"pid {pids['memory']}" in running.cli("status").stdout
 
 
 def test_everything_listens_on_loopback_and_the_bus_wants_its_token(running):
