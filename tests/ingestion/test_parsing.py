@@ -88,7 +88,7 @@ def test_a_receiver_is_replaced_by_its_stated_type():
 def test_markdown_is_cut_by_section_and_names_its_code_concepts_and_decision():
     filler = "Plain words fill this section. " * 12
     text = (
-        f"---\nlayout: page\n---\n# Round half-even\nStatus: Accepted\n{filler}\n"
+        f"--- \nlayout: page\n--- \n# Round half-even\nStatus: Accepted\n{filler}\n"
         f"## Context\n`round_invoice` in src/billing.py:12 does it.\n```sh\n# not a heading\n```\n{filler}\n\n"
         f"Terms\n-----\n- **Minor unit**: a cent.\n{filler}\n"
     )

@@ -54,7 +54,8 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
 
 def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
     """The index, level and text of each heading outside code blocks and front matter."""
-    body = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
+    rules = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
+    body = rules[1] + 1 if len(rules) > 1 and rules[0] == 0 else 0
     fence = ""
     for index, line in enumerate(lines[body:], body):
         marker = _FENCE.match(line)
