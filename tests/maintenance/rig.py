@@ -66,6 +66,10 @@ class Graph:
     def lose_node(self, node):
         self._unannounced(node, "DELETE FROM nodes WHERE id = :id", "MATCH (n:_Node {id: $id}) DETACH DELETE n")
 
+    def garble(self, node):
+        sql = "UPDATE nodes SET props = json_set(props, '$.text', 'garbled') WHERE id = :id"
+        self._unannounced(node, sql, "MATCH (n:_Node {id: $id}) SET n.text = 'garbled'")
+
     def _unannounced(self, node, sql, cypher):
         """As a person at the database's console would: the change feed does not hear of it."""
         if "NEO4J_URI" in self._settings:

@@ -105,6 +105,17 @@ def test_linking_a_note_to_new_code_keeps_its_warning_about_the_old(deployment):
     assert project.owner.memory_get(id=note["id"])["stale"] == "rates.py changed"
 
 
+def test_the_probe_notices_a_lane_whose_index_no_longer_matches_its_text(project):
+    dev, graph = project.agent("dev"), Graph(project)
+    dev.memory_save(text="Invoices round half-even", lane="private")
+    assert texts(dev, "invoices")
+    graph.garble(graph.one("Note"))
+
+    cycle = run_cycle(project.owner)
+
+    assert (by_step(cycle, "changed")["check"], texts(dev, "garbled")) == ({"indexes_rebuilt": 1}, ["garbled"])
+
+
 def test_what_cannot_be_mended_is_reported_without_its_text(deployment):
     project = indexed(deployment, FILES, '[project]\nlanes = ["legal"]')
     graph = Graph(project)

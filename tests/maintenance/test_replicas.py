@@ -55,6 +55,8 @@ def test_old_activity_and_settled_mail_expire_and_wake_nobody(stack):
     read, unanswered = (dev.message_send(to="rev", text="Look", notice=notice)["id"] for notice in (True, False))
     rev.message_wait(after=unanswered, timeout_s=0)
     unread = dev.message_send(to="rev", text="Later", notice=True)["id"]
+    dev.task_add(title="Still open")
+    project.owner.channel(name="general", text="Hello")
     stack.start("maintenance", name="patient")
     assert by_step(run_cycle(project.owner), "expired") == {}
     stack.stop("patient")
@@ -62,7 +64,7 @@ def test_old_activity_and_settled_mail_expire_and_wake_nobody(stack):
 
     cycle = run_cycle(project.owner)
 
-    assert by_step(cycle, "expired") == {"clean_up": {"activity_records": 4, "messages": 1}}
+    assert by_step(cycle, "expired") == {"clean_up": {"activity_records": 4, "messages": 1, "work_items": 1}}
     assert (by_step(cycle, "changed"), cycle["verifications"]) == ({}, [])
     assert {read, unanswered, unread} - {each["id"] for each in project.owner.message_history()["messages"]} == {read}
     assert ("most_used" in dev.code_explore(), Graph(project).find("Command")) == (False, [])

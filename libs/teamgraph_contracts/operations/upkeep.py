@@ -44,7 +44,7 @@ class HistoryExpire(Request):
 HISTORY_EXPIRE = Operation(
     name="history_expire",
     service="broker",
-    description="Forget old messages that need nothing more. Whatever is unread or open stays.",
+    description="Forget old mail, channel posts and finished work. Whatever is unread or open stays.",
     request=HistoryExpire,
     reply=Findings,
     access=Access.SERVICE,

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from teamgraph_broker.clock.history import forget_before
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
@@ -16,7 +17,10 @@ routes = Routes[Broker]()
 @routes.handle(HISTORY_EXPIRE)
 async def expire(broker: Broker, call: Call, request: HistoryExpire) -> Findings:
     def rule(transaction: Transaction) -> Findings:
-        counts = {"messages": _forget_mail(transaction, request.before)}
+        counts = {
+            "messages": _forget_mail(transaction, request.before),
+            "work_items": forget_before(transaction, request.before),
+        }
         return Findings(expired={name: count for name, count in counts.items() if count})
 
     return await broker.log(call.caller.project).write(call, rule)

@@ -72,7 +72,7 @@ async def _await_vectors(work: Work) -> Findings:
             return Findings()
         waiting = f"Texts that await a vector: {backlog.vectors_pending:,}."
         if backlog.notices:
-            return Findings(problems=[" ".join([waiting, *backlog.notices])])
+            return Findings(notices=[" ".join([waiting, *backlog.notices])])
         if time.monotonic() > deadline and len(seen) > 1:
             return Findings(notices=[f"{waiting} They are being made."])
         if time.monotonic() > deadline:
