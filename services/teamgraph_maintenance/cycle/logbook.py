@@ -34,12 +34,16 @@ class Logbook(Model):
     def last_finished(self) -> Cycle | None:
         return next((cycle for cycle in reversed(self.cycles) if cycle.state == "finished"), None)
 
+    @property
+    def waiting_since(self) -> datetime:
+        last = self.last_finished
+        return (last and last.finished) or self.opened
+
     def cycle(self, number: int) -> Cycle | None:
         return next((cycle for cycle in self.cycles if cycle.number == number), None)
 
     def next_due(self, every_s: float) -> datetime | None:
-        last = self.last_finished
-        return ((last and last.finished) or self.opened) + timedelta(seconds=every_s) if every_s else None
+        return self.waiting_since + timedelta(seconds=every_s) if every_s else None
 
     def queued(self, key: str, requested_by: str | None) -> Self:
         """Requests share a cycle that has not begun. One that is running may have passed what they came for."""

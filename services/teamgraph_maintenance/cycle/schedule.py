@@ -27,8 +27,12 @@ async def keep_schedule(cycles: Cycles) -> None:
         books = await _logbooks(cycles, list(projects), queue_due=time.monotonic() > settled)
         finished = {id: book.last_finished for id, book in books.items()}
         cycles.troubled = [projects[id].name for id, cycle in finished.items() if cycle and cycle.problems]
-        # What was cut short goes first, and then what someone is waiting for.
-        waiting = [(c.state == "queued", not c.requested_by, id) for id, book in books.items() if (c := book.under_way)]
+        # What was cut short goes first, then what someone asked for, then the project that has waited longest.
+        waiting = [
+            (cycle.state == "queued", not cycle.requested_by, book.waiting_since, id)
+            for id, book in books.items()
+            if (cycle := book.under_way)
+        ]
         if not waiting:
             await runtime.pause(min(_LOOK_EVERY_S, every_s or _LOOK_EVERY_S), cycles.queued)
         elif not await lease.run(partial(run_cycle, cycles, projects[min(waiting)[-1]])):
