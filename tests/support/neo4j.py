@@ -66,7 +66,7 @@ class Neo4jProcess(Neo4j):
         self.kill()
 
     def launch(self):
-        """Start without waiting."""
+        """Start without waiting, and return the process."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
@@ -76,6 +76,7 @@ class Neo4jProcess(Neo4j):
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
+        return self._process
 
     def start(self):
         """Start, unless launched already, and wait until queries are answered."""
