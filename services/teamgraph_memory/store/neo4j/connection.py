@@ -1,5 +1,6 @@
 """Transactions on the official driver, with its errors translated."""
 
+import logging
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -50,6 +51,8 @@ class Connection:
     def __init__(self, settings: Neo4jSettings) -> None:
         if not _URI.fullmatch(settings.uri):
             raise Invalid(_URI_FORM)
+        # In an outage the driver warns of every retry of every call. Our own errors say it once for each.
+        logging.getLogger("neo4j").setLevel(logging.ERROR)
         password = settings.password.get_secret_value()
         try:
             self._driver = AsyncGraphDatabase.driver(
