@@ -1,6 +1,8 @@
 """A small project that has used every feature which stores something, and the questions that show it."""
 
+from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
+from teamgraph_core.runs import with_content
 from tests.support.indexing import index
 from tests.support.project import Api
 
@@ -9,7 +11,6 @@ version = 1
 
 [project]
 name = "shop"
-products = ["checkout"]
 platforms = ["web"]
 exclude = ["vendor/**"]
 lanes = ["qa"]
@@ -62,6 +63,13 @@ QUESTIONS = (
     ("dev", "code_explore", {"target": "tax", "question": "callers"}),
     ("rev", "message_wait", {"timeout_s": 0}),
     ("dev", "message_wait", {"timeout_s": 0}),
+    ("dev", "task_list", {}),
+    ("dev", "task_list", {"id": 1}),
+    ("dev", "channel", {"name": "general", "after": 0}),
+    ("dev", "debate", {"id": 1}),
+    ("dev", "workflow", {"id": 1}),
+    ("dev", "knowledge_query", {"query": "cents", "type": "decision", "limit": 1}),
+    ("dev", "knowledge_guard", {"description": "money floats", "files_changed": ["src/tax.py"]}),
 )
 
 _VOLATILE = {"age", "score", "notices"}
@@ -72,6 +80,14 @@ def fill(deployment):
     project = deployment.project(POLICY, FILES)
     dev, rev = project.agent("dev"), project.agent("rev")
     index(project)
+    _remember(dev, rev)
+    _learn(dev)
+    _work_together(project, dev, rev)
+    index(project, vectors=True)
+    return project, {"dev": dev.token, "rev": rev.token}
+
+
+def _remember(dev, rev):
     rounding = dev.memory_save(title="Rounding", text="Invoices round half-even", cites=["src/tax.py"], tags=["money"])
     dev.memory_save(text='支付回调需要幂等处理 🧾\u2028"See" [[Rounding]]\r\n', links=[rounding["id"]])
     dev.memory_save(text="The cache is mine to clean", lane="private")
@@ -79,12 +95,29 @@ def fill(deployment):
     dev.memory_forget(id=dev.memory_save(text="A wrong guess")["id"])
     dev.activity_record(session="monday", read=["src/cart.py"], edited=["src/tax.py"], commands=["pytest"])
     turn = {"id": "1", "speaker": "user", "text": "Refunds take three days", "time": "2025-03-31T09:00:00Z"}
+    dev.transcript_ingest(session="monday", turns=[turn], wait=True)
+
+
+def _learn(dev):
+    dev.knowledge_decide(title="Amounts are whole cents", reasoning="Floats drift", files=["src/tax.py"])
+    rule = {"title": "Money is never a float", "type": "business", "paths": ["src/**"], "forbid": "float"}
+    heard = dev.knowledge_ingest(source="Finance", role="client", feedback="No floats for money", rules=[rule])
+    dev.knowledge_violations(action="record", rule_id=heard["rule_ids"][0], detected_by="review")
+
+
+def _work_together(project, dev, rev):
+    """It leaves no lease or deadline running, since those would end as the sample ages."""
+    first = dev.task_add(title="Round the tax", detail="Half-even", priority="high")
+    dev.task_add(title="Round the total", depends_on=[first["id"]], assignee="rev")
+    dev.channel(name="general", text="Starting on the rounding")
+    debate = dev.debate(action="open", text="Where do we round?", participants=["dev", "rev"], judge="@owner")
+    dev.debate(action="propose", id=debate["debates"][0]["id"], text="On each line")
+    dev.debate(action="cancel", id=debate["debates"][0]["id"])
+    start = with_content(dev.client, find_checkout(project.root), {"action": "start", "title": "Fix the rounding"})
+    dev.workflow(action="cancel", id=dev.workflow(**start)["runs"][0]["id"], note="Later")
     asked = dev.message_send(to="rev", text="Is the rounding right?")
     rev.message_send(reply_to=asked["id"], text="It is.")
     dev.message_send(to="rev", text="And the totals?", file="src/cart.py")
-    dev.transcript_ingest(session="monday", turns=[turn], wait=True)
-    index(project, vectors=True)
-    return project, {"dev": dev.token, "rev": rev.token}
 
 
 def ask(url, tokens, questions=QUESTIONS):

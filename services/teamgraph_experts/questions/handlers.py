@@ -1,10 +1,12 @@
 """Asking an expert, and asking about one."""
 
+import asyncio
 import hashlib
 import time
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Empty, NoArguments
+from teamgraph_contracts.operations.backup import PROJECT_FORGOTTEN, ProjectForgotten
 from teamgraph_contracts.operations.experts import (
     DESKS_CHANGED,
     EXPERT_ANSWER,
@@ -31,6 +33,7 @@ from teamgraph_experts.questions.desks import Desk, Ticket, desk_key, unknown_qu
 from teamgraph_experts.questions.worker import work
 from teamgraph_experts.settings import NO_MODEL
 from teamgraph_runtime.routes import Call, Routes
+from teamgraph_runtime.sources import delete_mirrors
 
 routes = Routes[Experts]()
 routes.background(work)
@@ -88,6 +91,11 @@ async def expert_clear(experts: Experts, call: Call, request: Domain) -> Cleared
 @routes.on(DESKS_CHANGED)
 async def hear(experts: Experts, fact: Empty) -> None:
     experts.desks.hear()
+
+
+@routes.on(PROJECT_FORGOTTEN)
+async def forget_mirrors(experts: Experts, fact: ProjectForgotten) -> None:
+    await asyncio.to_thread(delete_mirrors, fact.id)
 
 
 @routes.report

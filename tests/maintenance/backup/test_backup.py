@@ -15,12 +15,16 @@ from tests.support.deployment import Deployment, system_nats_server
 from tests.support.project import Api
 from tests.support.waiting import eventually
 
+NO_CYCLES = {"TEAMGRAPH_MAINTENANCE_EVERY_S": "0"}
+
 
 @pytest.fixture(scope="module")
 def solo(tmp_path_factory):
     """On the oldest NATS where that is installed, so that an archive also crosses between servers."""
     oldest = system_nats_server()
-    with Deployment(tmp_path_factory.mktemp("solo"), together=True, nats_server=oldest) as deployment:
+    with Deployment(
+        tmp_path_factory.mktemp("solo"), together=True, nats_server=oldest, settings=NO_CYCLES
+    ) as deployment:
         deployment.start("broker", name="second broker")
         yield deployment
 
@@ -205,13 +209,20 @@ def test_only_an_owner_backs_up_restores_or_forgets(solo):
 
 
 def test_a_forgotten_project_leaves_nothing_in_store_index_or_bus(solo, tmp_path):
+    # Otherwise its rule would be a repeat of an earlier sample's, and hold there too.
+    for earlier in solo.owner.call("project_list")["projects"]:
+        solo.owner.call("project_forget", {"id": earlier["id"]})
     project, tokens = sample.fill(solo)
-    other, others_tokens = sample.fill(solo)
-    answers = sample.ask(solo.url, others_tokens)
+    other = solo.project()
+    neighbour = other.agent("dev")
+    neighbour.memory_save(text="kept")
+    neighbour.message_send(to="dev", text="kept")
     word = f"unrepeatable{random.getrandbits(60)}"
     dev = Api(Client(solo.url, tokens["dev"]))
     dev.memory_save(text=word)
     dev.message_send(to="rev", text=word)
+    dev.knowledge_decide(title=word, reasoning="It holds here alone")
+    shared = dev.knowledge_constraint(title="No threads", severity="info", technologies=["zlib@1"])["id"]
     assert "Pass --yes" in project.cli("projects", "forget", project.id, status=1).stderr
     assert "Give an id" in project.cli("projects", "forget", "shop", "--yes", status=1).stderr
 
@@ -221,10 +232,11 @@ def test_a_forgotten_project_leaves_nothing_in_store_index_or_bus(solo, tmp_path
     with pytest.raises(Unauthenticated):
         dev.whoami()
     assert not [name for name, stored in on_the_bus(solo) if word.encode() in stored.data]
-    assert project.id not in str(archives.lines(back_up(other, tmp_path / "archive")))
+    left = archives.lines(back_up(other, tmp_path / "archive"))
+    assert [line.get("id") for line in left if project.id in str(line) and line.get("label") != "Repo"] == [shared]
     files = [file for folder in ("store", "index") for file in (solo.home / folder).rglob("*") if file.is_file()]
     eventually(lambda: not [file for file in files if file.exists() and word.encode() in file.read_bytes()])
-    assert sample.ask(solo.url, others_tokens) == answers
+    assert texts(neighbour) == [neighbour.message_wait()["messages"][0]["text"]] == ["kept"]
 
     project.owner.project_register(id=project.id, name="shop")
     anew = project.agent("rev")
