@@ -64,8 +64,10 @@ async def work_together(asker: Agent, helper: Agent) -> None:
     sent = await helper.call("message_send", to=asker_name, reply_to=request["id"], text=finding)
     show(f"{helper_name} answers {asker_name}", (await asker.receive(sent["id"]))["text"])
 
-    hits = (await asker.call("memory_search", query=finding, limit=5))["hits"]
-    show(f"{asker_name} searches the shared memory", *map(describe, hits))
+    # Where the policy isolates agents, only its author can find a note.
+    reader, reader_name = (asker, asker_name) if note["lane"] == "shared" else (helper, helper_name)
+    hits = (await reader.call("memory_search", query=finding, limit=5))["hits"]
+    show(f"{reader_name} searches the memory", *map(describe, hits))
     if note["id"] not in [hit["id"] for hit in hits]:
         raise TeamgraphError("The note was saved, but the search did not find it.")
 
@@ -78,12 +80,17 @@ async def something_to_ask(agent: Agent) -> str:
     return str(names[0] if names else Path(hits[0]["path"]).stem if hits else "the entry point")
 
 
-async def connect_two_agents(repository: Path) -> None:
+async def connect_two_agents(repository: Path) -> str | None:
+    """Returns what went wrong, if anything did."""
     # Without a name in its environment, each bridge is an agent of its own.
     unnamed = {name: value for name, value in os.environ.items() if name not in ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN")}
     bridge = StdioServerParameters(command=TEAMGRAPH[0], args=[*TEAMGRAPH[1:], "mcp"], cwd=repository, env=unnamed)
     async with Client(bridge) as first, Client(bridge) as second:
-        await work_together(Agent(first), Agent(second))
+        try:
+            await work_together(Agent(first), Agent(second))
+        except TeamgraphError as error:
+            return error.message
+    return None
 
 
 def describe(hit: dict[str, Any]) -> str:
@@ -116,9 +123,10 @@ def main(folder: str = ".") -> None:
     os.environ["TEAMGRAPH_URL"] = LocalStack().state["url"]
     step(f"Indexing {repository}", "index", str(repository))
     step("Two agents, each a real MCP client")
-    asyncio.run(connect_two_agents(repository))
-
     teamgraph = shlex.quote(Wiring.here(fail_closed=False).teamgraph)
+    if failure := asyncio.run(connect_two_agents(repository)):
+        sys.exit(f"{failure}\n`{teamgraph} doctor` says more, and `{teamgraph} down` stops the stack.")
+
     step("What next")
     show("Connect Claude Code, Codex, Gemini CLI or Cursor", f"cd {shlex.quote(str(repository))} && {teamgraph} init")
     show("Or give any MCP client this command, run in the repository", f"{teamgraph} mcp")

@@ -111,8 +111,8 @@ def _changed(content: bytes, change: Callable[[str], str]) -> bytes:
 def _with_line_ends(new: str, old: str, line_end: str) -> str:
     """A line that stays keeps its own end, in a file that mixes them."""
     old_lines, lines = _LINE.findall(old), _LINE.findall(new.replace("\n", line_end))
-    matcher = difflib.SequenceMatcher(None, *([line.rstrip("\r\n") for line in each] for each in (old_lines, lines)))
-    for was, now, count in matcher.get_matching_blocks():
+    before, after = ([line.rstrip("\r\n") for line in each] for each in (old_lines, lines))
+    for was, now, count in difflib.SequenceMatcher(None, before, after).get_matching_blocks():
         lines[now : now + count] = old_lines[was : was + count]
     return "".join(lines)
 
