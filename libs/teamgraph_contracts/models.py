@@ -79,6 +79,19 @@ class NoArguments(Request):
     pass
 
 
+class ActionRequest(Request):
+    """The arguments of a tool with several actions, of which the default, `show`, takes only an id."""
+
+    action: str
+
+    @model_validator(mode="after")
+    def _refuse_forgotten_action(self) -> Self:
+        stray = self.model_dump(exclude_defaults=True, exclude={"id"})
+        if self.action == "show" and stray:
+            raise ValueError(f"action: say what to do with {', '.join(stray)}. Left out, it is show, which only reads")
+        return self
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the closest known name. Empty when none is close."""
     closest = difflib.get_close_matches(name[:200], list(known), n=1)

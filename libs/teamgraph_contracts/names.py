@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from teamgraph_core.errors import Invalid
 from teamgraph_core.paths import repo_relative
@@ -37,6 +37,14 @@ def _not_blank(value: str) -> str:
     return value
 
 
+def _split_at_commas(given: object) -> object:
+    if isinstance(given, list) and len(given) == 1 and isinstance(given[0], str):
+        return [item.strip() for item in given[0].split(",") if item.strip()]
+    return given
+
+
+CommaSeparated = BeforeValidator(_split_at_commas)
+"""For a list whose items hold no comma: it understands "1, 2"."""
 Name = Annotated[str, AfterValidator(_name)]
 AgentName = Annotated[Name, AfterValidator(_agent_name)]
 RepoPath = Annotated[str, StringConstraints(max_length=1024), AfterValidator(_repo_path)]

@@ -28,9 +28,7 @@ def with_content(client: Client, checkout: Checkout, arguments: Mapping[str, Any
     (run,) = client.call("workflow", {"id": given["id"]}, retry_for_s=_RIDE_OUT_RESTART_S)["runs"]
     handed_on = [repo_relative(str(given["file"]))] if given.get("file") else []
     if handed_on and not (checkout.root / handed_on[0]).is_file():
-        raise Invalid(
-            f"file: there is no {handed_on[0]}. Write it first, and give its path from the repository's root."
-        )
+        raise Invalid(f"file: {handed_on[0]} is no file. Write it first, and give its path from the repository's root.")
     return given | {"content": describe(checkout.root, run, handed_on)}
 
 

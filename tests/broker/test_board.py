@@ -83,7 +83,7 @@ def test_cycles_and_unknown_names_are_refused_and_change_nothing(team):
     lead, *_ = team
     lead.task_add(title="One")
     lead.task_add(title="Two", depends_on=[1])
-    lead.task_add(title="Three", depends_on=[2])
+    lead.task_add(title="Three", depends_on="2, ")
     for error, message, call in (
         (Invalid, "1 waits for 3 waits for 2 waits for 1", lambda: lead.task_update(id=1, depends_on=[3])),
         (Invalid, "1 waits for 1", lambda: lead.task_update(id=1, depends_on=[1])),

@@ -13,8 +13,9 @@ def test_a_reservation_is_exclusive_and_all_or_none(project):
     ann.file_reserve(paths="src/tax/**", reason="rounding")
     with pytest.raises(Conflict, match=r"reserved by ann as src/tax/\*\*.*rounding"):
         bob.file_reserve(paths=["README.md", "./src/tax/rates.py"])
-    with pytest.raises(Invalid, match="not a path inside"):
-        bob.file_reserve(paths=["../other"])
+    for path, problem in (("../other", "not a path inside"), ("!src", "one by one"), ("*.{ts,js}", "one by one")):
+        with pytest.raises(Invalid, match=problem):
+            bob.file_reserve(paths=[path])
     assert [each["path"] for each in bob.file_reserve()["reservations"]] == ["src/tax/**"]
 
     edits = ["src/tax/rates.py", "src", "src/taxes.py", "Makefile"]
@@ -32,7 +33,7 @@ def test_a_reservation_is_exclusive_and_all_or_none(project):
 
 def test_a_reservation_ends_at_its_time_unless_it_is_renewed(project):
     ann, bob = project.agent("ann"), project.agent("bob")
-    ann.file_reserve(paths=["a.py", "b.py"], minutes=0.001)
+    ann.file_reserve(paths="a.py, b.py", minutes=0.001)
     ann.file_reserve(paths=["b.py"])
     eventually(lambda: not bob.reservation_check(paths=["a.py"])["conflicts"])
     assert "b.py is reserved by ann" in bob.reservation_check(paths=["b.py"])["refusal"]

@@ -50,7 +50,8 @@ def test_only_the_current_step_can_be_completed_and_only_by_its_role(project):
         (Forbidden, "Only neo", lambda: run.complete("dev", "proposal")),
         (Forbidden, "Only neo", lambda: project.owner.workflow(action="complete", id=run.id, step="proposal")),
         (Invalid, "file: proposal is completed with", lambda: run.complete("neo", "proposal")),
-        (Invalid, "there is no nothing.md", lambda: run.complete("neo", "proposal", file="nothing.md")),
+        (Invalid, "nothing.md is no file", lambda: run.complete("neo", "proposal", file="nothing.md")),
+        (Invalid, "action: say what to do with step", lambda: run.agents["neo"].workflow(id=run.id, step="proposal")),
         (Invalid, "cannot be rejected", lambda: run.reject("neo", "proposal")),
         (Forbidden, "can cancel", lambda: run.agents["dev"].workflow(action="cancel", id=run.id)),
         (Invalid, "Did you mean 'small'", lambda: TeamRun(project, workflow="smal")),
@@ -77,6 +78,7 @@ def test_rejected_returns_to_implementation_and_no_go_to_the_spec(project):
     assert run.complete("rev", "review", "REJECTED", note="Round half up")["step"] == "implementation"
     assert "Review rejected by rev: Round half up" in take_texts(run.agents["dev"])
     run.go_to("tests")
+    assert "Round half up" not in take_texts(run.agents["val"])
     assert run.complete("val", "tests", "NO GO", note="Refunds fail")["step"] == "spec"
     assert [step["state"] for step in run.show()["steps"]] == ["done"] * 3 + ["current"] + ["pending"] * 6
 
@@ -161,6 +163,14 @@ def test_runs_that_are_limited_to_paths_do_not_disturb_each_other(project):
         check_commit(run, path)
         project.git("commit", "-qm", path)
         assert run.complete("neo", "commit")["status"] == "finished"
+
+
+def test_a_commit_outside_a_runs_paths_does_not_finish_it(project):
+    run = TeamRun(project, workflow="small", paths=["scr"])
+    run.go_to("commit")
+    project.commit({})
+    with pytest.raises(Conflict, match="changed nothing in scr"):
+        run.complete("neo", "commit")
 
 
 def test_a_checkout_that_the_broker_cannot_see_is_described_by_the_client(project, tmp_path):

@@ -50,7 +50,11 @@ class World:
         """Step, role, outcome and the files as they were, for each completion."""
         self.apply(
             lambda tx: actions.start(
-                tx, CALLERS["neo"], WorkflowCall(title="T", workflow=workflow, content=self.content()), CREW, []
+                tx,
+                CALLERS["neo"],
+                WorkflowCall(action="start", title="T", workflow=workflow, content=self.content()),
+                CREW,
+                [],
             )
         )
         for path in (CODE, DOCS, PROPOSAL, SPEC):
@@ -79,7 +83,9 @@ class World:
 
     def complete(self, step, role, outcome):
         file = {"proposal": PROPOSAL, "spec": SPEC}.get(step)
-        call = WorkflowCall(step=step, outcome=outcome, note="Why", file=file, content=self.content())
+        call = WorkflowCall(
+            action="complete", step=step, outcome=outcome, note="Why", file=file, content=self.content()
+        )
         if self.apply(lambda tx: actions.complete(tx, CALLERS[role], actions.open_run(tx, 1), call, CREW, [])):
             self.accepted.append((step, role, outcome, dict(self.files)))
 

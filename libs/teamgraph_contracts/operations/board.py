@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from teamgraph_contracts.models import Model, NoArguments, Request
-from teamgraph_contracts.names import Title
+from teamgraph_contracts.names import CommaSeparated, Title
 from teamgraph_contracts.operation import Access, Operation
 
 Priority = Literal["high", "medium", "low"]
@@ -58,7 +58,7 @@ class Tasks(Model):
 class TaskFields(Request):
     detail: str | None = Field(None, max_length=4000)
     priority: Priority | None = None
-    depends_on: list[int] | None = Field(None, max_length=100)
+    depends_on: Annotated[list[int], Field(max_length=100), CommaSeparated] | None = None
     assignee: str | None = Field(None, max_length=100)
     """An empty name takes the assignment back."""
     skill: Annotated[str, StringConstraints(min_length=1, max_length=100, to_lower=True)] | None = None

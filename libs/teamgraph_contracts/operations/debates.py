@@ -1,12 +1,12 @@
 """Debates: proposals, critiques, revisions and a verdict."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teamgraph_contracts.models import Model, Request
-from teamgraph_contracts.names import AgentName, Text
+from teamgraph_contracts.models import ActionRequest, Model, Request
+from teamgraph_contracts.names import AgentName, CommaSeparated, Text
 from teamgraph_contracts.operation import Access, Operation
 
 Phase = Literal["proposing", "critiquing", "revising", "judging", "decided", "cancelled"]
@@ -47,11 +47,11 @@ class Debate(Model):
     verdict: Verdict | None = None
 
 
-class DebateCall(Request):
+class DebateCall(ActionRequest):
     action: Literal["show", "open", "propose", "critique", "revise", "pass", "verdict", "cancel"] = "show"
     id: int | None = None
     text: Text | None = Field(None, max_length=2000)
-    participants: list[AgentName] = Field([], max_length=6)
+    participants: Annotated[list[AgentName], Field(max_length=6), CommaSeparated] = []
     judge: str | None = Field(None, max_length=100)
     rounds: int = Field(2, ge=1, le=5)
     minutes: float = Field(10, gt=0, le=24 * 60)

@@ -1,13 +1,24 @@
 """Reservations of files."""
 
+import re
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from teamgraph_contracts.models import Model, NoArguments, Request
-from teamgraph_contracts.names import RepoPath
+from teamgraph_contracts.names import CommaSeparated, RepoPath
 from teamgraph_contracts.operation import Access, Operation
+
+
+def _plain_glob(path: str) -> str:
+    # Taken literally, either would reserve nothing and seem to have worked.
+    if path.startswith("!") or path.count("{") != path.count("}") or re.search(r"\{[^}]*,", path):
+        raise ValueError("a reservation has no `!` and no {a,b}. List the files, folders or globs one by one")
+    return path
+
+
+Reservable = Annotated[RepoPath, StringConstraints(max_length=300), AfterValidator(_plain_glob)]
 
 
 class Reservation(Model):
@@ -26,7 +37,7 @@ class Reservations(Model):
 
 
 class FileReserve(Request):
-    paths: list[Annotated[RepoPath, StringConstraints(max_length=300)]] = Field([], max_length=50)
+    paths: Annotated[list[Reservable], Field(max_length=50), CommaSeparated] = []
     reason: str | None = Field(None, max_length=200)
     minutes: float = Field(60, gt=0, le=24 * 60)
     release: bool = False

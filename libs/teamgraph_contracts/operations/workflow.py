@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from teamgraph_contracts.models import Model, Request
-from teamgraph_contracts.names import Name, RepoPath, Title
+from teamgraph_contracts.models import ActionRequest, Model, Request
+from teamgraph_contracts.names import CommaSeparated, Name, RepoPath, Title
 from teamgraph_contracts.operation import Access, Operation
 
 MOST_CHANGED_FILES = 2000
@@ -87,12 +87,12 @@ class Runs(Model):
     pending: str | None = None
 
 
-class WorkflowCall(Request):
+class WorkflowCall(ActionRequest):
     action: Literal["show", "start", "complete", "cancel"] = "show"
     id: int | None = None
     title: Title | None = None
     workflow: Name | None = None
-    paths: list[RepoPath] = Field([], max_length=50)
+    paths: Annotated[list[RepoPath], Field(max_length=50), CommaSeparated] = []
     step: Name | None = None
     outcome: Outcome | None = None
     note: str | None = Field(None, max_length=4000)

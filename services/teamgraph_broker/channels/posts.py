@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 
+from teamgraph_broker.budget import within_budget
 from teamgraph_broker.log.register import moment
 from teamgraph_broker.log.state import Table, Transaction
 from teamgraph_broker.mail import inboxes
@@ -16,7 +17,6 @@ GENERAL = "general"
 MOST_CHANNELS = 100
 POSTS_KEPT = 2000
 _BUDGET_CHARACTERS = 12_000
-_OVERHEAD_CHARACTERS = 100
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _MENTION = re.compile(r"(?<![\w@./])@([A-Za-z0-9](?:[\w.-]*[A-Za-z0-9_])?)", re.ASCII)
 
@@ -68,13 +68,7 @@ def read(transaction: Transaction, reader: str, channel: str, after: int | None)
     if after is not None and after > transaction.last_id("post"):
         raise Invalid(f"after: there is no post {after} yet. Give 0 for the whole history.")
     posts = _unread(transaction, reader, channel) if after is None else _after(transaction, channel, after)
-    page: list[Post] = []
-    used = 0
-    for each in posts:
-        used += len(each.text) + _OVERHEAD_CHARACTERS
-        if page and used > _BUDGET_CHARACTERS:
-            break
-        page.append(each)
+    page = within_budget(posts, _BUDGET_CHARACTERS)
     if page and after is None:
         transaction.put(POSITIONS.of(reader), channel, Position(id=page[-1].id))
     return ChannelReply(posts=page, more=len(posts) - len(page) or None)

@@ -1,8 +1,8 @@
 """What readers see of the mail, within a budget."""
 
-from collections.abc import Iterable
 from typing import TypeVar
 
+from teamgraph_broker.budget import within_budget
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail.inboxes import MESSAGES, SETTLED, UNANSWERED, UNREAD, find
 from teamgraph_contracts.caller import Caller
@@ -13,7 +13,6 @@ from teamgraph_core.errors import Forbidden
 MessageT = TypeVar("MessageT", bound=Message)
 
 _BUDGET_CHARACTERS = 36_000
-_OVERHEAD_CHARACTERS = 120
 _REMINDERS = 10
 _OPEN_REQUESTS = 50
 _PREVIEW_CHARACTERS = 200
@@ -23,7 +22,7 @@ _HISTORY_CHARACTERS = 4_000
 def mail(transaction: Transaction, reader: str, newer_than: int = 0) -> Mail:
     """The oldest unread messages that fit, and a reminder of the latest requests left unanswered."""
     ids = [id for id in map(int, transaction.keys(UNREAD.of(reader))) if id > newer_than]
-    messages = _within_budget(find(transaction, id)[0] for id in ids)
+    messages = within_budget((find(transaction, id)[0] for id in ids), _BUDGET_CHARACTERS)
     unanswered = [find(transaction, int(id))[0] for id in transaction.keys(UNANSWERED.of(reader))[-_REMINDERS:]]
     return Mail(
         messages=messages,
@@ -61,17 +60,6 @@ def _tracked(transaction: Transaction, id: int) -> Tracked:
         state = "closed"
     unread_by = receipt.unread_by if message.to == EVERYONE else None
     return Tracked(**dict(message), state=state, unread_by=unread_by, response=receipt.response)
-
-
-def _within_budget(messages: Iterable[Message]) -> list[Message]:
-    fitting: list[Message] = []
-    used = 0
-    for message in messages:
-        used += len(message.text) + _OVERHEAD_CHARACTERS
-        if fitting and used > _BUDGET_CHARACTERS:
-            break
-        fitting.append(message)
-    return fitting
 
 
 def _shortened(message: MessageT, characters: int) -> MessageT:

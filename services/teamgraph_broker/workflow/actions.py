@@ -149,13 +149,14 @@ def _require_deliverables(run: Progress, request: WorkflowCall) -> Content:
             f"`teamgraph mcp`, use `teamgraph run complete`, or pass `teamgraph run content {run.id}` as content."
         )
     if request.file and content.documents.get(request.file, DELETED) == DELETED:
-        raise Invalid(
-            f"file: there is no {request.file}. Write it first, and give its path from the repository's root."
-        )
+        raise Invalid(f"file: {request.file} is no file. Write it first, and give its path from the repository's root.")
     return content
 
 
 def _require_commit(transaction: Transaction, run: Progress, content: Content) -> None:
+    if not run.changed:
+        within = f" in {', '.join(run.paths)}" if run.paths else ""
+        raise Conflict(f"Run {run.id} has changed nothing{within}, so it has nothing to commit. Cancel it.")
     if content.head == run.base:
         raise Conflict(f"Nothing has been committed since run {run.id} began. Commit, then complete this step.")
     if problem := approvals.commit_problem(transaction, run, content):

@@ -8,7 +8,6 @@ from teamgraph_broker.workflow.runs import EVENTS, RUNS, Ask, Progress
 from teamgraph_contracts.operations.workflow import RunEvent
 from teamgraph_contracts.policy.workflow import PERSON
 
-_SETBACKS = ("rejected", "outdated", "unblocked")
 _NOTES_SHOWN = 5
 _CHANGED_SHOWN = 40
 
@@ -69,12 +68,17 @@ def _send(transaction: Transaction, run: Progress, role: str, to: str) -> Ask:
 
 
 def _background(transaction: Transaction, run: Progress) -> list[RunEvent]:
-    """What was said since this step was last done: setbacks, in the steps that it reads, and just now."""
+    """Each agent's last word on a step, where that is a setback, is on a step that this one reads, or is the latest."""
     events = transaction.all(EVENTS.of(run.id))
-    done = [i for i, each in enumerate(events) if each.step == run.step.name and each.what in ("done", "approved")]
-    recent = events[done[-1] + 1 :] if done else events
-    relevant = [each for each in recent if each.what in _SETBACKS or each.step in run.step.reads or each is events[-1]]
-    return [each for each in relevant if each.note or (each.file and each.what in _SETBACKS)][-_NOTES_SHOWN:]
+    passed = {each.step: index for index, each in enumerate(events) if each.what in ("done", "approved")}
+    last_words = {(each.step, each.actor): index for index, each in enumerate(events)}
+    relevant = []
+    for index in sorted(last_words.values()):
+        event = events[index]
+        is_unsettled = event.what in ("outdated", "unblocked") and index > passed.get(event.step, -1)
+        if event.what == "rejected" or is_unsettled or event.step in run.step.reads or event is events[-1]:
+            relevant.append(event)
+    return [each for each in relevant if each.note or (each.file and each.what == "rejected")][-_NOTES_SHOWN:]
 
 
 def _told(event: RunEvent) -> str:
