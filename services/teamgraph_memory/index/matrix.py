@@ -45,7 +45,7 @@ class Matrix:
             self._free.append(slot)
 
     def present(self, rows: int) -> Mask:
-        return with_room(self._slot_of, rows)[:rows] != 0
+        return with_room(self._slot_of, rows)[:rows] > 0
 
     def cosines(self, vector: Floats, rows: Ints) -> Floats:
         """The similarity of each of these rows, and 0 where there is no vector."""

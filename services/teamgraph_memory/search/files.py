@@ -82,7 +82,7 @@ def _called(view: View, chunks: Ints, defined: Steps, earned: Floats) -> Floats:
     calls = view.steps(defined.end[callers]).along(Link.CALLS)
     leaves_file = path_of[defined.end[callers]][calls.start] != path_of[calls.end]
     by_path = greatest(path_of[calls.end], odds[callers][calls.start] * leaves_file, len(view.index.rows.paths.strings))
-    return by_path[path_of[chunks]]
+    return at(by_path, path_of[chunks])
 
 
 def _named(view: View, query: Query) -> Ints:
@@ -108,4 +108,5 @@ def _described(view: View, query: Query, symbols: Ints) -> Floats:
     rows, asked = view.index.rows, query.stems
     names = (stems(rows.symbols.strings[code]) for code in rows["symbol"][symbols].tolist())
     overlap = [len(asked.intersection(name)) ** 2 / (len(name) or 1) for name in names]
-    return np.divide(overlap * _prominence(view, symbols), len(asked) or 1)
+    described: Floats = overlap * _prominence(view, symbols) / (len(asked) or 1)
+    return described

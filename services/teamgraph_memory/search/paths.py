@@ -34,7 +34,7 @@ class PathTraits:
 def traits(path: str) -> PathTraits:
     *folders, file = path.split("/")
     name = file.lstrip(".").partition(".")[0]
-    *_, folder, own_name = "", *folders, *(() if folders and name in _ENTRANCES else (name,))
+    *_, folder, own_name = ["", *folders] if folders and name in _ENTRANCES else ["", *folders, name]
     return PathTraits(
         name=stems(own_name),
         folder=stems(folder),

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
@@ -48,9 +48,6 @@ class Scope:
             checkout=caller.checkout,
             read_paths=caller.read_paths,
         )
-
-    def only(self, *kinds: Kind) -> Self:
-        return replace(self, kinds=kinds)
 
 
 class View:

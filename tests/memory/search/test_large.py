@@ -1,0 +1,39 @@
+"""Past 10,000 entries, ranking starts from a shortlist. That many take minutes to embed, so vectors are made up."""
+
+import numpy as np
+import pytest
+
+from teamgraph_memory.index.contents import Contents, Update
+from teamgraph_memory.index.documents import as_read_by, digest, embedded_text
+from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.ranking import Meaning, rank
+from teamgraph_memory.search.scope import Scope, View
+from teamgraph_memory.store.port import Node, Vector
+
+COUNT, WIDTH = 12_000, 100
+VECTORS = np.random.default_rng(1).normal(size=(COUNT, WIDTH)).astype("<f4")
+
+
+@pytest.fixture(scope="module")
+def view():
+    notes = [Node(str(n), "Note", {"kind": "note", "text": f"common word{n}x"}, version=1) for n in range(COUNT)]
+    vectors = {
+        note.id: Vector(note.id, "made-up", digest(embedded_text(note)), values.tobytes())
+        for note, values in zip(notes, VECTORS, strict=True)
+    }
+    index = Contents("made-up", {})
+    index.apply(Update(notes, [], [], vectors))
+    return View(index, Scope(partitions=["shop"], lanes=[]))
+
+
+@pytest.mark.parametrize("sought", [0, 5_000, COUNT - 2])
+def test_the_best_by_words_and_the_best_by_meaning_are_both_found(view, sought):
+    roughly = VECTORS[sought] + np.random.default_rng(sought + 2).normal(size=WIDTH).astype("<f4")
+    ranked = rank([view], Query(f"common word{sought + 1}x"), Meaning(roughly), 2, ())
+    assert {entry.id for entry in ranked} == {str(sought), str(sought + 1)}
+
+
+def test_only_a_model_of_prose_reads_code_as_words():
+    chunk = Node("1", "Chunk", {"kind": "code", "path": "pay/tax.js", "text": "rateOf(order_id);"})
+    assert as_read_by("Xenova/all-MiniLM-L6-v2", chunk) == "pay tax js rate of order id"
+    assert as_read_by("voyage:voyage-4", chunk) == "pay/tax.js\nrateOf(order_id);"
