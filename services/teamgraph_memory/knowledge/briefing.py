@@ -1,6 +1,7 @@
 """What a session is told unasked: at its start, and when it opens a file."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from teamgraph_contracts.operations.enforcement import AtPaths, Briefing, BriefingCall, Section
@@ -9,6 +10,7 @@ from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.knowledge.checks import selects
 from teamgraph_memory.knowledge.citing import changed_code
 from teamgraph_memory.knowledge.escalation import weight
+from teamgraph_memory.knowledge.library import Knowledge
 from teamgraph_memory.knowledge.reach import Reach, reach_of
 from teamgraph_memory.knowledge.records import BUSINESS_RULE, DECISION, Entry, Rule
 from teamgraph_memory.search.budget import CHARS_PER_TOKEN
@@ -32,37 +34,68 @@ _ROOM_FOR_COUNT = 80
 
 async def at_start(memory: Memory, call: Call, request: BriefingCall) -> Briefing:
     reach = await reach_of(memory, call.caller)
-    entries = reach.select((await memory.library.read()).entries())
-    return _briefing(entries, reach, await changed_code(memory, call.caller, entries), request.budget)
+    return await _briefing(memory, call, (await memory.library.read()).derived(_start_queue, reach), request.budget)
 
 
 async def at_paths(memory: Memory, call: Call, request: AtPaths) -> Briefing:
-    reach = await reach_of(memory, call.caller)
-    known = set(request.exclude)
-
-    def is_tied(entry: Entry) -> bool:
-        if isinstance(entry, Rule) and entry.paths:
-            return reach.covers(entry) and any(selects(entry, path) for path in request.paths)
-        named = {*entry.files, *(reference.partition("#")[0] for reference in entry.cites)}
-        is_from_here = entry.project == call.caller.project or (not entry.project and entry.repo_url in reach.repos)
-        return is_from_here and not named.isdisjoint(request.paths)
-
-    entries = [entry for entry in (await memory.library.read()).entries() if entry.id not in known and is_tied(entry)]
-    return _briefing(entries, reach, await changed_code(memory, call.caller, entries), request.budget)
+    reach, knowledge = await reach_of(memory, call.caller), await memory.library.read()
+    with_globs, naming = knowledge.derived(_with_globs, reach), knowledge.derived(_by_named_path, reach)
+    tied = [
+        *(rule for rule in with_globs if any(selects(rule, path) for path in request.paths)),
+        *(entry for path in request.paths for entry in naming.get(path, ())),
+    ]
+    new = [knowledge.get(Entry, id) for id in {entry.id for entry in tied}.difference(request.exclude)]
+    return await _briefing(memory, call, _queue(new, reach), request.budget)
 
 
-def _briefing(entries: Sequence[Entry], reach: Reach, changed: Mapping[str, str], budget: int) -> Briefing:
+def _start_queue(knowledge: Knowledge, reach: Reach) -> list[Entry]:
+    return _queue(reach.select(knowledge.entries()), reach)
+
+
+def _with_globs(knowledge: Knowledge, reach: Reach) -> list[Rule]:
+    return reach.select(rule for rule in knowledge.rules() if rule.paths)
+
+
+def _by_named_path(knowledge: Knowledge, reach: Reach) -> dict[str, list[Entry]]:
+    """A path means a file of the repository where the entry was recorded. A rule's globs overrule what it names."""
+    naming = defaultdict(list)
+    for entry in knowledge.entries():
+        if (entry.project or entry.repo_url) in reach.repos and not (isinstance(entry, Rule) and entry.paths):
+            for path in {*entry.files, *(reference.partition("#")[0] for reference in entry.cites)}:
+                naming[path].append(entry)
+    return naming
+
+
+def _queue(entries: Iterable[Entry], reach: Reach) -> list[Entry]:
+    """In the order in which they get room."""
     sections: dict[str, list[Entry]] = {heading: [] for heading in _HEADINGS}
-    newest_first = reversed(entries)
+    newest_first = sorted(entries, key=lambda entry: (entry.time, entry.id), reverse=True)
     for entry in sorted(newest_first, key=lambda entry: _precedence(entry, reach)):
         sections[_heading(entry)].append(entry)
-    queue = [
+    return [
         *sections[_GATES],
         *sections[_REPEATED],
         *(entry for heading in _HEADINGS[2:-1] for entry in sections[heading][:_FIRST_OF_EACH]),
         *(entry for heading in _HEADINGS[2:-1] for entry in sections[heading][_FIRST_OF_EACH:]),
         *sections[_OTHER],
     ]
+
+
+async def _briefing(memory: Memory, call: Call, queue: Sequence[Entry], budget: int) -> Briefing:
+    # A word about changed code only makes a line longer, so it is looked for only where the plain line fits.
+    fitting = queue[: sum(map(len, _lines(queue, {}, budget).values()))]
+    lines = _lines(fitting, await changed_code(memory, call.caller, fitting), budget)
+    ids = [id for section in lines.values() for id in section]
+    shown = [Section(heading=heading, entries=list(section.values())) for heading, section in lines.items() if section]
+    if omitted := len(queue) - len(ids):
+        shown.append(
+            Section(heading="", entries=[f"({omitted} more left out: ask knowledge_guard or knowledge_query.)"])
+        )
+    return Briefing(sections=shown, ids=ids, omitted=omitted)
+
+
+def _lines(queue: Iterable[Entry], changed: Mapping[str, str], budget: int) -> dict[str, dict[str, str]]:
+    """By heading and id, for as much of the queue as fits."""
     room = budget * CHARS_PER_TOKEN - _ROOM_FOR_COUNT
     lines: dict[str, dict[str, str]] = {heading: {} for heading in _HEADINGS}
     for entry in queue:
@@ -71,13 +104,7 @@ def _briefing(entries: Sequence[Entry], reach: Reach, changed: Mapping[str, str]
         if room < 0 and heading != _GATES:
             break
         lines[heading][entry.id] = line
-    ids = [id for section in lines.values() for id in section]
-    shown = [Section(heading=heading, entries=list(section.values())) for heading, section in lines.items() if section]
-    if omitted := len(entries) - len(ids):
-        shown.append(
-            Section(heading="", entries=[f"({omitted} more left out: ask knowledge_guard or knowledge_query.)"])
-        )
-    return Briefing(sections=shown, ids=ids, omitted=omitted)
+    return lines
 
 
 def _precedence(entry: Entry, reach: Reach) -> tuple[object, ...]:
@@ -95,7 +122,8 @@ def _heading(entry: Entry) -> str:
 
 def _line(entry: Entry, changed: str | None) -> str:
     age = entry.time and f"age {age_in_words(datetime.now(UTC).timestamp() - seconds(entry.time, 0))}"
-    labels = [entry.id, f"by {entry.asked_by if isinstance(entry, Rule) else entry.author}", age, *entry.technologies]
+    labels = [entry.id, f"by {entry.asked_by if isinstance(entry, Rule) else entry.author}", age]
+    labels += (technology.removesuffix("@unknown") for technology in entry.technologies)
     if isinstance(entry, Rule):
         labels += [
             f"raised {entry.repeat_count} times" if entry.is_repeated else "",

@@ -16,6 +16,8 @@ from teamgraph_memory.knowledge.records import Rule, Waiver
 
 TRAILER = "Addresses"
 _ANCHORS_TO_TEXT = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-")
+_selected = lru_cache(maxsize=10_000)(selected)
+"""Many rules share their globs."""
 
 
 def require_usable(paths: Sequence[str], forbid: str, require: str) -> None:
@@ -39,7 +41,7 @@ def require_usable(paths: Sequence[str], forbid: str, require: str) -> None:
 
 
 def selects(rule: Rule, path: str) -> bool:
-    return not rule.paths or selected(path, rule.paths)
+    return not rule.paths or _selected(path, tuple(rule.paths))
 
 
 def breaches(rules: Iterable[Rule], added: Added) -> Iterator[Finding]:
@@ -100,7 +102,7 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-@lru_cache(maxsize=2000)
+@lru_cache(maxsize=20_000)
 def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors = False

@@ -15,7 +15,7 @@ from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.checks import TRAILER, breaches, is_waived, selects, unaddressed
 from teamgraph_memory.knowledge.diffs import added_lines
 from teamgraph_memory.knowledge.escalation import violate, weight
-from teamgraph_memory.knowledge.library import Draft
+from teamgraph_memory.knowledge.library import Draft, Knowledge
 from teamgraph_memory.knowledge.reach import Reach, stamp
 from teamgraph_memory.knowledge.records import Change, Rule, Violation, Waiver
 from teamgraph_runtime.routes import Call
@@ -31,7 +31,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 @dataclass(frozen=True)
 class _Review:
-    """The rules that hold in a project, held against one change."""
+    """The gates and checks that hold in a project, held against one change."""
 
     project: Project
     branch: str
@@ -46,7 +46,7 @@ class _Review:
         for waiver in knowledge.all(Waiver):
             if waiver.project == project.id:
                 waivers[waiver.rule_id].append(waiver)
-        rules = sorted(Reach.of(project).select(knowledge.rules()), key=weight)
+        rules = knowledge.derived(_enforceable, Reach.of(project))
         return cls(project, branch or call.caller.branch, rules, waivers)
 
     def covered(self, rule: Rule, paths: Sequence[str]) -> list[str]:
@@ -89,6 +89,10 @@ async def gate(memory: Memory, call: Call, request: Gate) -> Gated:
         )
 
     return await memory.library.write(call, record)
+
+
+def _enforceable(knowledge: Knowledge, reach: Reach) -> list[Rule]:
+    return sorted(reach.select(rule for rule in knowledge.rules() if rule.is_gate or rule.has_check), key=weight)
 
 
 def _require_change(request: Check, *fields: str) -> None:

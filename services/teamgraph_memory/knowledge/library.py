@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
@@ -26,6 +26,8 @@ from teamgraph_runtime.routes import Call
 RecordT = TypeVar("RecordT", bound=Record)
 OnRuleT = TypeVar("OnRuleT", bound=OnRule)
 ReplyT = TypeVar("ReplyT", bound=Model)
+KeyT = TypeVar("KeyT", bound=Hashable)
+DerivedT = TypeVar("DerivedT")
 
 _HEAD = "knowledge-head"
 """Every write puts this node and expects its version. So writes are serial, whichever replicas make them."""
@@ -39,14 +41,17 @@ class Knowledge:
         self.nodes = nodes
         """Those that are not records."""
         self.records = records
-        self._by_class: dict[type[Record], list[Any]] = {}
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, derive: Callable[["Knowledge", KeyT], DerivedT], key: KeyT) -> DerivedT:
+        """`derive(self, key)`, worked out once for each revision, so that a hook does not wait for every record."""
+        if (derive, key) not in self._derived:
+            self._derived[derive, key] = derive(self, key)
+        return cast(DerivedT, self._derived[derive, key])
 
     def all(self, kind: type[RecordT]) -> list[RecordT]:
         """Oldest first."""
-        if kind not in self._by_class:
-            found = (each for each in self.records.values() if isinstance(each, kind))
-            self._by_class[kind] = sorted(found, key=lambda each: (each.time, each.id))
-        return self._by_class[kind]
+        return self.derived(_oldest_first, kind)
 
     def rules(self) -> list[Rule]:
         """Those in force."""
@@ -158,7 +163,7 @@ class Draft(Knowledge):
 
     def _touch(self, id: str) -> None:
         self._changed.add(id)
-        self._by_class.clear()
+        self._derived.clear()
 
 
 class Library:
@@ -210,6 +215,11 @@ class Library:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _oldest_first(knowledge: Knowledge, kind: type[RecordT]) -> list[RecordT]:
+    found = (each for each in knowledge.records.values() if isinstance(each, kind))
+    return sorted(found, key=lambda each: (each.time, each.id))
 
 
 def _seed(call: Call) -> str:
