@@ -80,6 +80,8 @@ def _check(base: str | None, staged: bool, text_file: Path | None, warn_only: bo
         arguments = change.committed(repository, base)
         arguments["text"] += f"\n{_read(text_file) if text_file else pull.text}"
         checked = f"{counted(len(arguments['files']), 'path')} changed since {base}"
+        if not arguments["commits"]:
+            checked = f"nothing to check, as {base} already has every commit here. --base REF names another base"
         if repository.ask("status", "--porcelain", "--untracked-files=no"):
             checked += " (uncommitted changes were not checked)"
     verdict = Connection(checkout).call("knowledge_gate", arguments | {"branch": pull.branch})

@@ -1,6 +1,7 @@
 """Where a change begins, in a full clone, a shallow one, or one that has only the change's own branch."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -35,6 +36,9 @@ class Repository:
         for name in ("origin/HEAD", "origin/main", "origin/master", "main", "master"):
             if self.commit(name):
                 return self.ask("rev-parse", "--abbrev-ref", name)
+        # A shallow clone has only the branch that was checked out.
+        if named := re.match(r"ref: refs/heads/(\S+)", self.ask("ls-remote", "--symref", "origin", "HEAD")):
+            return f"origin/{named[1]}"
         raise Invalid("Found no main branch to compare with. Name the branch that this change is for: --base REF.")
 
     def fork_point(self, base: str) -> tuple[str, str]:
@@ -60,9 +64,10 @@ class Repository:
         return "" if failed else self.commit("FETCH_HEAD")
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        # A quoted path is ASCII, so it reads the same in whatever encoding its file's lines are.
         try:
             return subprocess.run(
-                ["git", "--no-optional-locks", *arguments],
+                ["git", "--no-optional-locks", "-c", "core.quotePath=true", *arguments],
                 cwd=self._root,
                 env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
                 stdin=subprocess.DEVNULL,

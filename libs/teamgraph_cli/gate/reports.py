@@ -50,7 +50,8 @@ class Report:
         return {
             "ruleId": finding.rule_id,
             "level": self._level(finding),
-            "message": {"text": _said(finding)},
+            # SARIF reads `{8}` in a message as a placeholder, and patterns are full of those.
+            "message": {"text": _said(finding).replace("{", "{{").replace("}", "}}")},
             "locations": [{"physicalLocation": place}],
             "partialFingerprints": {"teamgraphFinding/v1": finding.id},
         }

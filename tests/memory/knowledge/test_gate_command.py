@@ -16,7 +16,7 @@ EXAMPLES = Path(__file__).parents[3] / "examples" / "gate"
 
 @pytest.fixture
 def gate(dev):
-    return rule(dev, "Log, do not print: 100%", times=3, forbid=r"^print\(.*\)$", paths=["src"])
+    return rule(dev, "Log, do not print: 100%", times=3, forbid=r"^ {0,8}print\(.*\)$", paths=["src"])
 
 
 def example(name):
@@ -30,7 +30,8 @@ def test_renames_binaries_encodings_and_odd_paths_are_ordinary(project, gate):
     project.git("mv", "src/old.py", "src/new.py")
     project.write({"src/link": None})
     (project.root / "src/link").symlink_to("new.py")
-    for setting, value in (("color.ui", "always"), ("diff.noprefix", "true"), ("diff.external", "false")):
+    settings = {"color.ui": "always", "diff.noprefix": "true", "diff.external": "false", "core.quotePath": "false"}
+    for setting, value in settings.items():
         project.git("config", setting, value)
     project.commit(
         {
@@ -39,7 +40,7 @@ def test_renames_binaries_encodings_and_odd_paths_are_ordinary(project, gate):
             "src/gone.py": None,
             "src/logo.png": b"\x89PNG\0\0\nprint(1)\n",
             "src/größe b/文.py": "\ufeffprint('bom')",
-            "src/latin.py": "# é\rx\nprint('é')\n".encode("cp1252"),
+            "src/latín.py": "# é\rx\nprint('é')\n".encode("cp1252"),
             "src/wide.py": "x = 1\r\nprint('utf-16')\r\n".encode("utf-16"),
             "src/hidden.py": "print('marked binary')\n",
             ".gitattributes": "src/hidden.py binary\n",
@@ -51,7 +52,7 @@ def test_renames_binaries_encodings_and_odd_paths_are_ordinary(project, gate):
         "src/new.py": 21,
         "src/dos.py": 21,
         "src/größe b/文.py": 1,
-        "src/latin.py": 2,
+        "src/latín.py": 2,
         "src/wide.py": 2,
         "src/hidden.py": 1,
     }
@@ -73,6 +74,15 @@ def test_the_github_example_works_in_a_shallow_clone_of_one_branch(project, dev,
     first, *others = project.cli(*arguments, cwd=clone, status=1, **job).stdout.splitlines()
     assert first.startswith("::error file=src/a%2Cb.py,line=1,title=Log%2C do not print%3A 100%25::")
     assert [line[:19] for line in others] == ["::notice::Addressed", "::notice::A false a", "::notice::Blocked b"]
+
+
+def test_a_shallow_clone_finds_its_base_by_itself_and_says_when_there_is_nothing_to_check(project, gate, tmp_path):
+    project.git("switch", "-qc", "work")
+    project.commit({"src/a.py": "print(1)\n"})
+    project.git("switch", "-q", "main")
+    project.git("clone", "-q", "--depth=1", "--branch=work", project.root.as_uri(), str(tmp_path / "clone"))
+    assert "1 path changed since origin/main" in project.cli("gate", cwd=tmp_path / "clone", status=1).stdout
+    assert "nothing to check, as main already has every commit" in project.cli("gate").stdout
 
 
 def test_the_gitlab_example_reads_the_merge_request(project, dev):
@@ -105,6 +115,7 @@ def test_warn_only_reports_as_sarif_and_the_printed_waiver_works(project, gate):
     (run,) = json.loads(project.cli("gate", "--warn-only", "--format", "sarif").stdout)["runs"]
     (result,) = run["results"]
     assert (result["ruleId"], result["level"], run["tool"]["driver"]["rules"][0]["id"]) == (gate, "warning", gate)
+    assert "`^ {{0,8}}print" in result["message"]["text"]
     place = {"artifactLocation": {"uri": "src/a%20b.py"}, "region": {"startLine": 2}}
     assert result["locations"] == [{"physicalLocation": place}]
     waive = re.search("teamgraph (rules waive .*)", project.cli("gate", status=1).stdout)[1].split()
