@@ -4,7 +4,7 @@ import json
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
@@ -29,6 +29,8 @@ def _without_secret(pattern: str) -> str:
 
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 """The name of a product, platform, technology or source, or an id."""
+OptionalTerm = Annotated[Term | None, BeforeValidator(lambda given: None if given == "" else given)]
+"""Some models send "" for an argument that they mean to leave out."""
 Terms = Annotated[list[Term], Field(max_length=100)]
 Detail = Annotated[str, StringConstraints(max_length=100_000)]
 Paths = Annotated[list[RepoPath], Field(max_length=20_000)]
@@ -84,7 +86,7 @@ class Related(Model):
 class KnowledgeQuery(Request):
     query: Text
     type: Literal["decision", "constraint", "rule", "all"] = "all"
-    product: Term | None = None
+    product: OptionalTerm = None
     limit: Annotated[int, Field(ge=1, le=100)] = 10
 
 
@@ -118,7 +120,7 @@ class GivenRule(Request):
     paths: Terms = Field([], description="Globs")
     forbid: Pattern = Field("", description="Regex no added line may match")
     require: Pattern = Field("", description="Regex a file's added lines must match")
-    repeat_of: Term | None = Field(None, description="Rule id")
+    repeat_of: OptionalTerm = Field(None, description="Rule id")
 
 
 class Ingest(Request):
@@ -128,7 +130,7 @@ class Ingest(Request):
     products: Terms = []
     platforms: Terms = []
     rules: Annotated[list[GivenRule], Field(max_length=50)] = []
-    amends: Term | None = Field(None, description="A feedback_id: add to it without counting it again")
+    amends: OptionalTerm = Field(None, description="A feedback_id: add to it without counting it again")
 
 
 class Repeat(Model):
@@ -212,10 +214,10 @@ class Reviewed(Model):
 
 class ViolationsCall(Request):
     action: Literal["record", "query"]
-    rule_id: Term | None = None
-    repo: Term | None = None
-    product: Term | None = None
-    platform: Term | None = None
+    rule_id: OptionalTerm = None
+    repo: OptionalTerm = None
+    product: OptionalTerm = None
+    platform: OptionalTerm = None
     detected_by: Detector | None = None
     scope: Literal["repo", "product", "global"] | None = None
 
@@ -300,7 +302,7 @@ class Traced(Model):
 class Impact(Request):
     change: Text
     product: Term
-    platform: Term | None = None
+    platform: OptionalTerm = None
     hops: Annotated[int, Field(ge=1, le=20)] = 4
 
 

@@ -11,13 +11,7 @@ from teamgraph_memory.knowledge.citing import put_citing
 from teamgraph_memory.knowledge.escalation import violate, weight, widened
 from teamgraph_memory.knowledge.library import Draft, now
 from teamgraph_memory.knowledge.reach import Origin, stamp
-from teamgraph_memory.knowledge.records import (
-    RETIRED,
-    SUPERSEDED,
-    Change,
-    Record,
-    Rule,
-)
+from teamgraph_memory.knowledge.records import RETIRED, SUPERSEDED, Change, Record, Rule
 from teamgraph_memory.knowledge.resemblance import Cosines, opposition, paraphrased
 from teamgraph_memory.knowledge.views import written
 from teamgraph_memory.knowledge.wording import opposes
@@ -68,7 +62,8 @@ class Hearing:
         mention = mention.replace(platforms=mention.platforms or self.origin.project.policy.project.platforms)
         rule = self.draft.put(self._with_check(widened(known, mention), mention))
         if rule.id not in self.heard:
-            where = {"product": ", ".join(mention.products), "platform": ", ".join(mention.platforms)}
+            products = mention.products or self.origin.project.products
+            where = {"product": ", ".join(products), "platform": ", ".join(mention.platforms)}
             _, rule = violate(self.draft, rule, detected_by="repeated-feedback", **stamp(self.origin.project), **where)
             self.heard.append(rule.id)
             self.repeated.append(rule)
@@ -89,9 +84,11 @@ class Hearing:
         merged = self._with_check(widened(known, twin), twin)
         keeps_check = not twin.has_check or (merged.forbid, merged.require) == (twin.forbid, twin.require)
         is_fresh = not (twin.is_repeated or twin.is_gate) and (twin.id in self.heard or known.id in twin.resembles)
-        if not (is_fresh and keeps_check):
+        # A merge ends the twin, so an agent could otherwise be rid of any rule that was said only once.
+        may_end = self._is_by_person or self._has_just_made(twin)
+        if not (is_fresh and keeps_check and may_end):
             raise Conflict(
-                f"{twin.title!r} is a rule of its own, {twin.id}, with a history or check that a merge would lose. "
+                f"{twin.title!r} is by now a rule of its own, {twin.id}, which a merge would end. "
                 f"Leave out repeat_of, or repeat {known.id} under its own title. A person can retire either."
             )
         self.draft.put(twin.replace(status=SUPERSEDED, superseded_by=known.id, valid_until=now()))
@@ -108,8 +105,13 @@ class Hearing:
         }
         if not check:
             return rule
-        if not refines and (rule.has_check or (rule.is_gate and self.draft.caller.kind != "person")):
-            self.notices.append(f"{rule.id} keeps its check. A person can change it: `teamgraph rules edit {rule.id}`.")
+        # A first pattern makes a rule enforceable. Globs without one would only take files out of its reach.
+        only_narrows = rule.is_gate or not mention.has_check
+        if not refines and (rule.has_check or (only_narrows and not self._is_by_person)):
+            kept = "check" if rule.has_check else "reach"
+            self.notices.append(
+                f"{rule.id} keeps its {kept}. A person can change it: `teamgraph rules edit {rule.id}`."
+            )
             return rule
         self.draft.note(rule, _CHECK_GIVEN, "; ".join(f"{name}: {written(value)}" for name, value in check.items()))
         return rule.replace(**check)
@@ -117,6 +119,11 @@ class Hearing:
     def _may_refine(self, rule: Rule) -> bool:
         """Whoever has just written a check may amend it after seeing its preview, until the rule is a gate."""
         changes = (each for each in self.draft.by_rule(Change)[rule.id] if each.action in (_CHECK_GIVEN, "edited"))
-        last: Record = [rule, *changes][-1]
-        is_own = last.author == self.draft.caller.name and time.time() - seconds(last.time, 0) < _REFINE_WITHIN_S
-        return is_own and rule.id in self.heard and not rule.is_gate
+        return self._has_just_made([rule, *changes][-1]) and rule.id in self.heard and not rule.is_gate
+
+    def _has_just_made(self, record: Record) -> bool:
+        return record.author == self.draft.caller.name and time.time() - seconds(record.time, 0) < _REFINE_WITHIN_S
+
+    @property
+    def _is_by_person(self) -> bool:
+        return self.draft.caller.kind == "person"

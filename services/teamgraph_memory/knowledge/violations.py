@@ -62,11 +62,12 @@ def happened_in(violation: Violation, project: Project) -> bool:
 
 def _record(draft: Draft, project: Project, request: api.ViolationsCall) -> api.ViolationsReply:
     rule = draft.rule_in_force(request.rule_id or "")
+    is_here = request.repo in (None, project.name)
     violation, counted = violate(
         draft,
         rule,
-        **stamp(project) if request.repo in (None, project.name) else {"repo": request.repo},
-        product=request.product or "",
+        **stamp(project) if is_here else {"repo": request.repo},
+        product=request.product or ", ".join(project.products if is_here else ()),
         platform=request.platform or "",
         detected_by=request.detected_by or "review",
     )

@@ -27,7 +27,7 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_DENY_WHAT_FOLLOWS = _set("no not never avoid without forbid ban stop disallow prohibit nobody none nothing")
+_DENY_WHAT_FOLLOWS = _set("no not never avoid without forbid ban stop skip omit disallow prohibit nobody none nothing")
 _DENY_THE_CLAUSE = _set("forbidden banned prohibited disallowed avoided")
 _FILLER = _set("always must shall need needs every use used using uses only ever please make sure prefer allowed")
 _ANTONYMS = [
@@ -36,7 +36,8 @@ _ANTONYMS = [
         """enable/disable show|visible/hide|hidden allow|permit|accept/deny|block|reject|refuse include/exclude
         before/after above|more|max|maximum/below|less|fewer|min|minimum left/right top/bottom first/last up/down
         on/off true/false required|mandatory/optional public/private add|keep/remove|delete|drop light/dark
-        uppercase/lowercase ascending/descending increase/decrease open/closed sync/async tabs/spaces"""
+        uppercase/lowercase ascending/descending increase/decrease open/closed sync/async tabs/spaces
+        camel/snake single/double singular/plural absolute/relative"""
     )
 ]
 _OPPOSING_PREFIXES = ("un", "in", "im", "non", "dis", "a")

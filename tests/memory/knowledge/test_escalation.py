@@ -87,6 +87,26 @@ def test_an_agent_cannot_weaken_a_gate(dev):
         dev.knowledge_decide(title="No more empty states", reasoning="Slow", supersedes=id)
 
 
+def test_an_agent_cannot_narrow_or_merge_away_a_rule_that_was_said_once(project, dev):
+    told, other = tell(project.agent("scribe"), "Refunds need a ticket"), rule(dev, "Tooltips are short")
+    (id,) = told["rule_ids"]
+    said = {"source": "Dana", "role": "founder", "feedback": "As before", "amends": told["feedback_id"]}
+    given = {"title": "Refunds need a ticket", "type": "design"}
+    with pytest.raises(Conflict, match=id):
+        dev.knowledge_ingest(**said, rules=[given | {"repeat_of": other}])
+    assert "keeps its reach" in dev.knowledge_ingest(**said, rules=[given | {"paths": ["nowhere"]}])["notices"][0]
+    reviewed = dev.knowledge_review(description="Refunds", files_changed=["pay.py"])
+    assert id in [each["id"] for each in reviewed["applicable_rules"]]
+
+
+def test_a_repository_without_products_has_its_violations_under_its_own_name(deployment, project):
+    name = product("till")
+    dev = deployment.project(name=name).agent("dev")
+    id = rule(dev, "Receipts show the tax", times=2)
+    dev.knowledge_violations(action="record", rule_id=id, repo="", product="", platform="")
+    assert dev.knowledge_violations(action="query", scope="product", product=name, rule_id="")["total"] == 2
+
+
 def test_a_paraphrase_counts_only_once_it_is_confirmed(dev):
     id = rule(dev, "AI responses must have a copy button")
     wording = {"title": "Every AI response needs a button to copy it", "type": "design"}

@@ -48,11 +48,13 @@ def test_query_finds_every_kind_in_every_repository_and_marks_the_past(deploymen
     design = rule(dev, "Invoices show the logo")
     other = deployment.project(name="other").agent("dev")
     found = {each["id"]: each for each in other.knowledge_query(query="invoices")["results"]}
-    assert list(found)[-1] == old
+    # What other tests have retired is history too, and may follow.
+    assert set(list(found)[:2]) == {new, design}
     assert (found[old]["status"], found[old]["superseded_by"]) == ("superseded", new)
     assert found[new]["related"] == ["@pdf/kit@2.1", "@pdf/fonts@unknown", "src/invoice.ts"]
     assert (found[new]["detail"], found[new]["author"], found[design]["type"]) == ("Cheaper", "dev", "DesignRule")
-    assert ids(other.knowledge_query(query="invoices", type="rule")["results"]) == [design]
+    rules = other.knowledge_query(query="invoices", type="rule")["results"]
+    assert ids(each for each in rules if each.get("status") != "retired") == [design]
     assert ids(other.knowledge_query(query="invoices", product=pay.upper())["results"]) == [old]
     assert old in ids(other.knowledge_query(query='"audito')["results"])
     assert set(ids(other.memory_search(query="invoices")["hits"])) == {new, design}

@@ -31,8 +31,12 @@ OPPOSED = [
     ("Webhooks are signed", "Webhooks are unsigned"),
     ("Sonnet supports adaptive thinking", "Sonnet doesn’t support adaptive thinking"),
     ("Timeout < 5 s", "Timeout > 5 s"),
+    ("Cache API responses", "Skip caching API responses"),
+    ("Use camelCase for JSON keys", "Use snake_case for JSON keys"),
+    ("Use single quotes", "Use double quotes"),
 ]
 COMPATIBLE = [
+    ("Don't cache API responses", "Skip caching API responses"),
     ("Never use console.log", "Use the logger instead of console.log"),
     ("Never use inline styles", "Inline styles are not allowed"),
     ("No red buttons", "Buttons must not be red"),
