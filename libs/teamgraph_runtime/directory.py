@@ -21,7 +21,7 @@ _RENEW = "Mint a new one with `teamgraph token`, or log in again."
 class Grant(Model):
     """What a token stands for. It is stored under the token's hash, and the token itself nowhere."""
 
-    kind: Literal["invitation", "login", "agent", "ci"]
+    kind: Literal["invitation", "login", "agent", "ci", "dashboard"]
     person: str
     login: str = ""
     """The login that it is, or was minted under. It holds only while the person's record lists that login."""

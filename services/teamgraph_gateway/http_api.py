@@ -11,6 +11,8 @@ from teamgraph_contracts.operations.people import LOGIN_CREATE
 from teamgraph_core.client import KEY_HEADER
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
 from teamgraph_gateway.context import Gateway
+from teamgraph_gateway.dashboard.pages import dashboard_routes
+from teamgraph_gateway.dashboard.sessions import session_token
 from teamgraph_gateway.openapi import openapi_document, reference_page
 from teamgraph_gateway.responses import error_response, read_json
 from teamgraph_runtime.health import HEALTH_PATHS
@@ -18,7 +20,7 @@ from teamgraph_runtime.health import HEALTH_PATHS
 
 def http_api(gateway: Gateway) -> FastAPI:
     async def call(request: Request) -> Response:
-        caller = await gateway.authenticate(request.headers)
+        caller = await gateway.authenticate(request.headers, session_token(request))
         operation = public_operation(request.path_params["operation"])
         key = request.headers.get(KEY_HEADER, "")
         reply = await gateway.invoke(operation, await read_json(request), caller, request.headers, key)
@@ -40,6 +42,7 @@ def http_api(gateway: Gateway) -> FastAPI:
     app.add_route("/docs", lambda _: HTMLResponse(reference_page()))
     for path in HEALTH_PATHS:
         app.add_route(path, health)
+    app.router.routes += dashboard_routes(gateway)
     return app
 
 

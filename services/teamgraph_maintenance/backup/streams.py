@@ -20,6 +20,8 @@ _NOT_COPIED = (
     *("TG_LOG", "TG_SNAPSHOTS", "KV_TG_LATEST_SNAPSHOT"),
     # These are about this very bus.
     *("KV_TG_DEPLOYMENT", "KV_TG_RESTORE", "KV_TG_FORGETTING"),
+    # A restore must not bring a used link back.
+    "KV_TG_DASHBOARD_LINKS",
 )
 _OPTIONS = (
     *("subjects", "retention", "discard", "max_age", "max_msgs", "max_bytes", "max_msgs_per_subject"),

@@ -1,0 +1,1 @@
+"""The dashboard: its files, and signing a browser in."""

@@ -1,0 +1,95 @@
+"""A browser's session: a token of its own, kept in two halves.
+
+Browsers send a host's cookies to every port of it, so any development server on localhost would be handed ours. The
+HttpOnly cookie therefore holds one half, which no script can read. The page keeps the other in its own origin's
+storage, which no other port can read, and sends it as a header.
+"""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from pydantic import Field, model_validator
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from teamgraph_contracts import models
+from teamgraph_core.errors import Forbidden, Unauthenticated
+from teamgraph_gateway.context import Gateway
+from teamgraph_gateway.dashboard import links
+from teamgraph_gateway.responses import read_json
+from teamgraph_runtime.directory import Directory, Grant, token_hash
+
+_PROOF_HEADER = "X-Teamgraph-Proof"
+_LASTS = timedelta(days=7)
+
+
+class _SignIn(models.Request):
+    link: str = Field("", max_length=200)
+    token: str = Field("", max_length=200)
+
+    @model_validator(mode="after")
+    def _has_one(self) -> Self:
+        if bool(self.link) == bool(self.token):
+            raise ValueError("give either a link's code or a token")
+        return self
+
+
+def session_token(request: Request) -> str:
+    """Empty unless the request is the page's own. Raises Unauthenticated if the cookie has gone."""
+    proof, cookie = request.headers.get(_PROOF_HEADER), request.cookies.get(_cookie_name(request))
+    if proof and not cookie:
+        raise Unauthenticated("This browser is signed out. `teamgraph dashboard` signs it in again.")
+    return f"{cookie}.{proof}" if proof else ""
+
+
+async def sign_in(gateway: Gateway, request: Request) -> Response:
+    person, login = await _identify(gateway, _SignIn.parse(await read_json(request)))
+    directory, now = gateway.runtime.directory, datetime.now(UTC)
+    await _sweep(directory, now)
+    cookie, proof = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
+    grant = Grant(kind="dashboard", person=person, login=login, created=now, expires=now + _LASTS)
+    await directory.grants.put(token_hash(f"{cookie}.{proof}"), grant)
+    response = JSONResponse({"proof": proof}, headers={"Cache-Control": "no-store"})
+    _set_cookie(request, response, cookie, _LASTS)
+    return response
+
+
+async def sign_out(gateway: Gateway, request: Request) -> Response:
+    grants, key = gateway.runtime.directory.grants, token_hash(session_token(request))
+    if await grants.get(key):
+        await grants.delete(key)
+    response = JSONResponse({})
+    _set_cookie(request, response, "", timedelta(0))
+    return response
+
+
+async def _identify(gateway: Gateway, given: _SignIn) -> tuple[str, str]:
+    """The person, and the login with which the session will end."""
+    if given.link:
+        link = await links.use_up(gateway.runtime, given.link)
+        return link.person, link.login
+    caller = await gateway.authenticate({}, given.token.strip())
+    if caller.kind != "person":
+        raise Forbidden(f"This token is {caller.name}'s, and the dashboard is for people. Run `teamgraph dashboard`.")
+    return caller.person, caller.login
+
+
+async def _sweep(directory: Directory, now: datetime) -> None:
+    for key, grant in (await directory.grants.items()).items():
+        if grant.kind == "dashboard" and grant.expires and grant.expires < now:
+            await directory.grants.delete(key)
+
+
+def _set_cookie(request: Request, response: Response, value: str, lasts: timedelta) -> None:
+    # Behind a proxy that ends TLS, only the Origin tells what the browser speaks.
+    is_secure = request.headers.get("Origin", request.url.scheme).startswith("https")
+    response.set_cookie(
+        _cookie_name(request), value, int(lasts.total_seconds()), secure=is_secure, httponly=True, samesite="strict"
+    )
+
+
+def _cookie_name(request: Request) -> str:
+    """With the port, so that stacks on one host do not sign each other out."""
+    port = request.headers.get("Host", "").rpartition(":")[2]
+    return f"teamgraph_{port}" if port.isascii() and port.isdigit() else "teamgraph"

@@ -1,0 +1,61 @@
+// The gateway's operations, and the session under which they are called.
+
+const PROOF = "teamgraph.proof";
+const GIVE_UP_MS = 70_000;
+
+/** Announces `reached`, `lost` and `signed-out`. */
+export const connection = new EventTarget();
+
+export class ApiError extends Error {
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export const hasSession = () => localStorage.getItem(PROOF) !== null;
+
+export async function signIn(credential) {
+  localStorage.setItem(PROOF, (await post("dashboard/sign-in", credential)).proof);
+}
+
+export async function signOut() {
+  await post("dashboard/sign-out", {}, proofHeader());
+  endSession("");
+}
+
+export async function call(operation, args = {}, { project = "", key = "", signal } = {}) {
+  const headers = { ...proofHeader(), "X-Teamgraph-Project": encodeURIComponent(project), "Idempotency-Key": key };
+  try {
+    return await post(`v1/${operation}`, args, headers, signal);
+  } catch (error) {
+    if (error.code === "unauthenticated") endSession("Your session has ended.");
+    throw error;
+  }
+}
+
+const proofHeader = () => ({ "X-Teamgraph-Proof": localStorage.getItem(PROOF) ?? "" });
+
+function endSession(reason) {
+  localStorage.removeItem(PROOF);
+  connection.dispatchEvent(new CustomEvent("signed-out", { detail: reason }));
+}
+
+async function post(path, body, headers = {}, signal = undefined) {
+  let response, reply;
+  try {
+    response = await fetch(path, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", ...headers },
+      body: JSON.stringify(body),
+      signal: AbortSignal.any([AbortSignal.timeout(GIVE_UP_MS), signal].filter(Boolean)),
+    });
+    reply = await response.json();
+  } catch {
+    if (!signal?.aborted) connection.dispatchEvent(new Event("lost"));
+    throw new ApiError("unreachable", "Teamgraph does not answer. If it is local, `teamgraph up` starts it.");
+  }
+  connection.dispatchEvent(new Event("reached"));
+  if (!response.ok) throw new ApiError(reply.error?.code, reply.error?.message ?? `HTTP ${response.status}`);
+  return reply;
+}

@@ -1,0 +1,29 @@
+// The product map.
+
+import { Canvas } from "../graph/canvas.js";
+import { h } from "../ui/dom.js";
+import { card, empty, facts, lines } from "../ui/parts.js";
+import { region, unfolding } from "../ui/region.js";
+import { count } from "../ui/words.js";
+
+const [GATED_HUE, PLAIN_HUE] = [25, 275];
+
+export function productsCard(live) {
+  const list = unfolding("relations", 3);
+  const body = region([live.source("product_map")], ({ products, relations }) => {
+    if (!products.length) return empty("projects", "No products yet", "They appear as rules and decisions name them.");
+    const canvas = new Canvas("Products and how they connect");
+    canvas.add(products.map(node), relations.map(({ from, to, relationship }) => ({ source: from, target: to, label: relationship })));
+    return [h("div.product-map", canvas.element), list(relations, line)];
+  });
+  return card("Product map", body);
+}
+
+const node = ({ name, rules, gates }) => ({
+  id: name,
+  caption: name,
+  note: gates ? `${count(rules, "rule")}, ${count(gates, "gate")}` : count(rules, "rule"),
+  hue: gates ? GATED_HUE : PLAIN_HUE,
+});
+
+const line = ({ from, to, relationship, detail }) => h("div.row", lines(`${from} → ${to}`, facts(relationship, detail)));

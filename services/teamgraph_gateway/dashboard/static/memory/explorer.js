@@ -1,0 +1,64 @@
+// The graph around a hit. A click on a node shows what it holds and adds its neighbours.
+
+import { Canvas } from "../graph/canvas.js";
+import { fill, h } from "../ui/dom.js";
+import { button, card, definitions, empty, notice } from "../ui/parts.js";
+import { capital, count, plain } from "../ui/words.js";
+import { huedBadge, labelHue } from "./kinds.js";
+
+const NEIGHBOURS_A_CLICK = 12;
+const MOST_NODES = 250;
+
+export class Explorer {
+  #live;
+  #canvas;
+  #latest = 0;
+  #drawing = h("div.explorer", empty("memory", "Nothing is open", "Choose a hit to see what it is connected to."));
+  #inspector = h("div.inspector", { "aria-live": "polite" });
+  #size = h("small");
+
+  constructor(live) {
+    this.#live = live;
+    this.element = card("Graph", [this.#drawing, this.#inspector], this.#size);
+  }
+
+  /** Begins a new drawing around a node. */
+  start(id, { reveal = true } = {}) {
+    this.#canvas = new Canvas("Nodes and relationships", (clicked) => this.#expand(clicked));
+    fill(this.#drawing, this.#canvas.element);
+    if (reveal) this.#drawing.scrollIntoView({ block: "nearest" });
+    this.#expand(id);
+  }
+
+  async #expand(id) {
+    const [canvas, turn] = [this.#canvas, ++this.#latest];
+    const args = { id, limit: NEIGHBOURS_A_CLICK, known: [...canvas.nodes.keys()] };
+    const reply = await this.#live.read("memory_neighbourhood", args).catch((error) => ({ error }));
+    const isFull = canvas.nodes.size >= MOST_NODES;
+    if (!reply.error) canvas.add([reply.node, ...(isFull ? [] : reply.neighbours)].map(asNode), reply.edges.map(asEdge), id);
+    if (turn !== this.#latest) return;
+    canvas.choose(id);
+    this.#size.textContent = count(canvas.nodes.size, "node");
+    fill(this.#inspector, reply.error ? notice(reply.error.message, "bad") : this.#details(reply, isFull));
+  }
+
+  #details({ node, more }, isFull) {
+    const properties = Object.entries(node.properties).map(([name, value]) => [capital(plain(name)), value]);
+    return [
+      isFull && notice(`The drawing holds ${MOST_NODES} nodes at most. Start again from here to go on.`),
+      h(
+        "header",
+        huedBadge(node.label, labelHue(node.label)),
+        h("strong", node.caption),
+        more && !isFull && button("More neighbours", () => this.#expand(node.id), { key: "more" }),
+        button("Start from here", () => this.start(node.id), { key: "start" }),
+      ),
+      node.text && h(node.path ? "pre.excerpt" : "p.prose", node.text),
+      definitions(properties),
+    ];
+  }
+}
+
+const asNode = ({ id, label, caption }) => ({ id, caption: caption || label, note: plain(label), hue: labelHue(label) });
+
+const asEdge = ({ source, target, type, guess }) => ({ source, target, label: plain(type), isDashed: guess });

@@ -1,0 +1,36 @@
+// Presence: each agent, and what it is at.
+
+import { h } from "../ui/dom.js";
+import { avatar, empty } from "../ui/parts.js";
+import { when } from "../ui/time.js";
+import { composeMessage } from "./threads.js";
+
+const STATUSES = { blocked: ["Needs a person", "warn"], busy: ["Busy", "accent"], idle: ["Idle", "good"], offline: ["Offline", "quiet"] };
+
+export function agentTiles(team, { agents }, { tasks }, { runs }) {
+  if (!agents.length) {
+    return empty("team", "No agents yet", "Run `teamgraph init` in the repository, then start your coding agent there.");
+  }
+  const onlineFirst = agents.toSorted((a, b) => (a.status === "offline") - (b.status === "offline"));
+  return h("div.agents", onlineFirst.map((agent) => tile(team, agent, occupation(agent, tasks, runs))));
+}
+
+export const presence = ({ status }) => h("span.pulse", { class: STATUSES[status][1] }, STATUSES[status][0]);
+
+function tile(team, agent, doing) {
+  const { name, role, status } = agent;
+  return h(
+    "button.agent",
+    { type: "button", class: status, key: `agent-${name}`, title: `Send ${name} a message`, onclick: () => composeMessage(team, name) },
+    avatar(name),
+    h("span.lines", h("span.first", name, role !== name && h("small", role)), presence(agent)),
+    h("span.doing", doing),
+  );
+}
+
+function occupation({ name, doing, status, last_seen }, tasks, runs) {
+  if (status === "offline") return last_seen ? ["Last seen ", when(last_seen)] : "Not started yet";
+  const task = tasks.find((task) => task.assignee === name && task.status === "in_progress");
+  const run = runs.find((run) => run.waiting_for?.includes(name));
+  return doing ?? task?.title ?? (run ? `Run ${run.id}: ${run.step}` : "Nothing in hand");
+}

@@ -1,0 +1,50 @@
+// A part of the page that follows some sources: loading at first, then their content, or why there is none.
+
+import { fill, h } from "./dom.js";
+import { button, notice } from "./parts.js";
+import { number } from "./words.js";
+
+const MORE_AT_A_TIME = 50;
+
+/**
+ * `render` takes each source's reply. `until` is for sources that outlive the element.
+ * The element's `redraw` is for when something else that it shows has changed.
+ */
+export function region(sources, render, until = undefined) {
+  const element = h("div.region");
+  element.redraw = () => {
+    const error = sources.find((source) => source.error)?.error;
+    const isLoaded = sources.every((source) => source.value);
+    // When the whole gateway is away, the frame says so once.
+    const failure = error && !(isLoaded && error.code === "unreachable") && failed(error, sources);
+    element.ariaBusy = String(!isLoaded && !error);
+    fill(element, failure, isLoaded ? render(...sources.map((source) => source.value)) : !error && loading());
+  };
+  for (const source of sources) source.addEventListener("change", element.redraw, { signal: until });
+  element.redraw();
+  return element;
+}
+
+/** A function that draws the start of a long list, and remembers how far the reader has unfolded it. */
+export function unfolding(name, atFirst) {
+  let limit = atFirst;
+  return function list(items, render) {
+    const element = h("div.list");
+    const unfold = () => {
+      const next = limit;
+      limit += MORE_AT_A_TIME;
+      draw();
+      const first = element.children[next];
+      (first.querySelector("button") ?? first).focus();
+    };
+    const more = () => button(`${number(items.length - limit)} more`, unfold, { kind: "more", key: `more-${name}` });
+    const draw = () => fill(element, items.slice(0, limit).map(render), items.length > limit && more());
+    draw();
+    return element;
+  };
+}
+
+const loading = () => h("div.loading", { role: "img", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
+
+const failed = (error, sources) =>
+  notice(error.message, "bad", button("Try again", () => sources.forEach((source) => source.refresh())));

@@ -1,0 +1,22 @@
+// Moments, written relative to now.
+
+import { h } from "./dom.js";
+
+const UNITS = Object.entries({ year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 });
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+
+export const when = (iso) => h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, fromNow(iso));
+
+/** A calendar date, which no time zone may shift. */
+export const day = (date, options = {}) =>
+  new Date(date.slice(0, 10)).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC", ...options });
+
+export function keepTimesFresh() {
+  setInterval(() => document.querySelectorAll("time").forEach((it) => (it.textContent = fromNow(it.dateTime))), 20_000);
+}
+
+function fromNow(iso) {
+  const seconds = (new Date(iso) - Date.now()) / 1000;
+  const [unit, length] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
+  return unit ? relative.format(Math.trunc(seconds / length), unit) : "just now";
+}

@@ -1,0 +1,264 @@
+"""Every view, in a browser, over what `teamgraph demo` left and with markup in every text that follows."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.gateway.dashboard.scene import Scene, play_demo
+from tests.support.browser import await_loaded, card, go_to, sign_in
+from tests.support.deployment import Deployment
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.usefixtures("scene")
+
+MARKUP = """ <img src=x onerror=alert(1)><b>"'&amp;"""
+VIEWS = ("Team", "Knowledge", "Memory", "Health", "All projects")
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    # Knowledge spans a deployment, so the demo's rules would reach other modules' tests on the shared one.
+    with Deployment(tmp_path_factory.mktemp("demo"), together=True) as deployment:
+        yield Scene(deployment.owner, play_demo(deployment), MARKUP).play()
+
+
+@pytest.fixture
+def page(page, scene):
+    scene.show_life()
+    sign_in(page, scene.owner)
+    return page
+
+
+def shows(where, *texts):
+    """The texts are there as written, and no element has come of any markup."""
+    for text in texts:
+        expect(where).to_contain_text(text)
+    assert where.page.locator("b, img:not(.brand img), [onerror]").count() == 0
+
+
+def click(where, name):
+    where.get_by_role("button", name=name).first.click()
+
+
+def opened(where, name):
+    """Click, and return the dialog that opens."""
+    where.page.keyboard.press("Escape")
+    expect(where.page.locator("dialog")).to_have_count(0)
+    click(where, name)
+    return where.page.get_by_role("dialog")
+
+
+def test_team_shows_who_does_what_and_what_waits(page):
+    shows(card(page, "Agents"), f"Planning gift cards{MARKUP}", "Busy", "Idle")
+    shows(card(page, "Waiting on you"), f"Should gift cards expire?{MARKUP}")
+    shows(card(page, "Reservations"), f"src/gift_cards/**{MARKUP}", f"Gift cards{MARKUP}")
+    shows(card(page, "Held up"), f"Explain gift cards in the price guide{MARKUP}")
+    shows(opened(card(page, "In progress"), "Redeem"), f"In part, too.{MARKUP}", f"The balance is in cents.{MARKUP}")
+
+    runs = card(page, "Workflow runs").get_by_role("article")
+    expect(runs.filter(has_text="Percentage discounts").locator("li.done")).to_have_count(10)
+    expect(runs.filter(has_text="Percentage discounts").get_by_title("review: done, sent back 1 time")).to_be_visible()
+    expect(runs.filter(has_text=f"Gift cards{MARKUP}").locator("[aria-current]")).to_contain_text("implementation")
+
+    shows(
+        opened(card(page, "Debates"), "How is a discount rounded?"),
+        "Round half up in integers",
+        "rev disagrees with dev",
+    )
+    shows(opened(card(page, "Debates"), "Do gift cards count"), f"Before it, as vouchers do.{MARKUP}")
+    page.keyboard.press("Escape")
+    page.get_by_label("Which messages").select_option("By teammates")
+    shows(opened(card(page, "Messages"), "Can a card pay"), f"Yes. The rest stays on the card.{MARKUP}")
+
+    page.keyboard.press("Escape")
+    go_to(page, "All projects")
+    shows(card(page, "demo-shop"), f"Should gift cards expire?{MARKUP}", "6/6")
+
+
+def test_a_person_sends_a_message_and_answers_a_request(page, scene):
+    val = scene.agents["val"]
+    dialog = opened(card(page, "Agents"), "val")
+    dialog.get_by_label("Message").fill(f"Is it green?{MARKUP}")
+    click(dialog, "Send")
+    expect(page.get_by_role("status")).to_contain_text("val")
+    sent = val.message_status()["messages"][-1]
+    assert (sent["sender"], sent["text"]) == ("@owner", f"Is it green?{MARKUP}")
+
+    asked = val.message_send(to="@owner", text=f"May I skip the slow tests?{MARKUP}")["id"]
+    dialog = opened(card(page, "Waiting on you"), "May I skip")
+    dialog.get_by_label("Your answer").fill(f"No.{MARKUP}")
+    click(dialog, "Answer")
+    shows(dialog, "Answered", f"No.{MARKUP}")
+    assert val.message_status(id=asked)["messages"][0]["state"] == "answered"
+    expect(card(page, "Waiting on you")).not_to_contain_text("May I skip")
+
+
+def test_a_person_adds_and_assigns_a_task_with_the_keyboard(page, scene):
+    await_loaded(page)
+    page.keyboard.press("t")
+    page.keyboard.type("Print the balance")
+    page.get_by_label("Detail").fill(MARKUP)
+    page.keyboard.press("Control+Enter")
+    task = card(page, "To do").get_by_role("button", name="Print the balance")
+    expect(page.locator("dialog")).to_have_count(0)
+    task.press("Enter")
+    page.get_by_label("Assign to").select_option("doc")
+    page.get_by_label("Note").fill(f"Yours.{MARKUP}")
+    page.keyboard.press("Control+Enter")
+    shows(page.get_by_role("dialog"), "assignee to doc", f"Yours.{MARKUP}")
+    expect(task).to_contain_text("doc")
+    assert {each["title"]: each.get("assignee") for each in scene.owner.board_list()["tasks"]}[
+        "Print the balance"
+    ] == "doc"
+
+    page.keyboard.press("Escape")
+    expect(task).to_be_focused()
+    page.keyboard.press("2")
+    expect(page).to_have_title("Knowledge · Teamgraph")
+
+
+def test_a_person_unblocks_a_run_and_judges_a_debate(page, scene):
+    dialog = opened(card(page, "Waiting on you"), "Refund a discounted order")
+    shows(dialog, f"Who pays for the half cent?{MARKUP}")
+    dialog.get_by_label("What should they do differently?").fill(f"The shop does.{MARKUP}")
+    click(dialog, "Unblock")
+    shows(dialog, "Running", f"The shop does.{MARKUP}")
+    assert scene.owner.workflow(id=2)["runs"][0]["waiting_for"] == ["dev"]
+
+    opening = {"text": "Paper or mail?", "participants": ["dev", "rev"], "judge": "@owner", "rounds": 1}
+    debate = scene.agents["neo"].debate(action="open", **opening)["debates"][0]["id"]
+    for name in ("dev", "rev"):
+        scene.agents[name].debate(id=debate, action="pass")
+    dialog = opened(card(page, "Waiting on you"), "Paper or mail?")
+    dialog.get_by_label("Your decision").fill(f"Mail.{MARKUP}")
+    click(dialog, "Decide")
+    shows(dialog, "Decided", f"Mail.{MARKUP}")
+
+
+def test_an_update_arrives_without_disturbing_the_reader(page, scene):
+    focused = card(page, "In progress").get_by_role("button", name="Redeem")
+    focused.focus()
+    scene.agents["neo"].task_add(title="Arrived live", priority="high")
+    expect(card(page, "To do")).to_contain_text("Arrived live")
+    expect(focused).to_be_focused()
+
+    page.keyboard.press("m")
+    page.keyboard.type("Half a thou")
+    scene.agents["rev"].team_status(status="blocked", doing="May I run rm?")
+    expect(card(page, "Waiting on you")).to_contain_text("rev needs a person")
+    page.keyboard.type("ght")
+    expect(page.get_by_role("textbox", name="Message")).to_have_value("Half a thought")
+
+
+def test_knowledge_shows_what_recurs_and_traces_it_until_it_is_resolved(page):
+    go_to(page, "Knowledge")
+    recurring = page.get_by_role("group", name="Still recurring").locator("strong")
+    before = int(recurring.inner_text())
+    shows(card(page, "Rules").get_by_role("button").first, "4×", "never keeps money in a float", "CI gate")
+    shows(card(page, "Product map"), f"Invoices{MARKUP}", f"sends totals to{MARKUP}", f"In cents{MARKUP}")
+    expect(card(page, "Violations").get_by_role("listitem").last).to_have_accessible_name(re.compile("0 resolved"))
+    shows(
+        opened(card(page, "Rules"), "A receipt lists"),
+        f"Support (scripted){MARKUP} said",
+        f"Still not on the receipt.{MARKUP}",
+    )
+
+    dialog = opened(card(page, "Rules"), "never keeps money")
+    shows(dialog, "An invoice was a cent off.", "must to ci-gate")
+    shows(dialog.get_by_role("listitem").last, "Caught in CI", "src/cart.py:")
+    dialog.get_by_label("Has it been put right?").fill(f"Integers now.{MARKUP}")
+    click(dialog, "Mark as resolved")
+    expect(recurring).to_have_text(str(before - 1))
+    expect(card(page, "Violations").get_by_role("listitem").last).to_have_accessible_name(re.compile("3 resolved"))
+
+
+def test_feedback_in_plain_words_becomes_a_rule_that_escalates(page):
+    def give(words, *, rule=None, earlier=None):
+        dialog = opened(page.get_by_role("main"), "Give feedback")
+        dialog.get_by_label("What did you notice?").fill(words + MARKUP)
+        dialog.get_by_label("Who says so?").fill(f"The founder{MARKUP}")
+        if rule:
+            dialog.get_by_label("What should always be true?").fill(rule)
+        else:
+            dialog.get_by_label("Has it been said before?").select_option(label=earlier)
+        click(dialog, "Send feedback")
+        return dialog
+
+    go_to(page, "Knowledge")
+    rule = card(page, "Rules").get_by_role("button", name="Buttons always have rounded corners")
+    shows(give("Those corners are sharp.", rule="Buttons always have rounded corners"), "Thank you")
+    shows(rule, "1×", "Should", f"The founder{MARKUP}")
+    shows(give("Sharp again.", earlier="Buttons always have rounded corners"), "2 times")
+    shows(rule, "2×", "Must", "Recurring")
+    dialog = give("And again.", rule="Every button must have rounded corners")
+    click(dialog, "Continue")
+    shows(dialog, "3 times")
+    shows(rule, "3×", "CI gate")
+
+
+def test_proposals_are_confirmed_or_dropped(page, scene):
+    go_to(page, "Knowledge")
+    proposals = card(page, "Proposals")
+    shows(proposals, f"as we found today.{MARKUP}")
+    click(proposals.get_by_role("article", name="The card reader"), "Confirm")
+    expect(proposals).not_to_contain_text("The card reader")
+    click(proposals.get_by_role("article", name="Receipts are sent"), "Drop")
+    expect(proposals).to_contain_text("Nothing to confirm")
+    known = [each["title"] for each in scene.owner.knowledge_query(query="card reader, plain text receipts")["results"]]
+    assert f"The card reader refuses a total of zero{MARKUP}" in known
+    assert f"Receipts are sent as plain text{MARKUP}" not in known
+
+
+def test_search_explains_its_hits_and_the_graph_grows_on_a_click(page):
+    go_to(page, "Memory")
+    shows(card(page, "Injected into prompts"), "val", f"Discounts round half up{MARKUP}")
+    page.keyboard.press("/")
+    page.keyboard.type("how are discounts rounded?\n")
+    shows(card(page, "Results"), f"rounds once, on the total.{MARKUP}", f"assistant{MARKUP}")
+    note = card(page, "Results").get_by_role("article").filter(has_text="Adding 50")
+    expect(note.get_by_role("group", name="Why it ranked")).to_contain_text(re.compile(r"Words \d+%"))
+
+    graph = card(page, "Graph")
+    click(note, "Discounts round half up")
+    shows(graph, f"rounds a discount half up.{MARKUP}", f"rounding{MARKUP}")
+    expect(graph.get_by_role("button", name="total, function")).to_have_count(0)
+    click(graph, "discounted, function")
+    graph.get_by_role("button", name="total, function", exact=True).press("Enter")
+    shows(graph, "def total(prices: list[int])")
+
+    page.reload()
+    shows(card(page, "Results"), "Adding 50")
+
+
+def test_health_shows_services_dead_letters_and_the_last_cycle(page, scene):
+    go_to(page, "Health")
+    expect(page.get_by_role("group", name="Deployment")).to_contain_text("Ready")
+    expect(card(page, "Services").get_by_text("Ready", exact=True)).to_have_count(6)
+    shows(card(page, "Indexed code"), "main")
+
+    click(card(page, "Maintenance"), "Run now")
+    eventually(lambda: scene.owner.maintenance_report().get("cycle"))
+    scene.fail_to_index()
+    page.reload()
+    shows(card(page, "Maintenance"), "finished", "Reindex")
+    shows(card(page, "Dead letters"), f"monster{MARKUP}.py", "the limit is")
+    expect(page.get_by_role("group", name="Dead letters").locator("strong")).to_have_text("1")
+
+
+def test_every_view_fits_a_phone_and_follows_the_colour_scheme(page):
+    def ground():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    page.set_viewport_size({"width": 375, "height": 700})
+    for view in VIEWS:
+        go_to(page, view)
+        assert (view, page.evaluate("document.documentElement.scrollWidth")) == (view, 375)
+
+    light = ground()
+    page.emulate_media(color_scheme="dark")
+    assert ground() != light
+    click(page.get_by_role("complementary"), "Switch between light and dark")
+    page.reload()
+    await_loaded(page)
+    assert ground() == light
