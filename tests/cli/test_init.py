@@ -36,11 +36,11 @@ def test_it_keeps_what_is_there_changes_nothing_twice_and_is_undone(project, enc
 
 
 def test_a_dry_run_and_a_malformed_file_leave_every_file_alone(project):
-    project.write({".gemini/settings.json": '{"theme": '})
+    project.write({".gemini/settings.json": '{\n  "theme": dark\n}'})
     before = files(project.root)
     assert "+++ b/.mcp.json" in project.cli("init", "--client=claude", "--dry-run").stdout
     refusal = project.cli("init", *ALL, status=1).stderr
-    assert ".gemini/settings.json" in refusal and "line 1" in refusal
+    assert ".gemini/settings.json" in refusal and "line 2" in refusal
     assert files(project.root) == before
 
 

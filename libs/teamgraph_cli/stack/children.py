@@ -49,9 +49,9 @@ class Child:
     def __init__(self, name: str, command: list[str], environment: Mapping[str, str], group: int, logs: Path) -> None:
         self.name = name
         self.restarts = 0
-        self.early_deaths = 0
-        """How many times in a row it died soon after starting."""
         self.last_line = ""
+        self._early_deaths = 0
+        """How many times in a row it died soon after starting."""
         self._command, self._environment, self._group = command, environment, group
         self._log = bounded_log(logs)
         self._restart_at: float | None = None
@@ -66,8 +66,8 @@ class Child:
         now = time.monotonic()
         if self._restart_at is None and (status := self._process.poll()) is not None:
             self._copier.join(timeout=1)
-            self.early_deaths = self.early_deaths + 1 if now - self._started_at < _HEALTHY_AFTER_S else 0
-            self._restart_at = now + min(0.1 * 2 ** min(self.early_deaths, 10), _LONGEST_BACKOFF_S)
+            self._early_deaths = self._early_deaths + 1 if now - self._started_at < _HEALTHY_AFTER_S else 0
+            self._restart_at = now + min(0.1 * 2 ** min(self._early_deaths, 10), _LONGEST_BACKOFF_S)
             log.warning("%s ended with status %s and will be restarted", self.name, status)
         elif self._restart_at is not None and now >= self._restart_at:
             self._restart_at = None

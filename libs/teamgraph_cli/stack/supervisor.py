@@ -81,7 +81,7 @@ class Supervisor:
                 starting = pool.submit(self._await_services, self._start_children(program, group))
                 while not self._stopping.wait(_TICK_S):
                     self._tend()
-                    if not self._ready and starting.done():
+                    if not self._ready and starting.done() and not self._stopping.is_set():
                         starting.result()
                         self._become_ready()
                         on_ready()
@@ -123,7 +123,7 @@ class Supervisor:
     def _tend(self) -> None:
         for child in self._children:
             child.tend()
-            if not self._ready and child.early_deaths >= _DEATHS_AT_START:
+            if not self._ready and child.pid is None and child.restarts + 1 >= _DEATHS_AT_START:
                 log_file = self._stack.log(child.name)
                 raise Unavailable(f"{child.name} cannot start: {_message(child.last_line)} (log: {log_file})")
         self._publish()
