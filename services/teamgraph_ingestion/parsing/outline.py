@@ -146,6 +146,8 @@ class _Reader:
         if node.type.endswith(("new_expression", "creation_expression")) or node.type == "call":
             made = node.child_by_field_name("constructor") or node.child_by_field_name("type")
             made = made or node.child_by_field_name("function")
+            if (method := node.child_by_field_name("method")) and self._text(method) == "new":
+                made = node.child_by_field_name("receiver")
             name = self._type(made) if made else ""
             return SELF if name in _SELVES else name if name[:1].isupper() else UNKNOWN
         written = self._dotted(node)

@@ -9,11 +9,12 @@ from teamgraph_contracts.models import suggest
 from teamgraph_contracts.operations.code import CodeExplore, Defined, Explored, Spot
 from teamgraph_core.errors import NotFound
 from teamgraph_memory.code import usage
+from teamgraph_memory.code.members import with_members
 from teamgraph_memory.code.naming import candidates, is_test, meant_by
 from teamgraph_memory.code.outlines import references_of
 from teamgraph_memory.code.resolution import Resolver
 from teamgraph_memory.code.view import CodeView, Source
-from teamgraph_memory.code.walks import Step, Walker, with_members
+from teamgraph_memory.code.walks import Step, Walker
 from teamgraph_memory.store.port import GraphStore, Node
 
 Answer = dict[str, Any]
@@ -49,7 +50,7 @@ class _Inquiry:
         self._view = view
         self._caller = caller
         self._target = target
-        self._whole = with_members(target)
+        self._whole = with_members(view, target)
         self._walker = Walker(store, view)
 
     async def answer(self, request: CodeExplore) -> Answer:
@@ -77,7 +78,7 @@ class _Inquiry:
         return {"definitions": found}
 
     async def _structure(self) -> Answer:
-        members = await self._walker.out_of([self._target], "CONTAINS")
+        members = await self._walker.members(self._target)
         bases = await self._walker.out_of([self._target], "EXTENDS")
         subclasses = await self._walker.into([self._target], "EXTENDS")
         return {
@@ -95,17 +96,21 @@ class _Inquiry:
         return await self._walker.out_of_nodes(sections, "MENTIONS")
 
     async def _callers(self) -> Answer:
-        steps = self._outside(await self._walker.into(self._whole, "CALLS"))
+        steps = self._outside(await self._walker.users(self._whole, "CALLS"))
         return {"callers": _spots(steps, at_call=True)}
 
     async def _callees(self) -> Answer:
-        file, inside = self._target.file, {source.symbol for source in self._whole}
-        outlines = await self._store.get([file.place.outline_id])
-        calls = [call for node in outlines.values() for call in references_of(node).calls if call.caller in inside]
+        files, inside = {source.file.place.outline_id: source.file for source in self._whole}, set(self._whole)
+        calls = [
+            (files[id], call)
+            for id, outline in (await self._store.get(list(files))).items()
+            for call in references_of(outline).calls
+            if Source(files[id], call.caller) in inside
+        ]
         resolver = Resolver(self._view)
         return {
             "callees": _spots(self._outside(await self._walker.out_of(self._whole, "CALLS"))),
-            "unresolved_calls": sum(resolver.callee(file, call) is None for call in calls),
+            "unresolved_calls": sum(resolver.callee(file, call) is None for file, call in calls),
         }
 
     async def _dependents(self) -> Answer:
@@ -118,7 +123,7 @@ class _Inquiry:
                 "dependencies": sorted({step.source.file.path for step in dependencies}),
             }
         users = [
-            step.source.file for step in await self._walker.into(self._whole, "CALLS", "EXTENDS") if not step.guess
+            step.source.file for step in await self._walker.users(self._whole, "CALLS", "EXTENDS") if not step.guess
         ]
         users += (each for each in importers if any(name.member == self._target.symbol for name in each.imports))
         return {"dependents": sorted({each.path for each in users} - {file.file.path})}
@@ -146,9 +151,12 @@ class _Inquiry:
         }
 
     def _outside(self, steps: Sequence[Step]) -> list[Step]:
-        """A class's or a file's calls to itself are not news. A function's recursion is."""
-        inside = set(self._whole) if self._target.label != "Function" else set()
-        return [step for step in steps if step.source not in inside]
+        """Calls between the target's own parts are not news. A function's recursion is."""
+        inside, is_function = set(self._whole), self._target.label == "Function"
+        recursion = (self._target.id, self._target.id) if is_function else None
+        return [
+            step for step in steps if step.source not in inside or (step.edge.source, step.edge.target) == recursion
+        ]
 
 
 def _spot(step: Step, at_call: bool = False) -> Spot:
@@ -207,7 +215,8 @@ def _unknown(view: CodeView, name: str) -> NotFound:
     close = suggest(name, sorted(known, key=lambda each: abs(len(each) - len(name)))[:_SUGGESTIONS_FROM])
     return NotFound(
         f"No indexed file or symbol is called {name[:200]!r}.{close} "
-        "Use memory_search for words, or run `teamgraph index` if the code is new."
+        "The graph has files, types and functions: use memory_search for a constant, a folder or other words. "
+        "If the code is new, run `teamgraph index`."
     )
 
 

@@ -12,6 +12,7 @@ _TEST_PATH = re.compile(
     r"|(?:[._](?:test|spec)|Tests?)\.\w+$"
 )
 _FILE_AND_SYMBOL = re.compile(r"(.*?\.\w+)(?:#|::?)([^\W\d].*)")
+_LINES = re.compile(r"(?::|#L)\d+(?:[-:]L?\d+)?$")
 _SYMBOL_SEPARATOR = re.compile(r"::|#|->|\\")
 
 
@@ -41,7 +42,7 @@ def meant_by(view: CodeView, name: str, folder: str = "") -> Source | None:
 def candidates(view: CodeView, name: str) -> list[Source]:
     """All that `src/cart.py`, `cart.py`, `Cart.total`, `shop.cart.Cart` or `cart.py#total` may mean."""
     name = name.strip().strip("`").removesuffix("()")
-    if files := _files(view, name):
+    if files := _files(view, name) or _files(view, _LINES.sub("", name)):
         return files
     if both := _FILE_AND_SYMBOL.fullmatch(name):
         paths = {source.file.path for source in _files(view, both[1])}

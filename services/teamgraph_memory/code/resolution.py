@@ -80,6 +80,17 @@ class Resolver:
         found = (self._dotted(source.file, scope, base) for base in source.file.definitions[source.symbol].bases)
         return [base for base in found if isinstance(base, Source) and base != source]
 
+    def owner(self, source: Source) -> Source | None:
+        """The type that a definition is a member of."""
+        scope = source.symbol.rpartition(".")[0]
+        found = next(self._enclosing_types(source.file, scope), None)
+        return found if found and _last(found.symbol) == _last(scope) else None
+
+    def method(self, holder: Source, name: str) -> Source | None:
+        """A type's own, or one that it inherits."""
+        found = self._member(holder, name)
+        return found if isinstance(found, Source) else None
+
     def _holder(self, file: Outline, call: CallSite) -> Meaning:
         if call.receiver == SELF:
             return next(self._enclosing_types(file, call.caller), None)

@@ -7,8 +7,9 @@ from dataclasses import replace
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.code import Citing
 from teamgraph_memory.code.citations import CITES, changed_sources
+from teamgraph_memory.code.members import with_members
 from teamgraph_memory.code.view import CodeView, Source
-from teamgraph_memory.code.walks import MAX_EDGES, target_ids, with_members
+from teamgraph_memory.code.walks import MAX_EDGES, target_ids
 from teamgraph_memory.store.port import Edge, GraphStore, Node
 
 _RECENT_SESSIONS = 500
@@ -29,7 +30,7 @@ async def most_imported(store: GraphStore, view: CodeView) -> Counter[str]:
 
 
 async def edited_with(store: GraphStore, view: CodeView, caller: Caller, target: Source) -> Counter[str]:
-    """Counted from sessions rather than read from EDITED_WITH, because only sessions have a lane."""
+    """By path, the number of sessions that edited both that file and the target's."""
     sessions = await _readable_sources(store, caller, [Source(target.file)], "EDITED")
     edges = await store.edges([session.id for session in sessions], "out", ("EDITED",), limit=MAX_EDGES)
     counts = await _by_path(store, view, [(edge, 1) for edge in edges])
@@ -39,7 +40,7 @@ async def edited_with(store: GraphStore, view: CodeView, caller: Caller, target:
 
 async def cited_by(store: GraphStore, view: CodeView, caller: Caller, target: Source) -> list[Citing]:
     """Current notes and decisions, newest first."""
-    nodes = await _readable_sources(store, caller, with_members(target), CITES)
+    nodes = await _readable_sources(store, caller, with_members(view, target), CITES)
     return [
         Citing(
             id=node.id,

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from teamgraph_core.paths import selected
 from teamgraph_memory.code.outlines import Outline
 
-Key = tuple[Literal["ending", "folder", "package", "defines"], str]
+Key = tuple[Literal["ending", "folder", "package", "defines", "adds to"], str]
 
 
 class Source(NamedTuple):
@@ -78,7 +78,7 @@ class CodeView:
         return filter(None, map(self.file, self.tracked.files.keys() | self.overlay.files.keys()))
 
     def having(self, key: Key) -> list[Outline]:
-        """The files with that ending, folder, package or defined name, in path order."""
+        """The files with that ending, folder, package, defined name or type given methods, in path order."""
         paths = self.tracked.paths(key).difference(self.overlay.files) | self.overlay.paths(key)
         return [file for path in sorted(paths) if (file := self.file(path))]
 
@@ -113,6 +113,8 @@ class CodeView:
 def _keys(file: Outline) -> set[Key]:
     keys: set[Key] = {("ending", _ending(file.path)), ("ending", file.path.rpartition("/")[2]), ("folder", file.folder)}
     keys.update(("defines", qualified.rpartition(".")[2]) for qualified in file.definitions)
+    owners = {qualified.rpartition(".")[0] for qualified in file.definitions}
+    keys.update(("adds to", owner.rpartition(".")[2]) for owner in owners.difference(file.definitions, [""]))
     if file.package:
         keys.add(("package", file.package))
     return keys

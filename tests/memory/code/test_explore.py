@@ -152,3 +152,76 @@ def test_a_role_explores_only_the_paths_that_it_may_read(deployment):
     assert agent.code_explore()["most_imported"] == {"a.py": 1}
     with pytest.raises(NotFound):
         agent.code_explore(target="tax", question="definition")
+
+
+def test_a_method_is_reached_through_the_interface_that_it_implements(deployment):
+    files = {
+        "Repo.java": "interface Repo { void save(); }",
+        "Sql.java": "class Sql implements Repo { public void save() {} }",
+        "Orders.java": "class Orders { Repo repo; void place() { repo.save(); } }",
+    }
+    api = indexed(deployment, files).owner
+
+    assert ask(api, "callers", "Sql.save") == [
+        {"path": "Orders.java", "name": "Orders.place", "line": 1, "guess": True}
+    ]
+    assert [(spot["name"], spot["guess"]) for spot in ask(api, "impact", "Sql.save")] == [("Orders.place", True)]
+    assert names(ask(api, "impact", "Repo.save")) == ["Orders.place", "Sql.save"]
+
+
+def test_a_constructor_is_called_by_the_name_of_its_class(deployment):
+    source = "class Cart:\n    def __init__(self): pass\n\ndef shop():\n    def fill(): Cart()\n    fill()\n"
+    api = indexed(deployment, {"a.py": source}).owner
+
+    assert ask(api, "callers", "Cart.__init__") == [{"path": "a.py", "name": "shop.fill", "line": 5}]
+    assert (ask(api, "callers", "shop"), names(ask(api, "callees", "shop"))) == ([], ["Cart"])
+
+
+SPLIT_TYPES = {
+    "cpp": {
+        "w.hpp": "class Widget { public: void draw(); };",
+        "w.cpp": '#include "w.hpp"\nvoid Widget::draw() {}',
+        "m.cpp": '#include "w.hpp"\nvoid paint(Widget w) { w.draw(); }',
+    },
+    "go": {
+        "ui/w.go": "package ui\ntype Widget struct{}\n",
+        "ui/d.go": "package ui\nfunc (w *Widget) draw() {}\n",
+        "ui/m.go": "package ui\nfunc paint(w *Widget) { w.draw() }\n",
+        "other/d.go": "package other\nfunc (w *Widget) hide() {}\n",
+    },
+}
+
+
+@pytest.mark.parametrize("language", SPLIT_TYPES)
+def test_a_type_has_the_methods_that_other_files_define(deployment, language):
+    explored = indexed(deployment, SPLIT_TYPES[language]).owner.code_explore(target="Widget")
+
+    assert (names(explored["members"]), names(explored["callers"])) == (["Widget.draw"], ["paint"])
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "callees"),
+    [
+        ("a.jsx", "const Row = React.memo(() => <b/>);\nfunction run() { return <Row/> }", ["Row"]),
+        ("a.rb", "class User\n  def greet; end\nend\ndef run\n  User.new.greet\nend\n", ["User", "User.greet"]),
+        (
+            "a.rs",
+            "struct S;\nimpl S { fn size(&self) {} }\nfn sum() {}\nfn size() {}\nfn len() {}\n"
+            "fn run(s: S) { assert_eq!(sum(), s.size(), x().len(), len, (1)) }",
+            ["S.size", "sum"],
+        ),
+    ],
+)
+def test_calls_are_followed_through_each_languages_idioms(deployment, path, source, callees):
+    assert names(ask(indexed(deployment, {path: source}).owner, "callees", "run")) == callees
+
+
+def test_impact_says_that_the_graph_goes_on_only_when_it_does(deployment):
+    chain = "".join(f"def f{n}(): f{n - 1}()\n" for n in range(6))
+    api = indexed(deployment, {"a.py": chain}).owner
+
+    assert ["notices" in api.code_explore(target=target, question="impact") for target in ("f0", "f1")] == [True, False]
+
+
+def test_a_path_may_come_with_a_line(shop):
+    assert ask(shop, "dependents", "b.py:2") == ["a.py"]

@@ -4,6 +4,10 @@
 (generator_function_declaration name: (_) @name) @function
 (method_definition name: [(property_identifier) (private_property_identifier)] @name) @function
 (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)]) @function
+(variable_declarator
+  name: (identifier) @name
+  value: (call_expression function: (_) @_wrapper arguments: (arguments . [(arrow_function) (function_expression !name)]))
+  (#match? @_wrapper "^(React[.])?(memo|forwardRef|useCallback)$")) @function
 (assignment_expression
   left: [(identifier) @name (member_expression property: (_) @name)]
   right: [(arrow_function) (function_expression !name)]) @function

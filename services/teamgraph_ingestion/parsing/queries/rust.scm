@@ -13,6 +13,9 @@
 (call_expression function: (scoped_identifier path: (_) @receiver name: (_) @call))
 (struct_expression name: (type_identifier) @call)
 (macro_invocation macro: (identifier) @call)
+; A macro's arguments, as of assert_eq!, are bare tokens.
+(token_tree ["(" "[" "{" "," ";" "!" "&" "=" "=="] . (identifier) @call . (token_tree . "(") @_arguments)
+(token_tree [(identifier) (self)] @receiver . ["." "::"] . (identifier) @call . (token_tree . "(") @_arguments)
 
 (use_declaration argument: (_) @use)
 (mod_item name: (_) @module @alias !body)
