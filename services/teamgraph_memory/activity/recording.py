@@ -1,12 +1,13 @@
-"""Turns what a session did into counted edges."""
+"""Turns what a session did into counted edges.
+
+Files that were edited together meet in their session. An edge between them would have no lane, and would not expire.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.activity import ActivityRecord
-from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.conversations.sessions import Session
 from teamgraph_memory.index.documents import digest
@@ -14,8 +15,6 @@ from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node
 
 _LONGEST_COMMAND = 2000
 _KEYS_KEPT = 50
-# A sweeping rename says little about which files belong together, and its pairs grow with the square.
-_MOST_EDITED_TOGETHER = 30
 
 Use = tuple[str, str]
 """An edge's type and target."""
@@ -33,9 +32,6 @@ async def record(store: GraphStore, code: CodeView, caller: Caller, key: str, re
     stored = await store.edges([session.id], "out", ["READ", "EDITED", "RAN"])
     known = {(edge.type, edge.target): edge.props["count"] for edge in stored}
     edges = [Edge(session.id, *use, {"count": known.get(use, 0) + count, "time": now}) for use, count in uses.items()]
-    # Files have no lane, so an edge between two of them may tell only of work that everyone can see.
-    if session.lane == SHARED:
-        edges += await _edited_together(store, list(known), [use for use in uses if use not in known])
     active = Node(node.id, node.label, {**node.props, "active": now, "activity_keys": [*keys, key][-_KEYS_KEPT:]})
     await store.commit(Commit(caller.project, nodes=[active, *commands], edges=edges, expect={node.id: node.version}))
 
@@ -49,16 +45,3 @@ def _command(session: Session, text: str) -> Node:
     command = text.strip()[:_LONGEST_COMMAND]
     id = f"command:{digest(f'{session.project}/{session.lane}/{command}')[:20]}"
     return Node(id, "Command", {"command": command, "lane": session.lane})
-
-
-async def _edited_together(store: GraphStore, earlier: Sequence[Use], new: Sequence[Use]) -> list[Edge]:
-    """Each pair of files counts once for each session that edited both."""
-    fresh = [file for kind, file in new if kind == "EDITED"]
-    every = [*(file for kind, file in earlier if kind == "EDITED"), *fresh]
-    if not fresh or len(every) > _MOST_EDITED_TOGETHER:
-        return []
-    pairs = {(min(one, other), max(one, other)) for one in fresh for other in every if one != other}
-    known = {
-        (edge.source, edge.target): edge.props["count"] for edge in await store.edges(every, "out", ["EDITED_WITH"])
-    }
-    return [Edge(one, "EDITED_WITH", other, {"count": known.get((one, other), 0) + 1}) for one, other in pairs]
