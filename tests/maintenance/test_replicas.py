@@ -86,3 +86,19 @@ def test_cycles_run_on_schedule_and_only_a_team_with_an_admin_is_asked(stack):
     assert devs[1].message_wait(timeout_s=0)["messages"] == []
     assert "requested_by" not in eventually(lambda: solo.owner.maintenance_report().get("cycle"))
     assert (found(solo.owner, "unprompted"), solo.owner.message_history()["messages"]) == (["a.py"], [])
+
+
+def test_scheduled_cycles_share_out_the_sweep_of_a_large_project_and_a_requested_one_does_it_all(tmp_path):
+    settings = {
+        "TEAMGRAPH_EMBEDDER": "none",
+        "TEAMGRAPH_MAINTENANCE_PAGES": "1",
+        "TEAMGRAPH_MAINTENANCE_EVERY_S": "0.1",
+    }
+    with Deployment(tmp_path, "gateway", "broker", "memory", "ingestion", together=True, settings=settings) as stack:
+        project = indexed(stack, {f"f{number}.txt": "text" for number in range(14)})
+        stack.start("maintenance")
+        eventually(lambda: project.owner.maintenance_report().get("cycle", {}).get("number", 0) >= 2, 200)
+
+        cycles = [finished(project.owner, 1), finished(project.owner, 2), run_cycle(project.owner)]
+
+    assert [by_step(cycle, "checked")["clean_up"]["files"] for cycle in cycles] == [10, 5, 15]

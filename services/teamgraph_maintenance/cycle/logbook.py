@@ -23,6 +23,8 @@ class Logbook(Model):
     cycles: list[Cycle] = []
     """Oldest first. At most one is running, and at most one is queued behind it."""
     bookmark: Bookmark = Bookmark()
+    unswept: dict[str, str] = {}
+    """By task, where its sweep of a large project goes on in the next scheduled cycle."""
     requests: dict[str, int] = {}
     """The cycle that each idempotency key was given."""
 

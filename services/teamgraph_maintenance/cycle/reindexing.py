@@ -16,7 +16,7 @@ from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.checkout import Checkout, find_checkout
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.indexing.sync import Call, Synced, sync, sync_mirror
-from teamgraph_maintenance.cycle.work import Work, as_maintenance, gently
+from teamgraph_maintenance.cycle.work import Work, as_maintenance
 from teamgraph_runtime.sources import Sources
 
 _KEPT = "The index is kept as it was."
@@ -74,7 +74,7 @@ async def _run(work: Work, checkout: Checkout, index: Callable[[Call, Checkout],
     caller = as_maintenance(work.project.id).replace(checkout=checkout.id)
 
     async def forward(operation: str, arguments: dict[str, Any]) -> bytes:
-        async with gently():
+        async with work.gently():
             return await work.runtime.bus.forward(operations()[operation], arguments, caller)
 
     def call(operation: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Runs a project's cycle from where it stands."""
 
 import logging
+import math
 import time
 from datetime import UTC, datetime
 
@@ -24,18 +25,22 @@ async def run_cycle(cycles: Cycles, project: Project) -> None:
     """The caller holds the lease."""
 
     async def save(cycle: Cycle, bookmark: Bookmark) -> None:
-        await cycles.change(project.id, lambda book: book.having(cycle).replace(bookmark=bookmark))
+        await cycles.change(project.id, lambda book: book.having(cycle).replace(bookmark=bookmark, unswept=unswept))
 
     book = await cycles.logbooks.get(project.id)
     if not book or not book.under_way:
         return
-    cycle, bookmark = _taken_up(book.under_way), book.bookmark
-    work = Work(cycles.runtime, cycles.settings, project, is_requested=bool(cycle.requested_by))
+    cycle, bookmark, unswept = _taken_up(book.under_way), book.bookmark, dict(book.unswept)
+    work = Work(cycles.runtime, cycles.settings, project, is_requested=bool(cycle.requested_by), awaited=cycles.queued)
     first = next((number for number, task in enumerate(TASKS) if task.name == bookmark.task), 0)
     for task in TASKS[first:]:
-        after: str | None = bookmark.after if task.name == bookmark.task else ""
+        is_shared_out = task.is_sweep and not work.is_requested
+        start = unswept.get(task.name, "") if is_shared_out else ""
+        after: str | None = bookmark.after if task.name == bookmark.task else start
+        pages_left = work.settings.maintenance_pages if is_shared_out else math.inf
         cycle, saved = _recorded(cycle, task, Findings(), 0), 0.0
-        while after is not None:
+        while after is not None and pages_left:
+            pages_left -= 1
             if (started := time.monotonic()) - saved > _SAVE_EVERY_S:
                 await save(cycle, Bookmark(task=task.name, after=after))
                 saved = started
@@ -43,6 +48,8 @@ async def run_cycle(cycles: Cycles, project: Project) -> None:
             cycle, after = _recorded(cycle, task, page.findings, time.monotonic() - started), page.next
             # What was mended is not found again, so it must be on record before the cycle can be cut short.
             saved = 0.0 if any(page.findings.changed.values()) else saved
+        if task.is_sweep:
+            unswept[task.name] = after or ""
     await save(cycle, Bookmark(task=TASKS[-1].name))
     cycle = await verification.ask(cycles, project, cycle.replace(state="finished", finished=datetime.now(UTC)))
     await save(cycle, Bookmark())

@@ -10,6 +10,8 @@ _CENTURY_DAYS = 36_500
 class CycleSettings(Settings):
     maintenance_every_s: float = Field(3600, ge=0, le=_CENTURY_DAYS * 86_400)
     """The pause between a project's maintenance cycles. With 0 they run only on `teamgraph maintain`."""
+    maintenance_pages: int = Field(25, ge=1)
+    """How many pages of each sweep for damage a scheduled cycle reads. A page is 10 files, or 250 nodes or vectors."""
     keep_activity_days: float = Field(90, ge=0, le=_CENTURY_DAYS)
     """How long after a session's last action it is remembered what the session read, edited and ran."""
     keep_messages_days: float = Field(30, ge=0, le=_CENTURY_DAYS)

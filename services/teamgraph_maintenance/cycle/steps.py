@@ -28,14 +28,16 @@ class Task(NamedTuple):
     step: StepName
     name: str
     do: Callable[[Work, str], Awaitable[Page]]
+    is_sweep: bool = False
+    """It reads all the code for damage, which ordinary work never leaves, so scheduled cycles may share it out."""
 
 
-def _chore(step: StepName, chore: Chore) -> Task:
+def _chore(step: StepName, chore: Chore, *, is_sweep: bool = False) -> Task:
     async def do(work: Work, after: str) -> Page:
         request = MemoryUpkeep(chore=chore, after=after, active_since=_days_ago(work.settings.keep_activity_days))
         return await work.call(MEMORY_UPKEEP, request)
 
-    return Task(step, chore, do)
+    return Task(step, chore, do, is_sweep)
 
 
 def _whole(step: StepName, at_once: Callable[[Work], Awaitable[Findings]]) -> Task:
@@ -94,18 +96,18 @@ def _days_ago(days: float) -> datetime:
 
 
 TASKS = (
-    _chore("clean_up", "files"),
+    _chore("clean_up", "files", is_sweep=True),
     _whole("clean_up", _drop_files),
-    _chore("clean_up", "leftovers"),
+    _chore("clean_up", "leftovers", is_sweep=True),
     _chore("clean_up", "activity"),
     _whole("clean_up", _expire_history),
     _whole("reindex", reindex),
     _whole("link", _link_pending),
-    _chore("link", "links"),
+    _chore("link", "links", is_sweep=True),
     _chore("link", "mentions"),
     _chore("repair", "entries"),
     _chore("repair", "orphans"),
-    _chore("embed", "vectors"),
+    _chore("embed", "vectors", is_sweep=True),
     _whole("embed", _await_vectors),
     _chore("check", "store"),
     _whole("check", _check_index),
