@@ -12,8 +12,8 @@ from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.index.rows import Rows
 from teamgraph_memory.store.port import Edge, Node, Vector
 
-# No walk takes these: thousands of nodes share an agent or a command, and EDITED_WITH is not bounded by a lane.
-_UNWALKED = {"CAPTURED_BY", "RAN", "EDITED_WITH"}
+# No walk takes these: thousands of nodes share an agent or a command.
+_UNWALKED = {"CAPTURED_BY", "RAN"}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ _TRAFFIC = {
     Link.DISCUSSES: (1, 1),
     Link.NEXT: (1, 0.5),
     Link.IN_SESSION: (0.3, 1),
-    Link.EDITED: (2, 2),  # Files edited together meet in their sessions, which unlike EDITED_WITH have a lane.
+    Link.EDITED: (2, 2),  # Files edited together meet in their sessions.
     Link.READ: (0.2, 0.1),
     Link.OTHER: (2, 2),
 }
