@@ -37,7 +37,8 @@ class Register(Generic[RecordT]):
 
     def require_issued(self, transaction: Transaction, id: int) -> None:
         """Raises NotFound for a number that no record ever had."""
-        if not 0 < id <= (last := transaction.last_id(self._noun)):
+        last = transaction.last_id(self._noun)
+        if not 0 < id <= last:
             raise NotFound(
                 f"There is no {self._noun} {id}. {f'The latest is {last}' if last else 'There is none yet'}."
             )
