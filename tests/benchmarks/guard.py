@@ -1,6 +1,7 @@
 """What the guard adds to a tool call, beyond a Python hook that only parses its input: `python -m` this module."""
 
 import json
+import resource
 import statistics
 import subprocess
 import sys
@@ -23,19 +24,26 @@ CALLS = {
 }
 
 
+def clocks():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter(), used.ru_utime + used.ru_stime
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, Deployment(folder, "gateway", "broker", "memory") as deployment:
         project = team_project(deployment)
         environment = project.environment(TEAMGRAPH_AGENT="dev")
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed hook runs from compiled files.
         times = {name: [] for name in CALLS}
         for _ in range(RUNS):  # Interleaved, so that a busy moment weighs on all alike.
             for name, (command, tool, arguments) in CALLS.items():
                 payload = json.dumps({"cwd": str(project.root), "tool_name": tool, "tool_input": arguments}).encode()
-                began = time.perf_counter()
+                began = clocks()
                 subprocess.run(command, input=payload, env=environment, capture_output=True, check=True)
-                times[name].append(1000 * (time.perf_counter() - began))
+                times[name].append([1000 * (end - start) for start, end in zip(began, clocks(), strict=True)])
     for name, taken in times.items():
-        print(f"{name:<14} least {min(taken):5.1f} ms   median {statistics.median(taken):5.1f} ms")
+        elapsed, processor = map(statistics.median, zip(*taken, strict=True))
+        print(f"{name:<14} median {elapsed:5.1f} ms elapsed, {processor:5.1f} ms of the hook's processor time")
 
 
 if __name__ == "__main__":

@@ -117,8 +117,8 @@ def main(file: Path) -> None:
         signal.signal(number, _leave)
     try:
         sys.exit(Attendant(launch).run())
-    except TeamgraphError as error:
-        sys.exit(f"teamgraph: {error.message}")
+    except (TeamgraphError, OSError) as error:
+        sys.exit(f"teamgraph: {error}")
 
 
 if __name__ == "__main__":

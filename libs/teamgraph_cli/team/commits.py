@@ -26,14 +26,14 @@ _OUTPUT_SHOWN = 4000
 
 
 def commit(checkout: Checkout, api: Client, confined: Confined, message: str, paths: Sequence[str]) -> dict[str, str]:
-    """Commit the changes to these paths, or all of them. If it is refused, the index is as it was before."""
+    """Commit the changes to these paths, or all of them. Whatever else a person had staged stays staged."""
     root = checkout.root
     if not message.strip():
         raise Invalid("A commit needs a message.")
     staged_before, known_submodules = _git(root, "write-tree"), set(submodules(checkout))
     try:
         if paths:
-            _git(root, "reset", "--quiet")
+            _git(root, "reset", "--quiet", "--", ".")
         _git(root, "add", "--all", "--", *paths)
         if nested := set(submodules(checkout)) - known_submodules:
             raise Conflict(f"{min(nested)} is a repository of its own. Only a person can add a submodule.")
@@ -47,6 +47,9 @@ def commit(checkout: Checkout, api: Client, confined: Confined, message: str, pa
     except BaseException:
         _git(root, "read-tree", "--reset", staged_before)
         raise
+    if paths:
+        _git(root, "read-tree", "--reset", staged_before)
+        _git(root, "reset", "--quiet", "--", *paths)
     return {"commit": _git(root, "rev-parse", "HEAD"), "summary": _git(root, "show", "--shortstat", "--format=%h %s")}
 
 

@@ -18,10 +18,12 @@ from teamgraph_cli.team.places import team_folder
 from teamgraph_cli.team.sandbox import Sandbox
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.credentials import connect_as_agent
-from teamgraph_core.errors import Forbidden, Invalid, NotFound
+from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound
 from teamgraph_core.home import home, private_folder
 from teamgraph_hook.guard.matrix import Role
 from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
+
+_HOOKS_TIMEOUT_S = 600
 
 
 class Member:
@@ -75,9 +77,13 @@ class Member:
         return files.put(self.snapshot, self.role, self.api, path, data)
 
     def _run(self, command: list[str], given: str) -> subprocess.CompletedProcess[str]:
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with self.start(command, text=True, errors="replace", **pipes) as process:
-            output, problems = process.communicate(given)
+            try:
+                output, problems = process.communicate(given, _HOOKS_TIMEOUT_S)
+            except subprocess.TimeoutExpired as error:
+                process.kill()
+                raise DeadlineExceeded(f"The git hooks did not finish within {_HOOKS_TIMEOUT_S} s.") from error
         return subprocess.CompletedProcess(command, process.returncode, output, problems)
 
 

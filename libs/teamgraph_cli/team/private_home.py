@@ -41,7 +41,7 @@ CLIENT_FOLDERS = {
     "cursor": ClientFolder("", ("cli-config.json", "hooks.json", "mcp.json"), (), ("rules",)),
 }
 _CACHES = (".cache", ".npm")
-_KEYS = (".ssh", ".gnupg")
+_KEYS = (".ssh", ".gnupg", ".teamgraph")
 
 
 def home_mounts(private: Path, client: str | None) -> list[str]:

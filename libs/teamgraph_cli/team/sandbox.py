@@ -1,12 +1,16 @@
 """The bubblewrap sandbox: a read-only machine, in which an agent writes only its role's paths and its own state."""
 
+import compileall
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from urllib.parse import quote
 
+import teamgraph_core
+import teamgraph_hook
 from teamgraph_cli.team.private_home import CLIENT_FOLDERS, cleared, home_mounts
 from teamgraph_cli.team.writable import is_plain, writable_paths
 from teamgraph_core.checkout import Checkout
@@ -26,6 +30,8 @@ _ISOLATED = [
 # Sockets work on a read-only mount, and those of tmux, Docker and the desktop session all run commands.
 _SOCKET_FOLDERS = ("/tmp", "/var/tmp", "/run")
 _SOCKET_VARIABLES = ("TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR")
+_CACHE_VARIABLES = ("RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "HYPOTHESIS_STORAGE_DIRECTORY")
+"""Of tools that would otherwise write at the top of the repository."""
 _WITHHELD = (
     *("TEAMGRAPH_TOKEN", "TEAMGRAPH_NATS_", "NEO4J_", "VOYAGE_"),
     *("TMUX", "SSH_AUTH_SOCK", "DBUS_", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CACHE_HOME"),
@@ -68,6 +74,9 @@ class Sandbox:
         self._checkout = checkout
         self._folder = folder
         self._program = require_bubblewrap()
+        # Inside, Python cannot keep what it compiles, and every hook would pay for that again.
+        for package in (teamgraph_hook, teamgraph_core):
+            compileall.compile_dir(package.__path__[0], quiet=2)
         token = agent_token_file(api.url, api.project, agent)
         write_state(cleared(self.state, token.relative_to(home())), read_state(token))
         self._options = [
@@ -83,7 +92,9 @@ class Sandbox:
 
     def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
         kept = {name: value for name, value in outside.items() if not name.startswith(_WITHHELD)}
-        return kept | {"TMPDIR": "/tmp"}
+        caches = {name: f"{Path.home()}/.cache/{name.lower()}" for name in _CACHE_VARIABLES}
+        for_pytest = f"-o cache_dir=/tmp/pytest-cache {kept.get('PYTEST_ADDOPTS', '')}"
+        return kept | caches | {"TMPDIR": "/tmp", "COVERAGE_FILE": "/tmp/.coverage", "PYTEST_ADDOPTS": for_pytest}
 
     def _machine(self, client: str | None) -> list[str]:
         real_home = Path.home().resolve()
@@ -108,9 +119,10 @@ class Sandbox:
         options = ["--ro-bind", str(root), str(root)]
         for place in writable_paths(self._checkout, snapshot, role):
             options += ["--bind", str(place), str(place)]
-        for number, name in enumerate(role.scratch):
+        for name in role.scratch:
             if is_plain(root / name) and (root / name).is_dir():
-                options += ["--bind", str(private_folder(self._folder / "scratch" / str(number))), str(root / name)]
+                own = private_folder(self._folder / "scratch" / quote(name, safe=""))
+                options += ["--bind", str(own), str(root / name)]
         return options
 
     def _own_state(self) -> list[str]:

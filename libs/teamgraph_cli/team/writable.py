@@ -1,6 +1,7 @@
 """Which parts of a checkout the sandbox leaves writable for a role."""
 
 import posixpath
+import sys
 from pathlib import Path
 
 from teamgraph_core.checkout import Checkout
@@ -20,6 +21,8 @@ def writable_paths(checkout: Checkout, snapshot: Snapshot, role: Role) -> list[P
     """
     root = checkout.root
     barred = [*protected_paths(snapshot), str(root / ".git"), *(str(root / path) for path in submodules(checkout))]
+    # What is installed beside Teamgraph runs outside the sandbox.
+    barred += [str(prefix)] if root in (prefix := Path(sys.prefix).resolve()).parents else []
 
     def is_open(path: str) -> bool:
         place = str(root / path)

@@ -32,14 +32,15 @@ class Judge:
             is_allowed = touch.deed == "administer" and not self._matrix.has_roles
             return "" if is_allowed else f"`{touch.path}` is for people, not agents. Ask a person."
         if touch.deed == "git":
-            return self._git_refusal(os.path.realpath(touch.path))
+            return self._git_refusal(touch)
         for place in places(touch):
             if refusal := self._protection(touch, place) or self._by_matrix(touch, place):
                 return refusal
         return ""
 
-    def _git_refusal(self, folder: str) -> str:
-        if self._role.orchestrator or self._role.is_unrestricted or not is_within(folder, self._root):
+    def _git_refusal(self, touch: Touch) -> str:
+        is_elsewhere = touch.reach == "file" and not is_within(os.path.realpath(touch.path), self._root)
+        if self._role.orchestrator or self._role.is_unrestricted or is_elsewhere:
             return ""
         ask = " or ".join(self._matrix.orchestrators()) or "a person"
         return f"The role {self._role.name} uses git only to look. Ask {ask} to stage, commit or change branches."

@@ -71,6 +71,8 @@ class Matrix:
 
     def role_of(self, agent: str, requested: str | None = None) -> Role:
         """As the server decides it. A role that the policy no longer has grants nothing."""
+        # `member` is what any agent was before its role existed, so it counts as no request.
+        requested = None if requested == MEMBER else requested
         name = self._agents.get(agent, {}).get("role") or requested or (agent if agent in self.roles else MEMBER)
         return self.roles.get(name) or Role(name, {"paths": {verb: [] for verb in VERBS}})
 

@@ -66,6 +66,14 @@ def test_caches_are_writable_and_the_persons_home_is_left_alone(shop, tmp_path):
     assert (tmp_path / ".claude/settings.json").read_text() == "{}"
 
 
+def test_build_output_is_each_agents_own_and_pytest_runs_on_a_read_only_tree(deployment):
+    crate = team_project(deployment, files={"Cargo.toml": "", "tests/test_it.py": "def test_it(): assert 1"})
+
+    inside(crate, "val", f"echo built > target/out && {sys.executable} -m pytest -W error")
+
+    assert list((crate.root / "target").iterdir()) == []
+
+
 def test_a_link_in_the_place_of_a_granted_folder_is_not_mounted(shop):
     (shop.root / "handoff").mkdir()
     (shop.root / "handoff/rev").symlink_to("../src")
@@ -75,13 +83,14 @@ def test_a_link_in_the_place_of_a_granted_folder_is_not_mounted(shop):
 
 def test_only_the_orchestrator_has_commits_made(shop):
     shop.write({"src/cart.py": "TOTAL = 1\n", "docs/guide.md": "Later.\n"})
+    shop.git("add", "docs")
 
     assert "Ask neo" in inside(shop, "dev", "teamgraph team commit -m Mine", status=1).stderr
     assert "Read-only" in inside(shop, "neo", "git commit -am Direct", status=128).stderr
     inside(shop, "neo", "cd src && teamgraph team commit -m 'Count $(id)' -m Why. cart.py")
 
     assert shop.git("show", "--name-only", "--format=%B").split() == ["Count", "$(id)", "Why.", "src/cart.py"]
-    assert shop.git("status", "--short") == " M docs/guide.md\n"
+    assert shop.git("status", "--short") == "M  docs/guide.md\n"
 
 
 def test_git_hooks_run_inside_the_sandbox_and_a_refusal_leaves_the_index_alone(shop):

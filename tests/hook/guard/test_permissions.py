@@ -126,6 +126,8 @@ DENIED = {
         "curl -sSLo src/cart.py http://127.0.0.1/",
         "git -C src checkout -- cart.py",
         "git stash",
+        'cd "$SOMEWHERE" && git commit -m Mine',
+        "for each in 1; do cd src; break; cd ../handoff/rev; done; touch x",
         "sudo uv run rm src/cart.py",
     ],
     "dev": ["git commit -am Mine", "rm -rf .", "mv src/cart.py docs/", "TEAMGRAPH_AGENT=neo teamgraph call whoami"],
@@ -163,6 +165,7 @@ ALLOWED = {
         "find src tests -name __pycache__ -exec rm -rf {} +",
         "git apply handoff/rev/fix.diff",
         "git restore src/cart.py",
+        'cd "$(git rev-parse --show-toplevel)" && for n in {1..200}; do out=src/$n.py; touch $out; done',
         "cd src && perl -pi.bak -e s/a/b/ cart.py",
     ],
     "neo": [

@@ -61,7 +61,8 @@ def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]
 
 
 def _braces(text: str) -> list[str]:
-    done, waiting = [], [text]
+    done: list[str] = []
+    waiting = [text]
     while waiting:
         if len(done) + len(waiting) > _MOST_ALTERNATIVES:
             return [text.partition("{")[0] + UNKNOWN]

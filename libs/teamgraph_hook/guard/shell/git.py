@@ -50,7 +50,7 @@ def _change_files(run: Invocation, options: Options) -> None:
         case "checkout" if "--" in run.arguments:
             run.touch("edit", paths[len(paths) - len(run.arguments[run.arguments.index("--") + 1 :]) :], "tree")
         case "checkout" | "switch" | "reset" if options.has("-f --force --hard --discard-changes"):
-            run.touch("edit", [UNKNOWN])
+            run.touch("edit", [top_of(run.cwd)], "somewhere")
         case "checkout":
             run.touch("edit", [path for path in paths if UNKNOWN in path or os.path.lexists(run.place(path))], "tree")
         case "clean" if not options.has("-n --dry-run"):
@@ -60,7 +60,8 @@ def _change_files(run: Invocation, options: Options) -> None:
         case "config" if not options.has("--get --get-all -l --list") and options.operands[:1] != ["get"]:
             sets = len(options.operands) > 1 or options.has("--unset")
             if sets and any(word.lower().startswith(_RUN_CODE) for word in options.operands[:2]):
-                run.touch("edit", [os.path.expanduser("~/.gitconfig") if options.has("--global") else _config(run)])
+                own = os.path.expanduser("~/.gitconfig")
+                run.touch("edit", [own if options.has("--global") else f"{top_of(run.cwd)}/.git/config"])
         case "diff" | "log" | "show":
             run.touch("write", Options(run.arguments, "--output").values("--output"))
 
@@ -70,8 +71,10 @@ def _as_path(pathspec: str) -> str:
     return UNKNOWN if pathspec.startswith(":") else pathspec.replace("*", UNKNOWN)
 
 
-def _config(run: Invocation) -> str:
-    folder = os.path.normpath(run.cwd)
-    while not os.path.exists(f"{folder}/.git") and os.path.dirname(folder) != folder:
-        folder = os.path.dirname(folder)
-    return f"{folder}/.git/config"
+def top_of(folder: str) -> str:
+    """The root of the repository that a folder lies in."""
+    while UNKNOWN not in folder and folder != os.path.dirname(folder):
+        if os.path.exists(f"{folder}/.git"):
+            return folder
+        folder = os.path.dirname(os.path.realpath(folder))
+    return UNKNOWN

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from teamgraph_hook.guard.shell import expansion
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
+from teamgraph_hook.guard.shell.git import top_of
 from teamgraph_hook.guard.shell.invocation import Invocation, Notes
 from teamgraph_hook.guard.shell.programs import read_program
 from teamgraph_hook.guard.shell.scanner import Part, Redirect, Unreadable, Word
@@ -55,6 +56,8 @@ class _Reader:
         self.notes = Notes()
         self._functions: dict[str, Node] = {}
         self._steps = 0
+        self._jumps: list[World] = []
+        """The states in which a loop or a function may have been left early."""
 
     def script(self, text: str, world: World) -> list[World]:
         worlds = [world]
@@ -101,16 +104,21 @@ class _Reader:
         return _merged(first[0], second[0]), _merged(first[1], second[1])
 
     def _repeat(self, node: Node, world: World) -> list[World]:
-        """Any round of a loop, or branch of a `case`, may be left out or cut short."""
-        values, worlds = self._fields(node.words, world), [world]
+        """A `for` runs once for each value. A round of a `while`, or a branch of a `case`, may or may not run."""
+        values, worlds, jumps = self._fields(node.words, world), [world], len(self._jumps)
         if node.kind == "for":
             for value in values:
                 entered = _merged([each.with_variables({node.name: value}) for each in worlds])
-                worlds = _merged(entered, self._after(node.children[0], entered))
-            return worlds
+                worlds = self._body(node.children[0], entered)
+            may_not_run = any(UNKNOWN in value for value in values)
+            return _merged(worlds, self._jumps[jumps:], [world] * may_not_run)
         for child in node.children * (2 if node.kind == "while" else 1):
-            worlds = _merged(worlds, self._after(child, worlds))
+            worlds = _merged(worlds, self._body(child, worlds))
         return worlds
+
+    def _body(self, node: Node, worlds: list[World]) -> list[World]:
+        jumps = len(self._jumps)
+        return _merged(self._after(node, worlds), self._jumps[jumps:])
 
     def _simple(self, node: Node, world: World) -> Outcome:
         words, assigned = list(node.words), dict[str, str]()
@@ -135,11 +143,13 @@ class _Reader:
         name, *rest = arguments
         if name in self._functions:
             numbered = {str(number): value for number, value in enumerate(rest, start=1)}
-            worlds = self._after(self._functions[name], [world.with_variables(numbered)])
+            worlds = self._body(self._functions[name], [world.with_variables(numbered)])
         elif name in ("cd", "pushd", "popd"):
             return self._change_folder(name, rest, world)
         elif name in ("builtin", "command") and rest[:1] == ["cd"]:
             return self._change_folder("cd", rest[1:], world)
+        elif name in ("break", "continue", "return"):
+            self._jumps += (worlds := [world])
         elif name == "exit":
             worlds = []
         elif name == "eval":
@@ -228,6 +238,8 @@ def _output(commands: Node, world: World) -> str:
         return _SOME_TEMPORARY_FILE
     if name == "date" and "/" not in "".join(rest):
         return _SOME_NUMBER
+    if [name, *rest] == ["git", "rev-parse", "--show-toplevel"]:
+        return top_of(world.cwd)
     return world.cwd if name == "pwd" else UNKNOWN
 
 

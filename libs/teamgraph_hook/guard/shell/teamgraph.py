@@ -9,6 +9,7 @@ _OVERRULING = {
     "uninstall": (),
     "rules": ("edit", "retire", "de-escalate", "waive", "resolve", "confirm", "drop"),
     "run": ("unblock",),
+    "capture": ("on",),
     "call": (
         *("rule_edit", "rule_retire", "rule_deescalate", "rule_waive", "violation_resolve", "proposal_settle"),
         *("policy_apply", "run_unblock"),
