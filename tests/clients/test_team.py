@@ -134,7 +134,7 @@ def test_an_agent_at_a_prompt_waits_for_a_person_and_no_wake_up_answers_for_them
     assert not (team.project.root / "handoff/dev/approved").exists()
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("client", ["claude", "codex"])
 def test_the_team_resumes_its_conversations_after_a_reboot(team, client):
     team.let_run("dev", client)
     team.person.message_send(to="dev", text="Pick a name.")

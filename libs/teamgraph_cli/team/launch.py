@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from teamgraph_cli.wiring.clients import CLIENTS, Wiring, claude_settings
+from teamgraph_cli.wiring.edits import is_wired
 from teamgraph_core.errors import NotFound
 
 PROGRAMS = {"claude": "claude", "codex": "codex", "gemini": "gemini", "cursor": "cursor-agent"}
@@ -40,15 +41,10 @@ def usable_client(root: Path, wanted: str | None) -> str:
     if not installed:
         programs = PROGRAMS[wanted] if wanted else ", ".join(PROGRAMS.values())
         raise NotFound(f"No agent client is on the PATH ({programs}). Install it, or choose another with --client.")
-    if wired := [name for name in installed if _is_wired(root, name)]:
+    if wired := [name for name in installed if is_wired(root, name)]:
         return wired[0]
     name = installed[0]
     raise NotFound(f"{CLIENTS[name].title} is not wired up in this repository. Run `teamgraph init --client {name}`.")
-
-
-def _is_wired(root: Path, client: str) -> bool:
-    files = [root / name for name in CLIENTS[client].parts(Wiring.here(fail_closed=True))]
-    return any(file.is_file() and b"teamgraph-hook" in file.read_bytes().replace(b"\0", b"") for file in files)
 
 
 def _pinned_claude_settings() -> dict[str, object]:

@@ -24,6 +24,7 @@ def permissions(checkout: Checkout, project: dict[str, Any], caller: dict[str, A
         lines.append(f"Write proposals and reports in {role.handoff}/, and send their paths as a message's file.")
     if role.orchestrator:
         lines.append("While an agent is offline you can get its paths: `teamgraph team borrow AGENT --reason WHY`.")
-    if role.orchestrator and os.path.exists(SANDBOX_SOCKET):
-        lines.append("You run in a sandbox. Commit with `teamgraph team commit -m MESSAGE [PATH]...`.")
+    if os.path.exists(SANDBOX_SOCKET):
+        lines.append("You run in a sandbox. If a file of yours is read-only, pipe it to `teamgraph team put PATH`.")
+        lines += ["Commit with `teamgraph team commit -m MESSAGE [PATH]...`."] * role.orchestrator
     return lines

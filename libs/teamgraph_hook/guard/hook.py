@@ -111,12 +111,17 @@ class _Check:
         """What the role may do but its sandbox cannot, which would otherwise end in a bare "read-only" error."""
         if not os.path.exists(SANDBOX_SOCKET):
             return ""
+        # Gemini CLI's file tools write a new file beside the old one.
+        replaces = self._adapter.name == "gemini" and bool(self._event.call and self._event.call.files)
         for touch in self._touches:
             if touch.deed == "git" and is_within(os.path.realpath(touch.path), self._root):
-                return "Here .git is read-only. Commit with `teamgraph team commit -m MESSAGE [PATH]...`."
+                return (
+                    "Here .git is read-only. Stage and commit in one step with `teamgraph team commit -m MESSAGE "
+                    "[PATH]...`. For pushes and branches, ask a person."
+                )
             if touch.deed in ("write", "edit", "delete") and touch.reach != "somewhere":
                 place = places(touch)[0]
-                if is_within(place, self._root) and not _is_writable(place, deleting=touch.deed == "delete"):
+                if is_within(place, self._root) and not _is_writable(place, replaces or touch.deed == "delete"):
                     return (
                         f"You may change {place}, but your sandbox has it read-only. Pipe its whole new content to "
                         "`teamgraph team put PATH`, or remove it with `teamgraph team put --delete PATH`."
@@ -188,8 +193,8 @@ def _declares_roles(root: str) -> bool:
     return bool(Checkout(Path(root), None).policy().get("roles"))
 
 
-def _is_writable(place: str, *, deleting: bool) -> bool:
-    place = os.path.dirname(place) if deleting else place
+def _is_writable(place: str, needs_its_folder: bool) -> bool:
+    place = os.path.dirname(place) if needs_its_folder else place
     while not os.path.exists(place):
         place = os.path.dirname(place)
     return not os.statvfs(place).f_flag & os.ST_RDONLY

@@ -117,6 +117,17 @@ def test_a_file_outside_the_mounted_folders_is_put_under_the_same_rules(deployme
         assert reason in refusal
 
 
+@pytest.mark.parametrize(
+    ("client", "event", "tool"), [("claude", "PreToolUse", "Write"), ("gemini", "BeforeTool", "replace")]
+)
+def test_a_client_that_replaces_files_is_sent_to_put_for_one_that_is_mounted_alone(shop, client, event, tool):
+    call = {"cwd": str(shop.root), "tool_name": tool, "tool_input": {"file_path": "README.md"}}
+
+    reply = shop.cli("team", "exec", "doc", "--", *HOOK, client, event, input=json.dumps(call)).stdout
+
+    assert ("teamgraph team put" in reply) == (client == "gemini")
+
+
 def test_borrowed_paths_are_written_through_put(shop):
     change = "echo fixed | teamgraph team put src/cart.py"
 
