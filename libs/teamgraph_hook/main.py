@@ -5,7 +5,6 @@ and denies whatever it could not check. Start-up is most of a hook's time, so ea
 """
 
 import contextlib
-import gc
 import json
 import os
 import signal
@@ -62,7 +61,6 @@ def _guard(adapter: Adapter) -> Reply:
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(_GUARD_LIMIT_S)
-    gc.disable()  # The process is gone before collecting would pay.
     try:
         from teamgraph_hook.guard.hook import guard
 

@@ -143,6 +143,8 @@ DENIED = {
         "echo x >> ~/.codex/config.toml",
         "cat $TEAMGRAPH_HOME/credentials/*/login.json",
         "teamgraph apply",
+        "teamgraph rules retire 1 --reason --help",
+        "python3 -m teamgraph_cli rules retire 1 --reason Inconvenient",
         "teamgraph rules waive 1 --reason Inconvenient",
     ],
 }
@@ -159,6 +161,7 @@ ALLOWED = {
         "python -m pytest -q 2>&1 | tee handoff/rev/tests-$(date +%F).log",
         'while read -r file; do wc -l "$file"; done < README.md',
         "rm handoff/rev/code",
+        "teamgraph rules list; teamgraph rules retire --help; teamgraph init --dry-run",
     ],
     "dev": [
         'for file in src/*.py; do cp "$file" "$file.bak"; done',

@@ -180,7 +180,7 @@ def apply_diff(run: Invocation, files: list[str], strip: str) -> None:
     if not (is_plain and headers):
         return run.touch("write", ["."], "somewhere")
     for at, end in zip(headers, [*headers[1:], len(lines)], strict=True):
-        old, new = (line[4:].partition("\t")[0].strip('"') for line in lines[at : at + 2])
+        old, new = (line[4:].partition("\t")[0].strip('" ') for line in lines[at : at + 2])
         paths = [name.split("/", int(strip))[-1] for name in (old, new) if name != os.devnull]
         added = "".join(f"{line[1:]}\n" for line in lines[at + 2 : end] if line.startswith("+"))
         run.touch("delete" if new == os.devnull else "edit", paths, text=added)

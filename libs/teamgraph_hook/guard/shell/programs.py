@@ -8,7 +8,7 @@ from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 
 _WRAPPERS = {
-    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "npx"), ""),
+    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "npx", "uvx"), ""),
     "exec": "-a",
     "time": "-f -o",
     "nice": "-n",
@@ -29,7 +29,7 @@ def read_program(run: Invocation) -> None:
         if not (run.name == "command" and options.has("-v -V")):
             _run(run, options.operands[run.name == "timeout" :])
     elif run.name not in _READ_NO_FILE:
-        _PROGRAMS.get(run.name, file_programs.read_named)(run)
+        _PROGRAMS.get("python" if run.name.startswith("python") else run.name, file_programs.read_named)(run)
 
 
 def _run(run: Invocation, words: list[str], folder: str = "") -> None:
@@ -91,11 +91,18 @@ def _runner(run: Invocation) -> None:
         _run(run, Options(run.arguments[1:], "--with --python -p --group --extra", stop_at_operand=True).operands)
 
 
+def _python(run: Invocation) -> None:
+    if "teamgraph_cli" in run.arguments[:4] and "-m" in run.arguments[:3]:
+        _run(run, ["teamgraph", *run.arguments[run.arguments.index("teamgraph_cli") + 1 :]])
+    file_programs.read_named(run)
+
+
 _PROGRAMS: dict[str, Callable[[Invocation], None]] = {
     **file_programs.PROGRAMS,
     **dict.fromkeys(("sh", "bash", "zsh", "dash", "ksh"), _shell),
     **dict.fromkeys(("uv", "poetry", "pdm", "pipenv", "bundle", "pnpm"), _runner),
     "env": _env,
+    "python": _python,
     "xargs": _xargs,
     "find": _find,
     "git": git.read_git,

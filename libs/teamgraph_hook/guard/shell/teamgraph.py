@@ -25,7 +25,8 @@ _ADMINISTERING = {
 
 
 def read_teamgraph(run: Invocation) -> None:
-    if "--help" in run.arguments or "--dry-run" in run.arguments:
+    # After another option, either word could be that option's value.
+    if next((word for word in run.arguments if word.startswith("-")), "") in ("--help", "--dry-run"):
         return
     command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
     for commands, note in ((_OVERRULING, run.overrule), (_ADMINISTERING, run.administer)):
