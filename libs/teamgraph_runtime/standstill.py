@@ -73,8 +73,9 @@ class Standstill:
 
     async def report(self) -> Report:
         # A notice and not a problem: a load balancer must go on sending the restore's own requests.
-        notices = [self._restore.notice] if self._restore else []
-        return Report(notices=notices, figures={FIGURE: len(notices)})
+        # Every service knows, and once is enough to say it.
+        notices = [self._restore.notice] if self._restore and self._runtime.health.service == "gateway" else []
+        return Report(notices=notices, figures={FIGURE: int(self._restore is not None)})
 
     async def _hear(self, message: Msg) -> None:
         self._announced.set()
