@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 _UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 _INSIDE = "FAULTS_IN_OWN_NAMESPACE"
-_SIZE = "1500m"
+_SIZE = "768m"
 
 
 def enter_own_namespace():

@@ -4,14 +4,16 @@ import random
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
 
 from tests.faults import faults
 from tests.faults.agent import LANES, POLICY, Agent
 from tests.faults.history import KINDS, NEVER, check
 
 _PROJECTS = 2
+_TRICKLE_S = 0.25
 
 
 class Pace:
@@ -68,11 +70,8 @@ def run(stage, history, *, operations, count, seed, only=(), tell=print):
     recoveries_s = []
     with _working(agents) as pace:
         for number, name in enumerate(schedule):
-            # It strikes in full flow, and some of its share of the work is held back for the recovery.
-            pace.allow((number + 0.7) * operations / count)
-            pace.reach((number + 0.25) * operations / count)
-            catalogue[name](stage, random.Random(chance.random()))
-            pace.allow((number + 1) * operations // count)
+            fault = partial(catalogue[name], stage, random.Random(chance.random()))
+            _strike(fault, pace, range(number * operations // count, (number + 1) * operations // count))
             struck = time.monotonic()
             stage.recover()
             recoveries_s.append(time.monotonic() - struck)
@@ -95,6 +94,20 @@ def run(stage, history, *, operations, count, seed, only=(), tell=print):
         "planted faults missed": _missed_by_the_checker(agents, history),
         "minutes": round((time.monotonic() - began) / 60, 1),
     }
+
+
+def _strike(fault, pace, share):
+    """Of its share of the operations, half run at full speed as it begins, some while it lasts, and the rest after."""
+    quarter = len(share) // 4
+    pace.allow(share.start + 2 * quarter)
+    pace.reach(share.start + quarter)
+    with ThreadPoolExecutor(1) as thread:
+        lasting = thread.submit(fault)
+        for allowed in share[2 * quarter : 3 * quarter]:
+            if not wait([lasting], _TRICKLE_S).done:
+                pace.allow(allowed + 1)
+    lasting.result()
+    pace.allow(share.stop)
 
 
 @contextmanager

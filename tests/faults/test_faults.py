@@ -22,7 +22,7 @@ def test_a_short_run_breaks_no_promise_and_notices_what_is_planted():
 
     assert done.returncode == 0, done.stdout + done.stderr
     figures = json.loads(done.stdout)["sqlite"]
-    assert figures["operations"] == 300 and figures["failed attempts"] > 0
+    assert figures["operations"] == 300 and figures["acknowledged writes"] > 100
     assert sum(figures["faults"].values()) == len(faults)
 
 
