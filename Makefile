@@ -44,10 +44,12 @@ $(BIN)/uv:
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
 	$(call install,.)
+	@$(BIN)/python -m compileall -q libs services
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(call install,.[dev])
+	@$(BIN)/python -m compileall -q libs services
 	@touch .venv/.run $@
 
 # uv is much the faster, but only pip reads the mirror and certificates in pip's own configuration.

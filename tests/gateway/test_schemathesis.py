@@ -11,8 +11,8 @@ from tests.support.deployment import Deployment
 from tests.support.indexing import indexed
 
 EXAMPLES = os.environ.get("FUZZ_EXAMPLES", "10")
-# These end logins, pause the deployment or point it at other folders, so nothing else is called after them.
-LAST = {"token_revoke", "person_remove", "project_register", "project_forget", "restore_begin"}
+# These end logins or point the services at other folders, so they come last but for a restore, which pauses all.
+LAST = {"token_revoke", "person_remove", "project_register", "project_forget"}
 
 
 def fuzz(api, operations, folder):
@@ -41,7 +41,8 @@ def test_generated_requests_find_no_server_error(tmp_path):
         operations = {name: each for name, each in public_operations().items() if not each.waits}
         tools = {name for name, each in operations.items() if each.is_tool}
         fuzz(project.agent("dev"), tools, tmp_path)
-        fuzz(project.owner, operations.keys() - tools - LAST, tmp_path)
+        fuzz(project.owner, operations.keys() - tools - LAST - {"restore_begin"}, tmp_path)
         assert project.owner.whoami()["owner"]
         fuzz(project.owner, LAST, tmp_path)
+        fuzz(project.owner, {"restore_begin"}, tmp_path)
         assert "Traceback" not in deployment.log("services")
