@@ -13,6 +13,8 @@ from tests.support.project import Api
 from tests.support.waiting import eventually
 
 AGENTS = ("neo", "dev", "doc", "rev", "val", "admin")
+PATIENT = {"TEAMGRAPH_STALE_S": "3600"}
+"""These agents send no heartbeats, and must not lose their claims for it."""
 
 
 def play_demo(deployment):
@@ -35,7 +37,16 @@ class Scene:
         self.agents = {name: Api(Client(owner.url, self.owner.token_create(agent=name)["token"])) for name in AGENTS}
 
     def play(self):
-        for part in (self._runs, self._board, self._talk, self._knowledge, self._memory, self.show_life):
+        # Proposals come before the rules, or a shared mark would make them look like paraphrases of those.
+        for part in (
+            self._runs,
+            self._board,
+            self._talk,
+            self._proposals,
+            self._knowledge,
+            self._memory,
+            self.show_life,
+        ):
             part()
         return self
 
@@ -116,6 +127,9 @@ class Scene:
             admin.knowledge_relate(
                 **{"from": shop.PRODUCT}, to=other + mark, relationship=relationship + mark, detail=f"In cents{mark}"
             )
+
+    def _proposals(self):
+        admin, mark = self.agents["admin"], self.mark
         proposals = {
             "constraint": "The card reader refuses a total of zero",
             "decision": "Receipts are sent as plain text",

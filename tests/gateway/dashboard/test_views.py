@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.gateway.dashboard.scene import Scene, play_demo
+from tests.gateway.dashboard.scene import PATIENT, Scene, play_demo
 from tests.support.browser import await_loaded, card, go_to, sign_in
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
@@ -19,7 +19,7 @@ VIEWS = ("Team", "Knowledge", "Memory", "Health", "All projects")
 @pytest.fixture(scope="module")
 def scene(tmp_path_factory):
     # Knowledge spans a deployment, so the demo's rules would reach other modules' tests on the shared one.
-    with Deployment(tmp_path_factory.mktemp("demo"), together=True) as deployment:
+    with Deployment(tmp_path_factory.mktemp("demo"), together=True, settings=PATIENT) as deployment:
         yield Scene(deployment.owner, play_demo(deployment), MARKUP).play()
 
 
@@ -118,7 +118,7 @@ def test_a_person_adds_and_assigns_a_task_with_the_keyboard(page, scene):
     expect(page).to_have_title("Knowledge · Teamgraph")
 
 
-def test_a_person_unblocks_a_run_and_judges_a_debate(page, scene):
+def test_a_person_unblocks_a_run_and_stands_in_for_a_silent_judge(page, scene):
     dialog = opened(card(page, "Waiting on you"), "Refund a discounted order")
     shows(dialog, f"Who pays for the half cent?{MARKUP}")
     dialog.get_by_label("What should they do differently?").fill(f"The shop does.{MARKUP}")
@@ -126,11 +126,10 @@ def test_a_person_unblocks_a_run_and_judges_a_debate(page, scene):
     shows(dialog, "Running", f"The shop does.{MARKUP}")
     assert scene.owner.workflow(id=2)["runs"][0]["waiting_for"] == ["dev"]
 
-    opening = {"text": "Paper or mail?", "participants": ["dev", "rev"], "judge": "@owner", "rounds": 1}
-    debate = scene.agents["neo"].debate(action="open", **opening)["debates"][0]["id"]
-    for name in ("dev", "rev"):
-        scene.agents[name].debate(id=debate, action="pass")
+    opening = {"text": "Paper or mail?", "participants": ["dev", "rev"], "rounds": 1, "minutes": 0.001}
+    scene.agents["neo"].debate(action="open", **opening)
     dialog = opened(card(page, "Waiting on you"), "Paper or mail?")
+    click(dialog, "Judge it myself")
     dialog.get_by_label("Your decision").fill(f"Mail.{MARKUP}")
     click(dialog, "Decide")
     shows(dialog, "Decided", f"Mail.{MARKUP}")

@@ -1,6 +1,7 @@
 // The gateway's operations, and the session under which they are called.
 
 const PROOF = "teamgraph.proof";
+const PROOF_HEADER = "X-Teamgraph-Proof";
 const GIVE_UP_MS = 70_000;
 
 /** Announces `reached`, `lost` and `signed-out`. */
@@ -29,12 +30,14 @@ export async function call(operation, args = {}, { project = "", key = "", signa
   try {
     return await post(`v1/${operation}`, args, headers, signal);
   } catch (error) {
-    if (error.code === "unauthenticated") endSession("Your session has ended.");
+    // Another tab may have signed in anew while this call was under way.
+    const isCurrent = headers[PROOF_HEADER] === proofHeader()[PROOF_HEADER];
+    if (error.code === "unauthenticated" && isCurrent) endSession("Your session has ended.");
     throw error;
   }
 }
 
-const proofHeader = () => ({ "X-Teamgraph-Proof": localStorage.getItem(PROOF) ?? "" });
+const proofHeader = () => ({ [PROOF_HEADER]: localStorage.getItem(PROOF) ?? "" });
 
 function endSession(reason) {
   localStorage.removeItem(PROOF);

@@ -17,7 +17,7 @@ export function healthView({ live }) {
     about: "The deployment's services and queues, and this project's upkeep.",
     body: [
       region([status], headline),
-      h("div.columns", maintenanceCard(live), h("div.stack.leading", servicesCard(status), deadLettersCard(live), indexCard(live))),
+      h("div.columns", h("div.stack", maintenanceCard(live), deadLettersCard(live)), h("div.stack.leading", servicesCard(status), indexCard(live))),
     ],
   };
 }

@@ -2,11 +2,12 @@
 
 import { openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
-import { field, form, select } from "../ui/forms.js";
-import { badge, card, definitions, empty, facts, lines, row, timeline } from "../ui/parts.js";
+import { action, field, form, select } from "../ui/forms.js";
+import { badge, card, definitions, empty, facts, lines, notice, row, timeline } from "../ui/parts.js";
 import { region, unfolding } from "../ui/region.js";
 import { when } from "../ui/time.js";
 import { capital } from "../ui/words.js";
+import { lacksJudge } from "./stuck.js";
 
 const TONES = { decided: "good", cancelled: "quiet", judging: "warn" };
 
@@ -24,7 +25,7 @@ export function openDebate(team, id) {
     judging.hidden = true;
     const body = region([source], ({ debates: [debate] }) => {
       judging.hidden = !debate.waiting_for.includes(team.me.name);
-      return details(debate);
+      return [lacksJudge(debate) && judging.hidden && takeOver(team, debate), details(debate)];
     });
     return [body, judging];
   });
@@ -63,6 +64,14 @@ function argument({ kind, author, target, agree, round, text }) {
   const deeds = { proposal: "proposes", revision: "revises", critique: `${agree ? "agrees" : "disagrees"} with ${target}` };
   const tone = kind !== "critique" ? "accent" : agree ? "good" : "bad";
   return { title: `${author} ${deeds[kind]}`, by: `Round ${round}`, text, tone };
+}
+
+function takeOver(team, { id, judge }) {
+  const appoint = async (key) => {
+    await team.live.write("debate_appoint", { id, judge: team.me.name }, key);
+    return `You are the judge of debate ${id}.`;
+  };
+  return notice(`${judge} has given no verdict in time.`, "warn", action("Judge it myself", appoint));
 }
 
 function verdictForm(team, id, participants) {

@@ -54,7 +54,7 @@ const details = (task) => [
   h("p.headline", task.title),
   task.detail && h("p.prose", task.detail),
   definitions([
-    ["Status", capital(plain(task.status))],
+    ["Status", task.status === "todo" ? "To do" : capital(plain(task.status))],
     ["Assignee", task.assignee ?? "Nobody"],
     ["Priority", capital(task.priority)],
     ["Skill", task.skill],
