@@ -43,7 +43,7 @@ def test_finishing_frees_the_agent_and_announces_what_became_ready(project, team
     eventually(lambda: status_of(project, "ann") == "busy")
     assert ann.task_update(id=schema, status="done", note="Two tables")["now_ready"] == [api["id"]]
     assert status_of(project, "ann") == "idle"
-    assert "is done: Two tables Now ready: 2 (API)" in take_texts(lead)
+    assert "is done: Two tables\nNow ready: 2 (API)" in take_texts(lead)
     assert "Now ready: 2 (API)" in bob.channel(name="board")["posts"][0]["text"]
     assert "Keep the old routes" in take_texts(bob)
     assert "ready for you to claim" in bob.open_work()["items"][0]["text"]
@@ -153,3 +153,17 @@ def test_a_watcher_hears_of_any_change(project, team):
         watching = pool.submit(project.owner.project_watch, after=position, timeout_s=50)
         team[0].task_add(title="Schema")
         assert watching.result()["position"] > position
+
+
+def test_an_assignee_is_asked_again_once_a_dependency_that_came_later_is_closed(team):
+    lead, _, bob = team
+    lead.task_add(title="API", assignee="bob"), lead.task_add(title="Schema")
+    assert "Task 1 is ready for you" in take_texts(bob)
+    lead.task_update(id=1, depends_on=[2])
+    assert bob.message_status()["messages"] == []
+    lead.task_update(id=2, status="cancelled")
+    assert "Task 1 is ready for you" in take_texts(bob)
+
+    lead.task_update(id=2, status="todo")
+    lead.task_update(id=2, status="cancelled")
+    assert "Task 1 is ready for you" in take_texts(bob)

@@ -20,7 +20,9 @@ _READY_NAMED = 20
 def claim(transaction: Transaction, caller: Caller, card: Card) -> Card:
     """Raises Conflict, naming the holder. Even the holder's own second session loses."""
     if card.status != "todo" or card.assignee not in (None, caller.name):
-        raise Conflict(f"Task {card.id} cannot be claimed. {standing(card)}")
+        is_own = card.status in HELD and card.assignee == caller.name
+        advice = " If this session claimed it, go on with it: a note needs no status." * is_own
+        raise Conflict(f"Task {card.id} cannot be claimed. {standing(card)}{advice}")
     _require_closed(transaction, card, card.depends_on, "depends on")
     card = offers.retract(transaction, card).replace(since=transaction.now)
     card = card.replace(status="in_progress", assignee=caller.name, lease=transaction.next_id("lease"))
@@ -120,8 +122,9 @@ def _close(transaction: Transaction, caller: Caller, card: Card, status: TaskSta
         _tell(transaction, caller.name, card.assignee, f"{_named(card)} is {status}. Stop working on it.")
     record(transaction, offers.retract(transaction, card).replace(status=status), caller.name, status)
     ready = [each for each in by_urgency(transaction) if card.id in each.depends_on and is_ready(transaction, each)]
-    freed = f" Now ready: {'; '.join(f'{each.id} ({each.title})' for each in ready[:_READY_NAMED])}." if ready else ""
-    _announce(transaction, caller.name, card, f"{_named(card)} is {_said(status, note)}{freed}")
+    freed = "; ".join(f"{each.id} ({each.title})" for each in ready[:_READY_NAMED])
+    news = f"{_named(card)} is {_said(status, note)}"
+    _announce(transaction, caller.name, card, f"{news}\nNow ready: {freed}." if freed else news)
     return [each.id for each in ready]
 
 

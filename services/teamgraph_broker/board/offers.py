@@ -12,6 +12,10 @@ from teamgraph_core.errors import NotFound
 def offer_ready(transaction: Transaction, crew: Crew, actor: str = "") -> None:
     """Give each ready task that needs a skill to an idle agent, and ask each assignee once."""
     cards = by_urgency(transaction)
+    for card in cards:
+        if card.request and not is_ready(transaction, card):
+            # It has come to wait for another task, so its assignee is asked afresh when that is closed.
+            save(transaction, retract(transaction, card))
     ready = [card for card in cards if is_ready(transaction, card)]
     occupied = {card.assignee for card in ready} | {card.assignee for card in cards if card.status == "in_progress"}
     idle = [agent for agent in transaction.all(ROSTER) if agent.status == "idle" and agent.name in crew.online]
