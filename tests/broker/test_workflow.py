@@ -102,6 +102,25 @@ def test_three_rounds_of_feedback_hand_the_run_to_a_person(project):
     assert run.complete("neo", "feedback")["step"] == "validation"
 
 
+def test_feedback_goes_into_the_proposal_and_not_into_a_file_that_nobody_would_read(project):
+    run = TeamRun(project)
+    run.go_to("feedback")
+    project.write({"handoff/neo/proposal-2.md": "Something else"})
+    with pytest.raises(Invalid, match=r"in handoff/neo/proposal\.md itself"):
+        run.complete("neo", "feedback", file="handoff/neo/proposal-2.md")
+    assert run.complete("neo", "feedback", file="handoff/neo/proposal.md")["step"] == "spec"
+
+
+def test_an_approval_that_blocks_the_run_is_told_which_file_changed(project):
+    run = TeamRun(project, workflow="small")
+    run.go_to("review")
+    for number in range(3):
+        project.write({"test.log": str(number)})
+        reply = run.agents["rev"].workflow(action="complete", id=run.id, step="review", outcome="approved")
+    assert reply["runs"][0]["status"] == "blocked"
+    assert "test.log changed" in reply["note"]
+
+
 @pytest.mark.parametrize(
     ("at", "edit", "back_to"),
     [

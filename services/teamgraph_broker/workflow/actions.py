@@ -143,6 +143,11 @@ def _require_deliverables(run: Progress, request: WorkflowCall) -> Content:
         raise Invalid("note: say why it is rejected, or give the file that does.")
     if step.writes_file and request.file is None:
         raise Invalid(f"file: {step.name} is completed with the file that you wrote, for the next steps to read.")
+    if request.file and not step.writes_file and (judged := _to_revise(run)) and request.file not in judged:
+        # The verdict and the later steps would go on reading the old version.
+        raise Invalid(
+            f"file: make your changes in {', '.join(judged)} itself, and leave file out. A note says the rest."
+        )
     if content is None:
         raise Invalid(
             "Approvals are bound to content, and the broker cannot see your checkout. Connect through "
@@ -151,6 +156,12 @@ def _require_deliverables(run: Progress, request: WorkflowCall) -> Content:
     if request.file and content.documents.get(request.file, DELETED) == DELETED:
         raise Invalid(f"file: {request.file} is no file. Write it first, and give its path from the repository's root.")
     return content
+
+
+def _to_revise(run: Progress) -> list[str]:
+    """The files that the previous step judged, if its rejection leads to this one."""
+    previous = run.steps[run.position - 1]
+    return run.files_of(previous.reads) if run.position and previous.on_reject == run.step.name else []
 
 
 def _require_commit(transaction: Transaction, run: Progress, content: Content) -> None:

@@ -121,6 +121,6 @@ def _overview(transaction: Transaction) -> Runs:
 
 def _reply(transaction: Transaction, run: Progress) -> Runs:
     """Going back must not pass for success, so the reply says why it did."""
-    last = transaction.all(EVENTS.of(run.id))[-1]
+    last = next(each for each in reversed(transaction.all(EVENTS.of(run.id))) if each.what != "blocked")
     note = f"The run is back at {last.step}: {last.note}." if last.what == "outdated" else None
     return Runs(runs=[views.in_brief(run)], note=note)
