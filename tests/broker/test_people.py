@@ -5,6 +5,7 @@ import pytest
 
 from teamgraph_core.client import Client
 from teamgraph_core.errors import Conflict, Forbidden, Invalid, Unauthenticated
+from tests.support.teamwork import take_texts
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def test_a_person_is_invited_joins_and_is_removed_from_the_command_line(project,
     agent = Client(project.deployment.url, project.cli("token", "helper", **laptop).stdout.strip())
     assert agent.call("whoami")["person"] == name
     assert name in project.cli("people", "list").stdout
-    project.cli("people", "remove", name)
+    project.cli("people", "remove", f"@{name}")
     with pytest.raises(Unauthenticated):
         agent.call("whoami")
 
@@ -42,6 +43,26 @@ def test_tokens_stay_dead_when_a_removed_person_is_invited_again(project, name):
     for client in (first.client, agent):
         with pytest.raises(Unauthenticated):
             client.call("whoami")
+
+
+def test_nothing_goes_on_waiting_for_a_removed_person(deployment, name):
+    project = deployment.project('[[workflow.steps.release]]\nname = "sign-off"\nroles = ["person"]')
+    leaver, ann, bob = join(project, name), project.agent("ann"), project.agent("bob")
+    leaver.workflow(action="start", title="Version 2", workflow="release")
+    leaver.debate(action="open", text="Tabs?", participants=["ann", "bob"])
+    ann.debate(action="pass", id=1), bob.debate(action="pass", id=1)
+    leaver.task_add(title="Begun"), leaver.task_claim(id=1), leaver.file_reserve(paths=["src"])
+    question = ann.message_send(to=f"@{name}", text="Which key?")["id"]
+
+    project.owner.person_remove(name=name)
+    inherited = take_texts(project.owner)
+    assert "teamgraph run complete 1 sign-off" in inherited
+    assert "teamgraph debate verdict 1" in inherited
+    assert f"request {question} gets no response. Ask @owner" in take_texts(ann)
+    assert ann.message_status()["messages"] == []
+    assert ann.task_claim()["title"] == "Begun"
+    assert ann.file_reserve()["reservations"] == []
+    assert take_texts(join(project, name)) == ""
 
 
 def test_revoking_one_machines_login_ends_only_its_agents(project, name):

@@ -68,7 +68,7 @@ def invite(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the command with which a person joins, or adds a machine."""
-    connection = Connection(as_person=True)
+    connection, name = Connection(as_person=True), name.removeprefix("@")
     invited = connection.call("person_invite", {"name": name, "owner": owner})
     _print_invitation(name, connection.client.url, invited, as_json)
 
@@ -83,7 +83,8 @@ def list_people(as_json: JsonFlag = False) -> None:
 
 @people.command()
 def remove(name: str, as_json: JsonFlag = False) -> None:
-    """Remove a person, which ends their logins and every token minted under those."""
+    """Remove a person, which ends their logins and every token minted under those. Their runs become yours."""
+    name = name.removeprefix("@")
     Connection(as_person=True).call("person_remove", {"name": name})
     print_json({"removed": name}) if as_json else print(f"{name} is removed, and their tokens have ended.")
 

@@ -95,6 +95,16 @@ def withdraw(transaction: Transaction, id: int) -> None:
         _close(transaction, message, response=None)
 
 
+def close_inbox(transaction: Transaction, reader: str) -> list[Message]:
+    """Settle all the mail of someone who will read no more, and return the requests that go unanswered."""
+    for id in transaction.keys(UNREAD.of(reader)):
+        _mark_read(transaction, reader, int(id))
+    requests = [find(transaction, int(id))[0] for id in transaction.keys(UNANSWERED.of(reader))]
+    for request in requests:
+        withdraw(transaction, request.id)
+    return requests
+
+
 def find(transaction: Transaction, id: int) -> tuple[Message, Receipt]:
     """Raises NotFound."""
     message, receipt = transaction.get(MESSAGES, id), transaction.get(RECEIPTS, id)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.state import Transaction
+from teamgraph_broker.people.handover import hand_over
 from teamgraph_broker.people.minting import ID_LENGTH, log_in, mint
 from teamgraph_broker.presence.roster import ROSTER, Member
 from teamgraph_contracts.caller import Caller
@@ -63,10 +65,15 @@ async def remove(broker: Broker, call: Call, request: api.PersonNamed) -> Empty:
     people = await broker.directory.people.items()
     if request.name not in people:
         raise NotFound(f"There is no person {request.name!r}.{suggest(request.name, people)}")
-    if not any(person.owner for name, person in people.items() if name != request.name):
+    owners = [person.address for name, person in people.items() if person.owner and name != request.name]
+    if not owners:
         raise Conflict(f"{request.name} is the only owner. Invite another owner first.")
     await broker.directory.people.delete(request.name)
     await _delete_grants(broker, lambda grant: grant.person == request.name)
+    heir = call.caller.name if call.caller.name in owners else owners[0]
+    rule = partial(hand_over, leaver=people[request.name].address, heir=heir)
+    for project in await broker.directory.projects.items():
+        await broker.log(project).update(api.PERSON_REMOVE.name, rule)
     return Empty()
 
 
