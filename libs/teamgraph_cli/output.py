@@ -13,6 +13,13 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def defers_to_subcommand(context: typer.Context, as_json: bool) -> bool:
+    """For a group that lists when it is called by itself. A `--json` before its subcommand counts for that one."""
+    if context.invoked_subcommand and as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+    return context.invoked_subcommand is not None
+
+
 def printable(text: str) -> str:
     """Text that others wrote must not steer the terminal."""
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))

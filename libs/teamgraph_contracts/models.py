@@ -94,8 +94,9 @@ class ActionRequest(Request):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the closest known name. Empty when none is close."""
-    closest = difflib.get_close_matches(name[:200], list(known), n=1)
-    return f" Did you mean {closest[0]!r}?" if closest else ""
+    spellings = {each.lower(): each for each in known}
+    closest = difflib.get_close_matches(name[:200].lower(), spellings, n=1)
+    return f" Did you mean {spellings[closest[0]]!r}?" if closest else ""
 
 
 def _accepts(names: list[str]) -> str:

@@ -96,9 +96,12 @@ def test_a_response_cannot_be_answered_and_only_the_addressee_responds(project, 
         dev.message_send(reply_to=response, text="Thanks!")
 
 
-def test_mail_to_an_unknown_agent_fails_and_mail_to_an_offline_one_waits(dev, reviewer):
+def test_mail_to_an_unknown_agent_fails_and_mail_to_an_offline_one_waits(project, dev, reviewer):
     with pytest.raises(NotFound, match="Did you mean 'reviewer'"):
         dev.message_send(to="reveiwer", text="Hello")
+    project.agent("rev")
+    with pytest.raises(NotFound, match="Did you mean 'dev'"):
+        dev.message_send(to="Dev", text="Hello")
     assert "queued" in dev.message_send(to="reviewer", text="Hello")["note"]
     assert texts(inbox(reviewer)) == ["Hello"]
 

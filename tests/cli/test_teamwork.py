@@ -12,7 +12,7 @@ from tests.support.teamwork import TEAM, TeamRun, take_texts
 
 def test_a_person_sees_and_changes_the_board(project):
     dev = project.agent("dev")
-    project.cli("board", "add", "Design", "the schema")
+    assert json.loads(project.cli("board", "--json", "add", "Design", "the schema").stdout)["id"] == 1
     added = project.cli("board", "add", "API \x1b[2J", "--depends-on", 1, "--assignee", "dev", "--priority", "high")
     assert added.stdout.startswith("Task 2: waits for 1, dev.")
     assert [line.split()[:2] for line in project.cli("board").stdout.splitlines()[1:]] == [

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, local_time, print_json, print_reply, print_table
+from teamgraph_cli.output import JsonFlag, defers_to_subcommand, local_time, print_json, print_reply, print_table
 
 app = typer.Typer()
 board = typer.Typer()
@@ -44,7 +44,7 @@ def list_tasks(
     as_json: JsonFlag = False,
 ) -> None:
     """See and change the task board. By itself, it lists the open tasks."""
-    if context.invoked_subcommand:
+    if defers_to_subcommand(context, as_json):
         return
     tasks = Connection().call("board_list")["tasks"]
     tasks = [task for task in tasks if everything or task["status"] not in (Status.done, Status.cancelled)]
@@ -129,7 +129,7 @@ def cancel(id: TaskId, note: Note = None, as_json: JsonFlag = False) -> None:
 @reservations.callback(invoke_without_command=True)
 def list_reservations(context: typer.Context, as_json: JsonFlag = False) -> None:
     """See who has reserved which files, and take or release reservations."""
-    if not context.invoked_subcommand:
+    if not defers_to_subcommand(context, as_json):
         _show_reservations(Connection().call("file_reserve"), as_json)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_reply, print_table
+from teamgraph_cli.output import JsonFlag, defers_to_subcommand, print_reply, print_table
 
 app = typer.Typer()
 debates = typer.Typer()
@@ -18,7 +18,7 @@ DebateId = Annotated[int, typer.Argument(metavar="DEBATE", help="Its number.")]
 @debates.callback(invoke_without_command=True)
 def list_debates(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Open, read and judge debates. By itself, it lists them."""
-    if context.invoked_subcommand:
+    if defers_to_subcommand(context, as_json):
         return
     listed = Connection().call("debate_list")
     if as_json or not listed["debates"]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, local_time, print_json, print_reply, print_table
+from teamgraph_cli.output import JsonFlag, defers_to_subcommand, local_time, print_json, print_reply, print_table
 
 app = typer.Typer()
 runs = typer.Typer()
@@ -20,7 +20,7 @@ _MARKS = {"done": "✓", "current": "▶", "pending": " "}
 @runs.callback(invoke_without_command=True)
 def list_runs(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Start, follow, unblock or cancel runs of a workflow. By itself, it lists them."""
-    if context.invoked_subcommand:
+    if defers_to_subcommand(context, as_json):
         return
     listed = Connection().call("workflow")
     if as_json or not listed["runs"]:
@@ -124,8 +124,9 @@ def _standing(run: dict[str, Any]) -> str:
 
 
 def _event(event: dict[str, Any]) -> str:
-    said = " ".join(filter(None, [event.get("note"), event.get("file") and f"({event['file']})"]))
-    what = (
-        event["what"] if event["what"] in ("started", "cancelled", "unblocked") else f"{event['step']} {event['what']}"
-    )
-    return f"{local_time(event['time'])}  {what} by {event['actor']}{' '.join(f': {said}'.split()) if said else ''}"
+    step = "" if event["what"] in ("started", "cancelled", "unblocked") else f"{event['step']} "
+    actor = "" if event["what"] in ("outdated", "blocked") else f" by {event['actor']}"
+    file = f" ({event['file']})" if "file" in event else ""
+    note = f": {event['note']}" if event.get("note") else ""
+    line = f"{step}{event['what']}{actor}{file}{note}"
+    return f"{local_time(event['time'])}  {' '.join(line.split())}"

@@ -74,7 +74,8 @@ def pass_turn(transaction: Transaction, caller: Caller, floor: Floor, request: D
 
 def decide(transaction: Transaction, caller: Caller, floor: Floor, request: DebateCall) -> Floor:
     if caller.name != floor.judge:
-        raise Forbidden(f"Only {floor.judge}, the judge, can decide debate {floor.id}.")
+        advice = f" `teamgraph debate appoint {floor.id} {caller.name}` makes that you." * (caller.kind == "person")
+        raise Forbidden(f"Only {floor.judge}, the judge, can decide debate {floor.id}.{advice}")
     _require_phase(floor, "judging")
     arguments = arguments_of(transaction, floor)
     stated = positions(arguments)

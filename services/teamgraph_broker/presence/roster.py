@@ -32,7 +32,7 @@ def member(transaction: Transaction, name: str) -> Member:
         names = transaction.keys(ROSTER)
         raise NotFound(
             f"There is no agent {name!r} in this project.{suggest(name, names)} "
-            f"Agents: {', '.join(names[:_NAMES_LISTED]) or 'none yet'}."
+            f"Agents: {', '.join(names[:_NAMES_LISTED]) or 'none yet'}. A person's name takes an @."
         )
     return found
 
