@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 
 import pytest
 
@@ -107,7 +108,10 @@ def test_twelve_processes_race_fifty_times_over_two_replicas_and_one_wins_each_t
             spellings = [f"src/{round}/tax.py", f"src/{round}/*.py", f"src/{round}"]
             race("file_reserve", lambda number, spellings=spellings: {"paths": [spellings[number % 3]]})
         assert len(project.owner.reservation_list()["reservations"]) == 50
-        assert [each["service"] for each in stack.owner.call("status")["services"]].count("broker") == 2
+    for replica in ("broker", "second"):
+        calls = [json.loads(line) for line in stack.log(replica).splitlines()]
+        served = {(call["message"], call.get("outcome")) for call in calls}
+        assert served >= set(product(["task_claim", "file_reserve"], ["ok", "conflict"])), replica
 
 
 def test_what_a_killed_agent_held_returns_by_itself_and_its_late_finish_is_refused(stack):
