@@ -80,7 +80,7 @@ export class Live {
   /** Everything is read again when the project's log moves, and what is not in the log every few seconds. */
   async watch() {
     let position;
-    for (let restMs = 0; await this.#rest(restMs); ) {
+    for (let restMs = 0; await this.#rest(restMs);) {
       const reply = await this.read("project_watch", { after: position, timeout_s: WATCH_S }).catch(() => ({}));
       const isAnswered = reply.position !== undefined;
       const isQuiet = isAnswered && reply.position === position;

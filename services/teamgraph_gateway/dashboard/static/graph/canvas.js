@@ -47,7 +47,8 @@ export class Canvas {
 
   choose(id) {
     for (const node of this.nodes.values()) node.element.classList.toggle("chosen", node.id === id);
-    for (const { element, from, to } of this.#edges.values()) element.classList.toggle("chosen", from.id === id || to.id === id);
+    for (const { element, from, to } of this.#edges.values())
+      element.classList.toggle("chosen", from.id === id || to.id === id);
   }
 
   #addNode(node) {

@@ -14,16 +14,23 @@ export function maintenanceCard(live) {
 }
 
 function report({ cycle, under_way, next_due }) {
-  const next = under_way ? `Cycle ${under_way} is under way` : next_due ? ["Next due ", when(next_due)] : "The schedule is off";
+  const next = under_way
+    ? `Cycle ${under_way} is under way`
+    : next_due
+      ? ["Next due ", when(next_due)]
+      : "The schedule is off";
   return h(
     "div.list",
     h("div.row", facts(cycle && [`Cycle ${cycle.number} finished `, when(cycle.finished)], next)),
-    cycle ? [cycle.steps.map(step), cycle.verifications.map(verification)] : empty("health", "No cycle has finished yet"),
+    cycle
+      ? [cycle.steps.map(step), cycle.verifications.map(verification)]
+      : empty("health", "No cycle has finished yet"),
   );
 }
 
 function step({ name, seconds, changed, expired, checked, problems, notices }) {
-  const counts = (counted, verb = "") => Object.entries(counted).map(([what, value]) => `${number(value)} ${plain(what)}${verb}`);
+  const counts = (counted, verb = "") =>
+    Object.entries(counted).map(([what, value]) => `${number(value)} ${plain(what)}${verb}`);
   const done = [...counts(changed), ...counts(expired, " expired"), ...counts(checked, " checked")];
   return h(
     "div.row",

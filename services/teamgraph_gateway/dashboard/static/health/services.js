@@ -9,8 +9,16 @@ export function servicesCard(status) {
   const body = region([status], ({ services, missing, version, bus_version }) =>
     h(
       "div.list",
-      missing.map((name) => h("div.row", lines(capital(name), facts(["Start it: ", h("code", `teamgraph serve ${name}`)])), badge("Not running", "bad"))),
-      services.toSorted((a, b) => a.service.localeCompare(b.service) || a.instance.localeCompare(b.instance)).map(replica),
+      missing.map((name) =>
+        h(
+          "div.row",
+          lines(capital(name), facts(["Start it: ", h("code", `teamgraph serve ${name}`)])),
+          badge("Not running", "bad"),
+        ),
+      ),
+      services
+        .toSorted((a, b) => a.service.localeCompare(b.service) || a.instance.localeCompare(b.instance))
+        .map(replica),
       h("div.row", facts(`Teamgraph ${version}`, `NATS ${bus_version}`)),
     ),
   );

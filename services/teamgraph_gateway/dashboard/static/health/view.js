@@ -17,7 +17,11 @@ export function healthView({ live }) {
     about: "The deployment's services and queues, and this project's upkeep.",
     body: [
       region([status], headline),
-      h("div.columns", h("div.stack", maintenanceCard(live), deadLettersCard(live)), h("div.stack.leading", servicesCard(status), indexCard(live))),
+      h(
+        "div.columns",
+        h("div.stack", maintenanceCard(live), deadLettersCard(live)),
+        h("div.stack.leading", servicesCard(status), indexCard(live)),
+      ),
     ],
   };
 }
@@ -33,7 +37,12 @@ function headline({ ready, services, missing }) {
   const trouble = missing.length ? `Not running: ${missing.join(", ")}` : "A service reports a problem";
   return h(
     "div.figures",
-    figure("Deployment", ready ? "Ready" : "Not ready", ready ? "Every service answers" : trouble, ready ? "good" : "bad"),
+    figure(
+      "Deployment",
+      ready ? "Ready" : "Not ready",
+      ready ? "Every service answers" : trouble,
+      ready ? "good" : "bad",
+    ),
     queue("Files queued", "file_batches_queued", "Batches to be indexed"),
     queue("Vectors pending", "vector_backlog", "Texts to be embedded"),
     queue("Expert questions", "expert_questions_queued", "In line for an answer"),
@@ -43,7 +52,8 @@ function headline({ ready, services, missing }) {
 
 function deadLettersCard(live) {
   const list = unfolding("dead-letters", 8);
-  const line = ({ path, error, time }) => h("div.row", lines(h("code", path), h("span.prose", error)), facts(when(time)));
+  const line = ({ path, error, time }) =>
+    h("div.row", lines(h("code", path), h("span.prose", error)), facts(when(time)));
   const body = region([live.source("index_dead_letters")], ({ dead_letters }) =>
     dead_letters.length ? list(dead_letters, line) : empty("check", "No file has failed to index"),
   );
@@ -55,7 +65,11 @@ function indexCard(live) {
   const body = region([live.source("index_plan")], ({ tracked }) => {
     if (!tracked.commit) return empty("search", "No commit is indexed", "Run `teamgraph index` in the repository.");
     const committed = when(new Date(1000 * tracked.committed).toISOString());
-    return definitions([["Branch", tracked.branch], ["Commit", h("code", tracked.commit.slice(0, 12))], ["Committed", committed]]);
+    return definitions([
+      ["Branch", tracked.branch],
+      ["Commit", h("code", tracked.commit.slice(0, 12))],
+      ["Committed", committed],
+    ]);
   });
   return card("Indexed code", body);
 }

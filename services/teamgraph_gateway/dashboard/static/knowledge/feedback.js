@@ -6,8 +6,18 @@ import { field, form, select } from "../ui/forms.js";
 import { button, empty, withCode } from "../ui/parts.js";
 import { shorten } from "../ui/words.js";
 
-const ROLES = [["founder", "Founder"], ["csm", "Customer success"], ["client", "Client"], ["user", "User"], ["engineer", "Engineer"]];
-const TOPICS = [["design", "How it looks or feels"], ["business", "How the business works"], ["platform", "A device or platform"]];
+const ROLES = [
+  ["founder", "Founder"],
+  ["csm", "Customer success"],
+  ["client", "Client"],
+  ["user", "User"],
+  ["engineer", "Engineer"],
+];
+const TOPICS = [
+  ["design", "How it looks or feels"],
+  ["business", "How the business works"],
+  ["platform", "A device or platform"],
+];
 
 export function giveFeedback(live, me, rules) {
   openDialog("Give feedback", ({ close }) => {
@@ -41,7 +51,11 @@ function fields(me, rules) {
   const onchange = ({ target }) => (fresh.disabled = fresh.hidden = Boolean(target.value));
   const earlier = [["", "No, it is new"], ...rules.map(({ id, title }) => [id, shorten(title, 90)])];
   return [
-    field("What did you notice?", h("textarea", { name: "feedback", rows: 3, required: true, autofocus: true }), "In your own words."),
+    field(
+      "What did you notice?",
+      h("textarea", { name: "feedback", rows: 3, required: true, autofocus: true }),
+      "In your own words.",
+    ),
     rules.length > 0 && field("Has it been said before?", select({ name: "repeat_of", onchange }, earlier)),
     fresh,
     h(
@@ -55,13 +69,21 @@ function fields(me, rules) {
 function asRequest({ feedback, source, role, repeat_of, title, type }, rules) {
   const known = rules.find((rule) => rule.id === repeat_of);
   // A repeat can only raise and widen a rule. The lowest level and the narrowest scope leave both as they are.
-  const rule = known ? { title: known.title, type: "business", severity: "nice-to-have", scope: "screen", repeat_of } : { title, type, severity: "should" };
+  const rule = known
+    ? { title: known.title, type: "business", severity: "nice-to-have", scope: "screen", repeat_of }
+    : { title, type, severity: "should" };
   return { feedback, source, role, rules: [rule] };
 }
 
 function askIfRepeat(live, request, reply, thank) {
-  const options = [["", "No, it is something else"], ...reply.likely_repeats.map((each) => [each.repeat_of, each.existing_title])];
-  const question = field("It is saved. Does it say the same as an earlier rule?", select({ name: "repeat_of" }, options, options[1][0]));
+  const options = [
+    ["", "No, it is something else"],
+    ...reply.likely_repeats.map((each) => [each.repeat_of, each.existing_title]),
+  ];
+  const question = field(
+    "It is saved. Does it say the same as an earlier rule?",
+    select({ name: "repeat_of" }, options, options[1][0]),
+  );
   return form("Continue", question, async ({ repeat_of }, key) => {
     const amended = { ...request, amends: reply.feedback_id, rules: [{ ...request.rules[0], repeat_of }] };
     thank(repeat_of ? await live.write("knowledge_ingest", amended, key) : reply);
@@ -72,6 +94,12 @@ function thanks({ repeat_details: [repeat], notices }) {
   const outcome = repeat
     ? `This has now come up ${repeat.repeat_count} times, and the rule counts for more each time.`
     : "It is now one of the team's rules. If it has to be said again, it becomes stricter.";
-  const technical = notices && h("details", h("summary", "Notes for engineers"), notices.map((text) => h("p", withCode(text))));
+  const technical =
+    notices &&
+    h(
+      "details",
+      h("summary", "Notes for engineers"),
+      notices.map((text) => h("p", withCode(text))),
+    );
   return [empty("check", "Thank you", outcome), technical];
 }

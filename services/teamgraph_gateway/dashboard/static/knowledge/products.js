@@ -13,7 +13,10 @@ export function productsCard(live) {
   const body = region([live.source("product_map")], ({ products, relations }) => {
     if (!products.length) return empty("projects", "No products yet", "They appear as rules and decisions name them.");
     const canvas = new Canvas("Products and how they connect");
-    canvas.add(products.map(node), relations.map(({ from, to, relationship }) => ({ source: from, target: to, label: relationship })));
+    canvas.add(
+      products.map(node),
+      relations.map(({ from, to, relationship }) => ({ source: from, target: to, label: relationship })),
+    );
     return [h("div.product-map", canvas.element), list(relations, line)];
   });
   return card("Product map", body);
@@ -26,4 +29,5 @@ const node = ({ name, rules, gates }) => ({
   hue: gates ? GATED_HUE : PLAIN_HUE,
 });
 
-const line = ({ from, to, relationship, detail }) => h("div.row", lines(`${from} → ${to}`, facts(relationship, detail)));
+const line = ({ from, to, relationship, detail }) =>
+  h("div.row", lines(`${from} → ${to}`, facts(relationship, detail)));

@@ -20,7 +20,10 @@ export function proposalsCard(live, everywhere) {
 
 function entry(live, { id, kind, title, reason, quote, author, repo, time }) {
   const settle = (label, confirm, kind) =>
-    action(label, async (key) => (await live.write("proposal_settle", { id, confirm }, key)).summary, { kind, key: `${label}-${id}` });
+    action(label, async (key) => (await live.write("proposal_settle", { id, confirm }, key)).summary, {
+      kind,
+      key: `${label}-${id}`,
+    });
   return h(
     "article.proposal",
     { "aria-label": title },

@@ -14,10 +14,16 @@ export function rulesCard(live, source) {
   const body = region([source], ({ rules }) => {
     filter.hidden = !rules.length;
     if (!rules.length) {
-      return empty("knowledge", "No rules yet", "Feedback becomes a rule. Said twice it is a must, and three times a gate in CI.");
+      return empty(
+        "knowledge",
+        "No rules yet",
+        "Feedback becomes a rule. Said twice it is a must, and three times a gate in CI.",
+      );
     }
     const wanted = filter.value.trim().toLowerCase();
-    const matching = rules.filter((rule) => `${rule.title} ${rule.source_name} ${rule.level}`.toLowerCase().includes(wanted));
+    const matching = rules.filter((rule) =>
+      `${rule.title} ${rule.source_name} ${rule.level}`.toLowerCase().includes(wanted),
+    );
     return matching.length ? list(matching, (rule) => line(live, rule)) : empty("search", "No rule matches");
   });
   filter.addEventListener("input", body.redraw);

@@ -10,7 +10,12 @@ import { day } from "../ui/time.js";
 import { capital, count } from "../ui/words.js";
 import { levelBadge } from "./levels.js";
 
-const DETECTORS = { ci: "Caught in CI", review: "Caught in review", guard: "Caught before an edit", "repeated-feedback": "Had to be said again" };
+const DETECTORS = {
+  ci: "Caught in CI",
+  review: "Caught in review",
+  guard: "Caught before an edit",
+  "repeated-feedback": "Had to be said again",
+};
 
 export const detection = (detector) => DETECTORS[detector] ?? "Broken";
 
@@ -40,7 +45,14 @@ const details = (live, { rule, products, violation_count }) => [
     ["Files", code(rule.paths?.join(" "))],
     ["Forbids", code(rule.forbid)],
     ["Requires", code(rule.require)],
-    ["Id", h("a", { href: href(live.project, "memory", { node: rule.id }), key: "graph", title: "Open in the graph" }, rule.id)],
+    [
+      "Id",
+      h(
+        "a",
+        { href: href(live.project, "memory", { node: rule.id }), key: "graph", title: "Open in the graph" },
+        rule.id,
+      ),
+    ],
   ]),
 ];
 
@@ -74,7 +86,10 @@ function story({ rule, origin, violations, history }) {
 }
 
 function resolveForm(live, id) {
-  const reason = field("Has it been put right? Say how", h("input", { name: "reason", required: true, maxlength: 500 }));
+  const reason = field(
+    "Has it been put right? Say how",
+    h("input", { name: "reason", required: true, maxlength: 500 }),
+  );
   return form("Mark as resolved", reason, async (values, key) => {
     toast((await live.write("violation_resolve", { id, ...values }, key)).summary);
   });

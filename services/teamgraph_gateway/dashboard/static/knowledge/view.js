@@ -20,7 +20,10 @@ export function knowledgeView({ live, me, params }) {
   const rules = live.source("rule_list", { everywhere, limit: MOST_RULES });
   const health = live.source("knowledge_health", { scope: everywhere ? "global" : "repo" });
   const onchange = ({ target }) => (location.hash = href(live.project, "knowledge", target.value && { everywhere: 1 }));
-  const reaches = [["", "This project"], ["all", "All projects"]];
+  const reaches = [
+    ["", "This project"],
+    ["all", "All projects"],
+  ];
   live.poll(EVERY_MS);
   return {
     title: "Knowledge",
@@ -50,7 +53,12 @@ function headline({ rules, total }, { counts, compliance, founder_repeat_feedbac
   const fromFounders = founders.still_recurring ? `, ${founders.still_recurring} from founders` : "";
   return h(
     "div.figures.led",
-    figure("Still recurring", recurring, `Rules repeated and not yet resolved${fromFounders}`, recurring ? "bad" : "good"),
+    figure(
+      "Still recurring",
+      recurring,
+      `Rules repeated and not yet resolved${fromFounders}`,
+      recurring ? "bad" : "good",
+    ),
     figure("Rules", total, `${count(gates, "gate")} in CI`),
     figure("Broken this month", compliance.violated_this_month, `of ${count(compliance.total_rules, "rule")}`),
     figure("Decisions", counts.decisions, `and ${count(counts.constraints, "constraint")}`),

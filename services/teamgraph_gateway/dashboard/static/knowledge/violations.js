@@ -13,7 +13,13 @@ const LATEST = 3;
 export function violationsCard(live, everywhere) {
   const body = region([live.source("violation_history", { days: 7 * WEEKS, everywhere })], ({ days, latest }) => {
     if (!days.some((each) => each.violations)) return empty("check", `No violations in ${WEEKS} weeks`);
-    return [chart(byWeek(days)), h("div.list", latest.slice(0, LATEST).map((violation) => line(live, violation)))];
+    return [
+      chart(byWeek(days)),
+      h(
+        "div.list",
+        latest.slice(0, LATEST).map((violation) => line(live, violation)),
+      ),
+    ];
   });
   return card("Violations", body, h("span.legend", h("span.pulse.bad", "Open"), h("span.pulse.good", "Resolved")));
 }
@@ -38,7 +44,11 @@ function chart(weeks) {
       h("i.good", { "--share": resolved / most }),
     );
   };
-  return h("figure.chart", h("ol", weeks.map(bar)), h("figcaption", h("span", day(weeks[0].from)), h("span", "Last 7 days")));
+  return h(
+    "figure.chart",
+    h("ol", weeks.map(bar)),
+    h("figcaption", h("span", day(weeks[0].from)), h("span", "Last 7 days")),
+  );
 }
 
 const line = (live, { id, rule_id, rule_title, detected_by, places, date }) =>

@@ -35,7 +35,8 @@ export class Explorer {
     const args = { id, limit: NEIGHBOURS_A_CLICK, known: [...canvas.nodes.keys()] };
     const reply = await this.#live.read("memory_neighbourhood", args).catch((error) => ({ error }));
     const isFull = canvas.nodes.size >= MOST_NODES;
-    if (!reply.error) canvas.add([reply.node, ...(isFull ? [] : reply.neighbours)].map(asNode), reply.edges.map(asEdge), id);
+    if (!reply.error)
+      canvas.add([reply.node, ...(isFull ? [] : reply.neighbours)].map(asNode), reply.edges.map(asEdge), id);
     if (turn !== this.#latest) return;
     canvas.choose(id);
     this.#size.textContent = count(canvas.nodes.size, "node");
@@ -59,6 +60,11 @@ export class Explorer {
   }
 }
 
-const asNode = ({ id, label, caption }) => ({ id, caption: caption || label, note: plain(label), hue: labelHue(label) });
+const asNode = ({ id, label, caption }) => ({
+  id,
+  caption: caption || label,
+  note: plain(label),
+  hue: labelHue(label),
+});
 
 const asEdge = ({ source, target, type, guess }) => ({ source, target, label: plain(type), isDashed: guess });

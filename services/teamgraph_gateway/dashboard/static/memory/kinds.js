@@ -14,7 +14,8 @@ export const KINDS = {
   rule: { plural: "Rules", hue: 25, labels: ["Rule", "DesignRule", "PlatformRule"] },
 };
 
-export const labelHue = (label) => Object.values(KINDS).find(({ labels }) => labels.includes(label))?.hue ?? hueOf(label);
+export const labelHue = (label) =>
+  Object.values(KINDS).find(({ labels }) => labels.includes(label))?.hue ?? hueOf(label);
 
 export const huedBadge = (text, hue) => h("span.badge.hued", { "--hue": hue }, text);
 

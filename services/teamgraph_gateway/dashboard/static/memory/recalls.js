@@ -18,10 +18,21 @@ export function recallsCard(live, explorer) {
     body.redraw();
   };
   const body = region([live.source("memory_recent_recalls", { limit: RECALLS })], ({ recalls }) => {
-    if (!recalls.length) return empty("message", "Nothing yet", "When memory bears on an agent's prompt, what it was given shows here.");
+    if (!recalls.length)
+      return empty("message", "Nothing yet", "When memory bears on an agent's prompt, what it was given shows here.");
     const agents = [...new Set([chosen, ...recalls.map((recall) => recall.agent)])].filter(Boolean).sort();
-    fill(chooser, select({ class: "filter", "aria-label": "Agent", key: "agent", onchange }, [["", "Every agent"], ...agents], chosen));
-    return list(recalls.filter(({ agent }) => !chosen || agent === chosen), (recall) => entry(recall, explorer));
+    fill(
+      chooser,
+      select(
+        { class: "filter", "aria-label": "Agent", key: "agent", onchange },
+        [["", "Every agent"], ...agents],
+        chosen,
+      ),
+    );
+    return list(
+      recalls.filter(({ agent }) => !chosen || agent === chosen),
+      (recall) => entry(recall, explorer),
+    );
   });
   return card("Injected into prompts", body, chooser);
 }

@@ -42,7 +42,11 @@ export function searchPanel(live, params, explorer) {
     body.ariaBusy = "false";
     if (reply.error) return fill(body, notice(reply.error.message, "bad"));
     total.textContent = count(reply.hits.length, "hit");
-    fill(body, reply.notices?.map((text) => notice(text)), hits(reply.hits, explorer));
+    fill(
+      body,
+      reply.notices?.map((text) => notice(text)),
+      hits(reply.hits, explorer),
+    );
     if (opensGraph && reply.hits.length) explorer.start(reply.hits[0].id, { reveal: false });
   }
 
@@ -52,7 +56,13 @@ export function searchPanel(live, params, explorer) {
   };
   search(!params.has("node"));
   return {
-    form: h("form.search", { role: "search", onsubmit }, h("label", icon("search"), query), kind, h("button.button.primary", "Search")),
+    form: h(
+      "form.search",
+      { role: "search", onsubmit },
+      h("label", icon("search"), query),
+      kind,
+      h("button.button.primary", "Search"),
+    ),
     results: card("Results", body, total),
   };
 }
@@ -60,16 +70,30 @@ export function searchPanel(live, params, explorer) {
 const invitation = () => empty("search", "Search the team's memory", "Each hit shows why it ranked where it did.");
 
 function hits(found, explorer) {
-  if (!found.length) return empty("search", "Nothing found", "Try other words. `teamgraph index` adds the repository's code.");
-  return h("div.list.hits", found.map((hit) => entry(hit, explorer)));
+  if (!found.length)
+    return empty("search", "Nothing found", "Try other words. `teamgraph index` adds the repository's code.");
+  return h(
+    "div.list.hits",
+    found.map((hit) => entry(hit, explorer)),
+  );
 }
 
 function entry(hit, explorer) {
   const place = hit.path && (hit.start_line ? `${hit.path}:${hit.start_line}` : hit.path);
   return h(
     "article.hit",
-    h("header", kindBadge(hit), h("button.title", { type: "button", onclick: () => explorer.start(hit.id) }, hitTitle(hit))),
-    facts(place, hit.speaker ?? hit.author, hit.age && `${hit.age} old`, hit.lane && `lane ${hit.lane}`, `score ${hit.score.toFixed(2)}`),
+    h(
+      "header",
+      kindBadge(hit),
+      h("button.title", { type: "button", onclick: () => explorer.start(hit.id) }, hitTitle(hit)),
+    ),
+    facts(
+      place,
+      hit.speaker ?? hit.author,
+      hit.age && `${hit.age} old`,
+      hit.lane && `lane ${hit.lane}`,
+      `score ${hit.score.toFixed(2)}`,
+    ),
     hit.stale && badge(`Stale: ${hit.stale}`, "warn"),
     h(hit.kind === "code" ? "pre.excerpt" : "p.excerpt", excerpt(hit)),
     reasons(hit),
@@ -83,13 +107,20 @@ function excerpt({ title, text }) {
 }
 
 function reasons({ signals = {} }) {
-  const shares = Object.entries(signals).filter(([, share]) => share > 0).sort(([, a], [, b]) => b - a);
+  const shares = Object.entries(signals)
+    .filter(([, share]) => share > 0)
+    .sort(([, a], [, b]) => b - a);
   if (!shares.length) return undefined;
   const hue = (signal) => SIGNALS[signal][1];
   return h(
     "div.reasons",
     { role: "group", "aria-label": "Why it ranked" },
-    h("div.shares", shares.map(([signal, share]) => h("i", { "--hue": hue(signal), "--share": share }))),
-    shares.map(([signal, share]) => h("span.pulse.hued", { "--hue": hue(signal) }, `${SIGNALS[signal][0]} ${Math.round(100 * share)}%`)),
+    h(
+      "div.shares",
+      shares.map(([signal, share]) => h("i", { "--hue": hue(signal), "--share": share })),
+    ),
+    shares.map(([signal, share]) =>
+      h("span.pulse.hued", { "--hue": hue(signal) }, `${SIGNALS[signal][0]} ${Math.round(100 * share)}%`),
+    ),
   );
 }

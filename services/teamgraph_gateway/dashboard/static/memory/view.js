@@ -15,6 +15,9 @@ export function memoryView({ live, params }) {
   return {
     title: "Memory",
     about: "Code, documents, notes, conversations and team knowledge, as the agents find them.",
-    body: [search.form, h("div.columns.mirrored", search.results, h("div.stack", explorer.element, recallsCard(live, explorer)))],
+    body: [
+      search.form,
+      h("div.columns.mirrored", search.results, h("div.stack", explorer.element, recallsCard(live, explorer))),
+    ],
   };
 }

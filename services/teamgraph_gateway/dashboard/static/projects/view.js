@@ -14,13 +14,19 @@ const OPERATIONS = ["team_status", "message_status", "run_list", "debate_list", 
 
 export function projectsView({ live, me, projects }) {
   const cards = new Map();
-  const cardOf = (project) => cards.get(project.id) ?? cards.set(project.id, projectCard(live, me, project)).get(project.id);
-  const none = () => h("div.card", empty("projects", "No projects yet", "Run `teamgraph init` in a repository, and it appears here."));
+  const cardOf = (project) =>
+    cards.get(project.id) ?? cards.set(project.id, projectCard(live, me, project)).get(project.id);
+  const none = () =>
+    h("div.card", empty("projects", "No projects yet", "Run `teamgraph init` in a repository, and it appears here."));
   live.poll(EVERY_MS);
   return {
     title: "All projects",
     about: "Where work is going on, and where it waits for you.",
-    body: region([projects], ({ projects }) => (projects.length ? h("div.tiles", projects.map(cardOf)) : none()), live.signal),
+    body: region(
+      [projects],
+      ({ projects }) => (projects.length ? h("div.tiles", projects.map(cardOf)) : none()),
+      live.signal,
+    ),
   };
 }
 
@@ -50,6 +56,13 @@ function summary(id, stuck, { agents }, _requests, { runs }, _debates, { tasks }
       figure("Runs", open(runs, "finished", "cancelled")),
       figure("Tasks", open(tasks, "done", "cancelled")),
     ),
-    h("div.list", stuck.slice(0, LINES).map(stuckLine), online.filter((it) => it.status === "busy").slice(0, LINES).map(agentLine)),
+    h(
+      "div.list",
+      stuck.slice(0, LINES).map(stuckLine),
+      online
+        .filter((it) => it.status === "busy")
+        .slice(0, LINES)
+        .map(agentLine),
+    ),
   ];
 }

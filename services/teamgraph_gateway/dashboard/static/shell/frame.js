@@ -19,7 +19,9 @@ import { brand } from "./sign-in.js";
 import { switchTheme } from "./theme.js";
 
 /** Each takes `{ live, me, params, projects }` and returns `{ title, about, tools, body }`. */
-const VIEWS = new Map(Object.entries({ team: teamView, knowledge: knowledgeView, memory: memoryView, health: healthView }));
+const VIEWS = new Map(
+  Object.entries({ team: teamView, knowledge: knowledgeView, memory: memoryView, health: healthView }),
+);
 const PROJECTS_EVERY_MS = 15_000;
 const AWAY = "Teamgraph does not answer, so this may be out of date. The page keeps trying.";
 
@@ -37,7 +39,11 @@ export class Frame {
   constructor(me) {
     const { signal } = this.#own;
     this.#me = me;
-    this.element = h("div.frame", h("aside", brand(), this.#nav, this.#footer()), h("div.stage", this.#banner, this.#main));
+    this.element = h(
+      "div.frame",
+      h("aside", brand(), this.#nav, this.#footer()),
+      h("div.stage", this.#banner, this.#main),
+    );
     this.#projects.addEventListener("change", () => this.#drawNav());
     connection.addEventListener("lost", () => this.#showConnection(false), { signal });
     connection.addEventListener("reached", () => this.#showConnection(true), { signal });
@@ -110,4 +116,7 @@ export class Frame {
   }
 }
 
-const unknownView = () => ({ title: "Not found", body: empty("search", "There is no such view", "Choose one from the menu.") });
+const unknownView = () => ({
+  title: "Not found",
+  body: empty("search", "There is no such view", "Choose one from the menu."),
+});

@@ -5,14 +5,26 @@ import { avatar, empty } from "../ui/parts.js";
 import { when } from "../ui/time.js";
 import { composeMessage } from "./threads.js";
 
-const STATUSES = { blocked: ["Needs a person", "warn"], busy: ["Busy", "accent"], idle: ["Idle", "good"], offline: ["Offline", "quiet"] };
+const STATUSES = {
+  blocked: ["Needs a person", "warn"],
+  busy: ["Busy", "accent"],
+  idle: ["Idle", "good"],
+  offline: ["Offline", "quiet"],
+};
 
 export function agentTiles(team, { agents }, { tasks }, { runs }) {
   if (!agents.length) {
-    return empty("team", "No agents yet", "Run `teamgraph init` in the repository, then start your coding agent there.");
+    return empty(
+      "team",
+      "No agents yet",
+      "Run `teamgraph init` in the repository, then start your coding agent there.",
+    );
   }
   const onlineFirst = agents.toSorted((a, b) => (a.status === "offline") - (b.status === "offline"));
-  return h("div.agents", onlineFirst.map((agent) => tile(team, agent, occupation(agent, tasks, runs))));
+  return h(
+    "div.agents",
+    onlineFirst.map((agent) => tile(team, agent, occupation(agent, tasks, runs))),
+  );
 }
 
 export const presence = ({ status }) => h("span.pulse", { class: STATUSES[status][1] }, STATUSES[status][0]);
@@ -21,7 +33,13 @@ function tile(team, agent, doing) {
   const { name, role, status } = agent;
   return h(
     "button.agent",
-    { type: "button", class: status, key: `agent-${name}`, title: `Send ${name} a message`, onclick: () => composeMessage(team, name) },
+    {
+      type: "button",
+      class: status,
+      key: `agent-${name}`,
+      title: `Send ${name} a message`,
+      onclick: () => composeMessage(team, name),
+    },
     avatar(name),
     h("span.lines", h("span.first", name, role !== name && h("small", role)), presence(agent)),
     h("span.doing", doing),

@@ -19,9 +19,13 @@ export function boardCard(team) {
   const filter = h("input.filter", { type: "search", placeholder: "Filter", "aria-label": "Filter tasks" });
   const body = region([team.board], ({ tasks }) => {
     filter.hidden = !tasks.length;
-    if (!tasks.length) return empty("task", "The board is empty", "Add a task, and it wakes the agent that you give it to.");
+    if (!tasks.length)
+      return empty("task", "The board is empty", "Add a task, and it wakes the agent that you give it to.");
     const matching = tasks.filter(matches(filter.value));
-    return h("div.board", COLUMNS.map((each, index) => column(team, each, matching, lists[index])));
+    return h(
+      "div.board",
+      COLUMNS.map((each, index) => column(team, each, matching, lists[index])),
+    );
   });
   filter.addEventListener("input", body.redraw);
   return card("Board", body, filter);

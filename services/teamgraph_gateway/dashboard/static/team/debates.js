@@ -14,7 +14,10 @@ const TONES = { decided: "good", cancelled: "quiet", judging: "warn" };
 export function debatesCard(team) {
   const list = unfolding("debates", 3);
   const none = () => empty("debate", "No debates yet", "Agents open one when they disagree.");
-  return card("Debates", region([team.debates], ({ debates }) => (debates.length ? list(debates, (each) => line(team, each)) : none())));
+  return card(
+    "Debates",
+    region([team.debates], ({ debates }) => (debates.length ? list(debates, (each) => line(team, each)) : none())),
+  );
 }
 
 export function openDebate(team, id) {
@@ -61,7 +64,11 @@ const details = (debate) => [
 ];
 
 function argument({ kind, author, target, agree, round, text }) {
-  const deeds = { proposal: "proposes", revision: "revises", critique: `${agree ? "agrees" : "disagrees"} with ${target}` };
+  const deeds = {
+    proposal: "proposes",
+    revision: "revises",
+    critique: `${agree ? "agrees" : "disagrees"} with ${target}`,
+  };
   const tone = kind !== "critique" ? "accent" : agree ? "good" : "bad";
   return { title: `${author} ${deeds[kind]}`, by: `Round ${round}`, text, tone };
 }

@@ -10,12 +10,23 @@ import { when } from "../ui/time.js";
 import { capital, count } from "../ui/words.js";
 
 const TONES = { running: "accent", blocked: "warn", finished: "good", cancelled: "quiet" };
-const EVENT_TONES = { approved: "good", done: "good", rejected: "bad", outdated: "warn", blocked: "warn", unblocked: "accent" };
+const EVENT_TONES = {
+  approved: "good",
+  done: "good",
+  rejected: "bad",
+  outdated: "warn",
+  blocked: "warn",
+  unblocked: "accent",
+};
 
 export function runsCard(team) {
   const list = unfolding("runs", 3);
-  const none = () => empty("run", "No runs yet", "`teamgraph run start TITLE` takes a change through the team's steps.");
-  return card("Workflow runs", region([team.runs], ({ runs }) => (runs.length ? list(runs, (run) => summary(team, run)) : none())));
+  const none = () =>
+    empty("run", "No runs yet", "`teamgraph run start TITLE` takes a change through the team's steps.");
+  return card(
+    "Workflow runs",
+    region([team.runs], ({ runs }) => (runs.length ? list(runs, (run) => summary(team, run)) : none())),
+  );
 }
 
 export function openRun(team, id) {
@@ -27,7 +38,12 @@ export function openRun(team, id) {
       unblocking.hidden = run.status !== "blocked";
       return details(run, team.me);
     });
-    return [head, unblocking, h("h3", "History"), region([source], ({ runs: [run] }) => timeline(run.history.map(event)))];
+    return [
+      head,
+      unblocking,
+      h("h3", "History"),
+      region([source], ({ runs: [run] }) => timeline(run.history.map(event))),
+    ];
   });
 }
 
@@ -43,10 +59,16 @@ const summary = (team, run) =>
     steps(run),
   );
 
-const steps = (run) => h("ol.steps", { class: TONES[run.status] }, run.steps.map((each, index) => step(run, each, index)));
+const steps = (run) =>
+  h(
+    "ol.steps",
+    { class: TONES[run.status] },
+    run.steps.map((each, index) => step(run, each, index)),
+  );
 
 function step(run, { name, roles, state, rounds_used }, index) {
-  const mark = state === "done" ? icon("check") : state === "current" && run.status === "blocked" ? icon("pause") : index + 1;
+  const mark =
+    state === "done" ? icon("check") : state === "current" && run.status === "blocked" ? icon("pause") : index + 1;
   const setbacks = rounds_used ? `, sent back ${count(rounds_used, "time")}` : "";
   return h(
     "li",

@@ -12,11 +12,26 @@ export function stuckOn(name, { agents }, { messages }, { runs }, { debates }, {
   const isReady = (task) => !task.waiting_on && !["done", "cancelled"].includes(task.status);
   const of = (kind, items) => items.map((item) => ({ kind, item }));
   return [
-    ...of("run", runs.filter((run) => run.status === "blocked" || isAsked(run))),
-    ...of("agent", agents.filter((agent) => agent.status === "blocked")),
-    ...of("request", messages.filter((message) => message.to === name && !COORDINATORS.has(message.sender))),
-    ...of("debate", debates.filter((debate) => isAsked(debate) || lacksJudge(debate))),
-    ...of("task", tasks.filter((task) => task.assignee === name && isReady(task))),
+    ...of(
+      "run",
+      runs.filter((run) => run.status === "blocked" || isAsked(run)),
+    ),
+    ...of(
+      "agent",
+      agents.filter((agent) => agent.status === "blocked"),
+    ),
+    ...of(
+      "request",
+      messages.filter((message) => message.to === name && !COORDINATORS.has(message.sender)),
+    ),
+    ...of(
+      "debate",
+      debates.filter((debate) => isAsked(debate) || lacksJudge(debate)),
+    ),
+    ...of(
+      "task",
+      tasks.filter((task) => task.assignee === name && isReady(task)),
+    ),
   ];
 }
 

@@ -10,7 +10,11 @@ import { when } from "../ui/time.js";
 const LONGEST_MESSAGE = 32_000;
 const isOpen = ({ kind, state }) => kind === "request" && (state === "stored" || state === "read");
 const isAutomatic = ({ sender }) => sender.startsWith("teamgraph:");
-const FILTERS = { "All threads": () => true, "Open requests": isOpen, "By teammates": (message) => !isAutomatic(message) };
+const FILTERS = {
+  "All threads": () => true,
+  "Open requests": isOpen,
+  "By teammates": (message) => !isAutomatic(message),
+};
 
 export function threadsCard(team) {
   const list = unfolding("threads", 4);
@@ -28,7 +32,10 @@ export function composeMessage(team, to = undefined) {
   const agents = (team.roster.value?.agents ?? []).map((agent) => agent.name);
   const fields = [
     field("To", select({ name: "to" }, [...agents, ["all", "Everyone, as a notice"]], to)),
-    field("Message", h("textarea", { name: "text", rows: 6, required: true, maxlength: LONGEST_MESSAGE, autofocus: true })),
+    field(
+      "Message",
+      h("textarea", { name: "text", rows: 6, required: true, maxlength: LONGEST_MESSAGE, autofocus: true }),
+    ),
   ];
   openDialog("Send a message", ({ close }) =>
     form("Send", fields, async (values, key) => {
@@ -78,7 +85,12 @@ const line = (team, { first, last }) =>
     `message-${first.id}`,
     () => openThread(team, first.id),
     avatar(first.sender),
-    h("span.lines", heading(first), h("span.preview", first.text), last !== first && h("span.preview.response", last.text)),
+    h(
+      "span.lines",
+      heading(first),
+      h("span.preview", first.text),
+      last !== first && h("span.preview.response", last.text),
+    ),
   );
 
 const letter = (message) =>

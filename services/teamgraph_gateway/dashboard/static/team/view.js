@@ -33,7 +33,10 @@ export function teamView({ live, me }) {
       button("Add a task", () => addTask(team), { symbol: "plus", kind: "primary", "aria-keyshortcuts": "t" }),
     ],
     body: [
-      card("Agents", region([team.roster, team.board, team.runs], (...replies) => agentTiles(team, ...replies))),
+      card(
+        "Agents",
+        region([team.roster, team.board, team.runs], (...replies) => agentTiles(team, ...replies)),
+      ),
       h(
         "div.columns",
         h("div.stack", runsCard(team), boardCard(team), reservationsCard(team)),

@@ -23,7 +23,11 @@ export const row = (key, onclick, ...children) => h("button.row", { type: "butto
 export const lines = (first, ...rest) => h("span.lines", h("span.first", first), rest);
 
 /** Small facts side by side. Each is isolated, so that right-to-left text cannot reorder the others. */
-export const facts = (...items) => h("span.facts", items.filter(Boolean).map((item) => h("bdi", item)));
+export const facts = (...items) =>
+  h(
+    "span.facts",
+    items.filter(Boolean).map((item) => h("bdi", item)),
+  );
 
 export const empty = (symbol, title, hint = "") =>
   h("div.empty", icon(symbol), h("strong", title), hint && h("p", withCode(hint)));
@@ -41,7 +45,10 @@ export const figure = (label, value, hint = "", tone = "") =>
   );
 
 export const definitions = (entries) =>
-  h("dl.definitions", entries.filter(([, value]) => value).map(([term, value]) => [h("dt", term), h("dd", value)]));
+  h(
+    "dl.definitions",
+    entries.filter(([, value]) => value).map(([term, value]) => [h("dt", term), h("dd", value)]),
+  );
 
 /** Events in order, each `{ title, by, time, text, tone }`. */
 export const timeline = (events) =>

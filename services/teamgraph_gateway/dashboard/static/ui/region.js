@@ -47,4 +47,8 @@ export function unfolding(name, atFirst) {
 const loading = () => h("div.loading", { role: "img", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
 
 const failed = (error, sources) =>
-  notice(error.message, "bad", button("Try again", () => sources.forEach((source) => source.refresh())));
+  notice(
+    error.message,
+    "bad",
+    button("Try again", () => sources.forEach((source) => source.refresh())),
+  );
