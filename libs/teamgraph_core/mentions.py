@@ -19,7 +19,7 @@ def code_mentions(text: str) -> list[str]:
         marked = closing == "(" or bool(opening and closing)
         if len(token) > 300 or (token.isalpha() and token[1:].islower() and not marked):
             continue
-        token = _LOCATION.sub("", token.rstrip(".:-]").lstrip("[@")).replace("\\", "/").removeprefix("./")
+        token = without_location(token.rstrip(".:-]").lstrip("[@")).replace("\\", "/").removeprefix("./")
         if "/" in token:
             token = token.partition("#")[0].partition("::")[0]
         if _PATH.fullmatch(token) or (_NAME.fullmatch(token) and (marked or _UNLIKE_A_WORD.search(token))):
@@ -27,3 +27,8 @@ def code_mentions(text: str) -> list[str]:
             if len(found) == MAX_MENTIONS:
                 break
     return list(found)
+
+
+def without_location(path: str) -> str:
+    """`a.py` of `a.py:12`, `a.py:12:5` or `a.py#L12-L20`."""
+    return _LOCATION.sub("", path)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from teamgraph_core.mentions import code_mentions
+from teamgraph_core.mentions import code_mentions, without_location
 from teamgraph_memory.code.outlines import stem
 from teamgraph_memory.code.view import CodeView, Source
 
@@ -12,7 +12,6 @@ _TEST_PATH = re.compile(
     r"|(?:[._](?:test|spec)|Tests?)\.\w+$"
 )
 _FILE_AND_SYMBOL = re.compile(r"(.*?\.\w+)(?:#|::?)([^\W\d].*)")
-_LINES = re.compile(r"(?::|#L)\d+(?:[-:]L?\d+)?$")
 _SYMBOL_SEPARATOR = re.compile(r"::|#|->|\\")
 
 
@@ -42,7 +41,7 @@ def meant_by(view: CodeView, name: str, folder: str = "") -> Source | None:
 def candidates(view: CodeView, name: str) -> list[Source]:
     """All that `src/cart.py`, `cart.py`, `Cart.total`, `shop.cart.Cart` or `cart.py#total` may mean."""
     name = name.strip().strip("`").removesuffix("()")
-    if files := _files(view, name) or _files(view, _LINES.sub("", name)):
+    if files := _files(view, name) or _files(view, without_location(name)):
         return files
     if both := _FILE_AND_SYMBOL.fullmatch(name):
         paths = {source.file.path for source in _files(view, both[1])}

@@ -18,8 +18,6 @@ routes = Routes[Memory]()
 
 _EDGES_EACH_WAY = 1000
 _NODES_A_READ = 100
-_NO_LANE_BOUNDS = "EDITED_WITH"
-"""It would tell what was edited in a private session."""
 
 
 @routes.handle(MEMORY_NEIGHBOURHOOD)
@@ -50,7 +48,7 @@ async def _edges_in_turn(store: GraphStore, id: str) -> list[Edge]:
     kinds: dict[tuple[str, str], list[Edge]] = defaultdict(list)
     for direction in ("out", "in"):
         for edge in await store.edges([id], direction, limit=_EDGES_EACH_WAY):
-            if edge.type != _NO_LANE_BOUNDS and edge.source != edge.target:
+            if edge.source != edge.target:
                 kinds[direction, edge.type].append(edge)
     return [edge for edge in chain.from_iterable(zip_longest(*kinds.values())) if edge]
 
