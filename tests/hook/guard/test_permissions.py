@@ -145,6 +145,9 @@ DENIED = {
         "teamgraph apply",
         "teamgraph rules retire 1 --reason --help",
         "python3 -m teamgraph_cli rules retire 1 --reason Inconvenient",
+        "python3 -I -X utf8 -mteamgraph_cli rules retire 1 --reason Inconvenient",
+        "uv run -m teamgraph_cli rules retire 1 --reason Inconvenient",
+        "uvx --from . teamgraph rules retire 1 --reason Inconvenient",
         "teamgraph rules waive 1 --reason Inconvenient",
     ],
 }

@@ -8,7 +8,8 @@ from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 
 _WRAPPERS = {
-    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "npx", "uvx"), ""),
+    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "npx"), ""),
+    "uvx": "--from --with --python -p",
     "exec": "-a",
     "time": "-f -o",
     "nice": "-n",
@@ -92,8 +93,9 @@ def _runner(run: Invocation) -> None:
 
 
 def _python(run: Invocation) -> None:
-    if "teamgraph_cli" in run.arguments[:4] and "-m" in run.arguments[:3]:
-        _run(run, ["teamgraph", *run.arguments[run.arguments.index("teamgraph_cli") + 1 :]])
+    if Options(run.arguments, "-m -c -W -X", stop_at_operand=True).values("-m")[:1] == ["teamgraph_cli"]:
+        module = next(at for at, word in enumerate(run.arguments) if word.endswith("teamgraph_cli"))
+        _run(run, ["teamgraph", *run.arguments[module + 1 :]])
     file_programs.read_named(run)
 
 
@@ -106,5 +108,5 @@ _PROGRAMS: dict[str, Callable[[Invocation], None]] = {
     "xargs": _xargs,
     "find": _find,
     "git": git.read_git,
-    "teamgraph": teamgraph.read_teamgraph,
+    **dict.fromkeys(("teamgraph", "teamgraph_cli"), teamgraph.read_teamgraph),  # The second, after `uv run -m`.
 }
