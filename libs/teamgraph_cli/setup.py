@@ -67,5 +67,19 @@ def _policy_text(checkout: Checkout, text: str, *, team: bool) -> str:
     project = document.setdefault("project", tomlkit.table())
     if isinstance(project, dict) and "id" not in project:
         project["id"] = checkout.project_id()
-    roles = f"\n{team_policy(checkout.root)}" if team and "roles" not in document else ""
-    return tomlkit.dumps(document) + roles
+    text = tomlkit.dumps(document)
+    has_team = document.get("roles") and document.get("agents")
+    return _with_team(checkout, text) if team and not has_team else text
+
+
+def _with_team(checkout: Checkout, text: str) -> str:
+    """Roles and agents of other names stay beside the six."""
+    text += f"\n{team_policy(checkout.root)}"
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise Invalid(
+            f"The team cannot be added to {checkout.policy_file}, which has a role or an agent of its own in the way. "
+            "Rename or remove any that is called neo, dev, doc, rev, val or admin, and run this again."
+        ) from error
+    return text

@@ -50,6 +50,30 @@ def test_uninstalling_one_client_keeps_the_instructions_that_another_reads(proje
     assert files(project.root).keys() == {"teamgraph.toml", "AGENTS.md", ".cursor/mcp.json", ".cursor/hooks.json"}
 
 
+def test_uninstalling_leaves_a_file_that_was_committed_empty(project):
+    project.commit({".mcp.json": "{ }\n", "CLAUDE.md": ""})
+    before = files(project.root)
+    project.cli("init", "--client=claude", "--no-index")
+    project.cli("uninstall")
+    assert files(project.root) == before
+
+
+def test_a_team_is_added_once_beside_a_role_of_ones_own(deployment):
+    project = deployment.project('[roles.member.paths]\nmodify = ["src"]\n')
+    project.cli("init", "--team", "--client=claude", "--no-index")
+    policy = project.owner.project_get()["policy"]
+    assert policy["roles"].keys() - policy["agents"].keys() == {"member"} and len(policy["agents"]) == 6
+    assert json.loads(project.cli("init", "--team", "--dry-run", "--client=claude", "--json").stdout)["changes"] == {}
+
+
+@pytest.mark.parametrize("theirs", ["[roles.dev]", '[agents.dev]\nclient = "codex"'])
+def test_a_team_is_refused_where_one_of_its_names_is_taken(deployment, theirs):
+    project = deployment.project(theirs)
+    before = files(project.root)
+    assert "Rename or remove" in project.cli("init", "--team", status=1).stderr
+    assert files(project.root) == before
+
+
 def test_after_login_it_uses_the_shared_deployment_and_starts_no_stack(deployment, tmp_path):
     home = LocalHome(tmp_path, TEAMGRAPH_URL=None)
     invitation = deployment.owner.call("person_invite", {"name": f"guest-{tmp_path.parent.name}"})["invitation"]

@@ -5,8 +5,9 @@ import contextlib
 import difflib
 import re
 import shutil
+import subprocess
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teamgraph_cli.wiring.clients import CLIENTS, Wiring, parts_of
@@ -66,7 +67,8 @@ def plan_uninstall(root: Path, clients: Iterable[str]) -> list[Edit]:
     staying = _parts((client for client in CLIENTS if client not in leaving and is_wired(root, client)), wiring)
     needed = {(root / name).resolve() for name in staying}
     parts = {name: part for name, part in _parts(leaving, wiring).items() if (root / name).resolve() not in needed}
-    return _distinct(plan_edit(root, name, part.remove) for name, part in parts.items() if (root / name).exists())
+    edits = (plan_edit(root, name, part.remove) for name, part in parts.items() if (root / name).exists())
+    return _distinct(map(_kept_if_committed_empty, edits))
 
 
 def is_wired(root: Path, client: str) -> bool:
@@ -115,6 +117,15 @@ def _with_line_ends(new: str, old: str, line_end: str) -> str:
     for was, now, count in difflib.SequenceMatcher(None, before, after).get_matching_blocks():
         lines[now : now + count] = old_lines[was : was + count]
     return "".join(lines)
+
+
+def _kept_if_committed_empty(edit: Edit) -> Edit:
+    """Only git remembers that a file with nothing but our part in it was there before we came."""
+    if edit.after is not None or not (edit.root / ".git").exists():
+        return edit
+    committed = subprocess.run(["git", "show", f"HEAD:{edit.name}"], cwd=edit.root, capture_output=True)
+    was_empty = committed.returncode == 0 and "".join(decode(committed.stdout).split()) in ("", "{}")
+    return replace(edit, after=committed.stdout) if was_empty else edit
 
 
 def _parts(clients: Iterable[str], wiring: Wiring) -> dict[str, Part]:
