@@ -68,7 +68,7 @@ def _guard(adapter: Adapter) -> Reply:
     except (Exception, _OutOfTime) as error:
         from teamgraph_core.redaction import redact
 
-        reason = redact(str(error) if isinstance(error, TeamgraphError | _OutOfTime) else repr(error))
+        reason = redact(str(error) if isinstance(error, TeamgraphError | OSError | _OutOfTime) else repr(error))
         return Reply(refusal=f"Teamgraph could not check this call ({reason}). Ask a person to run `teamgraph doctor`.")
     finally:
         signal.alarm(0)

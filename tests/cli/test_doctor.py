@@ -1,5 +1,9 @@
 import json
+import os
+from pathlib import Path
+from unittest import mock
 
+from teamgraph_hook.guard.snapshot import folder_of
 from tests.support.local_stack import LocalHome
 
 LANES = '[project]\nlanes = ["security"]\n[roles.dev]\nlanes.write = ["shared"]'
@@ -35,6 +39,23 @@ def test_it_tries_every_link_leaves_nothing_behind_and_names_the_fix_for_each_br
     assert broken.keys() == {"project", *clients}
     assert "teamgraph apply" in broken["project"] and "disableAllHooks" in broken["claude"]
     assert all(f"teamgraph init --client {name}" in broken[name] for name in clients[1:])
+
+
+def test_a_guard_that_denies_because_it_is_broken_does_not_pass(deployment):
+    project = deployment.project(LANES)
+    project.cli("init", "--client=claude", "--no-index")
+    with mock.patch.dict(os.environ, project.environment()):
+        snapshot = Path(folder_of(str(project.root)), "policy.json")
+    snapshot.unlink()
+    snapshot.mkdir()
+    broken = failures(project)["claude"]
+    assert "cannot check calls" in broken and "policy.json" in broken
+
+
+def test_a_comment_that_makes_claude_code_skip_its_settings_is_found(project):
+    project.write({".claude/settings.json": "// Mine.\n{}\n"})
+    project.cli("init", "--client=claude", "--no-index")
+    assert "Remove its comments" in failures(project)["claude"]
 
 
 def test_a_lane_is_probed_as_whoever_asks(deployment):

@@ -1,7 +1,9 @@
 """Whatever is wrong, a context hook exits 0, blocks nothing and says so at most once."""
 
 import socket
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -36,17 +38,30 @@ def test_with_nothing_listening_or_nobody_logged_in(home):
     assert "not logged in" in notice
 
 
-def test_with_a_stack_that_is_stopped_or_whose_store_is_corrupt(home):
-    home.cli("up", "--detach")
+def test_with_a_stack_that_is_stopped_or_whose_store_is_locked_corrupt_or_missing(home):
+    assert "missing" not in home.cli("up", "--detach").stderr
+    home.cli("index")
     home.cli("down")
     (notice,) = notices(HookSession(home))
     assert "teamgraph up" in notice
 
-    stores = [file for file in (home.home / "store").iterdir() if file.read_bytes().startswith(b"SQLite")]
-    stores[0].write_bytes(b"not a database" * 1000)
-    home.cli("up", "--detach", status=None)
-    assert len(notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="2"))) == 1
-    assert stores[0].name in home.cli("doctor", status=1).stdout
+    def diagnosis():
+        home.cli("up", "--detach", status=None)
+        assert len(notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="2"))) == 1
+        found = home.cli("doctor", status=1).stdout
+        home.cli("down")
+        return found
+
+    (store,) = home.home.glob("store/*.sqlite3")
+    with closing(sqlite3.connect(store)) as other_program:
+        other_program.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        assert "locked by another program" in diagnosis()
+    store.write_bytes(b"not a database" * 1000)
+    assert f"{store.name} is damaged" in diagnosis()
+
+    store.unlink()
+    assert "is missing, so memory starts empty" in home.cli("up", "--detach").stderr
+    assert notices(HookSession(home)) == []
 
 
 @pytest.mark.parametrize("payload", [b"", b"{nope", b"[]", b'{"cwd": 5, "prompt": null}', b"\xff\xfe\x00"])

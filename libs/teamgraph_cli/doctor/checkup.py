@@ -85,7 +85,8 @@ def _index(client: Client) -> Finding:
     except TeamgraphError as error:
         return Finding("index", "failed", error.message)
     if not hits:
-        return Finding("index", "warning", "no file of this repository is indexed", "Run `teamgraph index`.")
+        fix = "Run `teamgraph index`. If that was done before, the store went missing: see `teamgraph restore`."
+        return Finding("index", "warning", "no file of this repository is indexed", fix)
     return Finding("index", "ok", f"a search finds {hits[0]['path']}")
 
 

@@ -1,6 +1,7 @@
 """Runs the very commands that a client's settings name: its MCP server, a context hook and the guard."""
 
 import json
+import re
 import secrets
 import subprocess
 import tomllib
@@ -22,6 +23,7 @@ from teamgraph_hook.events import Moment
 from teamgraph_hook.records import SessionRecord, sessions_folder
 
 _HOOK_TIMEOUT_S = 60
+_UNCHECKED = re.compile(r"could not check this call \((.*?)\)\. Ask")
 _WRITE = {"file_path": POLICY_FILE, "content": ""}
 _OVERWRITE_POLICY = {
     "codex": ("apply_patch", {"command": f"*** Begin Patch\n*** Add File: {POLICY_FILE}\n*** End Patch"}),
@@ -80,7 +82,10 @@ def _try_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], rewire
         if "notices" in (state := record.read()) or not state:
             raise Broken(f"Its prompt hook does not reach memory. {answer}".strip(), rewire)
         tool, overwrite = _OVERWRITE_POLICY.get(client, ("Write", _WRITE))
-        if '"deny"' not in run(Moment.BEFORE_TOOL, tool_name=tool, tool_input=overwrite):
+        verdict = run(Moment.BEFORE_TOOL, tool_name=tool, tool_input=overwrite)
+        if unchecked := _UNCHECKED.search(verdict):
+            raise Broken(f"Its guard cannot check calls, so it denies them: {unchecked[1]}")
+        if '"deny"' not in verdict:
             raise Broken("Its guard lets an agent overwrite teamgraph.toml", "Run `teamgraph apply`.")
     except subprocess.TimeoutExpired as error:
         raise Broken(f"Its hook `{error.cmd}` does not answer", rewire) from error
@@ -92,6 +97,11 @@ def _require_hooks_on(root: Path) -> None:
     for file in (root / ".claude" / name for name in ("settings.json", "settings.local.json")):
         if file.is_file() and _read(file).get("disableAllHooks"):
             raise Broken(f"{file} turns every hook off", "Remove disableAllHooks from it.")
+    if (file := root / ".claude" / "settings.json").is_file():
+        try:
+            json.loads(decode(file.read_bytes()))
+        except ValueError as error:
+            raise Broken(f"Claude Code skips {file}, hooks and all: {error}", "Remove its comments.") from error
 
 
 def _read(file: Path) -> dict[str, Any]:

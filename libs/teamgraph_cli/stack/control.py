@@ -36,7 +36,15 @@ def prepare(say: Callable[[str], object]) -> None:
     """Check what can be checked before anything starts, and install nats-server if need be."""
     choices()
     nats_version(find_nats_server() or install_nats_server(say))
+    if _has_lost_its_store():
+        say(f"The store in {home() / 'store'} is missing, so memory starts empty. `teamgraph restore` loads a backup.")
     LocalStack().mark_stopped(False)
+
+
+def _has_lost_its_store() -> bool:
+    """The search index is made from a store, so where it is left there once was one."""
+    is_embedded = not os.environ.get("NEO4J_URI", "").strip()
+    return is_embedded and any(home().glob("index/*")) and not any(home().glob("store/*.sqlite3"))
 
 
 def start_detached(url: str) -> None:

@@ -16,6 +16,7 @@ from teamgraph_contracts.operations.vectors import (
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index import vectors
 from teamgraph_memory.index.audit import audit
+from teamgraph_runtime.health import REPORT_TIMEOUT_S
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
@@ -68,11 +69,19 @@ async def check(memory: Memory, call: Call, request: IndexCheck) -> IndexStates:
     return IndexStates(indexes=[await audit(memory, name, rebuild=request.rebuild) for name in partitions])
 
 
+async def _store_problems(memory: Memory) -> list[str]:
+    """A store waits longer for a lock than a report may take, and a report that is cut off names no cause."""
+    try:
+        return await asyncio.wait_for(memory.store.check(), 0.9 * REPORT_TIMEOUT_S)
+    except TimeoutError:
+        return [f"{memory.store.description} does not answer. It is overloaded, or locked by another program."]
+
+
 @routes.report
 async def report(memory: Memory) -> Report:
     indexes = memory.indexes.as_last_read()
     return Report(
-        problems=await memory.store.check(),
+        problems=await _store_problems(memory),
         notices=sorted(set(memory.indexes.write_problems.values())),
         figures={
             "index_entries": sum(int(np.count_nonzero(index.rows["kind"])) for index in indexes.values()),
