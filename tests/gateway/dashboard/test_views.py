@@ -103,6 +103,8 @@ def test_a_person_adds_and_assigns_a_task_with_the_keyboard(page, scene):
     task = card(page, "To do").get_by_role("button", name="Print the balance")
     expect(page.locator("dialog")).to_have_count(0)
     task.press("Enter")
+    click(page.get_by_role("dialog"), "Save")
+    expect(page.get_by_role("alert")).to_have_text("Choose a change, or write a note.")
     page.get_by_label("Assign to").select_option("doc")
     page.get_by_label("Note").fill(f"Yours.{MARKUP}")
     page.keyboard.press("Control+Enter")
@@ -148,6 +150,45 @@ def test_an_update_arrives_without_disturbing_the_reader(page, scene):
     expect(card(page, "Waiting on you")).to_contain_text("rev needs a person")
     page.keyboard.type("ght")
     expect(page.get_by_role("textbox", name="Message")).to_have_value("Half a thought")
+
+
+def test_a_click_holds_when_an_update_arrives_in_the_middle_of_it(page, scene):
+    await_loaded(page)
+    card(page, "In progress").get_by_role("button", name="Redeem").hover()
+    page.mouse.down()
+    with page.expect_response(lambda it: it.url.endswith("/board_list") and "In mid-click" in it.text()):
+        scene.agents["neo"].task_add(title="In mid-click", priority="high")
+    page.evaluate("new Promise(requestAnimationFrame)")
+    page.mouse.up()
+    expect(page.get_by_role("dialog")).to_contain_text("Redeem a gift card")
+    expect(card(page, "To do")).to_contain_text("In mid-click")
+
+
+def test_a_form_sent_again_after_a_lost_reply_repeats_nothing_and_drops_no_edit(page, scene):
+    def lose_reply(route):
+        route.fetch()
+        route.abort()
+
+    dialog = opened(page.get_by_role("main"), "Add a task")
+    dialog.get_by_label("Title").fill("Order the cards")
+    page.route("**/v1/task_add", lose_reply, times=2)
+    for _ in range(2):
+        with page.expect_event("requestfailed", lambda it: it.url.endswith("/task_add")):
+            click(dialog, "Add")
+        expect(dialog.get_by_role("alert")).to_contain_text("does not answer")
+    dialog.get_by_label("Title").fill("Order the envelopes")
+    click(dialog, "Add")
+    expect(dialog).to_have_count(0)
+    titles = [task["title"] for task in scene.owner.board_list()["tasks"] if task["title"].startswith("Order the")]
+    assert sorted(titles) == ["Order the cards", "Order the envelopes"]
+
+
+def test_six_agents_and_ten_steps_each_fit_one_line_on_a_laptop(page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    await_loaded(page)
+    run = card(page, "Workflow runs").get_by_role("article").filter(has_text="Percentage discounts")
+    for items in (card(page, "Agents").get_by_role("button"), run.get_by_role("listitem")):
+        assert items.evaluate_all("all => new Set(all.map(it => it.offsetTop)).size") == 1
 
 
 def test_knowledge_shows_what_recurs_and_traces_it_until_it_is_resolved(page):
@@ -228,6 +269,25 @@ def test_search_explains_its_hits_and_the_graph_grows_on_a_click(page):
 
     page.reload()
     shows(card(page, "Results"), "Adding 50")
+
+
+def test_the_graph_is_dragged_and_zoomed(page):
+    go_to(page, "Memory")
+    page.get_by_label("Search memory").fill("Adding 50 before dividing")
+    page.keyboard.press("Enter")
+    graph = card(page, "Graph")
+    expect(graph.locator("dd time")).to_be_visible()
+    dot = graph.get_by_role("button", name="discounted, function").locator("circle").last
+
+    dot.hover()
+    before = dot.bounding_box()
+    page.mouse.down()
+    page.mouse.move(before["x"] + before["width"] / 2 + 40, before["y"] + before["height"] / 2)
+    page.mouse.up()
+    assert dot.bounding_box()["x"] == pytest.approx(before["x"] + 40, abs=2)
+
+    click(graph, "Zoom in")
+    assert dot.bounding_box()["width"] == pytest.approx(1.3 * before["width"], abs=1)
 
 
 def test_health_shows_services_dead_letters_and_the_last_cycle(page, scene):

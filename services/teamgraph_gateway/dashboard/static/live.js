@@ -5,6 +5,9 @@ import { call } from "./api.js";
 const WATCH_S = 5;
 const BETWEEN_CHANGES_MS = 400;
 const AFTER_FAILURE_MS = 2000;
+const WHILE_PRESSED_MS = 50;
+
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The latest reply of one call. It announces `change` only when the reply or the error differs. */
 class Source extends EventTarget {
@@ -32,8 +35,11 @@ class Source extends EventTarget {
       this.error = error;
     }
     const seen = JSON.stringify([this.value, this.error?.message]);
-    if (seen !== this.#seen) this.dispatchEvent(new Event("change"));
+    if (seen === this.#seen) return;
     this.#seen = seen;
+    // A button that is drawn again while it is held down never gets its click.
+    while (document.querySelector("button:active, a:active")) await sleep(WHILE_PRESSED_MS);
+    this.dispatchEvent(new Event("change"));
   }
 }
 
@@ -96,7 +102,7 @@ export class Live {
 
   /** Whether to go on. Browsers allow six connections to a host, so hidden tabs must not hold any. */
   async #rest(ms) {
-    await new Promise((resolve) => setTimeout(resolve, ms));
+    await sleep(ms);
     if (document.hidden) {
       await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
     }

@@ -3,6 +3,7 @@
 import { Canvas } from "../graph/canvas.js";
 import { fill, h } from "../ui/dom.js";
 import { button, card, definitions, empty, notice } from "../ui/parts.js";
+import { isMoment, when } from "../ui/time.js";
 import { capital, count, plain } from "../ui/words.js";
 import { huedBadge, labelHue } from "./kinds.js";
 
@@ -44,7 +45,7 @@ export class Explorer {
   }
 
   #details({ node, more }, isFull) {
-    const properties = Object.entries(node.properties).map(([name, value]) => [capital(plain(name)), value]);
+    const properties = Object.entries(node.properties).map(asDefinition);
     return [
       isFull && notice(`The drawing holds ${MOST_NODES} nodes at most. Start again from here to go on.`),
       h(
@@ -59,6 +60,8 @@ export class Explorer {
     ];
   }
 }
+
+const asDefinition = ([name, value]) => [capital(plain(name)), isMoment(value) ? when(value) : value];
 
 const asNode = ({ id, label, caption }) => ({
   id,

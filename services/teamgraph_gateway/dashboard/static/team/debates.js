@@ -56,7 +56,7 @@ const details = (debate) => [
     ["Round", `${debate.round} of ${debate.rounds}`],
     ["Judge", debate.judge],
     ["Waits for", debate.waiting_for.join(", ")],
-    ["Goes on", debate.deadline && when(debate.deadline)],
+    ["Deadline", debate.deadline && when(debate.deadline)],
     ["Position chosen", debate.verdict?.chosen],
     ["Dissent", debate.verdict?.dissent?.map((each) => h("p.prose", `${each.author}: ${each.text}`))],
   ]),

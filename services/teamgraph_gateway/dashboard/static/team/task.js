@@ -76,6 +76,7 @@ function changeForm(team, id) {
     field("Note", h("textarea", { name: "note", rows: 2, maxlength: 2000 })),
   ];
   const element = form("Save", fields, async (values, key) => {
+    if (!Object.keys(values).length) throw new Error("Choose a change, or write a note.");
     const changes = values.assignee === NOBODY ? { ...values, assignee: "" } : values;
     const { note = "" } = await team.live.write("task_update", { id, ...changes }, key);
     element.reset();

@@ -7,6 +7,8 @@ const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 
 export const when = (iso) => h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, fromNow(iso));
 
+export const isMoment = (text) => /^\d{4}-\d\d-\d\dT[\d:.+-]+Z?$/.test(text) && !Number.isNaN(Date.parse(text));
+
 /** A calendar date, which no time zone may shift. */
 export const day = (date, options = {}) =>
   new Date(date.slice(0, 10)).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC", ...options });
