@@ -23,6 +23,7 @@ RESTORE_CHANGED = Event("restore_changed", Empty)
 
 # For a replica that was cut off from the bus when the change was announced.
 _LOOK_AGAIN_S = 10.0
+_CANCEL_AGAIN_S = 2.0
 
 
 class Restore(Model):
@@ -103,6 +104,9 @@ class Standstill:
 
 
 async def _cancel(tasks: Sequence[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
+    # Python 3.11's wait_for drops a cancellation that arrives with its result, so once may not be enough.
+    while running := [task for task in tasks if not task.done()]:
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running, timeout=_CANCEL_AGAIN_S)
     await asyncio.gather(*tasks, return_exceptions=True)
