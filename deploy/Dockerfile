@@ -8,12 +8,13 @@ RUN python -m venv /opt/teamgraph \
     && /opt/teamgraph/bin/pip install --no-cache-dir --constraint constraints.txt ".[voyage]"
 
 FROM python:3.11-slim
-# Experts read repositories through git.
+# Experts and maintenance fetch repositories, over HTTPS or SSH.
+# The home stays empty: Docker copies it into a new volume for several containers at once, and the copies can collide.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends git \
+    && apt-get install --yes --no-install-recommends git openssh-client \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --create-home --uid 10001 --user-group teamgraph \
-    && install --directory --owner teamgraph --group teamgraph --mode 700 /backups
+    && useradd --no-create-home --home-dir /home/teamgraph --uid 10001 --user-group teamgraph \
+    && install --directory --owner teamgraph --group teamgraph --mode 700 /home/teamgraph /backups
 COPY --from=build /opt/teamgraph /opt/teamgraph
 ENV PATH=/opt/teamgraph/bin:$PATH PYTHONUNBUFFERED=1
 USER 10001

@@ -100,6 +100,8 @@ services:
       NEO4J_AUTH: neo4j/${GRAPH_PASSWORD}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      # Where Neo4j Browser offers to connect.
+      NEO4J_server_bolt_advertised__address: 127.0.0.1:${BOLT_PORT:-7687}
       NEO4J_server_memory_heap_max__size: ${GRAPH_HEAP:-1g}
       NEO4J_server_memory_pagecache_size: ${GRAPH_PAGE_CACHE:-1g}
     # Neo4j Browser, and the Bolt port that it connects to. They bypass lanes, so they stay on loopback.
@@ -115,5 +117,5 @@ volumes:
   backups:
   nats:
   neo4j:
-  # Search indexes and downloaded models. Both come back by themselves.
+  # Search indexes, mirrors of repositories and downloaded models. All come back by themselves.
   state:
