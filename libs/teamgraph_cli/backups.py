@@ -41,11 +41,14 @@ class Remote:
     async def read(self, request: BackupRead) -> Records:
         return self.call(BACKUP_READ, request)
 
-    def projects_at_stake(self) -> list[str]:
-        """The names of those that a restore would replace. What an unfinished restore left is worth nothing."""
+    def at_stake(self) -> list[str]:
+        """What a restore would replace, by name. What an unfinished restore left is worth nothing."""
         if any(replica.figures.get(FIGURE) for replica in self.call(STATUS, NoArguments()).services):
             return []
-        return [project.name for project in self.call(PROJECT_LIST, NoArguments()).projects]
+        if projects := self.call(PROJECT_LIST, NoArguments()).projects:
+            return [project.name for project in projects]
+        has_graph = any(section.kind == "graph" for section in self.call(BACKUP_PLAN, NoArguments()).sections)
+        return ["the team's knowledge"] if has_graph else []
 
     def back_up(self, path: Path) -> Contents:
         """What it returns was read back from the file."""

@@ -22,14 +22,17 @@ YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(help="The archive to write, or a folder to write it in.")],
+    target: Annotated[str, typer.Argument(metavar="FILE", help="The archive to write, or a folder to write it in.")],
     as_json: JsonFlag = False,
 ) -> None:
     """Write the whole deployment to one archive, while it runs."""
     from teamgraph_cli.backups import Remote, describe
     from teamgraph_runtime.archive.transfer import dated_name
 
-    file = file / dated_name("teamgraph") if file.is_dir() else file
+    file = Path(target)
+    # Path drops the slash that says that a folder is meant, and every backup would then replace the last.
+    if target.endswith("/") or file.is_dir():
+        file /= dated_name("teamgraph")
     contents = Remote().back_up(file)
     size = file.stat().st_size
     if as_json:
@@ -54,7 +57,7 @@ def restore(
             print_json(contents.to_wire()) if as_json else print(f"{file} is whole: {describe(contents)}.")
             return
         remote, copy = Remote(), None
-        if at_stake := remote.projects_at_stake():
+        if at_stake := remote.at_stake():
             if not yes and sys.stdin.isatty():
                 names = printable(", ".join(at_stake))
                 typer.confirm(f"Replace all of {remote.url} ({names}) with {describe(contents)}?", abort=True, err=True)

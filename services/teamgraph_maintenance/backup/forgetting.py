@@ -21,9 +21,8 @@ async def forget(runtime: Runtime, project: str) -> None:
     """Safe to repeat. If it is cut short, `sweep` finishes it."""
     projects = await runtime.directory.projects.items()
     if project not in projects and not await _pending(runtime).get(project):
-        raise NotFound(
-            f"There is no project {project!r}.{suggest(project, projects)} `teamgraph projects list` shows them."
-        )
+        close = suggest(project, [*projects, *(each.name for each in projects.values())])
+        raise NotFound(f"There is no project {project!r}.{close} `teamgraph projects list` shows them.")
     await _pending(runtime).put(project, _Forgetting(again_at=time.time() + _STRAGGLERS_S))
     # From here on the gateway lets no call for the project through.
     await runtime.directory.projects.delete(project)

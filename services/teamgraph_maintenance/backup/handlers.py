@@ -40,7 +40,7 @@ async def write(maintenance: Maintenance, call: Call, request: api.RestoreWrite)
 
 @routes.handle(api.RESTORE_FINISH)
 async def finish_restore(maintenance: Maintenance, call: Call, request: api.RestoreNamed) -> Empty:
-    await restoring.finish(maintenance.runtime.bus, request.restore)
+    await restoring.finish(maintenance.runtime, request.restore)
     return Empty()
 
 

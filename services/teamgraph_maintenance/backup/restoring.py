@@ -42,8 +42,10 @@ async def write(runtime: Runtime, request: RestoreWrite, key: str) -> None:
         await streams.load(runtime, request.section, Page.unpack(request.records).records(Message), key)
 
 
-async def finish(bus: Bus, id: str) -> None:
+async def finish(runtime: Runtime, id: str) -> None:
+    bus = runtime.bus
     if restore := await _under_way(bus, id):
+        await streams.drop_ended_logins(runtime.directory)
         await streams.unregister_projects(bus.streams, restore.projects_revision)
         await bus.call(ROSTERS_COMPLETE, NoArguments(), CALLER)
         await restores(bus).delete(CURRENT)

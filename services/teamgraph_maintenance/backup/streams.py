@@ -12,6 +12,7 @@ from teamgraph_contracts.operations.backup import BackupRead, Records
 from teamgraph_contracts.operations.people import Person
 from teamgraph_core.errors import Invalid
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.directory import Directory
 from teamgraph_runtime.streams import Stored, Streams, name_in
 
 _TOKENS, _PEOPLE, _PROJECTS = "KV_TG_TOKENS", "KV_TG_PEOPLE", "KV_TG_PROJECTS"
@@ -63,6 +64,15 @@ async def load(runtime: Runtime, section: Section, messages: list[Message], key:
         # A deleted key leaves a marker, so this stores only what this bus has never had.
         elif not await streams.append(message.subject, data, after=0) and name == _PEOPLE:
             await _add_logins(runtime, Person.model_validate_json(data))
+
+
+async def drop_ended_logins(directory: Directory) -> None:
+    """The archive lists logins that were revoked here, and a listed login would revive the tokens minted under it."""
+    live = {grant.login for grant in (await directory.grants.items()).values() if grant.kind == "login"}
+    for name, person in (await directory.people.items()).items():
+        logins = [login for login in person.logins if login.id in live]
+        if logins != person.logins:
+            await directory.people.put(name, person.replace(logins=logins))
 
 
 async def erase_all_but_the_directory(streams: Streams) -> None:

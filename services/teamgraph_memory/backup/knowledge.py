@@ -17,6 +17,7 @@ async def forget_knowledge(memory: Memory, call: Call, project: str) -> None:
         await memory.store.commit(Commit(ORGANISATION, delete_nodes=telling))
 
     def decide(draft: Draft) -> Empty:
+        repositories = _repositories(draft)
         for record in list(draft.records.values()):
             is_its_own = record.project == project
             if (
@@ -26,9 +27,17 @@ async def forget_knowledge(memory: Memory, call: Call, project: str) -> None:
                 or (is_its_own and isinstance(record, Feedback) and entries.issuperset(record.rules))
             ):
                 draft.delete(record)
+        for id in repositories - _repositories(draft):
+            draft.delete_named(id)
         return Empty()
 
     await memory.library.write(call, decide)
+
+
+def _repositories(draft: Draft) -> set[str]:
+    """The ids of those that a record was made in."""
+    links = (link for record in draft.records.values() for link in record.links())
+    return {link.named.id for link in links if link.named and link.named.label == "Repo"}
 
 
 def _holds_only_in(entry: Entry, project: str) -> bool:

@@ -129,6 +129,10 @@ class Draft(Knowledge):
         del self.records[record.id]
         self._touch(record.id)
 
+    def delete_named(self, id: str) -> None:
+        """Delete a node that is only a name."""
+        self._touch(id)
+
     def link(self, edges: Iterable[Edge], named: Iterable[Node] = ()) -> None:
         """Add edges that follow from no record."""
         self._edges += edges

@@ -5,6 +5,7 @@ import json
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +46,11 @@ def back_up(project, file):
 
 def texts(agent):
     return sorted(note["text"] for note in agent.memory_notes()["notes"])
+
+
+def forget_every_project(deployment):
+    for project in deployment.owner.call("project_list")["projects"]:
+        deployment.owner.call("project_forget", {"id": project["id"]})
 
 
 def on_the_bus(deployment):
@@ -101,6 +107,32 @@ def test_a_restore_rolls_data_back_but_not_access_and_can_be_undone(solo, tmp_pa
         later_project.owner.project_get()
     project.cli("restore", undo)
     assert texts(dev) == ["after", "before"]
+
+
+def test_a_login_revoked_here_does_not_come_back_with_a_forgotten_projects_tokens(solo, tmp_path):
+    project = solo.project()
+    invitation = project.owner.person_invite(name="lin")["invitation"]
+    laptop = project.as_token(Client(solo.url).log_in(invitation)["token"])
+    agent = project.as_token(laptop.token_create(agent="helper")["token"])
+    archive = back_up(project, tmp_path / "archive")
+    project.owner.project_forget(id=project.id)
+    (login,) = (token for token in solo.owner.call("token_list")["tokens"] if token["person"] == "lin")
+    solo.owner.call("token_revoke", {"id": login["id"]})
+
+    project.cli("restore", archive, "--no-undo-copy")
+
+    with pytest.raises(Unauthenticated, match="login behind this token has ended"):
+        agent.whoami()
+
+
+def test_a_folder_that_is_missing_is_not_taken_for_a_files_name(solo, tmp_path):
+    project, folder = solo.project(), tmp_path / "nightly"
+
+    assert "No such file or directory" in project.cli("backup", f"{folder}/", status=1).stderr
+    folder.mkdir()
+    project.cli("backup", f"{folder}/")
+
+    assert len(list(folder.glob("teamgraph-*.jsonl.gz"))) == 1
 
 
 def test_a_backup_under_writes_holds_all_that_was_acknowledged_and_no_half_commit(solo, tmp_path):
@@ -210,8 +242,7 @@ def test_only_an_owner_backs_up_restores_or_forgets(solo):
 
 def test_a_forgotten_project_leaves_nothing_in_store_index_or_bus(solo, tmp_path):
     # Otherwise its rule would be a repeat of an earlier sample's, and hold there too.
-    for earlier in solo.owner.call("project_list")["projects"]:
-        solo.owner.call("project_forget", {"id": earlier["id"]})
+    forget_every_project(solo)
     project, tokens = sample.fill(solo)
     other = solo.project()
     neighbour = other.agent("dev")
@@ -241,6 +272,30 @@ def test_a_forgotten_project_leaves_nothing_in_store_index_or_bus(solo, tmp_path
     project.owner.project_register(id=project.id, name="shop")
     anew = project.agent("rev")
     assert anew.memory_search(query=word)["hits"] == anew.message_wait(timeout_s=0)["messages"] == []
+
+
+def test_a_forgotten_repository_is_not_named_in_the_teams_knowledge(solo, tmp_path):
+    project = solo.project()
+    origin = "example.com/acme/takeover"
+    project.owner.project_register(id=project.id, name="shop", git_url=f"https://{origin}.git")
+    project.agent("dev").knowledge_decide(title="Bid in secret", reasoning="It holds here alone")
+    assert origin in str(archives.graph(back_up(project, tmp_path / "before")))
+    assert "Did you mean 'shop'?" in project.cli("projects", "forget", "shpo", "--yes", status=1).stderr
+
+    project.cli("projects", "forget", project.id, "--yes")
+
+    assert origin not in str(archives.lines(back_up(project, tmp_path / "after")))
+
+
+def test_knowledge_that_outlived_its_projects_is_copied_before_a_restore(solo, tmp_path):
+    project = solo.project()
+    archive = back_up(project, tmp_path / "archive")
+    kept = project.agent("dev").knowledge_constraint(title="No forks", severity="info", technologies=["grpc@1"])["id"]
+    forget_every_project(solo)
+
+    undo = json.loads(project.cli("restore", archive, "--json").stdout)["undo_copy"]
+
+    assert ("_organisation", kept) in archives.graph(Path(undo))
 
 
 def test_the_schedule_keeps_the_newest_archives_and_reports_a_failure(solo, tmp_path):
