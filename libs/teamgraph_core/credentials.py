@@ -23,6 +23,16 @@ class Login(NamedTuple):
     """Unnamed sessions are called this, a hyphen and a number. No other login has the same one."""
 
 
+def given_token() -> str:
+    """`TEAMGRAPH_TOKEN`: the token to call with, in place of this machine's login."""
+    return os.environ.get("TEAMGRAPH_TOKEN", "").strip()
+
+
+def given_agent() -> str:
+    """`TEAMGRAPH_AGENT`: the agent to call as. Its token is minted on first use."""
+    return os.environ.get("TEAMGRAPH_AGENT", "").strip()
+
+
 def server_url() -> str:
     """`TEAMGRAPH_URL`, else the deployment that was last started or joined, else the default."""
     return plain_url(os.environ.get("TEAMGRAPH_URL") or read_state(home() / "server.json").get("url") or DEFAULT_URL)
@@ -67,9 +77,9 @@ def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> Cl
     as the person who is logged in.
     """
     client = _anonymous(checkout)
-    if token := os.environ.get("TEAMGRAPH_TOKEN", "").strip():
+    if token := given_token():
         client.token = token
-    elif agent := os.environ.get("TEAMGRAPH_AGENT", "").strip() or agent:
+    elif agent := given_agent() or agent:
         client.token = _agent_token(client, checkout, agent, timeout_s)
     else:
         client.token = load_login(client.url).token
@@ -82,7 +92,7 @@ def connect_as_person(checkout: Checkout) -> Client:
     try:
         client.token = load_login(client.url).token
     except Unauthenticated:
-        client.token = os.environ.get("TEAMGRAPH_TOKEN", "").strip()
+        client.token = given_token()
         if not client.token:
             raise
     return client

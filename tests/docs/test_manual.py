@@ -54,8 +54,8 @@ def test_example_policies_are_valid(page):
 
 @each_page
 def test_example_commands_exist_with_their_options(page):
-    script = "".join(blocks(page, "sh")).replace("\\\n", "")
-    for line in re.findall(r"(?m)^(?:\w+=\S* )*teamgraph (.*)", script):
+    script = re.sub(r" +# .*|\\\n", "", "".join(blocks(page, "sh")))
+    for line in re.findall(r"(?m)^(?:\w+=\S* )*teamgraph ((?:'[^']*'|.)*)", script):
         command, words = typer.main.get_command(build()), shlex.split(line, comments=True)
         while words and words[0] in getattr(command, "commands", {}):
             command = command.commands[words.pop(0)]
