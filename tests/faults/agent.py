@@ -178,7 +178,7 @@ class Agent:
         return write, self.notes.pop(write.word)
 
     def _written(self, suits):
-        return [word for word, write in list(self._history.writes.items()) if suits(write)]
+        return [word for word, write in self._history.writes.copy().items() if suits(write)]
 
     def _unexplained(self, action, error):
         moment = f"{action} at {self._history.now()}"
