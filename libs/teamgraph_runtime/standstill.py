@@ -16,6 +16,7 @@ from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.bus import Bus
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.dispatcher import Dispatcher
+from teamgraph_runtime.tasks import cancel
 
 CURRENT = "current"
 FIGURE = "restoring"
@@ -23,7 +24,6 @@ RESTORE_CHANGED = Event("restore_changed", Empty)
 
 # For a replica that was cut off from the bus when the change was announced.
 _LOOK_AGAIN_S = 10.0
-_CANCEL_AGAIN_S = 2.0
 
 
 class Restore(Model):
@@ -70,7 +70,7 @@ class Standstill:
         try:
             yield
         finally:
-            await _cancel([watcher, *self._running])
+            await cancel(watcher, *self._running)
 
     async def report(self) -> Report:
         # A notice and not a problem: a load balancer must go on sending the restore's own requests.
@@ -95,18 +95,9 @@ class Standstill:
             return False
         self._dispatcher.refuse(restore.notice if restore else "")
         if restore:
-            await _cancel(self._running)
+            await cancel(*self._running)
             self._running = []
         elif not self._running:
             self._running = [asyncio.create_task(job()) for job in self._jobs]
         self._restore = restore
         return True
-
-
-async def _cancel(tasks: Sequence[asyncio.Task[None]]) -> None:
-    # Python 3.11's wait_for drops a cancellation that arrives with its result, so once may not be enough.
-    while running := [task for task in tasks if not task.done()]:
-        for task in running:
-            task.cancel()
-        await asyncio.wait(running, timeout=_CANCEL_AGAIN_S)
-    await asyncio.gather(*tasks, return_exceptions=True)

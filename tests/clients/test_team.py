@@ -143,7 +143,8 @@ def test_the_team_resumes_its_conversations_after_a_reboot(team, client):
     eventually(lambda: team.person.memory_search(query="walrus ledger", kinds=["conversation"])["hits"])
     server = psutil.Process(int(team.tmux("display-message", "-p", "#{pid}")))
     for process in [*server.children(recursive=True), server]:
-        process.kill()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
     eventually(lambda: "cut off" in team.cli("status"))
     team.person.message_send(to="dev", text="What did you call it?")
 

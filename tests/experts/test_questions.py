@@ -280,7 +280,9 @@ def test_interrupting_ask_sends_the_answer_as_mail(shop, chat):
     slow, _, release = held(REFUND_ANSWER)
     chat.will(slow)
     command = [sys.executable, "-m", "teamgraph_cli", "ask", "orders", "When?"]
-    with subprocess.Popen(command, cwd=shop.root, env=shop.environment(), stderr=subprocess.PIPE, text=True) as asking:
+    # A test run that was started in the background would pass on that it ignores Ctrl-C.
+    options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=shop.root, env=shop.environment(), text=True, **options) as asking:
         assert "Ctrl-C" in asking.stderr.readline()
         asking.send_signal(signal.SIGINT)
     release.set()

@@ -15,6 +15,7 @@ from teamgraph_experts.context import Experts
 from teamgraph_experts.investigation.inquiry import Inquiry
 from teamgraph_experts.investigation.investigate import investigate
 from teamgraph_experts.questions.desks import Desk, Ticket
+from teamgraph_runtime.tasks import cancel
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +46,7 @@ async def work(experts: Experts) -> None:
         await asyncio.gather(*sittings.values())
         raise
     finally:
-        for task in sittings.values():
-            task.cancel()
-        await asyncio.gather(*sittings.values(), return_exceptions=True)
+        await cancel(*sittings.values())
 
 
 class Sitting:
@@ -68,7 +67,7 @@ class Sitting:
                     desk = await self._answer_first(desk.queue[0])
                 for id in desk.unmailed:
                     await self._mail(id)
-                renewal.cancel()
+                await cancel(renewal)
         except* LeaseLost:
             log.debug("another replica has the desk %s", self._key)
         except* TeamgraphError as errors:

@@ -25,6 +25,7 @@ from teamgraph_core.errors import Busy, DeadlineExceeded, TeamgraphError, Unavai
 from teamgraph_ingestion.files.queue import ACK_WAIT_S, Batch, FileQueue, QueuedFile, queue_subject
 from teamgraph_ingestion.parsing.parse import parse_file
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.tasks import cancel
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ class Worker:
             await self._queue.clear(batch.project, set(batch.paths) - errors.keys())
             await self._queue.bury(batch.project, errors)
         finally:
-            holding.cancel()
+            await cancel(holding)
         await message.ack_sync()
         self._unsettled[batch.project] = batch.replace(files=[])
         await self._runtime.bus.announce(BATCH_DONE, BatchDone(subject=message.subject))

@@ -22,6 +22,7 @@ from teamgraph_embeddings.port import Embedder, Vectors
 from teamgraph_ingestion.vectors.ledger import LEASE_S, Ledger
 from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.tasks import cancel
 
 log = logging.getLogger(__name__)
 
@@ -65,8 +66,7 @@ class Worker:
                 if text.node in failed_before:
                     await self._embed([text])
         finally:
-            renewal.cancel()
-            await asyncio.wait([renewal])
+            await cancel(renewal)
             await self._change(lambda ledger: ledger.claimed(self._name, [], time.time()))
         await self._change(lambda ledger: ledger.replace(outage=""))
 

@@ -9,6 +9,7 @@ from teamgraph_contracts.models import Model
 from teamgraph_core.errors import Unavailable
 from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.tasks import cancel
 
 LEASE_S = 9.0
 _KEY = "cycle"
@@ -37,8 +38,7 @@ class Lease:
             await task
             return True
         finally:
-            task.cancel()
-            await asyncio.wait([task])
+            await cancel(task)
             with suppress(Unavailable):
                 await self._turns.change(_KEY, lambda turn: turn if turn and turn.holder != self._name else Turn())
 
