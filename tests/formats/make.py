@@ -18,9 +18,9 @@ def make(fixture, folder):
     # Every later server opens what the oldest one wrote.
     server = system_nats_server() or sys.exit("This needs the oldest NATS that we support: Debian's nats-server.")
     with Deployment(folder, together=True, nats_server=server) as deployment:
-        project, tokens = sample.fill(deployment)
         # The fixture is opened on other machines, where this checkout is not.
-        project.owner.project_register(id=project.id, name="shop", move=True)
+        deployment.sees_checkouts = False
+        project, tokens = sample.fill(deployment)
         answers = sample.ask(deployment.url, tokens)
         project.cli("backup", fixture / "archive.jsonl.gz")
         assert deployment.stop("services") == 0

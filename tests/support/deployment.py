@@ -40,6 +40,8 @@ class Deployment:
     `settings` are further environment variables. Each service has its own process, unless `together` is set.
     """
 
+    sees_checkouts = True
+
     def __init__(self, folder, *services, settings=None, together=False, nats_server=None):
         self.folder = Path(folder)
         self.home = self.folder / "home"

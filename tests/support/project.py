@@ -63,7 +63,7 @@ class Project:
         root.mkdir(parents=True)
         self.git("init", "-qb", "main")
         self.owner = self.as_token(deployment.owner.token)
-        self.owner.project_register(id=self.id, name=root.name, path=str(root))
+        self.owner.project_register(id=self.id, name=root.name, path=str(root) if deployment.sees_checkouts else None)
         self.apply(policy)
         self.commit(files)
 
