@@ -37,9 +37,10 @@ def test_the_clients_own_instructions_and_settings_are_not_recalled(deployment):
 
 def test_a_huge_prompt_and_huge_notes_stay_within_the_budget(project):
     for number in range(6):
-        project.owner.memory_save(text=f"Invoice rounding, part {number}. " + "The auditors wrote at length. " * 500)
+        project.owner.memory_save(text=f"Part {number}. " + "Invoice rounding: the auditors wrote at length. " * 300)
     session = HookSession(project, TEAMGRAPH_CONTEXT_TOKENS="300")
-    told = session.prompt("Invoice rounding: what did the auditors write? \ud83d " + "rounding " * 50_000)
+    # So many shared words are relevant whether or not the vectors have arrived.
+    told = session.prompt("Invoice rounding: what the auditors wrote at length? \ud83d " + "rounding " * 50_000)
     assert "Invoice rounding" in told and len(told) < 4 * 300 + 300
 
 

@@ -35,7 +35,10 @@ async def keep_schedule(cycles: Cycles) -> None:
         ]
         if not waiting:
             await runtime.pause(min(_LOOK_EVERY_S, every_s or _LOOK_EVERY_S), cycles.queued)
-        elif not await lease.run(partial(run_cycle, cycles, projects[min(waiting)[-1]])):
+            continue
+        # Read again, because the project may have been moved between the listing and the request.
+        project = await runtime.directory.projects.get(min(waiting)[-1])
+        if not (project and await lease.run(partial(run_cycle, cycles, project))):
             await runtime.pause(_LOOK_FOR_TURN_S)
 
 
