@@ -18,7 +18,9 @@ _CLIENT_SETTINGS = (
 def about_prompt(session: Session, state: State, prompt: str) -> dict[str, Payload]:
     """The calls to make."""
     budget = _CHARACTERS_PER_TOKEN * context_tokens()
-    asked = {"prompt": prompt[:_LONGEST_PROMPT], "budget": budget, **_unseen(session, state)}
+    if len(prompt) > _LONGEST_PROMPT:
+        prompt = prompt[: _LONGEST_PROMPT // 2] + prompt[-_LONGEST_PROMPT // 2 :]  # The question may follow a paste.
+    asked = {"prompt": prompt, "budget": budget, **_unseen(session, state)}
     return {"memory_recall": asked} if prompt else {}
 
 

@@ -36,7 +36,9 @@ class Query:
         text = text.strip()
         if len(text) > _READ_CHARS:
             # The question that goes with a long paste stands before or after it.
-            return cls(f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}")
+            start, end = text[: _READ_CHARS // 2], text[-_READ_CHARS // 2 :]
+            # Half a word occurs nowhere, and so would count as the rarest of all.
+            return cls(re.sub(r"\w{1,40}$", "", start) + "\n" + re.sub(r"^\w{1,40}", "", end))
         return cls(text)
 
     @cached_property
