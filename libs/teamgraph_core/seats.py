@@ -4,14 +4,13 @@ A seat is a number that a client's process holds while it lives. The session's h
 separately and in either order; they find the same seat through the process that they both descend from.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import TypedDict
 from urllib.parse import quote
 
-from teamgraph_core.credentials import load_login
+from teamgraph_core.credentials import given_agent, given_token, load_login
 from teamgraph_core.home import home
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import client_process, is_alive, this_process
@@ -29,7 +28,7 @@ class Seat(TypedDict):
 
 def is_named() -> bool:
     """Whether the environment says who this session is, so that it needs no seat."""
-    return any(os.environ.get(name, "").strip() for name in ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN"))
+    return bool(given_agent() or given_token())
 
 
 class Seats:

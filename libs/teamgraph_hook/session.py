@@ -11,7 +11,7 @@ from typing import Any
 
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
-from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.credentials import connect, given_agent, given_token, server_url
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
 from teamgraph_core.seats import Seats, is_named
 from teamgraph_hook.capture.mode import mode_from_environment
@@ -37,7 +37,7 @@ class Session:
     def agent(self) -> str:
         """Empty when `TEAMGRAPH_TOKEN` says who is calling. Raises Unauthenticated when nothing does."""
         if is_named():
-            return "" if _token() else os.environ["TEAMGRAPH_AGENT"].strip()
+            return "" if given_token() else given_agent()
         seats = Seats(self.url, self.project)
         return seats.of_session(self.event.session, bridge_per_session=self.adapter.bridge_per_session)
 
@@ -104,8 +104,4 @@ class Session:
 
 def identity_of(agent: str) -> str:
     """A folder name for whoever is calling, which gives no token away."""
-    return hashlib.sha256(os.fsencode(agent or _token())).hexdigest()[:16]
-
-
-def _token() -> str:
-    return os.environ.get("TEAMGRAPH_TOKEN", "").strip()
+    return hashlib.sha256(os.fsencode(agent or given_token())).hexdigest()[:16]

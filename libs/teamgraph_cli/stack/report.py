@@ -1,12 +1,11 @@
 """What `status` shows: the local processes, if they are ours, and the services' own account of themselves."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
 from teamgraph_core.autostart import LocalStack
 from teamgraph_core.client import Client
-from teamgraph_core.credentials import load_login
+from teamgraph_core.credentials import given_token, load_login
 from teamgraph_core.errors import TeamgraphError
 
 Report = dict[str, Any]
@@ -54,7 +53,7 @@ def notices(report: Report) -> list[str]:
 
 
 def _client(url: str) -> Client:
-    return Client(url, os.environ.get("TEAMGRAPH_TOKEN", "").strip() or load_login(url).token)
+    return Client(url, given_token() or load_login(url).token)
 
 
 def _said(report: Report, kind: str) -> list[str]:
