@@ -19,13 +19,13 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-eval: .venv/.dev  ## Search quality, on the data in DATA: see docs/search.md
+eval: .venv/.dev  ## Search quality, on the data in DATA: see docs/benchmarks.md
 	$(BIN)/python -m tests.benchmarks "$(or $(DATA),$(error Name the data's folder: make eval DATA=FOLDER))" $(ARGS)
 
 bench: .venv/.dev  ## Speed and memory: see docs/benchmarks.md
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
-faults: .venv/.dev  ## A long run under faults: see docs/faults.md
+faults: .venv/.dev  ## A long run under faults: see docs/benchmarks.md
 	$(BIN)/python -m tests.faults $(ARGS)
 
 docs: .venv/.dev  ## Write docs/reference/ from the code

@@ -62,7 +62,7 @@ def conversations(folder):
 
 def _read(folder, pattern):
     if not (found := sorted(folder.glob(pattern))):
-        sys.exit(f"{folder} holds no {pattern}. docs/search.md describes the data.")
+        sys.exit(f"{folder} holds no {pattern}. docs/benchmarks.md describes the data.")
     return [json.loads(file.read_bytes()) for file in found]
 
 

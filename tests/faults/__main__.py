@@ -1,4 +1,4 @@
-"""Work on a real deployment while its parts fail, then check that no promise was broken. See docs/faults.md."""
+"""Work on a real deployment while its parts fail, then check that no promise was broken. See docs/benchmarks.md."""
 
 import argparse
 import json
