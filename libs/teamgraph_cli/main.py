@@ -10,6 +10,10 @@ def main() -> None:
 
         relay.main()
     else:
-        from teamgraph_cli import app
+        from teamgraph_runtime.startup import lasting_imports
 
-        app.main()
+        with lasting_imports():
+            from teamgraph_cli import app
+
+            command = app.build(*sys.argv[1:2])
+        app.run(command)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomlkit
 
-from teamgraph_cli.stack import control
+from teamgraph_cli.stack import starting
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.wiring.clients import Wiring
 from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
@@ -52,10 +52,10 @@ def start_if_local(say: Callable[[str], object]) -> None:
         ensure_running(url)
     elif is_first_time(url):
         say(f"Starting the local stack at {url}.")
-        control.prepare(say)
-        control.start_detached(url)
+        starting.prepare(say)
+        starting.start_detached(url)
         remember_server(url)
-        for name, choice in control.choices().items():
+        for name, choice in starting.choices().items():
             say(f"  {name:<9} {choice}")
 
 

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 from teamgraph_contracts import operations as declarations
 from teamgraph_contracts.models import suggest
@@ -35,4 +35,4 @@ def public_operation(name: str) -> Operation[Any, Any]:
 
 def service_names() -> list[ServiceName]:
     """The services of a complete deployment."""
-    return sorted({operation.service for operation in operations().values()})
+    return sorted(get_args(ServiceName))

@@ -5,9 +5,9 @@ import contextlib
 import importlib
 import logging
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 import uvloop
 from nats.aio.msg import Msg
@@ -22,9 +22,10 @@ from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import Directory
 from teamgraph_runtime.dispatcher import Dispatcher
 from teamgraph_runtime.health import ROLL_CALL_SUBJECT, Health
-from teamgraph_runtime.routes import Job, find_routes
+from teamgraph_runtime.routes import Job, Routes, find_routes
 from teamgraph_runtime.settings import Settings
 from teamgraph_runtime.standstill import Standstill
+from teamgraph_runtime.startup import lasting_imports
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,17 @@ class ServiceSettings(Settings):
     """The address that the health port listens on."""
 
 
+class _Service(NamedTuple):
+    routes: Routes[Any]
+    start: Callable[[Runtime], contextlib.AbstractAsyncContextManager[Any]]
+    health: Health
+
+    @classmethod
+    def load(cls, name: str) -> Self:
+        package = f"teamgraph_{name}"
+        return cls(find_routes(package), importlib.import_module(f"{package}.service").start, Health(name))
+
+
 def serve(names: Sequence[str]) -> None:
     """Run services in this process. Raises a TeamgraphError for a fault that a restart would not mend."""
     for name in names:
@@ -47,15 +59,17 @@ def serve(names: Sequence[str]) -> None:
             raise Invalid(f"There is no service {name!r}.{suggest(name, known)} Choose from: {', '.join(known)}.")
     settings = ServiceSettings.load()
     logs.configure(settings.log_level)
-    uvloop.run(_serve_all(list(dict.fromkeys(names)), settings))
+    with lasting_imports():
+        services = [_Service.load(name) for name in dict.fromkeys(names)]
+    uvloop.run(_serve_all(services, settings))
 
 
-async def _serve_all(names: Sequence[str], settings: ServiceSettings) -> None:
+async def _serve_all(services: Sequence[_Service], settings: ServiceSettings) -> None:
     draining = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, draining.set)
     async with contextlib.AsyncExitStack() as listening:
-        healths = [Health(name) for name in names]
+        healths = [service.health for service in services]
         for offset, health in enumerate(healths if settings.health_port else ()):
             port = (settings.health_port or 0) + offset
             try:
@@ -63,26 +77,25 @@ async def _serve_all(names: Sequence[str], settings: ServiceSettings) -> None:
             except OSError as error:
                 raise Conflict(f"The health port {port} cannot be used: {error.strerror}.") from error
             listening.callback(server.close)
-        services = [asyncio.create_task(_serve(health, draining)) for health in healths]
+        tasks = [asyncio.create_task(_serve(service, draining)) for service in services]
         stop = asyncio.create_task(draining.wait())
-        await asyncio.wait([stop, *services], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([stop, *tasks], return_when=asyncio.FIRST_COMPLETED)
         draining.set()
-        for health, service in zip(healths, services, strict=True):
+        for health, task in zip(healths, tasks, strict=True):
             if health.not_serving and not health.reporters:
-                service.cancel()  # It is still starting, so it has nothing to drain.
-        for outcome in await asyncio.gather(*services, return_exceptions=True):
+                task.cancel()  # It is still starting, so it has nothing to drain.
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
             if isinstance(outcome, Exception):
                 raise outcome
 
 
-async def _serve(health: Health, draining: asyncio.Event) -> None:
+async def _serve(service: _Service, draining: asyncio.Event) -> None:
+    routes, health = service.routes, service.health
     logs.service_name.set(health.service)
-    package = f"teamgraph_{health.service}"
-    routes = find_routes(package)
     async with connect(health.service) as bus, contextlib.AsyncExitStack() as running:
         runtime = Runtime(bus, Directory(bus), health, draining)
         await _answer_roll_calls(bus, health)
-        context = await _start(package, runtime, running)
+        context = await _start(service, runtime, running)
         dispatcher = Dispatcher(bus, health.service, routes, context, health.metrics)
         standstill = Standstill(
             runtime, dispatcher, [partial(_keep_running, job, context, runtime) for job in routes.jobs]
@@ -101,15 +114,14 @@ async def _serve(health: Health, draining: asyncio.Event) -> None:
             raise Unavailable(f"The bus closed the connection: {bus.connection.last_error}.")
 
 
-async def _start(package: str, runtime: Runtime, running: contextlib.AsyncExitStack) -> Any:
+async def _start(service: _Service, runtime: Runtime, running: contextlib.AsyncExitStack) -> Any:
     """Services start in any order, so whatever is unavailable is waited for."""
-    start = importlib.import_module(f"{package}.service").start
     runtime.health.not_serving = "starting"
     while True:
         try:
             if (version := await runtime.bus.format_version()) > BUS_FORMAT_VERSION:
                 raise Conflict(f"The bus holds data of format {version}, from a newer Teamgraph. Upgrade this one.")
-            return await running.enter_async_context(start(runtime))
+            return await running.enter_async_context(service.start(runtime))
         except Unavailable as error:
             if runtime.health.not_serving != error.message:
                 log.warning("cannot start yet: %s", error.message)

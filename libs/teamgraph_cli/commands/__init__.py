@@ -1,1 +1,1 @@
-"""One module for each group of commands. Each has an `app`, which `teamgraph_cli.app` finds."""
+"""One module for each group of commands. Each has an `app`, and an entry in `teamgraph_cli.app`."""

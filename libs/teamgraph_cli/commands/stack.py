@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_runtime.startup import import_nats_without_websockets, lasting_imports
 
 app = typer.Typer()
 
@@ -19,26 +20,26 @@ def up(
     as_json: JsonFlag = False,
 ) -> None:
     """Run the local stack: a private NATS server and every service."""
-    from teamgraph_cli.stack import control
+    from teamgraph_cli.stack import starting
     from teamgraph_core.autostart import LocalStack
     from teamgraph_core.credentials import remember_server
     from teamgraph_core.errors import Conflict
 
-    url = control.local_url()
+    url = starting.local_url()
 
     def announce(headline: str) -> None:
         remember_server(url)
         _announce(url, headline, as_json)
 
     if LocalStack().running:
-        running = f"Teamgraph is already running at {url} (pid {control.confirm_running(url)})."
+        running = f"Teamgraph is already running at {url} (pid {starting.confirm_running(url)})."
         if not detach:
             raise Conflict(f"{running} `teamgraph down` stops it.")
         announce(running)
         return
-    control.prepare(lambda line: typer.echo(line, err=True))
+    starting.prepare(lambda line: typer.echo(line, err=True))
     if detach:
-        control.start_detached(url)
+        starting.start_detached(url)
         announce(f"Teamgraph is running at {url}. `teamgraph down` stops it.")
     else:
         from teamgraph_cli.stack.supervisor import Supervisor
@@ -49,7 +50,7 @@ def up(
 @app.command()
 def down(as_json: JsonFlag = False) -> None:
     """Stop the local stack. Its data stays, and clients leave it stopped until the next `up`."""
-    from teamgraph_cli.stack.control import stop
+    from teamgraph_cli.stack.stopping import stop
 
     was_running = stop()
     if as_json:
@@ -72,7 +73,9 @@ def status(as_json: JsonFlag = False) -> None:
 @app.command()
 def serve(services: Annotated[list[str], typer.Argument(help="Such as gateway, broker or memory.")]) -> None:
     """Run services against the bus at TEAMGRAPH_NATS_URL."""
-    from teamgraph_runtime import lifecycle
+    with lasting_imports():
+        import_nats_without_websockets()
+        from teamgraph_runtime import lifecycle
 
     lifecycle.serve(services)
 

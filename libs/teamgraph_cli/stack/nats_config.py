@@ -4,12 +4,22 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.home import private_folder, write_private
 
 _OLDEST = (2, 9, 0)
 _FIRST_WITH_SYNC_INTERVAL = (2, 10, 0)
+
+
+class PrivateBus(NamedTuple):
+    port: int
+    token: str
+
+    @property
+    def url(self) -> str:
+        return f"nats://127.0.0.1:{self.port}"
 
 
 def nats_version(program: Path) -> tuple[int, ...]:

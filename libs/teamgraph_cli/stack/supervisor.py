@@ -17,13 +17,11 @@ from types import FrameType
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr
-
 from teamgraph_cli.stack.children import Child, bounded_log, mortal_group
-from teamgraph_cli.stack.control import choices
-from teamgraph_cli.stack.nats_config import nats_command
+from teamgraph_cli.stack.nats_config import PrivateBus, nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_cli.stack.owner import owner_client
+from teamgraph_cli.stack.starting import choices
 from teamgraph_contracts.catalog import service_names
 from teamgraph_core.autostart import LocalStack
 from teamgraph_core.client import Client
@@ -31,7 +29,6 @@ from teamgraph_core.errors import Conflict, DeadlineExceeded, Invalid, Unavailab
 from teamgraph_core.home import home
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import this_process
-from teamgraph_runtime.bus import BusSettings
 
 BUS = "nats-server"
 # No prompt or message waits for these, and each further process costs 40 MB and most of a second at start.
@@ -78,7 +75,9 @@ class Supervisor:
         with mortal_group(self._stack.children_lock) as group, ThreadPoolExecutor(1) as pool:
             check_port(self._url)
             try:
-                starting = pool.submit(self._await_services, self._start_children(program, group))
+                bus = PrivateBus(_free_port(), secrets.token_hex(24))
+                self._start_children(program, bus, group)
+                starting = pool.submit(self._await_services, bus)
                 while not self._stopping.wait(_TICK_S):
                     self._tend()
                     if not self._ready and starting.done() and not self._stopping.is_set():
@@ -88,25 +87,22 @@ class Supervisor:
             finally:
                 self._stop_children()
 
-    def _start_children(self, program: Path, group: int) -> BusSettings:
-        port, token = _free_port(), secrets.token_hex(24)
-        bus = BusSettings(nats_url=f"nats://127.0.0.1:{port}", nats_token=SecretStr(token), nats_ca=None)
+    def _start_children(self, program: Path, bus: PrivateBus, group: int) -> None:
         environment = os.environ | {
             "TEAMGRAPH_HOME": str(home()),
             "TEAMGRAPH_URL": self._url,
-            "TEAMGRAPH_NATS_URL": bus.nats_url,
-            "TEAMGRAPH_NATS_TOKEN": token,
+            "TEAMGRAPH_NATS_URL": bus.url,
+            "TEAMGRAPH_NATS_TOKEN": bus.token,
         }
         # -P keeps the modules of whatever repository we are in off the path.
         serve = [sys.executable, "-P", "-m", "teamgraph_cli", "serve"]
-        commands = {BUS: nats_command(program, home() / "bus", port, token)}
+        commands = {BUS: nats_command(program, home() / "bus", bus.port, bus.token)}
         commands |= {service: [*serve, service] for service in service_names() if service not in _BACKGROUND}
         commands["background"] = [*serve, *_BACKGROUND]
         for name, command in commands.items():
             self._children.append(Child(name, command, environment, group, self._stack.log(name)))
-        return bus
 
-    def _await_services(self, bus: BusSettings) -> None:
+    def _await_services(self, bus: PrivateBus) -> None:
         """Until all are ready, or have started with a problem that stays: the rest still serves without Neo4j."""
         owner: Client | None = None
         started_at = time.monotonic()

@@ -1,9 +1,6 @@
-"""Starting and stopping the local stack on a person's word."""
+"""Starting the local stack on a person's word."""
 
-import contextlib
 import os
-import signal
-import time
 from collections.abc import Callable
 
 from teamgraph_cli.stack.nats_config import nats_version
@@ -12,12 +9,8 @@ from teamgraph_core.autostart import START_TIMEOUT_S, LocalStack
 from teamgraph_core.credentials import plain_url
 from teamgraph_core.errors import Conflict, Unavailable
 from teamgraph_core.home import DEFAULT_URL, home
-from teamgraph_core.locks import is_held
 from teamgraph_core.redaction import redact
 from teamgraph_embeddings.settings import describe as describe_embedder
-
-_STOP_TIMEOUT_S = 40.0
-_POLL_S = 0.05
 
 
 def local_url() -> str:
@@ -69,21 +62,3 @@ def confirm_running(url: str) -> int:
                 "Run `teamgraph down` first, or set another TEAMGRAPH_HOME."
             )
     return int(state["pid"])
-
-
-def stop() -> bool:
-    """Stop the stack, and keep clients from bringing it back. False if it was not running."""
-    stack = LocalStack()
-    stack.mark_stopped(True)
-    was_running, signalled = stack.running, None
-    kill_at = time.monotonic() + _STOP_TIMEOUT_S
-    while stack.running or is_held(stack.children_lock):
-        number = signal.SIGTERM if time.monotonic() < kill_at else signal.SIGKILL
-        if (pid := stack.supervisor_pid) and signalled != (pid, number):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, number)
-            signalled = (pid, number)
-        if time.monotonic() > kill_at + _STOP_TIMEOUT_S:
-            raise Unavailable(f"The stack does not stop: see {stack.log('supervisor')}.")
-        time.sleep(_POLL_S)
-    return was_running
