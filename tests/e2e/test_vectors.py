@@ -19,7 +19,8 @@ def voyage():
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, voyage):
     folder, settings = tmp_path_factory.mktemp("vectors"), voyage.environment()
-    with Deployment(folder, "gateway", "broker", together=True, settings=settings) as running:
+    # `status` would wait for any service that was left out.
+    with Deployment(folder, "gateway", "broker", "experts", "maintenance", together=True, settings=settings) as running:
         running.start("memory", "ingestion")
         yield running
 

@@ -1,6 +1,7 @@
 """A real deployment made of plain processes, which a test can stop and kill one by one."""
 
 import asyncio
+import contextlib
 import os
 import secrets
 import shutil
@@ -8,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -17,9 +19,11 @@ from teamgraph_cli.stack.nats_config import nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import operations, service_names
+from teamgraph_contracts.operations.status import ServiceStatus
 from teamgraph_core import credentials
 from teamgraph_core.client import Client
 from teamgraph_runtime.bus import BusSettings, connect
+from teamgraph_runtime.health import ROLL_CALL_SUBJECT
 from tests.support.project import Project
 from tests.support.waiting import eventually
 
@@ -97,12 +101,24 @@ class Deployment:
         self.await_ready(*services, pid=pid)
 
     def await_ready(self, *services, pid=None):
-        def ready():
-            self._alive()
-            replicas = self.owner.call("status")["services"]
-            return {each["service"] for each in replicas if each["ready"] and pid in (None, each["pid"])} >= {*services}
+        """Asks on the bus, because `status` waits seconds for each service that a test has left out."""
+        awaited = {("gateway", None), *((service, pid) for service in services)}
 
-        eventually(ready, 180)
+        async def hear_all():
+            async with self.bus() as bus:
+                answers = await bus.connection.subscribe(bus.connection.new_inbox())
+                while awaited and self._alive():
+                    await bus.connection.publish(ROLL_CALL_SUBJECT, reply=answers.subject)
+                    with contextlib.suppress(TimeoutError):
+                        while awaited:
+                            heard = ServiceStatus.model_validate_json((await answers.next_msg(0.1)).data)
+                            if heard.ready:
+                                awaited.difference_update({(heard.service, None), (heard.service, heard.pid)})
+
+        # In a thread of its own, because some tests call this from their event loop.
+        with ThreadPoolExecutor(1) as thread, contextlib.suppress(TimeoutError):
+            thread.submit(asyncio.run, asyncio.wait_for(hear_all(), 180)).result()
+        assert not awaited, f"These are not ready: {awaited}"
 
     def stop(self, name, how=signal.SIGTERM):
         """Returns the exit status."""
