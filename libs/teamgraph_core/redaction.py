@@ -10,10 +10,12 @@ _SHORTEST_SECRET = 8
 
 class _Rule(NamedTuple):
     hints: tuple[str, ...]
-    """The pattern runs only on text that holds one of these in lower case: most text holds none."""
+    """The pattern runs only on the lines that hold one of these in lower case: most hold none."""
     pattern: str
     """Its group `secret` is replaced. Every repeat is bounded or cannot be re-entered, so matching stays linear."""
     is_secret: Callable[[re.Match[str]], bool] = lambda _: True
+    spans_lines: bool = False
+    """Whether the secret may lie on another line than the hint."""
 
 
 def _prefixed(hints: str, pattern: str) -> _Rule:
@@ -52,6 +54,7 @@ _RULES = (
         ("private key",),
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
         r"(?P<secret>(?:[A-Za-z0-9+/=\s\\\"',:>#.]|-(?!----)){20,}?(?=-----END)|(?:(?:\s|\\n)+[A-Za-z0-9+/=]{20,})+)",
+        spans_lines=True,
     ),
     _prefixed("tg_", r"tg_[A-Za-z0-9]{40,}"),
     _prefixed("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}"),
@@ -78,7 +81,7 @@ _RULES = (
         r"--(?:password|passwd|token|secret|api-key) [\"']?(?P<secret>(?=[^\s\"']{0,60}\d)[^\s\"']{7,})",
         _is_literal,
     ),
-    _Rule(("curl ",), r" (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']{4,})", _is_literal),
+    _Rule(("curl ",), r" (?:-u|--user) [\"']?[\w.@-]{1,100}:(?P<secret>[^\s\"']{4,})", _is_literal, spans_lines=True),
     _Rule(
         ("pass", "_pwd", "secret", "token", "key"),
         rf"(?P<name>(?i:{_SECRET_NAMES}))\\?[\"']?(?P<sign>[ \t]{{0,20}}(?::=|=>|[:=])[ \t]{{0,20}}| is )"
@@ -92,10 +95,14 @@ def redact(text: str) -> str:
     """Replace well-known token formats, private keys, credentials in URLs and literal values of secret names."""
     if len(text) < _SHORTEST_SECRET:
         return text
-    lowered = text.lower()
+    lowered = _lowered(text)
     for rule in _RULES:
-        if any(hint in lowered for hint in rule.hints):
-            text = re.sub(rule.pattern, _masker(rule), text, flags=re.ASCII)
+        if hints := [hint for hint in rule.hints if hint in lowered]:
+            spans = [(0, len(text))] if rule.spans_lines else _lines_holding(hints, lowered)
+            pattern = re.compile(rule.pattern, re.ASCII)
+            if secrets := [match for span in spans for match in pattern.finditer(text, *span) if rule.is_secret(match)]:
+                text = _masked(text, secrets)
+                lowered = _lowered(text)
     return text
 
 
@@ -110,12 +117,24 @@ def redact_values(value: Any) -> Any:
     return value
 
 
-def _masker(rule: _Rule) -> Callable[[re.Match[str]], str]:
-    def mask(match: re.Match[str]) -> str:
-        if not rule.is_secret(match):
-            return match[0]
-        before = match.string[match.start() : match.start("secret")]
-        after = match.string[match.end("secret") : match.end()]
-        return before + REDACTED + "\n" * match["secret"].count("\n") + after
+def _lowered(text: str) -> str:
+    """With every character in its place, which `str.lower` alone does not keep."""
+    return text.encode("ascii", errors="replace").decode().lower()
 
-    return mask
+
+def _lines_holding(hints: list[str], lowered: str) -> list[tuple[int, int]]:
+    lines = set()
+    for hint in hints:
+        end = 0
+        while (found := lowered.find(hint, end)) >= 0:
+            end = lowered.find("\n", found) + 1 or len(lowered)
+            lines.add((lowered.rfind("\n", 0, found) + 1, end))
+    return sorted(lines)
+
+
+def _masked(text: str, secrets: list[re.Match[str]]) -> str:
+    parts, end = [], 0
+    for match in secrets:
+        parts += [text[end : match.start("secret")], REDACTED, "\n" * match["secret"].count("\n")]
+        end = match.end("secret")
+    return "".join([*parts, text[end:]])

@@ -16,6 +16,7 @@ seeded = settings(derandomize=True, deadline=None, database=None)
         "postgres://app:{}@db.internal/shop",
         "https://{}@git.example.com/shop.git",
         "curl -H 'Authorization: Bearer {}' x",
+        "curl x \\\n  -u app:{}",
         "export STRIPE_SECRET={}",
         '{{"api_key": "{}"}}',
         '{{\\"password\\": \\"{}\\"}}',
@@ -31,6 +32,12 @@ def test_a_private_key_goes_and_later_lines_keep_their_numbers():
     text = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n{BODY}\n-----END RSA PRIVATE KEY-----\nafter"
     assert BODY not in redact(text)
     assert redact(text).splitlines()[4] == "after"
+
+
+def test_secrets_are_found_after_other_secrets_and_letters_whose_lower_case_is_longer():
+    template = "İ" * 200 + "\nghp_{0}\nplain\nSECRET={0}\nplain\ntoken: {0}"
+
+    assert redact(template.format(BODY)) == template.replace("ghp_", "").format(REDACTED)
 
 
 @pytest.mark.parametrize(
