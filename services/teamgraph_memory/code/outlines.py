@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from teamgraph_contracts.parsed import CallSite, Import
@@ -17,6 +18,7 @@ OUTLINE_PREFIX = "outline-"
 TRACKED = ""
 """The checkout of what belongs to the tracked branch."""
 
+_OWN_DIGITS = 14
 _FOLDER_FILES = frozenset({"__init__", "index", "mod"})
 _WORD = re.compile(r"[\w-]+[?!=]?")
 
@@ -47,7 +49,14 @@ class Place(NamedTuple):
         return self._replace(checkout=checkout)
 
     def _id(self, prefix: str, *parts: str) -> str:
-        return prefix + digest_of((*self, *parts))
+        return prefix + _locality(self) + digest_of((*self, *parts))[:_OWN_DIGITS]
+
+
+@lru_cache(maxsize=4096)
+def _locality(place: Place) -> str:
+    """Keeps a folder's ids, and a file's, together in the store's indexes, so that a commit rewrites few pages."""
+    folder = (place.project, place.checkout, place.path.rpartition("/")[0])
+    return digest_of(folder)[:3] + digest_of(place)[-3:]
 
 
 class Definition(NamedTuple):
