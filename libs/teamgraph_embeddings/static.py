@@ -29,8 +29,9 @@ class StaticModel:
         self._tokens = Tokens(tokenizer_file(folder, weights), _MOST_TOKENS)
 
     def encode(self, text: str) -> Vectors:
-        ids = [token for token in self._tokens.ids(text, special=False) if token != self._tokens.unknown]
-        rows = self._table[ids if self._rows is None else self._rows[ids]].astype(np.float32)
+        ids = np.array(self._tokens.ids(text, special=False), np.intp)
+        ids = ids[ids != self._tokens.unknown]
+        rows = self._table.take(ids if self._rows is None else self._rows[ids], axis=0).astype(np.float32, copy=False)
         if self._weights is not None:
             rows *= self._weights[ids][:, None]
         return unit(rows.sum(axis=0))

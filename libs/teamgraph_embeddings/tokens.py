@@ -1,12 +1,17 @@
 """A model's tokenizer."""
 
 import json
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from teamgraph_embeddings.layout import read_config
+
+_CACHED_WORDS = 50_000
+_LONGEST_CACHED = 40
 
 
 class Tokens:
@@ -26,6 +31,24 @@ class Tokens:
         self._tokenizer: Any = getattr(tokenizer, "compile", lambda: tokenizer)()
         unknown = config["model"].get("unk_token")
         self.unknown: int | None = self._tokenizer.token_to_id(unknown) if unknown else config["model"].get("unk_id")
+        self._most_tokens = most_tokens
+        self._word_by_word = _reads_word_by_word(config)
+        self._cached_ids = lru_cache(maxsize=_CACHED_WORDS)(self._encode)
 
     def ids(self, text: str, *, special: bool) -> list[int]:
+        if special or not self._word_by_word:
+            return self._encode(text, special)
+        # The tokenizer keeps nothing between calls, and most words of a text have been seen before.
+        words = filter(None, text.replace("\n", " ").split(" "))
+        ids = (self._cached_ids(word) if len(word) <= _LONGEST_CACHED else self._encode(word) for word in words)
+        return list(islice(chain.from_iterable(ids), self._most_tokens))
+
+    def _encode(self, text: str, special: bool = False) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=special).ids)
+
+
+def _reads_word_by_word(config: dict[str, Any]) -> bool:
+    """Whether no token depends on what lies beyond a space, as in BERT's tokenizer."""
+    steps = [(config.get(step) or {}).get("type") for step in ("normalizer", "pre_tokenizer")]
+    phrases = any(len(token["content"].split()) != 1 for token in config.get("added_tokens", ()))
+    return steps == ["BertNormalizer", "BertPreTokenizer"] and not phrases

@@ -11,6 +11,9 @@ import pytest
 from model2vec import StaticModel
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from teamgraph_core.errors import Invalid, Unavailable
 from teamgraph_embeddings import hub
@@ -144,6 +147,19 @@ def test_a_model2vec_model_gives_the_vectors_that_model2vec_gives(with_embedder,
     np.testing.assert_allclose(
         with_embedder(documents(*texts), TEAMGRAPH_EMBEDDER=tmp_path), model.encode(texts), atol=2e-3
     )
+
+
+def test_a_bert_tokenizer_read_word_by_word_gives_the_same_vectors(with_embedder, tmp_path):
+    pieces = ["[UNK]", "round", "##ed", ",", "half", "even", "半"]
+    tokenizer = Tokenizer(WordPiece({piece: row for row, piece in enumerate(pieces)}, unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = BertNormalizer(), BertPreTokenizer()
+    StaticModel(TABLE, tokenizer, normalize=True).save_pretrained(tmp_path)
+    texts = ["Rounded,\thalf\n\n ÉVEN半 odd", "ro\x1cund " + "half," * 20, "even " * 512 + "half " * 512]
+
+    vectors = with_embedder(documents(*texts), TEAMGRAPH_EMBEDDER=tmp_path)
+
+    for text, vector in zip(texts, vectors, strict=True):
+        assert_parallel(vector, TABLE[[id for id in tokenizer.encode(text).ids[:512] if id]].sum(axis=0))
 
 
 def test_a_folders_vector_space_follows_its_content_and_not_its_place(with_embedder, tmp_path):
