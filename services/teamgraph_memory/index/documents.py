@@ -6,7 +6,7 @@ from typing import get_args
 
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_contracts.operations.vectors import MAX_TEXT_CHARS
-from teamgraph_memory.index.terms import parts, terms, words
+from teamgraph_memory.index.terms import spelled_out, terms, words
 from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -42,7 +42,7 @@ def as_read_by(model: str, node: Node) -> str:
     text = embedded_text(node)
     if node.props["kind"] != "code" or _KNOWS_CODE.search(model):
         return text
-    return " ".join(part for word in words(text) for part in parts(word))[:MAX_TEXT_CHARS] or text
+    return spelled_out(text)[:MAX_TEXT_CHARS] or text
 
 
 def speaker_name(speaker: str) -> str:

@@ -16,32 +16,48 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _WORD = re.compile(f"[{_UNSPACED}]+|(?:[^\\W{_UNSPACED}]+|[\u0900-\u0963\u0966-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=[0-9]+$)")
+_SPACE_FOR_THE_REST = "".join(letter if _WORD.match(letter) else " " for letter in map(chr, range(128)))
 _LONGEST_WORD = 100
+_CACHED_WORDS = 50_000
 _STEMMER = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
 
 def words(text: str) -> list[str]:
     """Words and whole identifiers, as written."""
+    if text.isascii():
+        return text.translate(_SPACE_FOR_THE_REST).split()
     return _WORD.findall(unicodedata.normalize("NFKC", text))
 
 
 def parts(word: str) -> list[str]:
     """`parseHTTPHeader` and `parse_http_header` both give parse, http, header."""
+    if word.islower() and not word[-1].isdigit():
+        return [part.casefold() for part in word.split("_") if part]
     return [part.casefold() for part in _PART_BOUNDARY.split(word) if part]
 
 
-@lru_cache(maxsize=200_000)
+def spelled_out(text: str) -> str:
+    """The parts of every word, between spaces."""
+    return " ".join(filter(None, map(_spelled_out, words(text))))
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def _spelled_out(word: str) -> str:
+    return " ".join(parts(word))
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
 def stem(word: str) -> str:
     return "".join(_STEMMER.analyze(word))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=_CACHED_WORDS)
 def stems(name: str) -> tuple[str, ...]:
     """The stem of each part of each word."""
     return tuple(stem(part) for word in words(name) for part in parts(word[:_LONGEST_WORD]))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=_CACHED_WORDS)
 def word_terms(word: str) -> tuple[int, ...]:
     """The terms of one word: its parts, and for an identifier the whole as well."""
     if _IS_UNSPACED(word):
