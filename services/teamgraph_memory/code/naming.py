@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from teamgraph_core.mentions import code_mentions, without_location
 from teamgraph_memory.code.outlines import stem
@@ -15,6 +16,7 @@ _FILE_AND_SYMBOL = re.compile(r"(.*?\.\w+)(?:#|::?)([^\W\d].*)")
 _SYMBOL_SEPARATOR = re.compile(r"::|#|->|\\")
 
 
+@lru_cache(maxsize=20_000)
 def is_test(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 

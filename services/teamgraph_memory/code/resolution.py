@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from teamgraph_contracts.parsed import EVERYTHING, SELF, UNKNOWN, CallSite, Import
@@ -54,6 +55,7 @@ class Resolver:
         self._module = cache(lambda file, name: Module(tuple(find_module(view, file, name))))
         self._having = cache(view.having)
         self._symbols = cache(view.symbols)
+        self._methods = cache(self._read_methods)
         self._bindings = cache(self._read_bindings)
         self._surroundings = cache(self._read_surroundings)
         self._known: dict[tuple[object, ...], Meaning] = {}
@@ -203,12 +205,23 @@ class Resolver:
         return found[0] if len(found) == 1 or (found and reopened) else None
 
     def _guess(self, file: Outline, call: CallSite) -> Callee | None:
-        methods = [each for each in self._symbols(call.name) if "." in each.symbol and _may_use(file, each.file)]
-        methods = [each for each in methods if each != Source(file, call.caller) and _is_method(each)]
-        near = [each for each in methods if each.file is file or each.file in self.imported(file)]
+        def first_two(files: Iterable[Outline]) -> list[Source]:
+            usable = (each for other in files if _may_use(file, other) for each in methods[other])
+            return list(islice((each for each in usable if each != Source(file, call.caller)), 2))
+
+        methods = self._methods(call.name)
+        likely = first_two(other for other in (file, *self.imported(file)) if other in methods)
         # A short name such as `get` is as likely a library's, so it needs the support of an import.
-        likely = near or (methods if _TWO_WORDS.search(call.name) else [])
+        if not likely and _TWO_WORDS.search(call.name):
+            likely = first_two(methods)
         return Callee(likely[0], guess=True) if len(likely) == 1 else None
+
+    def _read_methods(self, name: str) -> dict[Outline, list[Source]]:
+        methods: dict[Outline, list[Source]] = {}
+        for each in self._symbols(name):
+            if "." in each.symbol and _is_method(each):
+                methods.setdefault(each.file, []).append(each)
+        return methods
 
     def _read_bindings(self, file: Outline) -> dict[str, Import]:
         bindings = {}

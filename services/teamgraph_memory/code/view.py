@@ -88,11 +88,12 @@ class CodeView:
 
     def symbols(self, name: str) -> list[Source]:
         """The symbols whose qualified name is this one, or ends in it after a dot."""
+        ending = f".{name}"
         return [
             Source(file, qualified)
             for file in self.having(("defines", name.rpartition(".")[2]))
             for qualified in file.definitions
-            if qualified == name or qualified.endswith(f".{name}")
+            if qualified == name or qualified.endswith(ending)
         ]
 
     def source(self, path: str, symbol: str = "") -> Source | None:
