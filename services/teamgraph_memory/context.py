@@ -7,6 +7,7 @@ from teamgraph_contracts.operations.enforcement import Propose
 from teamgraph_embeddings.port import Embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
+from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.knowledge.library import Library
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store.port import GraphStore
@@ -19,6 +20,7 @@ class Memory:
     runtime: Runtime
     store: GraphStore
     indexes: Indexes
+    pace: Pace
     code: CodeGraph
     embedder: Embedder | None
     recalls: RecallLog

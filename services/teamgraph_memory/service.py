@@ -9,6 +9,7 @@ from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.announcing import announcing
 from teamgraph_memory.index.indexes import open_indexes
+from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.knowledge.library import Library
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store import open_store
@@ -23,4 +24,4 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
         open_indexes(store, home() / "index", embedder.model if embedder else "") as indexes,
     ):
         store = announcing(store, runtime.bus)
-        yield Memory(runtime, store, indexes, CodeGraph(store), embedder, RecallLog(), Library(store))
+        yield Memory(runtime, store, indexes, Pace(indexes), CodeGraph(store), embedder, RecallLog(), Library(store))

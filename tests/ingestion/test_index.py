@@ -1,6 +1,7 @@
 import base64
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -158,6 +159,21 @@ def test_a_manifest_in_many_parts_still_finds_each_change(deployment, monkeypatc
     synced = index(project)
 
     assert (synced.sent, synced.removed, project.owner.index_status()["files"]) == (1, 2, 119)
+
+
+def test_indexing_completes_while_searches_never_stop(deployment):
+    files = {f"m{n}.py": f"from m{n + 1} import f{n + 1}\n\ndef f{n}():\n    f{n + 1}()  # link\n" for n in range(40)}
+    project = deployment.project(files=files)
+    project.owner.memory_search(query="link")
+
+    with ThreadPoolExecutor(1) as pool:
+        indexing = pool.submit(index, project, vectors=True)
+        while not indexing.done():
+            project.owner.memory_search(query="link")
+
+    assert indexing.result().vectors_pending == 0
+    assert found(project.owner, "link") == sorted(files)
+    assert project.owner.index_status()["confirmed_calls"] == 39
 
 
 def test_a_ci_token_may_index_and_not_explore(deployment):

@@ -1,15 +1,16 @@
-"""Applies a batch of changed files in one commit, touching only what differs."""
+"""Applies changed files, each in one commit, touching only what differs."""
 
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from teamgraph_contracts.operations.indexing import CodeApply
+from teamgraph_contracts.operations.indexing import CodeApply, FileVersion
 from teamgraph_memory.code.graph import ProjectCode
 from teamgraph_memory.code.links import LINKS, PENDING, changed_words, edge_changes
 from teamgraph_memory.code.nodes import STRUCTURE, FileGraph, absence, file_graph
 from teamgraph_memory.code.outlines import TRACKED, Outline, Place
+from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node, PreconditionFailed, Vector
 
 
@@ -21,8 +22,23 @@ class Change:
     """The checkout whose files may have the same chunks already, and so their vectors."""
 
 
-async def apply_batch(code: ProjectCode, batch: CodeApply, sender: str) -> None:
-    """`sender` is the checkout that the batch came from."""
+async def apply_batch(code: ProjectCode, pace: Pace, batch: CodeApply, sender: str) -> None:
+    """`sender` is the checkout that the batch came from. A batch that was cut short is safe to apply again."""
+    for files in pace.pages(batch.files, _nodes_in):
+        async with pace.step(code.project):
+            await _apply(code, batch.replace(files=files, removed=[]), sender)
+    # Last, because a renamed file's links move to its new name.
+    sent = {version.parsed.path for version in batch.files}
+    for paths in pace.pages(path for path in batch.removed if path not in sent):
+        async with pace.step(code.project):
+            await _apply(code, batch.replace(files=[], removed=paths), sender)
+
+
+def _nodes_in(version: FileVersion) -> int:
+    return 3 + len(version.parsed.chunks) + len(version.parsed.symbols)
+
+
+async def _apply(code: ProjectCode, batch: CodeApply, sender: str) -> None:
     async with code.writing:
         while True:
             await code.catch_up()

@@ -18,7 +18,8 @@ class ProjectCode:
         self.layers: dict[str, Layer] = {}
         """By checkout."""
         self.writing = asyncio.Lock()
-        """Spares one replica from racing itself. Preconditions settle races between replicas."""
+        self.linking = asyncio.Lock()
+        """These spare one replica from racing itself. Preconditions settle all other races."""
         self._places: dict[str, Place] = {}
         self._cursor: Cursor | None = None
         self._reading = asyncio.Lock()

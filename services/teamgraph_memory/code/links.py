@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from teamgraph_contracts.parsed import EVERYTHING
 from teamgraph_memory.code.graph import ProjectCode
@@ -12,13 +13,15 @@ from teamgraph_memory.code.naming import meant_by
 from teamgraph_memory.code.outlines import TRACKED, Outline, References, references_of, stem, words
 from teamgraph_memory.code.resolution import Resolver
 from teamgraph_memory.code.view import CodeView, Source
+from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.store.port import Commit, Edge, Node, PreconditionFailed
 
 PENDING = "PendingLinks"
 LINKS = ("DEPENDS_ON", "CALLS", "EXTENDS", "MENTIONS")
 CALL_COUNTS = ("confirmed_calls", "guessed_calls", "unresolved_calls")
 
-_FILES_A_COMMIT = 50
+_WORDS_A_NODE = 10
+"""Resolving this many of a file's words costs about as much as storing a node."""
 _MAX_WORDS = 20_000
 """With more changed words than this, nearly every file is concerned, and listing them costs more than it saves."""
 
@@ -26,9 +29,9 @@ _MAX_WORDS = 20_000
 def changed_words(old: Outline | None, new: Outline | None) -> set[str]:
     """The words whose meaning to other files may differ between two versions of a file."""
     before, after = _offers(old), _offers(new)
-    changed = words(name for offer in before ^ after for name in offer)
+    changed = words(chain.from_iterable(differing := before ^ after))
     path = next(file.path for file in (old, new) if file)
-    if not (old and old.hash and new and new.hash) or any(EVERYTHING in offer for offer in before ^ after):
+    if not (old and old.hash and new and new.hash) or any(EVERYTHING in offer for offer in differing):
         changed |= words([stem(path), *path.split("/")[-2:-1], path.rpartition("/")[2].partition(".")[0]])
     return changed
 
@@ -53,15 +56,15 @@ def edge_changes(stored: Iterable[Edge], wanted: Iterable[Edge]) -> tuple[list[E
     ]
 
 
-async def link_pending(code: ProjectCode, budget_s: float) -> bool:
+async def link_pending(code: ProjectCode, pace: Pace, budget_s: float) -> bool:
     """Link for about that long, and return whether all is done. The next call goes on from there."""
     deadline = time.monotonic() + budget_s
-    async with code.writing:
+    async with code.linking:
         while pending := await code.store.find(code.project, PENDING):
             if time.monotonic() > deadline:
                 return False
             try:
-                await _link(code, pending[0] if len(pending) == 1 else await _merged(code, pending), deadline)
+                await _link(code, pace, pending[0] if len(pending) == 1 else await _merged(code, pending), deadline)
             except PreconditionFailed:
                 continue
     return True
@@ -84,19 +87,18 @@ async def _merged(code: ProjectCode, pending: Sequence[Node]) -> Node:
     return Node(note.id, PENDING, note.props, version=revision)
 
 
-async def _link(code: ProjectCode, note: Node, deadline: float) -> None:
+async def _link(code: ProjectCode, pace: Pace, note: Node, deadline: float) -> None:
     await code.catch_up()
     files, version = _concerned(code, note), note.version
     resolvers = {checkout: Resolver(code.view(checkout)) for checkout in code.layers}
-    for start in range(0, len(files), _FILES_A_COMMIT):
-        page = files[start : start + _FILES_A_COMMIT]
-        change = await relinked(code, page, resolvers)
-        out_of_time = time.monotonic() > deadline
-        if out_of_time:
-            bookmark = Node(note.id, PENDING, {**note.props, "after": page[-1].place.outline_id})
-            change = replace(change, nodes=[*change.nodes, bookmark])
-        if change.nodes or change.edges or change.delete_edges:
-            await code.store.commit(replace(change, expect={note.id: version, **change.expect}))
+    for page in pace.pages(files, lambda file: 1 + len(file.definitions) + len(file.wants) // _WORDS_A_NODE):
+        async with pace.step(code.project):
+            change = await relinked(code, page, resolvers)
+            if out_of_time := time.monotonic() > deadline:
+                bookmark = Node(note.id, PENDING, {**note.props, "after": page[-1].place.outline_id})
+                change = replace(change, nodes=[*change.nodes, bookmark])
+            if change.nodes or change.edges or change.delete_edges:
+                await code.store.commit(replace(change, expect={note.id: version, **change.expect}))
         if out_of_time:
             return
     await code.store.commit(Commit(code.project, delete_nodes=[note.id], expect={note.id: version}))

@@ -1,7 +1,9 @@
 """One partition's index, kept in step with the store's change feed."""
 
 import asyncio
+import math
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +17,7 @@ _NODES_A_STEP = 250
 # A checkpoint rewrites the snapshot, so a bigger index waits for more changes. A restart replays what came after.
 _UNSAVED_CHANGES = 2000
 _UNSAVED_SHARE = 0.1
+_BETWEEN_CHECKPOINTS_S = 60.0
 
 
 class PartitionIndex:
@@ -26,6 +29,7 @@ class PartitionIndex:
         self._contents: Contents | None = None
         self._cursor: Cursor | None = None
         self._unsaved = 0
+        self._saved_at = -math.inf
         self._forgot = False
         self._reading = asyncio.Lock()
         self._saving = asyncio.Lock()
@@ -38,7 +42,8 @@ class PartitionIndex:
     @property
     def checkpoint_due(self) -> bool:
         rows = len(self._contents.rows) if self._contents else 0
-        return self._forgot or self._unsaved > max(_UNSAVED_CHANGES, rows * _UNSAVED_SHARE)
+        grew = self._unsaved > max(_UNSAVED_CHANGES, rows * _UNSAVED_SHARE)
+        return self._forgot or (grew and time.monotonic() - self._saved_at > _BETWEEN_CHECKPOINTS_S)
 
     async def catch_up(self, *, rebuild: bool = False) -> Contents:
         """The index with every commit that was acknowledged before this call. Raises Unavailable."""
@@ -67,7 +72,7 @@ class PartitionIndex:
             if not (self._contents and self._cursor and self._unsaved):
                 return
             taken = snapshot.Snapshot(self._cursor, self._contents.saved())
-            self._unsaved, self._forgot = 0, False
+            self._unsaved, self._forgot, self._saved_at = 0, False, time.monotonic()
             try:
                 await asyncio.to_thread(snapshot.save, self._folder, self._model, taken)
             except OSError:

@@ -38,17 +38,25 @@ async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) 
             await memory.indexes.current(partition)
     indexes = memory.indexes.as_last_read()
     waiting, ids = backlog(indexes), _most_urgent(indexes, limit, skip)
-    nodes = await memory.store.get(ids) if ids else {}
     texts, room = [], MAX_BATCH_CHARS
-    for node in filter(is_searchable, (nodes[node_id] for node_id in ids if node_id in nodes)):
-        text, made_of = as_read_by(model, node), digest(embedded_text(node))
-        if (room := room - len(text)) < 0:
-            break
-        texts.append(PendingText(partition=node.partition, node=node.id, digest=made_of, text=text))
+    for page in memory.pace.pages(ids):
+        async with memory.pace.step():
+            nodes = await memory.store.get(page)
+            for node in filter(is_searchable, (nodes[node_id] for node_id in page if node_id in nodes)):
+                text, made_of = as_read_by(model, node), digest(embedded_text(node))
+                if (room := room - len(text)) < 0:
+                    return PendingTexts(texts=texts, backlog=waiting)
+                texts.append(PendingText(partition=node.partition, node=node.id, digest=made_of, text=text))
     return PendingTexts(texts=texts, backlog=waiting)
 
 
 async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector]) -> None:
+    for page in memory.pace.pages(vectors):
+        async with memory.pace.step():
+            await _store_page(memory, model, page)
+
+
+async def _store_page(memory: Memory, model: str, vectors: Sequence[TextVector]) -> None:
     nodes = await memory.store.get([vector.node for vector in vectors])
     current: dict[str, list[Vector]] = defaultdict(list)
     for vector in vectors:
@@ -57,6 +65,7 @@ async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector
             current[node.partition].append(Vector(node.id, model, vector.digest, _decoded(vector)))
     for partition, batch in current.items():
         await memory.store.commit(Commit(partition, vectors=batch))
+        await memory.indexes.current(partition)
 
 
 async def await_vectors(memory: Memory, partition: str, session: str, wait_s: float) -> int:

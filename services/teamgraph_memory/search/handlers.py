@@ -45,7 +45,8 @@ async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hi
         laneless=not request.lanes,
         **request.model_dump(include={"kinds", "path", "tags", "since", "until", "as_of"}),
     )
-    findings = await search(memory, request.query, scope, request.limit, without=request.without)
+    with memory.pace.searching():
+        findings = await search(memory, request.query, scope, request.limit, without=request.without)
     hits = await _labelled(memory, call.caller, findings.found)
     if request.explain:
         hits = [explained(shown, found.rank) for shown, found in zip(hits, findings.found, strict=True)]
@@ -60,7 +61,8 @@ async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hi
     if is_small_talk(query):
         return Hits(hits=[])
     scope = replace(Scope.of(call.caller), not_session=request.session)
-    findings = await search(memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S)
+    with memory.pace.searching():
+        findings = await search(memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S)
     # What the session already has keeps its place, or each repeat of a question would dredge up worse hits.
     relevant = [found for found in findings.found if is_relevant(found, query)][: request.limit]
     new = [found for found in relevant if found.node.id not in request.exclude]

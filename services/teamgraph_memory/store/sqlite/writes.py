@@ -1,18 +1,18 @@
 """Changes. Each runs on the one writing thread, inside a transaction that holds the file's write lock."""
 
-import json
 import time
 from collections.abc import Sequence
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Any
 
+from pydantic_core import to_json
+
 from teamgraph_memory.store import commits, feed
-from teamgraph_memory.store.port import INDEXED, Commit, Node
+from teamgraph_memory.store.port import INDEXED, Commit, Node, Properties
 from teamgraph_memory.store.sqlite.reads import LISTED, at_once, listed
 
 _ROWS_A_STATEMENT = 250
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def commit(db: Connection, change: Commit) -> int:
@@ -90,6 +90,10 @@ def _insert(db: Connection, table: str, rows: Sequence[Sequence[Any]]) -> None:
         page = rows[start : start + _ROWS_A_STATEMENT]
         slots = ",".join([f"({','.join('?' * len(page[0]))})"] * len(page))
         db.execute(f"INSERT OR REPLACE INTO {table} VALUES {slots}", [value for row in page for value in row])
+
+
+def _encode(props: Properties) -> str:
+    return to_json(props).decode()
 
 
 def _lookups(node: Node) -> list[Any]:
