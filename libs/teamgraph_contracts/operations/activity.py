@@ -1,13 +1,11 @@
 """What a session did, and what memory holds about a file."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Title
 from teamgraph_contracts.operation import Operation
-from teamgraph_contracts.operations.search import Hits
+from teamgraph_contracts.operations.search import AskingSession, CharacterBudget, Hits, KnownIds
 
 _MOST = 500
 
@@ -27,9 +25,9 @@ class Recorded(Model):
 
 class FileMemory(Request):
     path: RepoPath
-    session: Annotated[str | None, Field(description="The asking session, whose own turns are left out")] = None
-    exclude: Annotated[list[str], Field(max_length=5000, description="Ids that the session already has")] = []
-    budget: Annotated[int, Field(ge=200, le=100_000, description="Characters, labels included")] = 2000
+    session: AskingSession = None
+    exclude: KnownIds = []
+    budget: CharacterBudget = 2000
 
 
 ACTIVITY_RECORD = Operation(

@@ -8,13 +8,16 @@ from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
 from teamgraph_contracts.operation import Access, Operation
 from teamgraph_contracts.operations.knowledge import Detail, Paths, Stored, Term
+from teamgraph_contracts.operations.search import KnownIds
 
 MAX_DIFF_CHARS = 3_000_000
 MAX_COMMITS = 1000
 
+TokenBudget = Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only gates may exceed it")]
+
 
 class BriefingCall(Request):
-    budget: Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only gates may exceed it")] = 800
+    budget: TokenBudget = 800
 
 
 class Section(Model):
@@ -41,8 +44,8 @@ KNOWLEDGE_BRIEFING = Operation(
 
 class AtPaths(Request):
     paths: Paths
-    exclude: Annotated[list[str], Field(max_length=5000, description="Ids that the session already has")] = []
-    budget: Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only gates may exceed it")] = 400
+    exclude: KnownIds = []
+    budget: TokenBudget = 400
 
 
 KNOWLEDGE_AT_PATHS = Operation(

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints
 
 from teamgraph_contracts.models import Empty, Model, NoArguments, Request
 from teamgraph_contracts.operation import Access, Event, Operation
-from teamgraph_contracts.operations.messages import LONGEST_WAIT_S, WaitSeconds
+from teamgraph_contracts.operations.messages import WAIT_TIMEOUT_S, WaitSeconds
 
 LONGEST_QUESTION = 16_000
 LONGEST_CONVERSATION = 200_000
@@ -105,7 +105,7 @@ QUERY_EXPERT = Operation(
     toolset="experts",
     writes=True,
     waits=True,
-    timeout_s=LONGEST_WAIT_S + 5,
+    timeout_s=WAIT_TIMEOUT_S,
 )
 
 LIST_EXPERTS = Operation(
@@ -135,7 +135,7 @@ EXPERT_ANSWER = Operation(
     toolset="experts",
     tool=False,
     waits=True,
-    timeout_s=LONGEST_WAIT_S + 5,
+    timeout_s=WAIT_TIMEOUT_S,
 )
 
 EXPERT_CLEAR = Operation(

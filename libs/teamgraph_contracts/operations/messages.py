@@ -13,6 +13,7 @@ from teamgraph_core.errors import TooLarge
 LONGEST_MESSAGE = 32_000
 LONGEST_WAIT_S = 50.0
 """Clients give up on a silent tool call after 60 s."""
+WAIT_TIMEOUT_S = LONGEST_WAIT_S + 5
 
 
 def _message_text(text: str) -> str:
@@ -122,7 +123,7 @@ MESSAGE_WAIT = Operation(
     reply=Mail,
     toolset="messages",
     waits=True,
-    timeout_s=LONGEST_WAIT_S + 5,
+    timeout_s=WAIT_TIMEOUT_S,
 )
 
 MESSAGE_STATUS = Operation(
@@ -142,7 +143,7 @@ MESSAGE_WATCH = Operation(
     reply=Mail,
     waits=True,
     shows_life=False,
-    timeout_s=LONGEST_WAIT_S + 5,
+    timeout_s=WAIT_TIMEOUT_S,
 )
 
 MESSAGE_HISTORY = Operation(
@@ -153,5 +154,5 @@ MESSAGE_HISTORY = Operation(
     reply=Traffic,
     access=Access.PERSON,
     waits=True,
-    timeout_s=LONGEST_WAIT_S + 5,
+    timeout_s=WAIT_TIMEOUT_S,
 )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.operation import Access, Operation
-from teamgraph_contracts.operations.messages import LONGEST_WAIT_S, WaitSeconds
+from teamgraph_contracts.operations.messages import WAIT_TIMEOUT_S, WaitSeconds
 
 
 class WorkItem(Model):
@@ -44,5 +44,5 @@ PROJECT_WATCH = Operation(
     reply=LogPosition,
     access=Access.PERSON,
     waits=True,
-    timeout_s=LONGEST_WAIT_S + 5,
+    timeout_s=WAIT_TIMEOUT_S,
 )

@@ -1,26 +1,15 @@
-"""What only a person may do with team knowledge: oversee it, weaken it, and import it."""
+"""What only a person may do with team knowledge: oversee it and weaken it."""
 
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import Title
 from teamgraph_contracts.operation import Access, Operation
-from teamgraph_contracts.operations.knowledge import (
-    Detail,
-    Pattern,
-    Preview,
-    RuleScope,
-    RuleSeverity,
-    Term,
-    Terms,
-    TracedRule,
-    Violation,
-)
-
-MAX_RECORDS = 500
+from teamgraph_contracts.operations.knowledge import Detail, Pattern, Preview, RuleScope, RuleSeverity, Term, Terms
+from teamgraph_contracts.operations.knowledge_guarding import TracedRule, Violation
 
 
 class RuleList(Request):
@@ -148,33 +137,6 @@ class ProductMap(Model):
     relations: list[Relation]
 
 
-class Link(Request):
-    """A relationship in a team-knowledge-graph database, from the point of view of one of its nodes."""
-
-    type: str
-    incoming: bool = False
-    props: dict[str, Any] = {}
-    label: str
-    other: Annotated[dict[str, Any], Field(description="What identifies the node at the other end")]
-
-
-class Record(Request):
-    label: str
-    props: dict[str, Any]
-    links: list[Link] = []
-
-
-class Import(Request):
-    records: Annotated[list[Record], Field(max_length=MAX_RECORDS, description="Rules before what refers to them")]
-
-
-class Imported(Model):
-    added: dict[str, int]
-    """By label."""
-    present: int
-    skipped: list[str]
-
-
 _personal = partial(Operation, service="memory", access=Access.PERSON, needs_project=False)
 
 RULE_LIST: Operation[RuleList, Rules] = _personal(
@@ -252,13 +214,4 @@ PRODUCT_MAP: Operation[NoArguments, ProductMap] = _personal(
     description="Every product, and how they connect.",
     request=NoArguments,
     reply=ProductMap,
-)
-
-KNOWLEDGE_IMPORT: Operation[Import, Imported] = _personal(
-    name="knowledge_import",
-    description="Add records of a team-knowledge-graph database. What is there already stays as it is.",
-    request=Import,
-    reply=Imported,
-    writes=True,
-    timeout_s=120,
 )

@@ -16,6 +16,10 @@ Share = Literal[Signal, "prior"]
 MAX_QUERY_CHARS = 200_000
 TOKENS_PER_HIT = 400
 
+AskingSession = Annotated[str | None, Field(description="The asking session, whose own turns are left out")]
+KnownIds = Annotated[list[str], Field(max_length=5000, description="Ids that the session already has")]
+CharacterBudget = Annotated[int, Field(ge=200, le=100_000, description="Characters, labels included")]
+
 
 class MemorySearch(Request):
     query: Annotated[str, Field(max_length=MAX_QUERY_CHARS)]
@@ -93,9 +97,9 @@ MEMORY_SEARCH = Operation(
 
 class MemoryRecall(Request):
     prompt: Annotated[str, Field(max_length=MAX_QUERY_CHARS)]
-    session: Annotated[str | None, Field(description="The asking session, whose own turns are left out")] = None
-    exclude: Annotated[list[str], Field(max_length=5000, description="Ids that the session already has")] = []
-    budget: Annotated[int, Field(ge=200, le=100_000, description="Characters, labels included")] = 4000
+    session: AskingSession = None
+    exclude: KnownIds = []
+    budget: CharacterBudget = 4000
     limit: Annotated[int, Field(ge=1, le=20)] = 5
 
 

@@ -8,7 +8,7 @@ from teamgraph_broker.outbox.delivery import PATIENCE_S
 from teamgraph_broker.workflow import views
 from teamgraph_broker.workflow.runs import Progress
 from teamgraph_contracts.caller import Caller
-from teamgraph_contracts.operations.knowledge import KNOWLEDGE_REVIEW, Review, Rule
+from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_REVIEW, Review, Rule
 from teamgraph_contracts.operations.workflow import Content, WorkflowCall
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import TeamgraphError

@@ -1,6 +1,13 @@
 """Which function answers which operation."""
 
-from teamgraph_contracts.operations import enforcement, knowledge, rules
+from teamgraph_contracts.operations import (
+    enforcement,
+    knowledge,
+    knowledge_guarding,
+    knowledge_import,
+    knowledge_reports,
+    rules,
+)
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge import (
     briefing,
@@ -27,14 +34,14 @@ routes.handle(knowledge.KNOWLEDGE_CONSTRAINT)(capture.constrain)
 routes.handle(knowledge.KNOWLEDGE_RULE)(feedback.state_rule)
 routes.handle(knowledge.KNOWLEDGE_INGEST)(feedback.ingest)
 routes.handle(knowledge.KNOWLEDGE_RELATE)(products.relate)
-routes.handle(knowledge.KNOWLEDGE_IMPACT)(products.impact)
 routes.handle(knowledge.KNOWLEDGE_QUERY)(query.query)
-routes.handle(knowledge.KNOWLEDGE_GUARD)(selection.guard)
-routes.handle(knowledge.KNOWLEDGE_REVIEW)(selection.review)
-routes.handle(knowledge.KNOWLEDGE_VIOLATIONS)(violations.violations)
-routes.handle(knowledge.KNOWLEDGE_TRACE)(violations.trace)
-routes.handle(knowledge.KNOWLEDGE_LINT)(lint.lint)
-routes.handle(knowledge.KNOWLEDGE_HEALTH)(health.health)
+routes.handle(knowledge_guarding.KNOWLEDGE_GUARD)(selection.guard)
+routes.handle(knowledge_guarding.KNOWLEDGE_REVIEW)(selection.review)
+routes.handle(knowledge_guarding.KNOWLEDGE_VIOLATIONS)(violations.violations)
+routes.handle(knowledge_guarding.KNOWLEDGE_TRACE)(violations.trace)
+routes.handle(knowledge_reports.KNOWLEDGE_IMPACT)(products.impact)
+routes.handle(knowledge_reports.KNOWLEDGE_LINT)(lint.lint)
+routes.handle(knowledge_reports.KNOWLEDGE_HEALTH)(health.health)
 
 routes.handle(enforcement.KNOWLEDGE_BRIEFING)(briefing.at_start)
 routes.handle(enforcement.KNOWLEDGE_AT_PATHS)(briefing.at_paths)
@@ -53,6 +60,6 @@ routes.handle(rules.VIOLATION_HISTORY)(violations.history)
 routes.handle(rules.PROPOSAL_LIST)(proposals.list_open)
 routes.handle(rules.PROPOSAL_SETTLE)(proposals.settle)
 routes.handle(rules.PRODUCT_MAP)(products.product_map)
-routes.handle(rules.KNOWLEDGE_IMPORT)(importing.import_records)
+routes.handle(knowledge_import.KNOWLEDGE_IMPORT)(importing.import_records)
 
 routes.background(safety_net.review_with_model)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_reports as api
 from teamgraph_contracts.operations.rules import ListedRule, RuleList, Rules
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.escalation import weight

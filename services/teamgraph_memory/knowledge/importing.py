@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from teamgraph_contracts.operations import rules as api
+from teamgraph_contracts.operations import knowledge_import as api
 from teamgraph_core.checkout import canonical_origin
 from teamgraph_core.errors import Invalid
 from teamgraph_memory.context import Memory

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_reports as api
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.citing import changed_code

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from teamgraph_contracts.models import NoArguments
-from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_reports as api
+from teamgraph_contracts.operations.knowledge import Relate, Related
 from teamgraph_contracts.operations.rules import MappedProduct, ProductMap, Relation
 from teamgraph_core.errors import Invalid
 from teamgraph_memory.context import Memory
@@ -21,20 +22,20 @@ RELATIONSHIPS = (RELATES_TO, "DEPENDS_ON", "COMMUNICATES_WITH")
 """The last two come only from an import."""
 
 
-async def relate(memory: Memory, call: Call, request: api.Relate) -> api.Related:
+async def relate(memory: Memory, call: Call, request: Relate) -> Related:
     source, target = product(request.source), product(request.to)
     if source.id == target.id:
         raise Invalid("from and to name the same product. Give the two products that connect.")
     earlier = {edge.target: edge for edge in await memory.store.edges([source.id], "out", [RELATES_TO])}.get(target.id)
     replaced = earlier.props.get("relationship") if earlier else None
 
-    def record(draft: Draft) -> api.Related:
+    def record(draft: Draft) -> Related:
         props = request.model_dump(include={"relationship", "detail"}) | {
             "date": now()[:10],
             "author": call.caller.name,
         }
         draft.link([Edge(source.id, RELATES_TO, target.id, props)], [source, target])
-        return api.Related(replaced=None if replaced == request.relationship else replaced)
+        return Related(replaced=None if replaced == request.relationship else replaced)
 
     return await memory.library.write(call, record)
 

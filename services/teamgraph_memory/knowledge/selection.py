@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from teamgraph_contracts.models import suggest
-from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_guarding as api
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.checks import selects
 from teamgraph_memory.knowledge.escalation import severity_rank, weight

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_guarding as api
 from teamgraph_memory.knowledge.library import Knowledge
 from teamgraph_memory.knowledge.records import Rule, Violation
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_guarding as api
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.operations.rules import Day, Timeline, ViolationHistory
 from teamgraph_memory.context import Memory
