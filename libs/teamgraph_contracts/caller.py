@@ -8,6 +8,7 @@ from teamgraph_contracts.operation import Access, Operation, Toolset
 from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private, private_lane
 from teamgraph_core.errors import Forbidden, Invalid
 
+_SERVICE_PREFIX = "teamgraph:"
 _RANK = {access: rank for rank, access in enumerate(Access)}
 _WHO_MAY = {
     Access.AGENT: "A CI token can only check gates and index",
@@ -15,6 +16,11 @@ _WHO_MAY = {
     Access.OWNER: "Only an owner may do this",
     Access.SERVICE: "Only a service may do this",
 }
+
+
+def is_service(name: str) -> bool:
+    """Whether a sender or an author is part of Teamgraph, and no agent or person."""
+    return name.startswith(_SERVICE_PREFIX)
 
 
 class Caller(Model):
@@ -42,7 +48,7 @@ class Caller(Model):
 
     @classmethod
     def service(cls, name: str, project: str = "") -> "Caller":
-        return cls(kind="service", name=f"teamgraph:{name}", project=project)
+        return cls(kind="service", name=_SERVICE_PREFIX + name, project=project)
 
     @property
     def access(self) -> Access:

@@ -3,28 +3,15 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from pydantic import Field, HttpUrl, Secret
-
 from teamgraph_broker.log.project_log import ProjectLog
 from teamgraph_broker.log.snapshots import Snapshots
 from teamgraph_broker.presence.crew import Crew
 from teamgraph_broker.presence.roster import ROSTER, member
 from teamgraph_broker.presence.sightings import Sightings
+from teamgraph_broker.settings import BrokerSettings
 from teamgraph_contracts.models import suggest
 from teamgraph_core.errors import NotFound
 from teamgraph_runtime.context import Runtime
-from teamgraph_runtime.settings import Settings
-
-
-class BrokerSettings(Settings):
-    stale_s: float = Field(60, gt=0)
-    """An agent that has shown no sign of life for this long is offline."""
-    lease_s: float = Field(120, gt=0)
-    """An agent that has shown no sign of life for this long loses its tasks and reservations."""
-    webhook_url: Secret[HttpUrl] | None = None
-    """Gets a POST whenever something waits for a person."""
-    snapshot_every: int = Field(2000, ge=1)
-    """How many entries a project's log gains between snapshots."""
 
 
 class Broker:

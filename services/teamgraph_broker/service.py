@@ -3,7 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from teamgraph_broker.context import Broker, BrokerSettings
+from teamgraph_broker.context import Broker
+from teamgraph_broker.settings import BrokerSettings
 from teamgraph_runtime.context import Runtime
 
 

@@ -3,7 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from teamgraph_maintenance.backup.schedule import BackupSettings, Schedule
+from teamgraph_maintenance.backup.schedule import Schedule
+from teamgraph_maintenance.backup.settings import BackupSettings
 from teamgraph_maintenance.context import Maintenance
 from teamgraph_maintenance.cycle.cycles import Cycles
 from teamgraph_maintenance.cycle.settings import CycleSettings

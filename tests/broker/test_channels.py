@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from teamgraph_broker.channels import posts
-from teamgraph_broker.clock.history import forget_before
 from teamgraph_broker.log.state import State, Transaction
+from teamgraph_broker.upkeep.retention import forget_work
 from teamgraph_core.errors import NotFound
 from tests.support.teamwork import take_mail, take_texts
 
@@ -49,6 +49,6 @@ def test_a_reader_goes_on_receiving_after_old_posts_are_dropped():
         received += [int(post.text) for post in page]
     assert received == list(range(10, posts.POSTS_KEPT + 10))
 
-    assert forget_before(transaction, transaction.now + timedelta(seconds=1)) == posts.POSTS_KEPT
+    assert forget_work(transaction, transaction.now + timedelta(seconds=1)) == posts.POSTS_KEPT
     posts.store(transaction, "ann", "general", "later")
     assert [post.text for post in posts.read(transaction, "bob", "general", None).posts] == ["later"]

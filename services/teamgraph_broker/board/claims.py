@@ -7,7 +7,7 @@ from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.presence import roster
 from teamgraph_broker.presence.crew import Crew, skills_of
-from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.caller import Caller, is_service
 from teamgraph_contracts.operations.board import TaskStatus
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Conflict, Forbidden, NotFound
@@ -147,7 +147,7 @@ def _announce(transaction: Transaction, actor: str, card: Card, text: str) -> No
 
 
 def _tell(transaction: Transaction, actor: str, address: str | None, text: str) -> None:
-    if address and address != actor and not address.startswith("teamgraph:"):
+    if address and address != actor and not is_service(address):
         inboxes.post(transaction, actor, address, text)
 
 

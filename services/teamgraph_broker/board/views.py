@@ -1,6 +1,7 @@
 """What readers see of the board."""
 
 from teamgraph_broker.board.tasks import CLOSED, EVENTS, TASKS, Card, by_urgency, still_open
+from teamgraph_broker.budget import latest_within_budget
 from teamgraph_broker.log.state import Transaction
 from teamgraph_contracts.operations.board import Task, TaskList, Tasks
 
@@ -22,9 +23,8 @@ def whole_board(transaction: Transaction) -> Tasks:
 
 
 def in_full(transaction: Transaction, card: Card) -> Task:
-    history = transaction.all(EVENTS.of(card.id))
-    while sum(len(event.text) for event in history) > _HISTORY_CHARACTERS:
-        del history[0]
+    events = transaction.all(EVENTS.of(card.id))
+    history = latest_within_budget(events, lambda event: event.text, _HISTORY_CHARACTERS)
     return _in_brief(transaction, card).replace(detail=card.detail, history=history)
 
 

@@ -13,6 +13,7 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations import enforcement
 from teamgraph_contracts.operations.debates import Argument, DebateCall, Phase, Verdict
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
+from teamgraph_core.excerpts import one_line, shortened
 
 _HEADLINE_CHARACTERS = 200
 
@@ -142,8 +143,7 @@ def _text(request: DebateCall, meaning: str) -> str:
 
 
 def _headline(text: str) -> str:
-    line = " ".join(text.split())
-    line = line if len(line) <= _HEADLINE_CHARACTERS else f"{line[:_HEADLINE_CHARACTERS]}…"
+    line = shortened(one_line(text), _HEADLINE_CHARACTERS)
     return line if line.endswith((".", "?", "!", "…")) else f"{line}."
 
 

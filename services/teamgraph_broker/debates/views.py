@@ -4,6 +4,7 @@ from teamgraph_broker.debates.records import DEBATES, Floor, arguments_of
 from teamgraph_broker.log.state import Transaction
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.debates import Debate, Debates
+from teamgraph_core.excerpts import shortened
 
 _BUDGET_CHARACTERS = 30_000
 _PREVIEW_CHARACTERS = 100
@@ -23,7 +24,7 @@ def in_full(transaction: Transaction, caller: Caller, floor: Floor) -> Debate:
         for index, each in enumerate(arguments):
             if excess > 0 and len(each.text) > _PREVIEW_CHARACTERS:
                 excess -= len(each.text) - _PREVIEW_CHARACTERS
-                arguments[index] = each.replace(text=f"{each.text[:_PREVIEW_CHARACTERS]}…")
+                arguments[index] = each.replace(text=shortened(each.text, _PREVIEW_CHARACTERS))
     return in_brief(floor).replace(arguments=arguments)
 
 

@@ -18,6 +18,7 @@ from teamgraph_contracts.operations.overview import (
     ProjectWatch,
     WorkItem,
 )
+from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
@@ -62,5 +63,4 @@ def _items(transaction: Transaction, caller: Caller) -> Iterator[WorkItem]:
 
 
 def _line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…"
+    return shortened(one_line(text), _LINE_CHARACTERS)

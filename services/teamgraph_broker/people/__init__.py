@@ -1,1 +1,1 @@
-"""People, logins and tokens."""
+"""People and their logins."""

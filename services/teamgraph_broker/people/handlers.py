@@ -1,20 +1,15 @@
-"""Inviting and removing people; minting and ending tokens."""
+"""Inviting people, logging them in, and removing them."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from teamgraph_broker.context import Broker
-from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.people.handover import hand_over
-from teamgraph_broker.people.minting import ID_LENGTH, log_in, mint
-from teamgraph_broker.presence.roster import ROSTER, Member
-from teamgraph_contracts.caller import Caller
+from teamgraph_broker.tokens.minting import delete_grants, log_in, mint
 from teamgraph_contracts.models import Empty, NoArguments, suggest
 from teamgraph_contracts.operation import Access
 from teamgraph_contracts.operations import people as api
-from teamgraph_contracts.policy.document import Policy
-from teamgraph_core.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
+from teamgraph_core.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from teamgraph_runtime.directory import Grant, token_hash
 from teamgraph_runtime.routes import Call, Routes
 
@@ -69,7 +64,7 @@ async def remove(broker: Broker, call: Call, request: api.PersonNamed) -> Empty:
     if not owners:
         raise Conflict(f"{request.name} is the only owner. Invite another owner first.")
     await broker.directory.people.delete(request.name)
-    await _delete_grants(broker, lambda grant: grant.person == request.name)
+    await delete_grants(broker.directory, lambda grant: grant.person == request.name)
     heir = call.caller.name if call.caller.name in owners else owners[0]
     rule = partial(hand_over, leaver=people[request.name].address, heir=heir)
     for project in await broker.directory.projects.items():
@@ -77,103 +72,8 @@ async def remove(broker: Broker, call: Call, request: api.PersonNamed) -> Empty:
     return Empty()
 
 
-@routes.handle(api.TOKEN_CREATE)
-async def create_token(broker: Broker, call: Call, request: api.TokenCreate) -> api.NewToken:
-    caller, now = call.caller, datetime.now(UTC)
-    policy = await broker.directory.policy(caller.project)
-    role = _role(policy, request)
-    people = await broker.directory.people.items()
-
-    def enrol(transaction: Transaction) -> None:
-        known = transaction.get(ROSTER, request.agent) or Member(name=request.agent, role=role)
-        is_declared = request.agent in policy.agents
-        # Otherwise any member could read a colleague's mail and private lane by borrowing the agent's name.
-        if not is_declared and known.person in people and known.person != caller.person:
-            raise Forbidden(
-                f"{request.agent} is {known.person}'s agent. Choose another name, or declare it in the policy."
-            )
-        person = None if is_declared else caller.person
-        transaction.put(ROSTER, request.agent, known.replace(role=role, requested_role=request.role, person=person))
-
-    await broker.log(caller.project).update(api.TOKEN_CREATE.name, enrol)
-    grant = Grant(kind="agent", person=caller.person, login=caller.login, name=request.agent, created=now)
-    return await mint(
-        broker.directory, grant.replace(project=caller.project, role=request.role, checkout=caller.checkout)
-    )
-
-
-@routes.handle(api.CI_TOKEN_CREATE)
-async def create_ci_token(broker: Broker, call: Call, request: api.CiTokenCreate) -> api.NewToken:
-    caller = call.caller
-    grant = Grant(kind="ci", person=caller.person, login=caller.login, name=request.name, created=datetime.now(UTC))
-    return await mint(broker.directory, grant)
-
-
-@routes.handle(api.TOKEN_LIST)
-async def list_tokens(broker: Broker, call: Call, request: NoArguments) -> api.Tokens:
-    return api.Tokens(
-        tokens=[
-            api.TokenSummary(
-                id=key[:ID_LENGTH],
-                kind=grant.kind,
-                name=grant.name or grant.person,
-                person=grant.person,
-                project=grant.project or None,
-                created=grant.created,
-            )
-            for key, grant in (await _visible_grants(broker, call.caller)).items()
-        ]
-    )
-
-
-@routes.handle(api.TOKEN_REVOKE)
-async def revoke(broker: Broker, call: Call, request: api.TokenRevoke) -> Empty:
-    grants = await _visible_grants(broker, call.caller)
-    key = next((key for key in grants if key[:ID_LENGTH] == request.id), None)
-    if key is None:
-        raise NotFound(f"You have no token with the id {request.id!r}. `teamgraph tokens list` shows the ids.")
-    revoked = grants[key]
-    if revoked.kind == "login":
-        await _end_login(broker, revoked)
-    await broker.directory.grants.delete(key)
-    return Empty()
-
-
-def _role(policy: Policy, request: api.TokenCreate) -> str:
-    role, roles = policy.role_of(request.agent, request.role), policy.all_roles
-    if request.role and request.role not in roles:
-        raise Invalid(
-            f"There is no role {request.role!r}.{suggest(request.role, roles)} Roles in force: {', '.join(roles)}. "
-            "Declare others in teamgraph.toml, then run `teamgraph apply`."
-        )
-    if request.role and request.role != role:
-        raise Invalid(f"The policy gives {request.agent} the role {role}. Change it in teamgraph.toml, not here.")
-    return role
-
-
 async def _enrol_person(broker: Broker, name: str, *, owner: bool) -> None:
     new = api.Person(name=name, owner=owner, invited=datetime.now(UTC))
     await broker.directory.people.change(
         name, lambda known: known.replace(owner=known.owner or owner) if known else new
     )
-
-
-async def _visible_grants(broker: Broker, caller: Caller) -> dict[str, Grant]:
-    grants = await broker.directory.grants.items()
-    return {key: grant for key, grant in grants.items() if caller.owner or grant.person == caller.person}
-
-
-async def _end_login(broker: Broker, login: Grant) -> None:
-    def without_login(person: api.Person | None) -> api.Person:
-        if person is None:
-            raise NotFound(f"{login.person} was removed, so this login has ended already.")
-        return person.replace(logins=[each for each in person.logins if each.id != login.login])
-
-    await broker.directory.people.change(login.person, without_login)
-    await _delete_grants(broker, lambda grant: grant.login == login.login)
-
-
-async def _delete_grants(broker: Broker, has_ended: Callable[[Grant], bool]) -> None:
-    for key, grant in (await broker.directory.grants.items()).items():
-        if has_ended(grant):
-            await broker.directory.grants.delete(key)

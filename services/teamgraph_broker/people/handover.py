@@ -8,6 +8,7 @@ from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.reservations.leases import RESERVATIONS
 from teamgraph_broker.workflow.runs import RUNS, Ask
+from teamgraph_contracts.caller import is_service
 from teamgraph_contracts.policy.workflow import PERSON
 
 
@@ -20,7 +21,7 @@ def hand_over(transaction: Transaction, leaver: str, heir: str) -> None:
         if reservation.holder == leaver:
             transaction.delete(RESERVATIONS, reservation.path)
     for request in inboxes.close_inbox(transaction, leaver):
-        if request.sender != leaver and ":" not in request.sender:
+        if request.sender != leaver and not is_service(request.sender):
             news = f"{leaver} was removed, so request {request.id} gets no response. Ask {heir} instead."
             inboxes.post(transaction, heir, request.sender, news)
 

@@ -1,11 +1,9 @@
 """Retention, and closing what a service asked in vain."""
 
-from datetime import datetime
-
-from teamgraph_broker.clock.history import forget_before
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
+from teamgraph_broker.upkeep import retention
 from teamgraph_contracts.models import Empty
 from teamgraph_contracts.operations.maintenance import Findings
 from teamgraph_contracts.operations.upkeep import HISTORY_EXPIRE, REQUESTS_WITHDRAW, HistoryExpire, RequestsWithdraw
@@ -18,8 +16,8 @@ routes = Routes[Broker]()
 async def expire(broker: Broker, call: Call, request: HistoryExpire) -> Findings:
     def rule(transaction: Transaction) -> Findings:
         counts = {
-            "messages": _forget_mail(transaction, request.before),
-            "work_items": forget_before(transaction, request.before),
+            "messages": retention.forget_mail(transaction, request.before),
+            "work_items": retention.forget_work(transaction, request.before),
         }
         return Findings(expired={name: count for name, count in counts.items() if count})
 
@@ -36,11 +34,3 @@ async def withdraw(broker: Broker, call: Call, request: RequestsWithdraw) -> Emp
         return Empty()
 
     return await broker.log(call.caller.project).write(call, rule)
-
-
-def _forget_mail(transaction: Transaction, before: datetime) -> int:
-    settled = (inboxes.find(transaction, int(id))[0] for id in transaction.keys(inboxes.SETTLED))
-    old = [message for message in settled if message.time < before]
-    for message in old:
-        inboxes.forget(transaction, message.id)
-    return len(old)

@@ -12,6 +12,7 @@ from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_REVIEW, 
 from teamgraph_contracts.operations.workflow import Content, WorkflowCall
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_core.runs import describe
 
 _RULES_LISTED = 15
@@ -49,5 +50,5 @@ async def rules_for(broker: Broker, project: str, title: str, paths: list[str]) 
 
 
 def _line(rule: Rule, level: str) -> str:
-    detail = f": {rule.detail[:_DETAIL_CHARACTERS]}" if rule.detail else ""
-    return " ".join(f"[{level}] {rule.title}{detail}".split())
+    detail = f": {shortened(rule.detail, _DETAIL_CHARACTERS)}" if rule.detail else ""
+    return one_line(f"[{level}] {rule.title}{detail}")

@@ -1,5 +1,6 @@
 """What readers see of a run."""
 
+from teamgraph_broker.budget import latest_within_budget
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.workflow.runs import EVENTS, Progress
 from teamgraph_contracts.operations.workflow import Run, StepState
@@ -49,7 +50,6 @@ def with_steps(run: Progress) -> Run:
 
 
 def in_full(transaction: Transaction, run: Progress) -> Run:
-    history = transaction.all(EVENTS.of(run.id))
-    while sum(len(event.note or "") + 100 for event in history) > _HISTORY_CHARACTERS:
-        del history[0]
+    events = transaction.all(EVENTS.of(run.id))
+    history = latest_within_budget(events, lambda event: event.note or "", _HISTORY_CHARACTERS)
     return with_steps(run).replace(changed=run.changed or None, history=history)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from teamgraph_contracts.policy.experts import Expert
+from teamgraph_core.excerpts import shortened
 from teamgraph_experts.investigation.recall import Recalled
 
 SEED_CHARS = 24_000
@@ -22,7 +23,7 @@ def instructions(domain: str, project: str, expert: Expert, seed: str) -> str:
     if expert.paths != ["**"]:
         parts.append(f"Your files are those that match: {' '.join(expert.paths)}")
     if seed:
-        parts.append(f'<seed path="{expert.seed}">\n{_cut(seed, SEED_CHARS)}\n</seed>')
+        parts.append(f'<seed path="{expert.seed}">\n{shortened(seed, SEED_CHARS)}\n</seed>')
     return "\n\n".join(filter(None, parts))
 
 
@@ -40,13 +41,12 @@ def _compacted(recalled: Recalled) -> str:
     lines = [f'<earlier_finding id="{finding.id}" asked_by="{finding.asker}" date="{finding.time:%Y-%m-%d}">']
     if recalled.changed:
         lines.append(
-            f"CHANGED since then, so check again before use: {_cut(', '.join(recalled.changed), _CHANGED_CHARS)}"
+            f"CHANGED since then, so check again before use: {shortened(', '.join(recalled.changed), _CHANGED_CHARS)}"
         )
-    lines += [f"Asked: {_cut(finding.question, _QUESTION_CHARS)}", f"Found: {_cut(finding.answer, _ANSWER_CHARS)}"]
+    lines += [
+        f"Asked: {shortened(finding.question, _QUESTION_CHARS)}",
+        f"Found: {shortened(finding.answer, _ANSWER_CHARS)}",
+    ]
     if finding.trail:
-        lines.append(f"Steps: {_cut('; '.join(finding.trail), _TRAIL_CHARS)}")
+        lines.append(f"Steps: {shortened('; '.join(finding.trail), _TRAIL_CHARS)}")
     return "\n".join([*lines, "</earlier_finding>"])
-
-
-def _cut(text: str, most_chars: int) -> str:
-    return text if len(text) <= most_chars else f"{text[:most_chars]} [cut]"

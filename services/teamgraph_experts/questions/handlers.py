@@ -1,7 +1,6 @@
 """Asking an expert, and asking about one."""
 
 import asyncio
-import hashlib
 import time
 
 from teamgraph_contracts.caller import Caller
@@ -27,6 +26,7 @@ from teamgraph_contracts.operations.investigations import INVESTIGATION_CLEAR, I
 from teamgraph_contracts.operations.status import Report
 from teamgraph_core.errors import error_from_wire
 from teamgraph_experts.context import Experts
+from teamgraph_experts.files.view import digest
 from teamgraph_experts.investigation.inquiry import HOW_TO_DECLARE, Inquiry, expert_of
 from teamgraph_experts.investigation.passages import best_passages
 from teamgraph_experts.questions.desks import Desk, Ticket, desk_key, unknown_question
@@ -42,7 +42,7 @@ routes.background(work)
 @routes.handle(QUERY_EXPERT)
 async def query_expert(experts: Experts, call: Call, request: QueryExpert) -> Answer:
     caller = call.caller
-    id = "q-" + hashlib.sha256(f"{caller.project} {caller.name} {call.key}".encode()).hexdigest()[:16]
+    id = "q-" + digest(f"{caller.project} {caller.name} {call.key}")
     inquiry = await Inquiry.open(experts, id, caller, request.domain, request.question)
     if inquiry.model == NO_MODEL:
         return await best_passages(inquiry)

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from teamgraph_contracts.operations.experts import EXTRACT_STATEMENTS, ExtractStatements, Statement, Statements
+from teamgraph_core.excerpts import one_line
 from teamgraph_core.redaction import redact, redact_values
 from teamgraph_experts.context import Experts
 from teamgraph_experts.models.task import Task, perform
@@ -45,4 +46,4 @@ async def extract_statements(experts: Experts, call: Call, request: ExtractState
 
 
 def _normal(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return one_line(text.casefold())

@@ -1,3 +1,5 @@
+"""Storing a session's turns, and forgetting them."""
+
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from teamgraph_contracts.operations.enforcement import AtPaths, Briefing, BriefingCall, Section
+from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.knowledge.checks import selects
@@ -132,7 +133,6 @@ def _line(entry: Entry, changed: str | None) -> str:
             entry.require and f"requires `{entry.require}`",
         ]
     labels += ["" if entry.confidence == "explicit" else entry.confidence, f"since then {changed}" if changed else ""]
-    detail = entry.detail if len(entry.detail) <= _DETAIL_CHARS else f"{entry.detail[:_DETAIL_CHARS]}…"
-    said = f"{entry.title}: {detail}" if detail else entry.title
+    said = f"{entry.title}: {shortened(entry.detail, _DETAIL_CHARS)}" if entry.detail else entry.title
     # On one line, so that nobody's text can pass for a heading.
-    return " ".join(f"- {said} [{', '.join(filter(None, labels))}]".split())
+    return one_line(f"- {said} [{', '.join(filter(None, labels))}]")

@@ -9,6 +9,7 @@ import re2
 
 from teamgraph_contracts.operations.enforcement import Finding
 from teamgraph_core.errors import Invalid
+from teamgraph_core.excerpts import one_line
 from teamgraph_core.paths import selected
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.diffs import Added
@@ -88,7 +89,7 @@ def _finding(
         title=rule.title,
         source_name=rule.asked_by,
         repeat_count=rule.repeat_count,
-        message=f'"{" ".join(rule.title.split())}" ({rule.id}, asked for by {rule.asked_by}{raised}). {problem}',
+        message=f'"{one_line(rule.title)}" ({rule.id}, asked for by {rule.asked_by}{raised}). {problem}',
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from teamgraph_contracts.operations.enforcement import Addressed, Check, Checked, Finding, Gate, Gated
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import Invalid, TooLarge
+from teamgraph_core.excerpts import one_line
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.checks import TRAILER, breaches, is_waived, selects, unaddressed
@@ -126,7 +127,7 @@ def _examine(review: _Review, request: Gate) -> tuple[list[Finding], list[Addres
 def _reasons(text: str) -> dict[str, str]:
     """By rule id. The placeholder of our own message, pasted back, is no reason."""
     trailers = _TRAILER.findall(_COMMENT.sub("", text.replace("\r\n", "\n")))
-    given = ((id.rstrip("."), " ".join(reason.split())) for id, reason in trailers)
+    given = ((id.rstrip("."), one_line(reason)) for id, reason in trailers)
     return {id: reason[:_LONGEST_REASON] for id, reason in given if re.search(r"\w", reason.replace("<reason>", ""))}
 
 

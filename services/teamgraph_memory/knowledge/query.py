@@ -9,7 +9,7 @@ from teamgraph_memory.knowledge.citing import changed_code
 from teamgraph_memory.knowledge.reach import Reach, all_projects, known_product, product_names
 from teamgraph_memory.knowledge.records import Entry
 from teamgraph_memory.knowledge.resemblance import RELATED_COSINE, find
-from teamgraph_memory.knowledge.views import shortened
+from teamgraph_memory.knowledge.views import shown_detail
 from teamgraph_memory.search.query import Query
 from teamgraph_runtime.routes import Call
 
@@ -49,7 +49,7 @@ def _result(entry: Entry, changed: str | None) -> api.Result:
         type=entry.label,
         id=entry.id,
         title=entry.title,
-        detail=shortened(entry.detail),
+        detail=shown_detail(entry.detail),
         products=entry.products,
         date=entry.date,
         related=[*entry.technologies, *entry.files],

@@ -27,10 +27,11 @@ async def find(memory: Memory, text: str, kinds: Sequence[Kind], limit: int, *, 
     return await search(memory, text, scope, limit, without=("graph", "pagerank"), embed_wait_s=_EMBED_WAIT_S)
 
 
-async def cosines(memory: Memory, text: str, kind: Kind = "rule", limit: int = 200) -> Cosines:
+async def cosines(memory: Memory, text: str, limit: int = 200) -> Cosines:
+    """Of the rules that are nearest to the text."""
     if not memory.embedder:
         return {}
-    return {found.node.id: found.rank.cosine for found in (await find(memory, text, [kind], limit)).found}
+    return {found.node.id: found.rank.cosine for found in (await find(memory, text, ["rule"], limit)).found}
 
 
 def paraphrased(title: str, entries: Iterable[EntryT], meaning: Cosines) -> list[EntryT]:

@@ -11,7 +11,12 @@ _DETAIL_CHARS = 1000
 
 def rule_fields(rule: Rule) -> dict[str, Any]:
     """Those of `api.TracedRule`, which include those of `api.Rule`."""
-    optional = {"detail": shortened(rule.detail), "paths": rule.paths, "forbid": rule.forbid, "require": rule.require}
+    optional = {
+        "detail": shown_detail(rule.detail),
+        "paths": rule.paths,
+        "forbid": rule.forbid,
+        "require": rule.require,
+    }
     return {
         **rule.model_dump(),
         **{name: value or None for name, value in optional.items()},
@@ -31,7 +36,7 @@ def shown_violation(knowledge: Knowledge, violation: Violation) -> api.Violation
     return api.Violation(**violation.model_dump(), rule_title=title, date=violation.date)
 
 
-def shortened(text: str) -> str:
+def shown_detail(text: str) -> str:
     return text if len(text) <= _DETAIL_CHARS else f"{text[:_DETAIL_CHARS]}… (memory_get has the rest)"
 
 

@@ -1,3 +1,5 @@
+"""Which function does which chore."""
+
 from collections.abc import Awaitable, Callable
 
 from teamgraph_contracts.operations.upkeep import MEMORY_UPKEEP, Chore, MemoryUpkeep, Page

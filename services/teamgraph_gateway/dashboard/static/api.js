@@ -7,7 +7,7 @@ const GIVE_UP_MS = 70_000;
 /** Announces `reached`, `lost` and `signed-out`. */
 export const connection = new EventTarget();
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(code, message) {
     super(message);
     this.code = code;

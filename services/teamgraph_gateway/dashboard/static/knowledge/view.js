@@ -1,9 +1,9 @@
 // Knowledge: what the team has been told, and what keeps coming back.
 
+import { href } from "../routes.js";
 import { h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { button, figure } from "../ui/parts.js";
-import { href } from "../routes.js";
 import { region } from "../ui/region.js";
 import { count } from "../ui/words.js";
 import { giveFeedback } from "./feedback.js";

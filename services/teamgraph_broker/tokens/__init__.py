@@ -1,0 +1,1 @@
+"""Tokens: of logins, agents and CI."""
