@@ -3,6 +3,7 @@ import pytest
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
 from teamgraph_core.runs import require_approved_commit, with_content
+from tests.support.indexing import index
 from tests.support.knowledge import rule
 from tests.support.teamwork import STANDARD, TEAM, TeamRun, take_mail, take_texts
 
@@ -22,6 +23,7 @@ def check_commit(run, *paths):
 @pytest.mark.usefixtures("no_knowledge_left")
 def test_ten_steps_each_ask_their_role_and_end_in_a_journal_entry(project):
     rule(project.owner, "Tax rates are never floats", paths=["src/tax.py"], forbid="float")
+    index(project)
     run = TeamRun(project, note="Customers see stray cents")
     requests = {}
     for step in STANDARD:
@@ -39,8 +41,13 @@ def test_ten_steps_each_ask_their_role_and_end_in_a_journal_entry(project):
         assert expected in requests["review"]["text"]
     assert (finished["status"], finished["commit"]) == ("finished", project.git("rev-parse", "HEAD").strip())
     assert all(agent.message_status()["messages"] == [] for agent in run.agents.values())
-    journal = project.owner.memory_search(query="Notes on commit", kinds=["note"])["hits"][0]["text"]
-    assert finished["commit"][:12] in journal
+    index(project)
+    journal = project.owner.memory_search(query="Notes on commit", kinds=["note"])["hits"][0]
+    assert finished["commit"][:12] in journal["text"]
+    assert "stale" not in journal
+    assert [hit["id"] for hit in project.owner.file_memory(path="src/tax.py")["hits"] if hit["kind"] == "note"] == [
+        journal["id"]
+    ]
 
 
 def test_only_the_current_step_can_be_completed_and_only_by_its_role(project):

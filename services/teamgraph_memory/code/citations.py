@@ -6,6 +6,7 @@ The record is compared with the reader's own view each time, so reading never re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from teamgraph_contracts.caller import is_service
 from teamgraph_contracts.models import suggest
 from teamgraph_core.errors import Invalid
 from teamgraph_memory.code.naming import candidates, meant_by, named_in
@@ -50,7 +51,8 @@ def require_citable(view: CodeView, names: Sequence[str]) -> None:
 
 def changed_sources(view: CodeView, props: Properties) -> list[str]:
     """A phrase for each cited source that is no longer as it was, such as `limits.py changed`."""
-    if props.get("cited_project") != view.project:
+    # A finished run's journal entry is written before its commit is indexed, and tells of that very change.
+    if props.get("cited_project") != view.project or ("journal" in props and is_service(props.get("author", ""))):
         return []
     cited = zip(props["cites"], props["cited_digests"], strict=True)
     return [f"{reference} {fate}" for reference, digest in cited if (fate := _fate(view, reference, digest))]
