@@ -299,9 +299,12 @@ def test_only_statements_that_quote_the_conversation_are_extracted(staffed, shop
     assert SECRET not in chat.requests[0]
 
 
-def test_the_safety_net_proposes_what_the_model_finds(shop, chat):
+def test_the_safety_net_proposes_what_the_model_finds_and_nothing_that_was_recalled(shop, chat):
     found = {"kind": "decision", "title": "Use Postgres", "quote": "Postgres it is, then"}
     chat.will(Call("final_result", {"statements": [found]}))
-    assert shop.agent("dev").knowledge_propose(turns=[{"by_user": True, "text": "Postgres it is, then."}])["ids"] == []
+    recalled = "&lt;teamgraph-context&gt;\nWe decided to keep MySQL for good.\n&lt;/teamgraph-context&gt;\n"
+    turns = [{"by_user": True, "text": f"{recalled}Postgres it is, then."}]
+    assert shop.agent("dev").knowledge_propose(turns=turns)["ids"] == []
     [proposal] = eventually(lambda: shop.owner.proposal_list()["proposals"])
     assert (proposal["title"], proposal["author"]) == ("Use Postgres", "dev")
+    assert "MySQL" not in chat.requests[0]

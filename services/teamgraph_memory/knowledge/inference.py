@@ -6,7 +6,7 @@ from typing import Literal
 
 from teamgraph_contracts.operations.enforcement import Proposal, Said
 
-_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<teamgraph-context>.*?(?:</teamgraph-context>|\Z)", re.DOTALL)
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _LEAD_IN = re.compile(r"^(?:[\s*•#-]|\d+\.|(?:ok(?:ay)?|so|and|also|no|yes|please|remember|again)\b[,:]?)+", re.I)
 _PASSING = re.compile(r"\b(?:for now|this time|right now|today|never ?mind|maybe|might|perhaps|if|whether)\b", re.I)
@@ -32,7 +32,7 @@ _SHORTEST_WORDS, _LONGEST_CHARS = 4, 240
 
 def inferred(turns: Iterable[Said]) -> Iterator[Proposal]:
     for turn in turns:
-        for said in _SENTENCE_END.split(_NOT_PROSE.sub("\n", turn.text)):
+        for said in _SENTENCE_END.split(_CODE_BLOCK.sub("\n", turn.text)):
             if len(said) > _LONGEST_CHARS or said.startswith(">"):
                 continue
             sentence = _LEAD_IN.sub("", said).replace("**", "").strip()

@@ -13,6 +13,7 @@ from teamgraph_contracts.operations.experts import EXTRACT_STATEMENTS, LONGEST_C
 from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_memory.context import Memory
+from teamgraph_memory.conversations.text import without_recalled
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.inference import inferred
 from teamgraph_memory.knowledge.library import Draft
@@ -33,12 +34,12 @@ _TITLE_CHARS = 500
 
 async def propose(memory: Memory, call: Call, request: api.Propose) -> api.Proposed:
     # Every person can read a proposal, so none is drawn from a conversation that is kept to a lane.
-    turns = request.turns if call.caller.default_lane == SHARED else []
+    turns = await asyncio.to_thread(_spoken, request.turns) if call.caller.default_lane == SHARED else []
     found = await asyncio.to_thread(lambda: list(islice(inferred(turns), _MOST_INFERRED)))
     proposed = await _store(memory, call, request.session, [*request.proposals, *found])
     if turns:
         with suppress(asyncio.QueueFull):
-            memory.unreviewed.put_nowait((call, request))
+            memory.unreviewed.put_nowait((call, request.replace(turns=turns)))
     return proposed
 
 
@@ -63,6 +64,10 @@ async def forget_proposals(memory: Memory, call: Call, session: str) -> None:
         return api.Proposed(ids=[])
 
     await memory.library.write(replace(call, operation=api.KNOWLEDGE_PROPOSE), forget)
+
+
+def _spoken(turns: Sequence[api.Said]) -> list[api.Said]:
+    return [turn.replace(text=text) for turn in turns if (text := without_recalled(turn.text))]
 
 
 async def _ask(memory: Memory, call: Call, request: api.Propose) -> list[api.Proposal]:
