@@ -32,10 +32,11 @@ def by_step(cycle, key):
 
 
 class Graph:
-    """A project's partition of a running deployment's store."""
+    """A partition of a running deployment's store, by default the project's."""
 
-    def __init__(self, project):
+    def __init__(self, project, partition=None):
         self._project = project
+        self._partition = partition or project.id
         self._settings = project.deployment.settings
 
     def one(self, label, **where):
@@ -43,7 +44,7 @@ class Graph:
         return node
 
     def find(self, label, **where):
-        return self._ask(lambda store: store.find(self._project.id, label, where))
+        return self._ask(lambda store: store.find(self._partition, label, where))
 
     def edges(self, node, type):
         return self._ask(lambda store: store.edges([node.id], "out", [type]))
@@ -52,10 +53,10 @@ class Graph:
         return self._ask(lambda store: store.vectors([node.id])).get(node.id)
 
     def revision(self):
-        return self._ask(lambda store: store.changes(self._project.id, None)).cursor
+        return self._ask(lambda store: store.changes(self._partition, None)).cursor
 
     def commit(self, **change):
-        self._ask(lambda store: store.commit(Commit(self._project.id, **change)))
+        self._ask(lambda store: store.commit(Commit(self._partition, **change)))
 
     def edit(self, node, **props):
         self.commit(nodes=[replace(node, props={**node.props, **props})])

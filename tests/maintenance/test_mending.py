@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from teamgraph_memory.store.port import Node
+from teamgraph_memory.store.port import ORGANISATION, Node
 from tests.maintenance.rig import Graph, by_step, run_cycle
 from tests.support.indexing import found, index, indexed
 
@@ -129,3 +129,21 @@ def test_what_cannot_be_mended_is_reported_without_its_text(deployment):
     assert f"Problem: {blank} has lost its text" in output
     assert "Note: The lane legal holds entries, and nobody reads it" in output
     assert "contract" not in output
+
+
+@pytest.mark.usefixtures("no_knowledge_left")
+def test_an_old_receipt_expires_and_a_recent_one_still_answers_a_retry(project):
+    def decide(title):
+        return project.owner.client.call("knowledge_decide", {"title": title, "reasoning": "So"}, key=title)["id"]
+
+    def receipts(id):
+        return [node for node in graph.find("Receipt") if f'"id":"{id}"' in node.props["reply"]]
+
+    graph, old, recent = Graph(project, ORGANISATION), decide("Ship on Mondays"), decide("Bill in euros")
+    graph.edit(*receipts(old), time="2020-01-01T00:00:00+00:00")
+
+    assert by_step(run_cycle(project.owner), "expired") == {"clean_up": {"receipts": 1}}
+
+    assert (len(receipts(old)), len(receipts(recent))) == (0, 1)
+    assert decide("Bill in euros") == recent
+    assert project.owner.memory_get(id=old)["title"] == "Ship on Mondays"

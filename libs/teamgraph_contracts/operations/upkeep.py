@@ -8,7 +8,18 @@ from teamgraph_contracts.operation import Access, Operation
 from teamgraph_contracts.operations.maintenance import Findings
 
 Chore = Literal[
-    "files", "leftovers", "activity", "links", "mentions", "entries", "orphans", "vectors", "store", "quality", "probe"
+    "files",
+    "leftovers",
+    "activity",
+    "receipts",
+    "links",
+    "mentions",
+    "entries",
+    "orphans",
+    "vectors",
+    "store",
+    "quality",
+    "probe",
 ]
 
 

@@ -100,6 +100,7 @@ TASKS = (
     _whole("clean_up", _drop_files),
     _chore("clean_up", "leftovers", is_sweep=True),
     _chore("clean_up", "activity"),
+    _chore("clean_up", "receipts"),
     _whole("clean_up", _expire_history),
     _whole("reindex", reindex),
     _whole("link", _link_pending),

@@ -3,6 +3,7 @@
 from teamgraph_contracts.models import Empty
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.library import Draft
+from teamgraph_memory.knowledge.receipts import RECEIPT
 from teamgraph_memory.knowledge.records import Entry, Feedback, OnRule, Proposal, Violation, Waiver
 from teamgraph_memory.store.port import ORGANISATION, Commit
 from teamgraph_runtime.routes import Call
@@ -12,7 +13,7 @@ async def forget_knowledge(memory: Memory, call: Call, project: str) -> None:
     knowledge = await memory.library.read()
     entries = {entry.id for entry in knowledge.all(Entry) if _holds_only_in(entry, project)}
     # The receipt of a write repeats its reply, titles included.
-    receipts = await memory.store.find(ORGANISATION, "Receipt")
+    receipts = await memory.store.find(ORGANISATION, RECEIPT)
     if telling := [each.id for each in receipts if any(id in each.props["reply"] for id in entries)]:
         await memory.store.commit(Commit(ORGANISATION, delete_nodes=telling))
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from teamgraph_contracts.models import Model, suggest
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_memory.index.documents import digest
+from teamgraph_memory.knowledge import receipts
 from teamgraph_memory.knowledge.records import PRODUCT, Change, Entry, OnRule, Record, Rule, from_node
 from teamgraph_memory.store.port import (
     ORGANISATION,
@@ -31,7 +32,6 @@ DerivedT = TypeVar("DerivedT")
 
 _HEAD = "knowledge-head"
 """Every write puts this node and expects its version. So writes are serial, whichever replicas make them."""
-_RECEIPT = "receipt-"
 
 
 class Knowledge:
@@ -189,13 +189,13 @@ class Library:
 
     async def write(self, call: Call, decide: Callable[[Draft], ReplyT]) -> ReplyT:
         """Decide and commit atomically, once for each key. A retry gets the first reply. `decide` may run again."""
-        receipt_id = _RECEIPT + _seed(call)
+        receipt_id = receipts.ID_PREFIX + _seed(call)
         async with self._writing:
             while not (done := await self._store.get([receipt_id])):
                 draft = Draft(await self.read(), call)
                 reply = decide(draft)
                 with suppress(PreconditionFailed):
-                    if commit := draft.commit(Node(receipt_id, "Receipt", {"reply": reply.to_json().decode()})):
+                    if commit := draft.commit(receipts.receipt(receipt_id, reply)):
                         await self._store.commit(commit)
                     return reply
         return cast(ReplyT, call.operation.reply.model_validate_json(done[receipt_id].props["reply"]))
@@ -209,7 +209,7 @@ class Library:
             cursor = page.cursor
             if not (page.changed or page.deleted or page.more):
                 break
-            ids = [id for id in (*page.changed, *page.deleted) if not id.startswith(_RECEIPT)]
+            ids = [id for id in (*page.changed, *page.deleted) if not id.startswith(receipts.ID_PREFIX)]
             changed |= dict.fromkeys(ids) | await self._store.get(ids)
         if changed:
             self._knowledge = self._knowledge.after(changed)

@@ -33,10 +33,10 @@ class Visit:
     def store(self) -> GraphStore:
         return self.memory.store
 
-    async def nodes(self, *labels: str, size: int = PAGE_NODES) -> list[Node]:
-        """This page of the project's nodes with those labels. All on a page have the same one."""
+    async def nodes(self, *labels: str, size: int = PAGE_NODES, partition: str = "") -> list[Node]:
+        """This page of the nodes with those labels, by default the project's. All on a page have the same label."""
         label, after = self.position(labels)
-        nodes = await self.store.find(self.project, label, after=after, limit=size)
+        nodes = await self.store.find(partition or self.project, label, after=after, limit=size)
         self.go_on(labels, nodes[-1].id if len(nodes) == size else None)
         return nodes
 
