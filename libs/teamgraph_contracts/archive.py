@@ -1,4 +1,4 @@
-"""The lines of a backup archive. docs/backup.md describes them, and every later release must read them."""
+"""The lines of a backup archive. docs/architecture.md describes them, and every later release must read them."""
 
 import base64
 import zlib

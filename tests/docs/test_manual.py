@@ -31,6 +31,18 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in ROOT.glob("docs/**/*.md") if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
+def test_every_variable_that_the_manual_names_exists():
+    named = {name for page in MANUAL for name in re.findall(r"\bTEAMGRAPH_[A-Z_]*[A-Z]\b", page.read_text())}
+    assert named - set(re.findall(r"(?m)^\| `(\w+)`", (FOLDER / "settings.md").read_text())) == set()
+
+
+def test_the_code_points_only_to_pages_that_exist():
+    # The demo's shop has docs of its own.
+    files = [*(file for file in SOURCES if file.parent.name != "demo"), ROOT / "Makefile", ROOT / "deploy/up.sh"]
+    named = {page for file in files for page in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text())}
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
 @each_page
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
@@ -55,10 +67,12 @@ def test_example_policies_are_valid(page):
 @each_page
 def test_example_commands_exist_with_their_options(page):
     script = re.sub(r" +# .*|\\\n", "", "".join(blocks(page, "sh")))
-    for line in re.findall(r"(?m)^(?:\w+=\S* )*teamgraph ((?:'[^']*'|.)*)", script):
-        command, words = typer.main.get_command(build()), shlex.split(line, comments=True)
+    in_blocks = re.findall(r"(?m)^ *(?:\w+=\S* )*teamgraph ((?:'[^']*'|.)*)", script)
+    teamgraph = typer.main.get_command(build())
+    for line in [*in_blocks, *re.findall(r"`teamgraph ([^`]+)`", page.read_text())]:
+        command, words = teamgraph, shlex.split(line, comments=True)
         while words and words[0] in getattr(command, "commands", {}):
             command = command.commands[words.pop(0)]
-        assert command.invoke_without_command if hasattr(command, "commands") else True, line
+        assert not hasattr(command, "commands") or all(word.startswith("--") for word in words), line
         known = {name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)}
-        assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
+        assert {word.partition("=")[0] for word in words if re.match(r"--\w", word)} <= known, line

@@ -1,4 +1,4 @@
-"""Archives read and written as docs/backup.md describes them, without the product's code."""
+"""Archives read and written as docs/architecture.md describes them, without the product's code."""
 
 import gzip
 import hashlib
