@@ -64,6 +64,10 @@ class Bucket(Generic[ValueT]):
             if stored.data
         }
 
+    def write_subjects(self) -> list[str]:
+        """Whatever changes the bucket, a purge included, is a message on one of these."""
+        return [f"$KV.{self._name}.>", f"{api.DEFAULT_PREFIX}.STREAM.PURGE.{self._stream}"]
+
     async def _subject(self, token: str) -> str:
         await self._streams.ensure(
             self._stream,

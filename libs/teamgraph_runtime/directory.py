@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Model
@@ -33,6 +33,11 @@ class Grant(Model):
     expires: datetime | None = None
 
 
+class Identity(NamedTuple):
+    caller: Caller
+    expires: datetime | None
+
+
 def token_hash(token: str) -> str:
     # Tokens are long and random, so a slow hash would add nothing.
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
@@ -55,7 +60,7 @@ class Directory:
         """The policy that a person last applied."""
         return (await self.project(project_id)).policy
 
-    async def authenticate(self, token: str, project_id: str = "") -> Caller:
+    async def authenticate(self, token: str, project_id: str = "") -> Identity:
         """The caller that a token stands for, with no project if the one asked for is not registered.
 
         Only a token that names no project can ask for one. Raises Unauthenticated, Forbidden or Unavailable.
@@ -71,7 +76,10 @@ class Directory:
             raise Unauthenticated(f"The login behind this token has ended. {_RENEW}")
         if grant.project and project is None:
             raise Unauthenticated(f"This token's project was removed. {_RENEW}")
-        return _caller(grant, person, project)
+        return Identity(_caller(grant, person, project), grant.expires)
+
+    def write_subjects(self) -> list[str]:
+        return [subject for bucket in (self.grants, self.people, self.projects) for subject in bucket.write_subjects()]
 
     async def _project_if_named(self, project_id: str) -> Project | None:
         return await self.projects.get(project_id) if project_id else None

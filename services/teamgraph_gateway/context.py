@@ -16,6 +16,7 @@ from teamgraph_contracts.operations.presence import AGENT_SEEN, AgentSeen
 from teamgraph_core.client import BRANCH_HEADER, CHECKOUT_HEADER, PROJECT_HEADER
 from teamgraph_core.errors import Invalid, TeamgraphError, Unauthenticated, Unavailable
 from teamgraph_core.redaction import redact, redact_values
+from teamgraph_gateway.callers import Callers
 from teamgraph_runtime import logs
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import unregistered
@@ -27,6 +28,7 @@ _SIGN_OF_LIFE_EVERY_S = 0.5
 class Gateway:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
+        self.callers = Callers(runtime)
         self._announced: dict[tuple[str, str], float] = {}
 
     async def authenticate(self, headers: Mapping[str, str], token: str = "") -> Caller:
@@ -36,7 +38,7 @@ class Gateway:
         token = token or (bearer.strip() if scheme.lower() == "bearer" else "")
         if not token:
             raise Unauthenticated("Send `Authorization: Bearer TOKEN`. `teamgraph token AGENT` prints a token.")
-        caller = await self.runtime.directory.authenticate(token, _header(headers, PROJECT_HEADER))
+        caller = await self.callers.of(token, _header(headers, PROJECT_HEADER))
         checkout = _header(headers, CHECKOUT_HEADER) or caller.checkout
         return caller.replace(checkout=checkout, branch=redact(_header(headers, BRANCH_HEADER)))
 

@@ -43,7 +43,10 @@ class McpEndpoint:
             instructions=_INSTRUCTIONS,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
+            # No argument of ours travels in a header. Unless told so, the SDK lists every tool at each call to see.
+            get_tool_input_schema=lambda _: None,
         )
+        self._server.middleware.clear()  # Tracing, which nothing here collects.
         self._server.streamable_http_app(
             stateless_http=True,
             json_response=True,

@@ -28,6 +28,7 @@ class _WebServer(uvicorn.Server):
 async def start(runtime: Runtime) -> AsyncIterator[Gateway]:
     settings = GatewaySettings.load()
     gateway = Gateway(runtime)
+    await gateway.callers.listen()
     mcp = McpEndpoint(gateway)
     app = http_api(gateway)
     # A route and not a mount, which would redirect /mcp to /mcp/.
