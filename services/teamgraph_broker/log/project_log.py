@@ -13,7 +13,7 @@ from teamgraph_broker.log.snapshots import Snapshots
 from teamgraph_broker.log.state import COUNTERS, Change, Entry, State, Transaction
 from teamgraph_contracts.models import Empty, Model
 from teamgraph_contracts.operation import Event, ReplyT
-from teamgraph_core.errors import TooLarge, Unavailable
+from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TooLarge, Unavailable
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.routes import Call
 from teamgraph_runtime.streams import subject_token
@@ -122,25 +122,32 @@ class ProjectLog:
     async def _commit(
         self, rule: Callable[[Transaction], ReplyT], reply_model: type[ReplyT], actor: str, operation: str, key: str
     ) -> ReplyT:
+        def decide() -> tuple[ReplyT, Entry]:
+            transaction = self.glance()
+            reply = rule(transaction)
+            return reply, Entry(
+                previous=self.state.sequence,
+                time=transaction.now,
+                actor=actor,
+                operation=operation,
+                key=key,
+                changes=transaction.changes(),
+                reply=reply.model_dump(mode="json"),
+            )
+
         async with self._turn:
+            # An append that succeeds proves the state current. Any other outcome counts only after catching up.
+            if self.state.sequence and key not in self.state.replies:
+                with contextlib.suppress(Invalid, NotFound, Forbidden, Conflict, Busy):
+                    reply, entry = decide()
+                    if entry.changes and await self._append(entry):
+                        return reply
             while True:
                 await self._follow()
                 if key in self.state.replies:
                     return reply_model.model_validate(self.state.replies[key])
-                transaction = self.glance()
-                reply = rule(transaction)
-                if not (changes := transaction.changes()):
-                    return reply
-                entry = Entry(
-                    previous=self.state.sequence,
-                    time=transaction.now,
-                    actor=actor,
-                    operation=operation,
-                    key=key,
-                    changes=changes,
-                    reply=reply.model_dump(mode="json"),
-                )
-                if await self._append(entry):
+                reply, entry = decide()
+                if not entry.changes or await self._append(entry):
                     return reply
                 # Without a pause, the replica that is ahead would win every race.
                 await asyncio.sleep(random.uniform(0, 0.002))
