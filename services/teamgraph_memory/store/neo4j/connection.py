@@ -3,17 +3,18 @@
 import logging
 import re
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from neo4j import AsyncGraphDatabase, AsyncManagedTransaction, exceptions, unit_of_work
+from neo4j import AsyncGraphDatabase, AsyncManagedTransaction, AsyncSession, exceptions, unit_of_work
 
 from teamgraph_core.errors import Invalid, Unavailable
 from teamgraph_memory.store.settings import Neo4jSettings
 
 T = TypeVar("T")
 
-Transaction = AsyncManagedTransaction
+Transaction = AsyncManagedTransaction | AsyncSession
+"""In a session, each statement is a transaction of its own."""
 
 TRANSACTION_S = 120
 """After this the server ends a transaction, so that a frozen replica cannot hold a partition's lock for good."""
@@ -86,6 +87,14 @@ class Connection:
                     if error.code not in _RACES:
                         raise
                     return await session.execute_write(bounded, *arguments, **keywords)
+
+    async def read(self, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+        """Like `transact`, for work of one statement that changes nothing: one trip to the server, and not three."""
+        with suppress(exceptions.Neo4jError, exceptions.DriverError):
+            async with self._driver.session(database=self._database) as session:
+                return await work(session, *arguments)
+        # Only a managed transaction is retried.
+        return await self.transact(work, *arguments)
 
     async def close(self) -> None:
         await self._driver.close()

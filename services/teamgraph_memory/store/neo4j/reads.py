@@ -1,6 +1,7 @@
 """Queries. Each names its index: the planner's statistics are of the whole graph, and mislead it within a partition."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from teamgraph_memory.store import feed
@@ -16,10 +17,10 @@ def by_id(variable: str, id: str) -> str:
     return f"MATCH ({variable}:_Node {{id: {id}}}) USING INDEX SEEK {variable}:_Node(id)"
 
 
-def changed_after(label: str) -> str:
-    """Match as `n` what changed in $partition after the revision $after."""
+def changed_after(label: str, revision: str = "$after") -> str:
+    """Match as `n` what changed in $partition after a revision."""
     return f"""MATCH (n:{label}) USING INDEX SEEK n:{label}(_partition, _changed)
-        WHERE n._partition = $partition AND n._changed > $after"""
+        WHERE n._partition = $partition AND n._changed > {revision}"""
 
 
 async def get(tx: Transaction, ids: Sequence[str]) -> dict[str, Node]:
@@ -75,34 +76,36 @@ async def vectors(tx: Transaction, ids: Sequence[str]) -> dict[str, Vector]:
     return {id: Vector(id, model, digest, bytes(data)) for id, model, digest, data in found if data is not None}
 
 
+async def head(tx: Transaction, partition: str, lock: str = "") -> feed.Head:
+    found = await rows(tx, f"{PARTITION} {lock} RETURN p.epoch, p.revision, p.horizon", partition=partition)
+    return feed.Head(*found[0]) if found else feed.Head()
+
+
 async def changes(tx: Transaction, partition: str, cursor: Cursor | None, limit: int) -> Changes:
-    head = await _head(tx, partition)
-    if cursor == Cursor(head.epoch, head.revision):
-        return feed.page(head, cursor, head.revision, [], [])
     # Neo4j has no snapshots. Without the lock, a commit could move a node out of the range being read, or show its
     # revision before its nodes reach the index, and the reader would pass them by.
-    head = await _head(tx, partition, LOCK)
-    start = feed.resume(head, cursor)
-    after = {"_Node": start.revision, "_Tombstone": feed.deletions_after(start)}
+    newest = await head(tx, partition, LOCK)
+    start = feed.resume(newest, cursor)
+    after = {"after": start.revision, "deleted_after": feed.deletions_after(start)}
 
-    async def select(value: str, label: str, end: int, window: str = "") -> list[Any]:
-        query = f"""{changed_after(label)} AND n._changed <= $end
-            WITH n ORDER BY n._partition, n._changed {window}"""
-        return await collect(tx, f"n.{value}", query, partition=partition, after=after[label], end=end, skip=limit - 1)
+    async def select(of_nodes: str, of_tombstones: str, end: int, window: str = "") -> list[Any]:
+        def listed(value: str, label: str, bound: str) -> str:
+            return f"""COLLECT {{ {changed_after(label, bound)} AND n._changed <= $end
+                RETURN n.{value} ORDER BY n._partition, n._changed {window} }}"""
 
-    at_limit = [await select("_changed", label, head.revision, "SKIP $skip LIMIT 1") for label in after]
-    end = feed.page_end(head, (revision for found in at_limit for revision in found))
-    return feed.page(head, start, end, await select("id", "_Node", end), await select("node", "_Tombstone", end))
+        query = f"RETURN {listed(of_nodes, '_Node', '$after')}, {listed(of_tombstones, '_Tombstone', '$deleted_after')}"
+        return (await rows(tx, query, partition=partition, end=end, skip=limit - 1, **after))[0]
+
+    end = newest.revision
+    # A page ends with a whole commit, so one commit is one page whatever its size.
+    if end > start.revision + 1:
+        end = feed.page_end(newest, chain(*await select("_changed", "_changed", end, "SKIP $skip LIMIT 1")))
+    return feed.page(newest, start, end, *await select("id", "node", end))
 
 
 async def partitions(tx: Transaction) -> list[str]:
     query = "MATCH (p:_Partition) USING INDEX SEEK p:_Partition(name) WHERE p.name >= '' RETURN p.name ORDER BY p.name"
     return await column(tx, query)
-
-
-async def _head(tx: Transaction, partition: str, lock: str = "") -> feed.Head:
-    found = await rows(tx, f"{PARTITION} {lock} RETURN p.epoch, p.revision, p.horizon", partition=partition)
-    return feed.Head(*found[0]) if found else feed.Head()
 
 
 def _limit(limit: int | None) -> str:

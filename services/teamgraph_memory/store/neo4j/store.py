@@ -34,32 +34,35 @@ class Neo4jStore:
         return await self._run(writes.commit, commit)
 
     async def get(self, ids: Sequence[str]) -> dict[str, Node]:
-        return await self._run(reads.get, ids) if ids else {}
+        return await self._read(reads.get, ids) if ids else {}
 
     async def find(
         self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
     ) -> list[Node]:
-        return await self._run(reads.find, partition, label, where or {}, after, limit)
+        return await self._read(reads.find, partition, label, where or {}, after, limit)
 
     async def nodes(self, partition: str, *, after: str = "", limit: int = 1000) -> list[Node]:
-        return await self._run(reads.nodes, partition, after, limit)
+        return await self._read(reads.nodes, partition, after, limit)
 
     async def count(self, partition: str, label: str) -> int:
-        return await self._run(reads.count, partition, label)
+        return await self._read(reads.count, partition, label)
 
     async def edges(
         self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
     ) -> list[Edge]:
-        return await self._run(reads.edges, ids, direction, types, limit) if ids else []
+        return await self._read(reads.edges, ids, direction, types, limit) if ids else []
 
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
-        return await self._run(reads.vectors, ids) if ids else {}
+        return await self._read(reads.vectors, ids) if ids else {}
 
     async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
+        head = await self._read(reads.head, partition)
+        if cursor == (at_head := Cursor(head.epoch, head.revision)):
+            return Changes([], [], at_head, more=False)
         return await self._run(reads.changes, partition, cursor, limit)
 
     async def partitions(self) -> list[str]:
-        return await self._run(reads.partitions)
+        return await self._read(reads.partitions)
 
     async def prune(self, partition: str, before: datetime) -> int:
         total = 0
@@ -89,6 +92,10 @@ class Neo4jStore:
             self._preparing.cancel()
             await asyncio.gather(self._preparing, return_exceptions=True)
         await self._connection.close()
+
+    async def _read(self, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+        await self.prepare()
+        return await self._connection.read(work, *arguments)
 
     async def _run(self, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
         await self.prepare()

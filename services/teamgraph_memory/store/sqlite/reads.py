@@ -81,6 +81,8 @@ def changes(db: Connection, partition: str, cursor: Cursor | None, limit: int) -
     row = db.execute("SELECT epoch, revision, horizon FROM partitions WHERE name = ?", [partition]).fetchone()
     head = feed.Head(*row or ())
     start = feed.resume(head, cursor)
+    if start.revision == head.revision:
+        return feed.page(head, start, head.revision, [], [])
     after = {"nodes": start.revision, "tombstones": feed.deletions_after(start)}
 
     def select(column: str, table: str, end: int, window: str = "") -> list[Any]:

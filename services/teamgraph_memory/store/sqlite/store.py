@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 LOCK_WAIT_S = 5.0
 READERS = 3
+_FEW_IDS = 50
 
 _DAMAGED = (
     "is damaged, and was left as it is. Move it away, start again and run `teamgraph restore` or `teamgraph index`"
@@ -55,7 +56,7 @@ class SqliteStore:
         return await self._write(writes.commit, commit, erases=bool(commit.delete_nodes))
 
     async def get(self, ids: Sequence[str]) -> dict[str, Node]:
-        return await self._read(reads.get, ids)
+        return await self._read(reads.get, ids, is_small=len(ids) <= _FEW_IDS)
 
     async def find(
         self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
@@ -71,13 +72,14 @@ class SqliteStore:
     async def edges(
         self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
     ) -> list[Edge]:
-        return await self._read(reads.edges, ids, direction, types, limit)
+        is_small = direction == "out" and len(ids) <= _FEW_IDS
+        return await self._read(reads.edges, ids, direction, types, limit, is_small=is_small)
 
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
-        return await self._read(reads.vectors, ids)
+        return await self._read(reads.vectors, ids, is_small=len(ids) <= _FEW_IDS)
 
     async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
-        return await self._read(reads.changes, partition, cursor, limit)
+        return await self._read(reads.changes, partition, cursor, limit, is_small=True)
 
     async def partitions(self) -> list[str]:
         return await self._read(reads.partitions)
@@ -108,13 +110,19 @@ class SqliteStore:
         while self._connections:
             self._connections.popitem()[1].close()
 
-    async def _read(self, query: Callable[..., T], *arguments: Any) -> T:
+    async def _read(self, query: Callable[..., T], *arguments: Any, is_small: bool = False) -> T:
+        """A small read is quicker than waking a thread, so the event loop does it, unless it would have to wait."""
+
         def in_snapshot(db: sqlite3.Connection) -> T:
             with db:
                 db.execute("BEGIN")
                 return query(db, *arguments)
 
         await self.prepare()
+        if is_small:
+            await asyncio.sleep(0)
+            with suppress(sqlite3.Error, OSError):
+                return in_snapshot(self._connection(lock_wait_s=0))
         return await self._on(self._readers, in_snapshot)
 
     async def _write(self, change: Callable[..., T], *arguments: Any, erases: bool = False) -> T:
@@ -133,15 +141,15 @@ class SqliteStore:
     async def _on(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
         def run() -> T:
             with self._translated():
-                return work(self._connection())
+                return work(self._connection(LOCK_WAIT_S))
 
         return await asyncio.get_running_loop().run_in_executor(threads, run)
 
-    def _connection(self) -> sqlite3.Connection:
+    def _connection(self, lock_wait_s: float) -> sqlite3.Connection:
         thread = threading.get_ident()
         if thread not in self._connections:
             private_folder(self._path.parent)
-            db = sqlite3.connect(self._path, LOCK_WAIT_S, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(self._path, lock_wait_s, isolation_level=None, check_same_thread=False)
             try:
                 # fullfsync is what makes FULL durable on macOS; elsewhere it does nothing.
                 for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "cache_size = -32768"):
