@@ -10,13 +10,16 @@ from teamgraph_embeddings.voyage import VoyageEmbedder
 
 
 @asynccontextmanager
-async def open_embedder() -> AsyncIterator[Embedder | None]:
-    """Yields at once, or None for `none`; the model loads in the background. Raises Invalid on bad settings."""
+async def open_embedder(*, is_urgent: bool = False) -> AsyncIterator[Embedder | None]:
+    """Yields at once, or None for `none`; the model loads in the background. Raises Invalid on bad settings.
+
+    An urgent local model spends more processor time to finish each text sooner, for callers who wait.
+    """
     choice = choose()
     if choice.kind == "none":
         yield None
         return
-    embedder = VoyageEmbedder(choice) if choice.kind == "voyage" else LocalEmbedder(choice)
+    embedder = VoyageEmbedder(choice) if choice.kind == "voyage" else LocalEmbedder(choice, is_urgent=is_urgent)
     try:
         yield embedder
     finally:

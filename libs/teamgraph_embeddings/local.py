@@ -20,6 +20,7 @@ from teamgraph_embeddings.port import Vectors
 from teamgraph_embeddings.settings import Choice
 
 _QUERY_THREADS = 2
+_THREADS_AN_URGENT_TEXT = 2
 _NICENESS = 10
 _MOST_QUERY_CHARS = 8000
 
@@ -33,10 +34,11 @@ class LocalModel(Protocol):
 
 
 class LocalEmbedder:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: Choice, *, is_urgent: bool = False) -> None:
         self.model = choice.space
         self.batch_size = 1
         self._choice = choice
+        self._threads_a_text = min(_THREADS_AN_URGENT_TEXT, os.cpu_count() or 1) if is_urgent else 1
         self._queries = ThreadPoolExecutor(_QUERY_THREADS, "embed-query")
         self._documents = ThreadPoolExecutor(choice.settings.embedder_threads, "embed", _lower_priority)
         self._loading = Loading(choice.source, self._load)
@@ -78,8 +80,12 @@ class LocalEmbedder:
         from teamgraph_embeddings.onnx import OnnxModel
         from teamgraph_embeddings.static import StaticModel
 
-        weights, settings = find_weights(folder), self._choice.settings
-        model = OnnxModel(folder, weights, settings) if weights.suffix == ".onnx" else StaticModel(folder, weights)
+        weights = find_weights(folder)
+        model = (
+            OnnxModel(folder, weights, self._choice.settings, self._threads_a_text)
+            if weights.suffix == ".onnx"
+            else StaticModel(folder, weights)
+        )
         model.encode("A model that loads but cannot run fails here.")
         return model
 

@@ -25,8 +25,8 @@ class OnnxModel:
 
     batch_size = 16
 
-    def __init__(self, folder: Path, weights: Path, settings: EmbedderSettings) -> None:
-        self._session = _open_session(weights)
+    def __init__(self, folder: Path, weights: Path, settings: EmbedderSettings, threads: int) -> None:
+        self._session = _open_session(weights, threads)
         self._inputs = {
             given.name: np.int32 if given.type == "tensor(int32)" else np.int64 for given in self._session.get_inputs()
         }
@@ -58,7 +58,7 @@ class OnnxModel:
         return unit(output if output.ndim == 1 else _pool(output, self._pooling))
 
 
-def _open_session(weights: Path) -> Any:
+def _open_session(weights: Path, threads: int) -> Any:
     # ONNX Runtime reads this when it is imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -66,7 +66,8 @@ def _open_session(weights: Path) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # With one thread the work stays on the caller's, and so runs at the caller's priority.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
 
 

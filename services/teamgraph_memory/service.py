@@ -20,7 +20,7 @@ from teamgraph_runtime.context import Runtime
 async def start(runtime: Runtime) -> AsyncIterator[Memory]:
     async with (
         open_store(await runtime.bus.deployment_id()) as store,
-        open_embedder() as embedder,
+        open_embedder(is_urgent=True) as embedder,
         open_indexes(store, home() / "index", embedder.model if embedder else "") as indexes,
     ):
         store = announcing(store, runtime.bus)

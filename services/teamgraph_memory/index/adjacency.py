@@ -26,6 +26,7 @@ class Link(IntEnum):
     GUESS = 14
     MENTIONS = 16
     CITES = TOUCHES = 18
+    """An edge finds its member by its type's name, and these two types count alike."""
     DISCUSSES = 20
     NEXT = 22
     IN_SESSION = 24

@@ -1,5 +1,6 @@
 """Search as other features call it."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -8,8 +9,7 @@ import numpy as np
 from teamgraph_contracts.operations.search import Signal
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_memory.context import Memory
-from teamgraph_memory.index.arrays import best
-from teamgraph_memory.index.contents import Contents
+from teamgraph_memory.index.arrays import Floats, best
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.search.bm25 import look_up
@@ -47,12 +47,15 @@ async def search(
 ) -> Findings:
     """The best entries for a text, or the newest when it is blank. Raises Unavailable."""
     query = Query.parse(text)
-    meaning = Meaning()
-    notices: list[str] = []
-    indexes = await _indexes(memory, scope)
-    if query.text and "vector" not in without:
-        speakers = [name for index in indexes for name in speakers_named(index.rows, scope.lanes, query)]
-        meaning, notices = await _embed(memory, query, query.without(speakers), embed_wait_s)
+    (vector, notices), indexes = await asyncio.gather(
+        _embed(memory, "" if "vector" in without else query.text, embed_wait_s),
+        asyncio.gather(*map(memory.indexes.current, scope.partitions)),
+    )
+    meaning = Meaning(vector, vector)
+    speakers = [name for index in indexes for name in speakers_named(index.rows, scope.lanes, query)]
+    if vector is not None and (for_turns := query.without(speakers)) != query:
+        nameless, _ = await _embed(memory, for_turns.text, embed_wait_s / 2)
+        meaning = Meaning(vector, vector if nameless is None else nameless)
     views = [View(index, scope) for index in indexes if len(index.rows)]
     ranked = rank(views, query, meaning, limit, without) if query.text else _newest(views, limit)
     if meaning.whole is not None and (pending := sum(int((v.wanted & v.index.without_vector()).sum()) for v in views)):
@@ -67,26 +70,23 @@ async def search(
 async def lane_fits(memory: Memory, text: str, project: str, lanes: Sequence[str]) -> dict[str, float]:
     """How well each lane's closest entry fits a text, from 0 to 1. It reads no entry. Raises Unavailable."""
     query = Query.parse(text)
-    meaning, _ = await _embed(memory, query, query, _EMBED_WAIT_S)
+    vector, _ = await _embed(memory, query.text, _EMBED_WAIT_S)
     view = View(await memory.indexes.current(project), Scope(partitions=[project], lanes=lanes))
     (lookup,) = look_up([view], query.terms)
     lane_of = view.index.rows["lane"]
-    return {lane: match(lookup, query, view.entries & (lane_of == key(lane)), meaning.whole).strength for lane in lanes}
+    return {lane: match(lookup, query, view.entries & (lane_of == key(lane)), vector).strength for lane in lanes}
 
 
-async def _indexes(memory: Memory, scope: Scope) -> list[Contents]:
-    return [await memory.indexes.current(partition) for partition in scope.partitions]
-
-
-async def _embed(memory: Memory, query: Query, for_turns: Query, wait_s: float) -> tuple[Meaning, list[str]]:
+async def _embed(memory: Memory, text: str, wait_s: float) -> tuple[Floats | None, list[str]]:
+    """The vector, or a notice of why there is none."""
+    if not text:
+        return None, []
     if not memory.embedder:
-        return Meaning(), ["The embedder is off, so this search matched words and not meaning."]
+        return None, ["The embedder is off, so this search matched words and not meaning."]
     try:
-        whole = await memory.embedder.embed_query(query.text, wait_s)
-        same = for_turns == query
-        return Meaning(whole, whole if same else await memory.embedder.embed_query(for_turns.text, wait_s / 2)), []
+        return await memory.embedder.embed_query(text, wait_s), []
     except TeamgraphError as error:
-        return Meaning(), [f"This search matched words and not meaning. {error.message}"]
+        return None, [f"This search matched words and not meaning. {error.message}"]
 
 
 def _newest(views: Sequence[View], limit: int) -> list[Ranked]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.arrays import Floats, Ints, at, best, greatest, scaled
-from teamgraph_memory.index.rows import Rows
+from teamgraph_memory.index.rows import Rows, kind_code
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.search.matching import DEPTH, Clue, Matches
 from teamgraph_memory.search.periods import closeness
@@ -18,7 +18,9 @@ _FULL_TURN_TERMS = 60
 
 def speakers_named(rows: Rows, lanes: Sequence[str], query: Query) -> list[str]:
     """The query's words that are the name of someone who spoke in these lanes."""
-    spoken = np.flatnonzero(rows["speaker"] != 0)
+    spoken = np.flatnonzero(rows["kind"] == kind_code("conversation"))
+    if not len(spoken):
+        return []
     speakers = set(rows["speaker"][spoken[np.isin(rows["lane"][spoken], list(map(key, lanes)))]].tolist())
     return [word for word in query.words if key(word.casefold()) in speakers]
 
