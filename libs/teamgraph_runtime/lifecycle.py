@@ -5,6 +5,7 @@ import contextlib
 import importlib
 import logging
 import signal
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self
@@ -130,8 +131,13 @@ async def _start(service: _Service, runtime: Runtime, running: contextlib.AsyncE
 
 
 async def _answer_roll_calls(bus: Bus, health: Health) -> None:
+    answered: deque[str] = deque(maxlen=100)
+
     async def answer(message: Msg) -> None:
-        await message.respond((await health.status()).to_json())
+        # A roll call is repeated while any service is missing.
+        if message.reply not in answered:
+            answered.append(message.reply)
+            await message.respond((await health.status()).to_json())
 
     await bus.connection.subscribe(ROLL_CALL_SUBJECT, cb=answer)
 

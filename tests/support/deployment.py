@@ -106,9 +106,10 @@ class Deployment:
 
         async def hear_all():
             async with self.bus() as bus:
-                answers = await bus.connection.subscribe(bus.connection.new_inbox())
+                inbox = bus.connection.new_inbox()
+                answers = await bus.connection.subscribe(f"{inbox}.*")
                 while awaited and self._alive():
-                    await bus.connection.publish(ROLL_CALL_SUBJECT, reply=answers.subject)
+                    await bus.connection.publish(ROLL_CALL_SUBJECT, reply=f"{inbox}.{secrets.token_hex(4)}")
                     with contextlib.suppress(TimeoutError):
                         while awaited:
                             heard = ServiceStatus.model_validate_json((await answers.next_msg(0.1)).data)

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 
+from nats.aio.client import Client
+
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import service_names
 from teamgraph_contracts.models import NoArguments
@@ -17,29 +19,20 @@ routes = Routes[Gateway]()
 
 # Nobody knows how many replicas there are, so once every service has answered, the rest get this long.
 _STRAGGLERS_S = 0.15
+_CALL_AGAIN_S = 0.25
 
 
 @routes.handle(STATUS)
 async def status(gateway: Gateway, call: Call, request: NoArguments) -> Status:
     connection = gateway.runtime.bus.connection
-    answers: list[ServiceStatus] = []
-    missing: set[str] = set(service_names())
-    inbox = await connection.subscribe(connection.new_inbox())
-    await connection.publish(ROLL_CALL_SUBJECT, reply=inbox.subject)
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(REPORT_TIMEOUT_S + 0.5):
-            while True:
-                answer = await inbox.next_msg(timeout=None if missing else _STRAGGLERS_S)
-                answers.append(ServiceStatus.model_validate_json(answer.data))
-                missing.discard(answers[-1].service)
-    await inbox.unsubscribe()
+    answers = await _roll_call(connection)
     server = connection.connected_server_version
     return Status(
         ready={answer.service for answer in answers if answer.ready} >= set(service_names()),
         version=release(),
         bus_version=f"{server.major}.{server.minor}.{server.patch}",
         services=sorted(answers, key=lambda answer: answer.service),
-        missing=sorted(missing),
+        missing=sorted(set(service_names()) - {answer.service for answer in answers}),
     )
 
 
@@ -57,3 +50,22 @@ async def get_project(gateway: Gateway, call: Call, request: NoArguments) -> Pro
 async def list_projects(gateway: Gateway, call: Call, request: NoArguments) -> Projects:
     projects = await gateway.runtime.directory.projects.items()
     return Projects(projects=sorted(projects.values(), key=lambda project: project.name))
+
+
+async def _roll_call(connection: Client) -> list[ServiceStatus]:
+    answers: dict[str, ServiceStatus] = {}
+    missing: set[str] = set(service_names())
+    inbox = await connection.subscribe(connection.new_inbox())
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(REPORT_TIMEOUT_S + 0.5):
+            # It is called again for a service that is just starting, and so missed it.
+            while missing:
+                await connection.publish(ROLL_CALL_SUBJECT, reply=inbox.subject)
+                with contextlib.suppress(TimeoutError):
+                    while True:
+                        message = await inbox.next_msg(timeout=_CALL_AGAIN_S if missing else _STRAGGLERS_S)
+                        answer = ServiceStatus.model_validate_json(message.data)
+                        answers[answer.instance] = answer
+                        missing.discard(answer.service)
+    await inbox.unsubscribe()
+    return list(answers.values())
