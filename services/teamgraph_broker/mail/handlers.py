@@ -5,6 +5,7 @@ import time
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes, views
+from teamgraph_contracts.caller import is_service
 from teamgraph_contracts.names import EVERYONE
 from teamgraph_contracts.operations.messages import (
     MESSAGE_HISTORY,
@@ -39,7 +40,7 @@ async def send(broker: Broker, call: Call, request: MessageSend) -> Sent:
         return Sent(id=message.id, to=message.to)
 
     sent = await broker.log(project).write(call, rule)
-    is_agent = sent.to != EVERYONE and not sent.to.startswith("@") and ":" not in sent.to
+    is_agent = sent.to != EVERYONE and not sent.to.startswith("@") and not is_service(sent.to)
     if is_agent and not await broker.sightings.online(project, [sent.to]):
         return sent.replace(note=f"{sent.to} is offline: the message is queued and arrives at its next start.")
     return sent

@@ -9,6 +9,7 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.names import EVERYONE
 from teamgraph_contracts.operations.messages import Mail, Message, MessageState, Tracked, Traffic
 from teamgraph_core.errors import Forbidden
+from teamgraph_core.excerpts import shortened
 
 MessageT = TypeVar("MessageT", bound=Message)
 
@@ -63,4 +64,4 @@ def _tracked(transaction: Transaction, id: int) -> Tracked:
 
 
 def _shortened(message: MessageT, characters: int) -> MessageT:
-    return message if len(message.text) <= characters else message.replace(text=f"{message.text[:characters]}…")
+    return message.replace(text=shortened(message.text, characters))
