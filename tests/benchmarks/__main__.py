@@ -1,25 +1,20 @@
 """Measures search through the public API, with default settings: `python -m tests.benchmarks FOLDER`."""
 
 import argparse
-import os
 import statistics
 import sys
-import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from teamgraph_contracts.operations.search import Signal
 from tests.benchmarks import corpora
 from tests.benchmarks.metrics import ndcg, recall
+from tests.benchmarks.stores import STORES, store_settings
 from tests.support.deployment import Deployment
-from tests.support.neo4j import Neo4jProcess
+from tests.support.scratch import scratch_folder
 
-STORES = ("sqlite", "neo4j")
 HELD_OUT = {"aiohttp", "axios", "conv-30", "conv-43"}
 """Do not read the misses of these, nor choose a clue or a weight by them: they show whether a gain carries over."""
-_SETTINGS = ("TEAMGRAPH_", "NEO4J_", "VOYAGE_")
-_KEPT_SETTINGS = ("TEAMGRAPH_NATS_SERVER", "TEAMGRAPH_CACHE")
 
 
 class Score(NamedTuple):
@@ -34,23 +29,14 @@ def main():
     parser.add_argument("--store", choices=STORES, action="append", help="by default, both")
     arguments = parser.parse_args()
     repositories, conversations = corpora.repositories(arguments.data), corpora.conversations(arguments.data)
-    use_default_settings()
     for store in arguments.store or STORES:
-        with ExitStack() as running:
-            folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
-            settings = running.enter_context(Neo4jProcess(folder / "neo4j")).env if store == "neo4j" else {}
-            services = ("gateway", "broker", "memory", "ingestion")
-            deployment = running.enter_context(Deployment(folder, *services, settings=settings))
+        with (
+            scratch_folder() as folder,
+            store_settings(store, folder) as settings,
+            Deployment(folder, "gateway", "broker", "memory", "ingestion", settings=settings) as deployment,
+        ):
             print(f"\n## {store}\n")
             evaluate(deployment, repositories, conversations)
-
-
-def use_default_settings():
-    for name in list(os.environ):
-        if name.startswith(_SETTINGS) and name not in _KEPT_SETTINGS:
-            del os.environ[name]
-    for who in ("AUTHOR", "COMMITTER"):
-        os.environ.update({f"GIT_{who}_NAME": "Benchmark", f"GIT_{who}_EMAIL": "benchmark@example.com"})
 
 
 def evaluate(deployment, repositories, conversations):

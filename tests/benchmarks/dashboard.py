@@ -11,7 +11,6 @@ from tests.support.deployment import Deployment
 from tests.support.indexing import index
 from tests.support.scratch import scratch_folder
 
-_BYTES_A_CHUNK = 1250
 _ROUNDS = 7
 # Playwright's own waits look again at growing intervals, which would be measured in place of the page.
 _MS_UNTIL = """async () => {
@@ -32,7 +31,7 @@ def main():
         settings = {"TEAMGRAPH_EMBEDDER": str(static_model(folder / "model"))}
         with Deployment(folder, settings=settings, together=True) as deployment:
             project = deployment.project()
-            corpus.fill(project.root, options.chunks * _BYTES_A_CHUNK)
+            corpus.fill(project.root, options.chunks)
             index(project, vectors=True)
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(lambda number: project.owner.task_add(title=f"Chore {number}"), range(options.tasks)))

@@ -2,15 +2,13 @@
 
 import argparse
 import os
-from contextlib import ExitStack
 
-from tests.benchmarks.__main__ import STORES
-from tests.benchmarks.speed import calls, floor, scale, sheet
+from tests.benchmarks.speed import calls, scale, sheet
 from tests.benchmarks.speed.corpus import Corpus
-from tests.support.neo4j import Neo4jProcess
+from tests.benchmarks.stores import STORES, store_settings
 from tests.support.scratch import scratch_folder
 
-PARTS = ("calls", "scale")
+PARTS = {"calls": calls.measure, "scale": scale.measure}
 
 
 def main():
@@ -22,16 +20,12 @@ def main():
     parser.add_argument("--no-peers", action="store_true", help="leave out semble and basic-memory")
     options = parser.parse_args()
     corpus = Corpus()
-    with scratch_folder() as scratch:
-        print(f"{os.cpu_count()} cores; an fsync takes {floor.fsync_ms(scratch):.2f} ms.")
-        for store in options.store or STORES:
-            sheet.heading(store)
-            for part in options.part or PARTS:
-                with ExitStack() as running:
-                    folder = scratch / store / part
-                    settings = running.enter_context(Neo4jProcess(folder / "neo4j")).env if store == "neo4j" else {}
-                    measure = {"calls": calls.measure, "scale": scale.measure}[part]
-                    measure(folder, settings, corpus, sheet.Sheet(allowance=2 if settings else 1), options)
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
+    for store in options.store or STORES:
+        sheet.heading(store)
+        for part in options.part or PARTS:
+            with scratch_folder() as folder, store_settings(store, folder) as settings:
+                PARTS[part](folder, settings, corpus, sheet.Sheet(allowance=2 if settings else 1), options)
 
 
 if __name__ == "__main__":

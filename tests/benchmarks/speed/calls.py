@@ -22,7 +22,13 @@ def measure(folder, settings, corpus, sheet, options):
         sheet.at_most("Warm `up`", "", p50([_restart_ms(home) for _ in range(3)]) / 1000, 5, "s")
         home.cli("search", "checkout total")
         sheet.at_most("Memory, idle", "", pss_mb(home), 500, "MB")
-        asyncio.run(_calls(home, bare, corpus, sheet, with_peers=not (options.no_peers or settings)))
+        fsync = f"fsync {floor.fsync_ms(folder):.2f} ms"
+        asyncio.run(_mail(home, bare, sheet, fsync))
+        notes = corpus.passages(NOTES + 100, seed=1)
+        queries = [" ".join(note.split()[3:9]) for note in notes]
+        asyncio.run(_notes(home, bare, sheet, fsync, notes, queries))
+        if not (options.no_peers or settings):
+            asyncio.run(_peer(bare, sheet, notes[:NOTES], queries[:50]))
 
 
 def _restart_ms(home):
@@ -30,38 +36,39 @@ def _restart_ms(home):
     return timed(home.cli, "up", "--detach")
 
 
-async def _calls(home, bare, corpus, sheet, with_peers):
-    floor_ms = await floor.floor_ms(bare)
-    sheet.note("The floor: a no-op tool, p50", f"{floor_ms:.1f} ms")
-
-    def against_floor(work, samples, target):
-        sheet.at_most(work, f"{p50(samples):.1f} ms", p50(samples) / floor_ms, target, "x floor")
-
+async def _mail(home, bare, sheet, fsync):
     dev, rev = home.agent("dev"), home.agent("rev")
-    against_floor("Message, sent to received, p50", await _deliveries(dev, rev), 3)
-    idle_rate = await _calls_a_second([bare] * SENDERS, "nothing")
     senders = [home.agent(f"sender{number}") for number in range(SENDERS)]
+    floor_ms = await floor.floor_ms(bare)
+    sheet.against_floor("Message, sent to received, p50", p50(await _deliveries(dev, rev)), floor_ms, 3, fsync)
+    floor_rate = await _calls_a_second([bare] * SENDERS, "nothing")
     rate = await _calls_a_second(senders, "message_send", to="rev", text="Build 12 is green", notice=True)
-    sheet.at_least(f"Messages from {SENDERS} senders", f"{rate:.0f} a second", rate / idle_rate, 0.5, "x floor")
+    measured = f"{rate:.0f} a second (floor {floor_rate:.0f}; {fsync})"
+    sheet.at_least(f"Messages from {SENDERS} senders", measured, rate / floor_rate, 0.5, "x floor")
 
-    notes = corpus.passages(NOTES + 100, seed=1)
-    queries = [" ".join(note.split()[3:9]) for note in notes]
-    async with dev.mcp() as client:
+
+async def _notes(home, bare, sheet, fsync, notes, queries):
+    async with home.agent("dev").mcp() as client:
+        floor_ms = await floor.floor_ms(bare)
         saves = [await timed_call(client, "memory_save", text=note) for note in notes[:NOTES]]
-        against_floor("`memory_save`, p50", saves, 4)
+        sheet.against_floor("`memory_save`, p50", p50(saves), floor_ms, 4, fsync)
         home.cli("index", "--wait")
+        floor_ms = await floor.floor_ms(bare)
         searches = [await timed_call(client, "memory_search", query=query) for query in queries[:200]]
-        against_floor(f"Search among {NOTES} notes, p50", searches, 4)
+        sheet.against_floor(f"Search among {NOTES} notes, p50", p50(searches), floor_ms, 4)
         searches = []
         for note, query in zip(notes[NOTES:], queries[NOTES:], strict=True):
             await call(client, "memory_save", text=note)
             searches.append(await timed_call(client, "memory_search", query=query))
-        against_floor("The same, straight after a write", searches, 4)
-    if with_peers:
-        for work, took in zip(
-            ("save", "search"), await peers.basic_memory_ms(notes[:NOTES], queries[:50]), strict=True
-        ):
-            sheet.note(f"basic-memory: {work}, p50", f"{took:.0f} ms", f"{took / floor_ms:.0f} x floor")
+        sheet.against_floor("The same, straight after a write", p50(searches), floor_ms, 4)
+
+
+async def _peer(bare, sheet, notes, queries):
+    floor_ms = await floor.floor_ms(bare)
+    for work, took in zip(("save", "search"), await peers.basic_memory_ms(notes, queries), strict=True):
+        sheet.note(
+            f"basic-memory: {work}, p50", f"{took:.0f} ms (floor {floor_ms:.1f})", f"{took / floor_ms:.0f} x floor"
+        )
 
 
 async def _deliveries(sender, receiver):

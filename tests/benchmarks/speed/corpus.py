@@ -16,6 +16,7 @@ from teamgraph_embeddings.layout import find_weights, tokenizer_file
 from teamgraph_embeddings.settings import DEFAULT_MODEL
 
 PROMPT_WORDS = 30
+_BYTES_A_CHUNK = 1250
 _LARGEST_FILE = 200_000
 _DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 
@@ -30,9 +31,9 @@ class Corpus:
         files = (file for package in packages for file in sorted(package.rglob("*.py")))
         self._files = [file for file in files if 0 < file.stat().st_size <= _LARGEST_FILE]
 
-    def fill(self, repository, size):
-        """Commit the corpus's first `size` bytes, and return those files' paths."""
-        paths = []
+    def fill(self, repository, chunks):
+        """Commit the corpus's first files, enough for about this many chunks, and return their paths."""
+        paths, size = [], chunks * _BYTES_A_CHUNK
         for file in self._files:
             if (size := size - file.stat().st_size) < 0:
                 break

@@ -30,6 +30,7 @@ def bare_server():
 
 
 async def floor_ms(server):
+    """The median. A virtual machine's speed drifts, so it is taken again beside each measure."""
     async with server.mcp() as client:
         return p50([await timed_call(client, "nothing") for _ in range(320)][20:])
 

@@ -1,4 +1,4 @@
-"""The memory of the whole local stack."""
+"""The memory and disk of the whole local stack."""
 
 import asyncio
 import contextlib
@@ -8,6 +8,7 @@ from tests.benchmarks.speed.sheet import call
 
 AGENTS = 50
 _PAUSE_S = 2
+_CALLS_A_ROUND = 5
 
 
 def pss_mb(home):
@@ -16,8 +17,12 @@ def pss_mb(home):
     return sum(each.memory_full_info().pss for each in (supervisor, *supervisor.children(recursive=True))) / 1e6
 
 
+def disk_mb(*folders):
+    return sum(file.stat().st_size for folder in folders for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
 async def soak(home, prompts, seconds):
-    """Each agent searches, saves and passes mail on. Returns the rounds done, and the memory after each quarter."""
+    """Each agent searches, saves and passes mail on. Returns the calls made, and the memory after each quarter."""
     owner, rounds = home.owner(), []
     agents = [home.as_token(owner.token_create(agent=f"agent{number}")["token"]) for number in range(AGENTS)]
     started = time.monotonic()
@@ -43,4 +48,4 @@ async def soak(home, prompts, seconds):
         clients = [await open_clients.enter_async_context(agent.mcp()) for agent in agents]
         samples = asyncio.gather(*map(sample, range(1, 5)))
         await asyncio.gather(*(work(number, client) for number, client in enumerate(clients)))
-        return len(rounds), await samples
+        return _CALLS_A_ROUND * len(rounds), await samples

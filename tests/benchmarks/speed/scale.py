@@ -1,16 +1,24 @@
 """Indexing, search, hooks and memory as the corpus grows tenfold, with a static model."""
 
 import asyncio
+import itertools
 import subprocess
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 from tests.benchmarks.speed import floor, footprint, hooks, peers
 from tests.benchmarks.speed.corpus import static_model
 from tests.benchmarks.speed.sheet import call, p50, p95, timed, timed_call
 from tests.support.local_stack import TEAMGRAPH, LocalHome
 
-_BYTES_A_CHUNK = 1250
 _SEARCHES = 200
+
+
+class Size(NamedTuple):
+    paths: list[Path]
+    index_s_a_chunk: float
+    search_ms: float
 
 
 def measure(folder, settings, corpus, sheet, options):
@@ -18,41 +26,61 @@ def measure(folder, settings, corpus, sheet, options):
     prompts = corpus.passages(4 * _SEARCHES, seed=2)
     with LocalHome(folder, TEAMGRAPH_EMBEDDER=str(model), **settings) as home, floor.bare_server() as bare:
         home.cli("init", "--client", "claude")
-        dev, floor_ms = home.agent("dev"), asyncio.run(floor.floor_ms(bare))
-        rates, searches_ms, chunks = [], [], 0
-        for wanted in (options.chunks // 10, options.chunks):
-            paths = corpus.fill(home.root, wanted * _BYTES_A_CHUNK)
-            took_s = timed(home.cli, "index") / 1000
-            vectors_s = timed(home.cli, "index", "--wait") / 1000
-            added, chunks = _chunks(home) - chunks, _chunks(home)
-            rates.append(added / took_s)
-            work, measured = (
-                f"Index {added:,} chunks until searchable",
-                f"{took_s:.1f} s; vectors {vectors_s:.0f} s later",
-            )
-            if wanted < options.chunks and not options.no_peers:
-                sheet.at_most(work, measured, took_s / peers.semble_s(home.root, model), 2, "x semble")
-            else:
-                sheet.note(work, measured, f"{rates[0] / rates[-1]:.2f} x the time for each chunk")
-            searches_ms.append(p95(asyncio.run(_searches(dev, [prompts.pop() for _ in range(_SEARCHES)]))))
-            work = f"Search, {chunks:,} chunks, p95"
-            sheet.at_most(work, f"{searches_ms[-1]:.0f} ms", searches_ms[-1] / floor_ms, 10, "x floor")
+        dev = home.agent("dev")
+
+        def grow_to(wanted):
+            paths, before = corpus.fill(home.root, wanted), _chunks(home)
+            took_s = _index(home, sheet, before, model=None if options.no_peers or wanted == options.chunks else model)
+            chunks, floor_ms = _chunks(home), asyncio.run(floor.floor_ms(bare))
+            search_ms = p95(asyncio.run(_searches(dev, [prompts.pop() for _ in range(_SEARCHES)])))
+            sheet.against_floor(f"Search, {chunks:,} chunks, p95", search_ms, floor_ms, 10)
             sheet.at_most(f"Memory, {chunks:,} chunks", "", footprint.pss_mb(home), 1200, "MB")
-        sheet.at_most("Search, large against small", "", searches_ms[1] / searches_ms[0], 3, "x")
+            sheet.note(f"Disk, {chunks:,} chunks", f"{footprint.disk_mb(home.home, folder / 'neo4j'):.0f} MB")
+            return Size(paths, took_s / (chunks - before), search_ms)
+
+        small, large = grow_to(options.chunks // 10), grow_to(options.chunks)
+        sheet.note("Indexing a chunk, large against small", f"{large.index_s_a_chunk / small.index_s_a_chunk:.2f} x")
+        sheet.at_most("Search, large against small", "", large.search_ms / small.search_ms, 3, "x")
         hooks.measure(home, [prompts.pop() for _ in range(100)], sheet)
-        edits_ms = [_edit_ms(home, dev, path) for path in paths[:: len(paths) // 7]]
+        edits_ms = [_edit_ms(home, dev, path) for path in large.paths[:: len(large.paths) // 7]]
         sheet.at_most("One edited file searchable again, p50", "", p50(edits_ms) / 1000, 1, "s")
-        corpus.fill(home.root, int(options.chunks * _BYTES_A_CHUNK * 1.1))
-        with subprocess.Popen([*TEAMGRAPH, "index"], cwd=home.root, env=home.environment(), **_QUIET) as indexing:
-            busy_ms = p95(asyncio.run(_searches(dev, prompts * 100, until=indexing.poll)))
-        sheet.at_most("Search while indexing, p95", f"{busy_ms:.0f} ms", busy_ms / searches_ms[1], 2, "x")
-        home.cli("index", "--wait")
-        rounds, samples = asyncio.run(footprint.soak(home, prompts, options.soak_s))
-        work = f"Memory, each quarter of {options.soak_s:g} s with {footprint.AGENTS} agents"
-        sheet.note(work, f"{', '.join(f'{each:.0f}' for each in samples)} MB", f"{5 * rounds:,} calls")
+        corpus.fill(home.root, options.chunks * 1.1)
+        busy_ms = _search_while_indexing_ms(home, dev, prompts)
+        sheet.at_most("Search while indexing, p95", f"{busy_ms:.0f} ms", busy_ms / large.search_ms, 2, "x")
+        _soak(home, prompts, options.soak_s, sheet)
+        home.cli("down")
+        restart_ms = timed(home.cli, "up", "--detach") + timed(dev.memory_search, query=prompts[0])
+        sheet.note("From `up` to the first search's answer", f"{restart_ms / 1000:.1f} s")
 
 
-_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+def _index(home, sheet, chunks_before, model):
+    """The seconds that it took. With a model, semble then indexes the same files."""
+    took_s = timed(home.cli, "index") / 1000
+    vectors_s = timed(home.cli, "index", "--wait") / 1000
+    work = f"Index {_chunks(home) - chunks_before:,} chunks until searchable"
+    measured = f"{took_s:.1f} s (all vectors {vectors_s:.0f} s later; fsync {floor.fsync_ms(home.home):.2f} ms)"
+    if model:
+        semble_s = peers.semble_s(home.root, model)
+        sheet.note("semble: the same files", f"{semble_s:.1f} s")
+        sheet.at_most(work, measured, took_s / semble_s, 2, "x semble")
+    else:
+        sheet.note(work, measured)
+    return took_s
+
+
+def _search_while_indexing_ms(home, agent, prompts):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*TEAMGRAPH, "index"], cwd=home.root, env=home.environment(), **quiet) as indexing:
+        samples = asyncio.run(_searches(agent, itertools.cycle(prompts), until=indexing.poll))
+    assert indexing.returncode == 0
+    home.cli("index", "--wait")
+    return p95(samples)
+
+
+def _soak(home, prompts, seconds, sheet):
+    calls, samples = asyncio.run(footprint.soak(home, prompts, seconds))
+    work = f"Memory, each quarter of {seconds:g} s with {footprint.AGENTS} agents"
+    sheet.note(work, f"{', '.join(f'{each:.0f}' for each in samples)} MB", f"{calls:,} calls")
 
 
 def _chunks(home):

@@ -21,6 +21,10 @@ class Sheet:
     def at_most(self, work, measured, figure, target, unit):
         self._judge(work, measured, figure, target * self._allowance, unit, figure <= target * self._allowance)
 
+    def against_floor(self, work, took_ms, floor_ms, target, remark=""):
+        beside = "; ".join(filter(None, [f"floor {floor_ms:.1f}", remark]))
+        self.at_most(work, f"{took_ms:.1f} ms ({beside})", took_ms / floor_ms, target, "x floor")
+
     def at_least(self, work, measured, figure, target, unit):
         self._judge(work, measured, figure, target / self._allowance, unit, figure >= target / self._allowance)
 
