@@ -51,7 +51,9 @@ def tools():
 def _operation(operation):
     yield f"### {operation.name}"
     callers = "orchestrators and people" if operation.orchestrates else _CALLERS[operation.access]
-    yield f"{_prose(operation.description)} For {callers}."
+    description = _prose(operation.description)
+    # Where a handler narrows the callers further, its description says to whom.
+    yield description if " For people, " in description else f"{description} For {callers}."
     if rows := argument_rows(operation.request):
         meanings = _meanings(operation.request)
         yield _table(("Argument", "Type", "Default", ""), [(f"`{row[0]}`", *row[1:], meanings[row[0]]) for row in rows])
