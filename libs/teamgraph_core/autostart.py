@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamgraph_core.credentials import has_credentials
+from teamgraph_core.credentials import given_token, has_credentials
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.home import home, private_folder
 from teamgraph_core.locks import is_held
-from teamgraph_core.processes import describe, is_alive
+from teamgraph_core.processes import describe, detach, is_alive
 from teamgraph_core.state_files import read_state, write_state
 
 START_TIMEOUT_S = 120.0
@@ -141,21 +141,9 @@ def ensure_running(url: str, wait_s: float = START_TIMEOUT_S) -> bool:
 
 def is_first_time(url: str) -> bool:
     """Whether this home never had a stack, and the URL can only mean one on this machine."""
-    if LocalStack().url or os.environ.get("TEAMGRAPH_TOKEN") or not url.startswith(_THIS_MACHINE):
+    if LocalStack().url or given_token() or not url.startswith(_THIS_MACHINE):
         return False
     return not has_credentials(url)
-
-
-def detach(command: list[str], environment: Mapping[str, str], folder: Path) -> int:
-    """Start a program that is no child of ours and holds none of our streams, and return its pid."""
-    import subprocess  # Imported late, because hooks seldom get here.
-
-    # The shell exits at once, so a client that ends its children's whole tree does not find the program in it.
-    shell = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 & echo $!', "sh", *command]
-    started = subprocess.check_output(
-        shell, env=environment, cwd=folder, stdin=subprocess.DEVNULL, start_new_session=True
-    )
-    return int(started)
 
 
 def _is_choice(name: str) -> bool:

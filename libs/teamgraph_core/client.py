@@ -4,11 +4,11 @@ import json
 import os
 import time
 from collections.abc import Mapping
-from typing import Any
-from urllib.parse import quote
 
 from teamgraph_core.errors import DeadlineExceeded, Invalid, TeamgraphError, Unavailable, error_from_wire
 from teamgraph_core.exchange import exchange
+from teamgraph_core.lean import Any
+from teamgraph_core.urls import quote
 
 PROJECT_HEADER = "X-Teamgraph-Project"
 CHECKOUT_HEADER = "X-Teamgraph-Checkout"
@@ -62,7 +62,7 @@ class Client:
         give_up = time.monotonic() + retry_for_s
         while True:
             try:
-                return self._json(*self.send("POST", f"/v1/{quote(operation, safe='')}", body, headers, timeout_s))
+                return self._json(*self.send("POST", f"/v1/{quote(operation)}", body, headers, timeout_s))
             except (Unavailable, DeadlineExceeded):
                 if time.monotonic() >= give_up:
                     raise

@@ -1,17 +1,14 @@
 """Which deployment to call, and with which token. The command line, the bridge and the hook program share this."""
 
-import hashlib
 import os
-import re
-from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import quote, urlsplit
 
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.client import Client
-from teamgraph_core.errors import Invalid, NotFound, Unauthenticated
-from teamgraph_core.home import DEFAULT_URL, home
+from teamgraph_core.errors import NotFound, Unauthenticated
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import Any, NamedTuple, sha256_hex
 from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.urls import DEFAULT_URL, address_of, plain_url, quote
 
 
 class Login(NamedTuple):
@@ -33,41 +30,34 @@ def given_agent() -> str:
     return os.environ.get("TEAMGRAPH_AGENT", "").strip()
 
 
+def is_named() -> bool:
+    """Whether the environment says who this session is, so that it needs no seat."""
+    return bool(given_agent() or given_token())
+
+
 def server_url() -> str:
     """`TEAMGRAPH_URL`, else the deployment that was last started or joined, else the default."""
-    return plain_url(os.environ.get("TEAMGRAPH_URL") or read_state(home() / "server.json").get("url") or DEFAULT_URL)
+    return plain_url(os.environ.get("TEAMGRAPH_URL") or read_state(_server_file()).get("url") or DEFAULT_URL)
 
 
 def remember_server(url: str) -> None:
-    write_state(home() / "server.json", {"url": plain_url(url)})
-
-
-def plain_url(url: str) -> str:
-    """One spelling for each deployment. Raises Invalid."""
-    try:
-        parts = urlsplit(url.strip())
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
-    except ValueError:
-        usable = False
-    if not usable or re.search(r"[^!-~]", url.strip()):
-        raise Invalid(f"Teamgraph's URL must look like {DEFAULT_URL}, with no user name or password in it.")
-    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/mcp')}"
+    write_state(_server_file(), {"url": plain_url(url)})
 
 
 def save_login(url: str, login: Login) -> None:
-    write_state(_folder(url) / "login.json", login._asdict())
+    write_state(_login_file(url), login._asdict())
 
 
 def load_login(url: str) -> Login:
     """Raises Unauthenticated."""
-    saved = read_state(_folder(url) / "login.json")
+    saved = read_state(_login_file(url))
     if not saved.keys() >= set(Login._fields):
         raise Unauthenticated(f"You are not logged in to {url}. Run `teamgraph up`, or `teamgraph login {url}`.")
     return Login(*(saved[field] for field in Login._fields))
 
 
-def agent_token_file(url: str, project: str, agent: str) -> Path:
-    return _folder(url) / "agents" / quote(project, safe="") / f"{quote(agent, safe='')}.json"
+def agent_token_file(url: str, project: str, agent: str) -> str:
+    return f"{_folder(url)}/agents/{quote(project)}/{quote(agent)}.json"
 
 
 def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> Client:
@@ -107,17 +97,17 @@ def connect_as_agent(checkout: Checkout, agent: str, role: str | None = None) ->
 
 def has_credentials(url: str) -> bool:
     """Whether this home holds a login for the deployment, or only an agent's token, as in a sandbox."""
-    return (_folder(url) / "login.json").exists() or (_folder(url) / "agents").is_dir()
+    return os.path.exists(_login_file(url)) or os.path.isdir(f"{_folder(url)}/agents")
 
 
 def register_project(person: Client, checkout: Checkout, *, timeout_s: float = 30) -> dict[str, Any]:
     """Make the checkout's project known to the deployment. It changes no policy, and is safe to repeat."""
-    is_local = urlsplit(person.url).hostname in ("127.0.0.1", "localhost", "::1")
+    is_local = address_of(person.url).host in ("127.0.0.1", "localhost", "::1")
     project = {
         "id": person.project,
         "name": checkout.project_name(),
         "git_url": checkout.origin() or None,
-        "path": str(checkout.root) if is_local else None,
+        "path": checkout.folder if is_local else None,
     }
     return person.call("project_register", project, timeout_s=timeout_s)
 
@@ -146,7 +136,7 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
             return str(saved["token"])
         raise
     # A token dies with the login that it was minted under.
-    minted_under = hashlib.sha256(login.token.encode()).hexdigest()[:16]
+    minted_under = sha256_hex(login.token.encode())[:16]
     role = role or saved.get("role")
     if saved.get("login") != minted_under or "token" not in saved or saved.get("role") != role:
         saved = {"token": mint_token(connect_as_person(checkout), checkout, agent, role, timeout_s), "role": role}
@@ -154,5 +144,13 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
     return str(saved["token"])
 
 
-def _folder(url: str) -> Path:
-    return home() / "credentials" / quote(plain_url(url), safe="")
+def _server_file() -> str:
+    return f"{home_folder()}/server.json"
+
+
+def _login_file(url: str) -> str:
+    return f"{_folder(url)}/login.json"
+
+
+def _folder(url: str) -> str:
+    return f"{home_folder()}/credentials/{quote(plain_url(url))}"

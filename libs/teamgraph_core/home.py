@@ -1,27 +1,39 @@
 """Where local state lives, and how it is written."""
 
 import os
-from pathlib import Path
 
-DEFAULT_URL = "http://127.0.0.1:8477"
+from teamgraph_core.lean import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+AnyPath = str | os.PathLike[str]
+PathT = TypeVar("PathT", bound=AnyPath)
 
 
-def home() -> Path:
+def home_folder() -> str:
     """`TEAMGRAPH_HOME`: the folder that holds all local state. By default `~/.teamgraph`."""
-    return Path(os.environ.get("TEAMGRAPH_HOME") or "~/.teamgraph").expanduser().absolute()
+    return os.path.abspath(os.path.expanduser(os.environ.get("TEAMGRAPH_HOME") or "~/.teamgraph"))
 
 
-def private_folder(folder: Path) -> Path:
+def home() -> "Path":
+    from pathlib import Path
+
+    return Path(home_folder())
+
+
+def private_folder(folder: PathT) -> PathT:
     """Create a folder, and any missing parents, for this user alone."""
-    if not folder.is_dir():
-        private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+    if not os.path.isdir(folder):
+        private_folder(os.path.dirname(os.path.abspath(os.fspath(folder))))
+        os.makedirs(folder, mode=0o700, exist_ok=True)
     return folder
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: AnyPath, text: str) -> None:
     """Replace a file in one step, so that no reader sees half of it. Only this user can read it."""
-    draft = private_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-    draft.replace(path)
+    folder, name = os.path.split(os.path.abspath(path))
+    draft = f"{private_folder(folder)}/.{name}.{os.urandom(4).hex()}"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(text.encode())
+    os.replace(draft, path)

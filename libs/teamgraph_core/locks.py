@@ -5,17 +5,16 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from teamgraph_core.home import private_folder
+from teamgraph_core.home import AnyPath, private_folder
 
 _RETRY_S = 0.01
 
 
 @contextmanager
-def locked(path: Path, wait_s: float) -> Iterator[int]:
+def locked(path: AnyPath, wait_s: float) -> Iterator[int]:
     """Hold the lock, and yield its descriptor. Raises TimeoutError if another process keeps it for `wait_s`."""
-    private_folder(path.parent)
+    private_folder(os.path.dirname(path))
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         deadline = time.monotonic() + wait_s
@@ -28,7 +27,7 @@ def locked(path: Path, wait_s: float) -> Iterator[int]:
         os.close(descriptor)
 
 
-def is_held(path: Path) -> bool:
+def is_held(path: AnyPath) -> bool:
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:

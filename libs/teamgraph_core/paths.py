@@ -1,19 +1,17 @@
 """Repository-relative paths, and the globs that select them."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from teamgraph_core.errors import Invalid
 
-_DRIVE = re.compile(r"[A-Za-z]:/")
-
 
 def repo_relative(path: str) -> str:
     """The plain form of a path inside the repository. Raises Invalid for one that leaves it."""
     plain = posixpath.normpath(path.replace("\\", "/"))
-    if plain.startswith(("/", "../", "~/")) or plain in (".", "..") or _DRIVE.match(plain) or "\0" in plain:
+    has_drive = plain[1:3] == ":/" and plain[0].isascii() and plain[0].isalpha()
+    if plain.startswith(("/", "../", "~/")) or plain in (".", "..") or has_drive or "\0" in plain:
         raise Invalid(f"{path[:200]!r} is not a path inside the repository: give one relative to its root")
     return plain
 

@@ -2,8 +2,10 @@
 
 import os
 import sys
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping
+
+from teamgraph_core.home import AnyPath
+from teamgraph_core.lean import NamedTuple
 
 _GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "uv", "uvx", "timeout", "nice"}
 
@@ -44,6 +46,18 @@ def client_process() -> Process:
     return process
 
 
+def detach(command: list[str], environment: Mapping[str, str], folder: AnyPath) -> int:
+    """Start a program that is no child of ours and holds none of our streams, and return its pid."""
+    import subprocess  # Imported late, because hooks seldom get here.
+
+    # The shell exits at once, so a client that ends its children's whole tree does not find the program in it.
+    shell = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 & echo $!', "sh", *command]
+    started = subprocess.check_output(
+        shell, env=environment, cwd=folder, stdin=subprocess.DEVNULL, start_new_session=True
+    )
+    return int(started)
+
+
 def _is_helper_of(process: Process, parent: Process) -> bool:
     # Cursor is many processes, and its hooks and servers need not be children of the same one.
     return process.name.lower().startswith("cursor") and parent.name.lower().startswith("cursor")
@@ -51,7 +65,8 @@ def _is_helper_of(process: Process, parent: Process) -> bool:
 
 def _from_proc(pid: int) -> Process | None:
     try:
-        stat = Path(f"/proc/{pid}/stat").read_bytes().decode(errors="replace")
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            stat = file.read().decode(errors="replace")
     except OSError:
         return None
     head, _, tail = stat.rpartition(")")
@@ -71,4 +86,5 @@ def from_ps(pid: int) -> Process | None:
     fields = listing.stdout.decode(errors="replace").strip().split(maxsplit=7)
     if len(fields) < 8 or fields[0].startswith("Z"):
         return None
-    return Process(pid, parent=int(fields[1]), name=Path(fields[7]).name.lstrip("-"), started=" ".join(fields[2:7]))
+    name = os.path.basename(fields[7]).lstrip("-")
+    return Process(pid, parent=int(fields[1]), name=name, started=" ".join(fields[2:7]))

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+
+from teamgraph_core.lean import Any, NamedTuple
 
 REDACTED = "[REDACTED]"
 _SHORTEST_SECRET = 8

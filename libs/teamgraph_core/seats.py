@@ -4,17 +4,18 @@ A seat is a number that a client's process holds while it lives. The session's h
 separately and in either order; they find the same seat through the process that they both descend from.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import TypedDict
-from urllib.parse import quote
 
-from teamgraph_core.credentials import given_agent, given_token, load_login
-from teamgraph_core.home import home
+from teamgraph_core.credentials import load_login
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import TypedDict
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import client_process, is_alive, this_process
 from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.urls import quote
 
 _LOCK_WAIT_S = 5.0
 
@@ -26,17 +27,13 @@ class Seat(TypedDict):
     session: str | None
 
 
-def is_named() -> bool:
-    """Whether the environment says who this session is, so that it needs no seat."""
-    return bool(given_agent() or given_token())
-
-
 class Seats:
     """The seats of one project on one deployment. Raises Unauthenticated when nobody is logged in there."""
 
     def __init__(self, url: str, project: str) -> None:
         self._prefix = load_login(url).agent_prefix
-        self._file = home() / "seats" / f"{quote(f'{url}/{project}', safe='')}.json"
+        stem = os.path.join(home_folder(), "seats", quote(f"{url}/{project}"))
+        self._file, self._lock = f"{stem}.json", f"{stem}.lock"
         self._client = client_process().key
 
     def of_bridge(self, session: str | None = None) -> str:
@@ -88,7 +85,7 @@ class Seats:
 
     @contextmanager
     def _open(self) -> Iterator[list[Seat]]:
-        with locked(self._file.with_suffix(".lock"), _LOCK_WAIT_S):
+        with locked(self._lock, _LOCK_WAIT_S):
             before = read_state(self._file).get("seats", [])
             seats = [seat.copy() for seat in before]
             yield seats

@@ -1,20 +1,33 @@
 """Small JSON files of local state, all of which can be rebuilt."""
 
+import contextlib
 import json
-from pathlib import Path
-from typing import Any
+import os
 
-from teamgraph_core.home import write_private
+from teamgraph_core.home import AnyPath, write_private
+from teamgraph_core.lean import Any
 
 
-def read_state(path: Path) -> dict[str, Any]:
+def read_state(path: AnyPath) -> dict[str, Any]:
     """The file's object. A missing or damaged file reads as empty."""
     try:
-        state = json.loads(path.read_bytes())
+        with open(path, "rb") as file:
+            state = json.load(file)
     except (OSError, ValueError):
         return {}
     return state if isinstance(state, dict) else {}
 
 
-def write_state(path: Path, state: dict[str, Any]) -> None:
+def write_state(path: AnyPath, state: dict[str, Any]) -> None:
     write_private(path, json.dumps(state))
+
+
+def remove_state(path: AnyPath) -> None:
+    """Another process may have removed it already."""
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def names_in(folder: AnyPath) -> list[str]:
+    """In no order. A folder that was never made is empty."""
+    return os.listdir(folder) if os.path.isdir(folder) else []

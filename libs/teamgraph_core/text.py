@@ -22,6 +22,12 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def read_text(path: str) -> str:
+    """Raises OSError."""
+    with open(path, "rb") as file:
+        return decode(file.read())
+
+
 def unicode_encoding(data: bytes) -> str:
     """The encoding that a byte order mark, or the zero bytes of unmarked UTF-16, point to. Otherwise UTF-8."""
     for mark, encoding in _MARKS:

@@ -3,12 +3,10 @@
 import contextlib
 import os
 import sys
-from typing import Any
 
-from teamgraph_core.autostart import detach
 from teamgraph_core.errors import Busy
+from teamgraph_core.lean import Any
 from teamgraph_core.locks import is_held
-from teamgraph_core.processes import client_process
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.events import Moment, Payload
 from teamgraph_hook.session import Session
@@ -21,7 +19,7 @@ def spool_of(session: Session) -> Spool:
 
 
 def add_job(session: Session, kind: str, **details: Any) -> None:
-    spool_of(session).add(kind, {"session": session.event.session, "root": str(session.checkout.root), **details})
+    spool_of(session).add(kind, {"session": session.event.session, "root": session.checkout.folder, **details})
 
 
 def add_activity(session: Session, activity: Payload) -> None:
@@ -50,8 +48,10 @@ def start_waiter(session: Session) -> None:
 
 
 def _start(session: Session, role: str) -> None:
+    from teamgraph_core.processes import client_process, detach
+
     # -P keeps the modules of whatever repository we are in off the path.
     worker = [sys.executable, "-P", "-m", "teamgraph_hook.worker"]
     arguments = [role, session.adapter.name, session.event.session, client_process().key]
     environment = os.environ | {"TEAMGRAPH_URL": session.url, "TEAMGRAPH_AGENT": session.agent}
-    detach([*worker, *arguments], environment, session.checkout.root)
+    detach([*worker, *arguments], environment, session.checkout.folder)

@@ -1,7 +1,8 @@
 """What happens in a session and what a hook answers, in terms that are the same for every client."""
 
 from enum import Enum, auto
-from typing import Any, Literal, NamedTuple
+
+from teamgraph_core.lean import Any, Literal, NamedTuple
 
 Payload = dict[str, Any]
 Action = Literal["read", "search", "write", "edit", "delete"]

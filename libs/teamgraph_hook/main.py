@@ -5,13 +5,14 @@ and denies whatever it could not check. Start-up is most of a hook's time, so ea
 """
 
 import contextlib
+import gc
 import json
 import os
-import signal
 import sys
-from typing import NoReturn
+import time
 
 from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.lean import NoReturn
 from teamgraph_core.text import decode
 from teamgraph_hook.clients import CLIENTS, adapter_for
 from teamgraph_hook.clients.adapter import Adapter
@@ -25,6 +26,8 @@ class _OutOfTime(BaseException):
 
 
 def main() -> NoReturn:
+    started = time.monotonic()
+    gc.disable()  # Nothing needs collecting in a life this short.
     client, name = [*sys.argv[1:], "", ""][:2]
     # Status 1, because clients take 2 as an order to block.
     if client not in CLIENTS:
@@ -39,9 +42,10 @@ def main() -> NoReturn:
         from teamgraph_hook import answering
 
         if moment is Moment.IDLE:
+            gc.enable()
             status = answering.wait_for_mail(adapter, lambda: _event(adapter, moment))
         else:
-            reply = answering.answer(adapter, moment, lambda: _event(adapter, moment))
+            reply = answering.answer(adapter, moment, lambda: _event(adapter, moment), started)
     with contextlib.suppress(OSError):
         if answer := adapter.write(name, reply):
             print(json.dumps(answer), flush=True)
@@ -56,6 +60,8 @@ def _event(adapter: Adapter, moment: Moment) -> Event | None:
 
 
 def _guard(adapter: Adapter) -> Reply:
+    import signal
+
     def give_up(*_: object) -> NoReturn:
         raise _OutOfTime("it took too long")
 

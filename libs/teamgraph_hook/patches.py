@@ -5,17 +5,17 @@ import re
 
 from teamgraph_hook.events import FileUse
 
-_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File:[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
-_MOVE = re.compile(r"^[ \t]*\*\*\* Move to:[ \t]*(.+?)[ \t\r]*$", re.MULTILINE)
+_HEADER = r"(?m)^[ \t]*\*\*\* (Add|Update|Delete) File:[ \t]*(.+?)[ \t\r]*$"
+_MOVE = r"(?m)^[ \t]*\*\*\* Move to:[ \t]*(.+?)[ \t\r]*$"
 
 
 def patch_files(patch: str, cwd: str) -> tuple[FileUse, ...]:
     """A move counts as deleting one path and writing the other."""
     uses: list[FileUse] = []
-    parts = _HEADER.split(patch)
+    parts = re.split(_HEADER, patch)
     for verb, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         path, added, removed = absolute(name, cwd), _marked(body, "+"), _marked(body, "-")
-        if move := _MOVE.search(body):
+        if move := re.search(_MOVE, body):
             uses += [FileUse("delete", path), FileUse("write", absolute(move[1], cwd), added)]
         elif verb == "Update":
             uses.append(FileUse("edit", path, added, removed))
@@ -26,7 +26,7 @@ def patch_files(patch: str, cwd: str) -> tuple[FileUse, ...]:
 
 def absolute(path: str, cwd: str) -> str:
     # `..` stays, because behind a symbolic link it does not mean what it seems to.
-    return os.path.join(cwd, os.path.expanduser(path))  # noqa: PTH111, PTH118
+    return os.path.join(cwd, os.path.expanduser(path))
 
 
 def _marked(body: str, sign: str) -> str:

@@ -2,47 +2,48 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
-from teamgraph_core.home import home
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import Any
 from teamgraph_core.locks import locked
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.state_files import names_in, read_state, remove_state, write_state
+from teamgraph_core.urls import quote
 
 State = dict[str, Any]
 _LOCK_WAIT_S = 10.0
 
 
-def sessions_folder(url: str, project: str) -> Path:
+def sessions_folder(url: str, project: str) -> str:
     """Everything that hooks write for one project is in here."""
-    return home() / "sessions" / quote(f"{url}/{project}", safe="")
+    return f"{home_folder()}/sessions/{quote(f'{url}/{project}')}"
 
 
-def note_problem(folder: Path, problem: str) -> None:
+def note_problem(folder: str, problem: str) -> None:
     """The background worker has nobody to tell, so `teamgraph doctor` does."""
-    write_state(folder / "problem.json", {"problem": problem})
+    write_state(f"{folder}/problem.json", {"problem": problem})
 
 
-def take_problem(folder: Path) -> str:
-    problem = str(read_state(folder / "problem.json").get("problem", ""))
-    (folder / "problem.json").unlink(missing_ok=True)
+def take_problem(folder: str) -> str:
+    problem = str(read_state(f"{folder}/problem.json").get("problem", ""))
+    remove_state(f"{folder}/problem.json")
     return problem
 
 
 class SessionRecord:
-    def __init__(self, folder: Path, session: str) -> None:
+    def __init__(self, folder: str, session: str) -> None:
         self.folder = folder
         self.session = session
-        self.file = folder / f"{quote(session, safe='')[:200]}.session"
-        self.waiter_lock = self.file.with_suffix(".waiter")
-        self.progress_file = self.file.with_suffix(".progress")
+        stem = f"{folder}/{quote(session)[:200]}"
+        self.file = f"{stem}.session"
+        self.waiter_lock = f"{stem}.waiter"
+        self.progress_file = f"{stem}.progress"
         """How far its transcript has been read. It grows with every turn, so hooks leave it alone."""
 
     @classmethod
-    def all_in(cls, folder: Path) -> list["SessionRecord"]:
+    def all_in(cls, folder: str) -> list["SessionRecord"]:
         """The latest first."""
-        states = sorted(map(read_state, folder.glob("*.session")), key=lambda state: -state.get("seen", 0))
+        states = [read_state(f"{folder}/{name}") for name in names_in(folder) if name.endswith(".session")]
+        states.sort(key=lambda state: -state.get("seen", 0))
         return [cls(folder, state["session"]) for state in states if "session" in state]
 
     def read(self) -> State:
@@ -55,7 +56,7 @@ class SessionRecord:
     @contextmanager
     def change(self) -> Iterator[State]:
         """Hooks of one session run at the same time when its tools do."""
-        with locked(self.folder / "records.lock", _LOCK_WAIT_S):
+        with locked(f"{self.folder}/records.lock", _LOCK_WAIT_S):
             state = self.read()
             yield state
             write_state(self.file, state | {"session": self.session})
@@ -72,4 +73,4 @@ class SessionRecord:
 
     def remove(self) -> None:
         for file in (self.file, self.waiter_lock, self.progress_file):
-            file.unlink(missing_ok=True)
+            remove_state(file)

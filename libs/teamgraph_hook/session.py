@@ -1,19 +1,16 @@
 """The session that a hook runs for: its checkout, its agent, and its way to the deployment."""
 
-import hashlib
+import _thread
 import os
-import threading
 import time
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
-from teamgraph_core.credentials import connect, given_agent, given_token, server_url
+from teamgraph_core.credentials import connect, given_agent, given_token, is_named, server_url
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
-from teamgraph_core.seats import Seats, is_named
+from teamgraph_core.lean import Any, sha256_hex
 from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Payload
@@ -27,7 +24,7 @@ class Session:
         self.adapter = adapter
         self.event = event
         self.deadline = deadline
-        self.checkout = find_checkout(Path(os.environ.get(adapter.folder_variable) or event.cwd))
+        self.checkout = find_checkout(os.environ.get(adapter.folder_variable) or event.cwd)
         self.url = server_url()
         self.project = self.checkout.project_id()
         self.record = SessionRecord(sessions_folder(self.url, self.project), event.session)
@@ -38,6 +35,8 @@ class Session:
         """Empty when `TEAMGRAPH_TOKEN` says who is calling. Raises Unauthenticated when nothing does."""
         if is_named():
             return "" if given_token() else given_agent()
+        from teamgraph_core.seats import Seats
+
         seats = Seats(self.url, self.project)
         return seats.of_session(self.event.session, bridge_per_session=self.adapter.bridge_per_session)
 
@@ -73,12 +72,7 @@ class Session:
             except TeamgraphError as error:
                 self.failures.append(error)
 
-        threads = [threading.Thread(target=call, args=[operation], daemon=True) for operation in calls]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join(self.time_left_s)
-        if any(thread.is_alive() for thread in threads):
+        if not run_side_by_side([partial(call, operation) for operation in calls], self.deadline):
             self.failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
         return dict(replies)
 
@@ -98,10 +92,26 @@ class Session:
 
     def relative(self, path: str) -> str | None:
         """A path as the repository knows it, or None for one outside it."""
-        resolved = Path(path).resolve()
-        return resolved.relative_to(self.checkout.root).as_posix() if self.checkout.root in resolved.parents else None
+        resolved, top = os.path.realpath(path), os.path.join(self.checkout.folder, "")
+        return resolved.removeprefix(top) if resolved.startswith(top) else None
 
 
 def identity_of(agent: str) -> str:
     """A folder name for whoever is calling, which gives no token away."""
-    return hashlib.sha256(os.fsencode(agent or given_token())).hexdigest()[:16]
+    return sha256_hex(os.fsencode(agent or given_token()))[:16]
+
+
+def run_side_by_side(works: list[Callable[[], None]], until: float) -> bool:
+    """Whether all ended in time. Those that did not are abandoned. `threading` would take a millisecond to import."""
+
+    def run(work: Callable[[], None], running: _thread.LockType) -> None:
+        try:
+            work()
+        finally:
+            running.release()
+
+    locks = [_thread.allocate_lock() for _ in works]
+    for work, running in zip(works, locks, strict=True):
+        running.acquire()
+        _thread.start_new_thread(run, (work, running))
+    return all(running.acquire(timeout=max(0, until - time.monotonic())) for running in locks)

@@ -8,9 +8,8 @@ import contextlib
 import os
 import threading
 import time
-from pathlib import Path
 
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.checkout import Checkout
 from teamgraph_core.credentials import connect
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.locks import locked
@@ -28,18 +27,18 @@ _SILENT_TURN_S = 60.0
 _SUBJECT_CHARACTERS = 4000
 
 
-def wait_and_wake(adapter: Adapter, record: SessionRecord, root: Path, agent: str, client_process: str) -> int:
+def wait_and_wake(adapter: Adapter, record: SessionRecord, checkout: Checkout, agent: str, client_process: str) -> int:
     """Park until mail calls for a turn, and return the exit status. A session has one waiter at a time."""
     with contextlib.suppress(TimeoutError), locked(record.waiter_lock, wait_s=0):
         threading.Thread(target=_exit_with_session, args=[record, client_process], daemon=True).start()
-        messages = _await_mail(record, root, agent)
+        messages = _await_mail(record, checkout, agent)
         subject = "\n".join(message["text"] for message in messages)[:_SUBJECT_CHARACTERS]
         record.update(mail_woke=messages[-1]["id"], woken_by=subject)
         return adapter.wake(record.session, block([Section("", [f"{WAKE_CALL} {HOW_TO}"])]))
     return 0
 
 
-def _await_mail(record: SessionRecord, root: Path, agent: str) -> list[Payload]:
+def _await_mail(record: SessionRecord, checkout: Checkout, agent: str) -> list[Payload]:
     passed_over = 0
     while True:
         if _is_working(state := record.read()):
@@ -47,7 +46,7 @@ def _await_mail(record: SessionRecord, root: Path, agent: str) -> list[Payload]:
             continue
         try:
             watch = {"newer_than": max(_handled(state), passed_over), "timeout_s": _WATCH_S}
-            messages = connect(find_checkout(root), agent).call("message_watch", watch).get("messages", [])
+            messages = connect(checkout, agent).call("message_watch", watch).get("messages", [])
         except TeamgraphError:
             time.sleep(_RETRY_S)
             continue

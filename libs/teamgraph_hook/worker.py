@@ -14,6 +14,7 @@ from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid, NotFound, 
 from teamgraph_core.indexing.sync import sync
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import is_alive
+from teamgraph_core.state_files import remove_state
 from teamgraph_hook.capture.conversation import preserve, require_turns, review
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.clients import adapter_for
@@ -56,14 +57,14 @@ class Worker:
         for file, job in self._spool.jobs("start"):
             self._catch_up(job["session"])
             self._spool.add("index", job | {"paths": []})
-            file.unlink(missing_ok=True)
+            remove_state(file)
         for kind, steps in (("transcript", [preserve, require_turns]), ("end", [preserve, review])):
             for file, job in self._spool.jobs(kind):
                 # Clients write a turn's last words a moment after they run its hook.
                 time.sleep(max(0, min(_TRANSCRIPT_LAG_S, job["time"] + _TRANSCRIPT_LAG_S - time.time())))
                 self._read(SessionRecord(self._sessions, job["session"]), *steps)
                 self._session_ended |= kind == "end"
-                file.unlink(missing_ok=True)
+                remove_state(file)
 
     def _catch_up(self, starting: str) -> None:
         """Finish what this agent's crashed sessions left, and drop the records of long-gone ones."""
@@ -82,13 +83,13 @@ class Worker:
         except (OSError, Busy, Invalid) as error:
             note_problem(self._sessions, f"The transcript of session {record.session} was not read: {error}")
 
-    def _deliver(self, jobs: dict[Path, Payload]) -> None:
+    def _deliver(self, jobs: dict[str, Payload]) -> None:
         for file, job in jobs.items():
             try:
-                connect(self._checkout).call(job["operation"], job["arguments"], key=file.stem)
+                connect(self._checkout).call(job["operation"], job["arguments"], key=Path(file).stem)
             except _NEVER_ACCEPTED as error:
                 note_problem(self._sessions, f"{job['operation']} was refused, and dropped: {error.message}")
-            file.unlink(missing_ok=True)
+            remove_state(file)
 
     def _index(self) -> None:
         jobs = dict(self._spool.jobs("index"))
@@ -100,7 +101,7 @@ class Worker:
             except _NEVER_ACCEPTED as error:
                 note_problem(self._sessions, f"Indexing was refused: {error.message}")
         for file in jobs:
-            file.unlink(missing_ok=True)
+            remove_state(file)
 
     def _leave_with_client(self) -> None:
         """Our calls are signs of life, which must not keep an agent online that has gone."""
@@ -118,7 +119,7 @@ def main(role: str, client: str, session: str, client_process: str) -> None:
     else:
         checkout = find_checkout()
         record = SessionRecord(sessions_folder(server_url(), checkout.project_id()), session)
-        wait_and_wake(adapter_for(client), record, checkout.root, "", client_process)
+        wait_and_wake(adapter_for(client), record, checkout, "", client_process)
 
 
 if __name__ == "__main__":

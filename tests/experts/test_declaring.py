@@ -33,7 +33,7 @@ def test_the_examples_are_valid(example):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_import_adds_new_experts_and_keeps_the_rest_of_the_file(tmp_path, encoding):
-    checkout, file = Checkout(tmp_path.resolve(), None), tmp_path / "agentmesh.yml"
+    checkout, file = Checkout(str(tmp_path.resolve()), None), tmp_path / "agentmesh.yml"
     checkout.policy_file.write_text(POLICY)
     file.write_text(AGENTMESH, encoding, newline="\r\n")
     assert import_experts(file, checkout) == (["orders"], ["auth"])
@@ -65,7 +65,7 @@ def test_an_import_adds_new_experts_and_keeps_the_rest_of_the_file(tmp_path, enc
     ],
 )
 def test_a_bad_file_is_refused_and_changes_nothing(tmp_path, content, cause):
-    checkout, file = Checkout(tmp_path.resolve(), None), tmp_path / "agentmesh.yml"
+    checkout, file = Checkout(str(tmp_path.resolve()), None), tmp_path / "agentmesh.yml"
     checkout.policy_file.write_text(POLICY)
     file.write_text(content)
     with pytest.raises(Invalid, match=cause):

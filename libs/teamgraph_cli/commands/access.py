@@ -10,6 +10,7 @@ from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, print_json, print_table
 from teamgraph_core import credentials
 from teamgraph_core.client import Client
+from teamgraph_core.urls import plain_url
 
 app = typer.Typer()
 people = typer.Typer(no_args_is_help=True, help="Invite, list and remove people.")
@@ -37,7 +38,7 @@ def login(
     as_json: JsonFlag = False,
 ) -> None:
     """Join a shared deployment with an invitation, and use it from now on."""
-    url = credentials.plain_url(url)
+    url = plain_url(url)
     if invitation is None:
         invitation = typer.prompt("Invitation", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
     joined = Client(url).log_in(str(invitation).strip())

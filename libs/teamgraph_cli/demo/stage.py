@@ -98,7 +98,7 @@ def own_stack() -> Iterator[Stage]:
 def existing_stack(folder: Path) -> Stage:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Conflict(f"{folder} is not an empty folder. Name a new one for the demo's repository.")
-    Connection(Checkout(folder, None), as_person=True).call("whoami")
+    Connection(Checkout(str(folder), None), as_person=True).call("whoami")
     folder.mkdir(parents=True, exist_ok=True)
     return Stage(folder.resolve(), _environment(without=[]))
 

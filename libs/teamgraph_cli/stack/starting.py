@@ -6,10 +6,10 @@ from collections.abc import Callable
 from teamgraph_cli.stack.nats_config import nats_version
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_core.autostart import START_TIMEOUT_S, LocalStack
-from teamgraph_core.credentials import plain_url
 from teamgraph_core.errors import Conflict, Unavailable
-from teamgraph_core.home import DEFAULT_URL, home
+from teamgraph_core.home import home
 from teamgraph_core.redaction import redact
+from teamgraph_core.urls import DEFAULT_URL, plain_url
 from teamgraph_embeddings.settings import describe as describe_embedder
 
 

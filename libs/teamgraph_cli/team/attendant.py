@@ -77,10 +77,10 @@ class Attendant:
         state = self._record.read() if self._record else {}
         if state and not state.get("ended"):
             return state
-        sessions = sessions_folder(self._member.api.url, self._member.api.project)
+        sessions = Path(sessions_folder(self._member.api.url, self._member.api.project))
         if sandbox := self._member.sandbox:
             sessions = sandbox.state / sessions.relative_to(home())
-        for record in SessionRecord.all_in(sessions):
+        for record in SessionRecord.all_in(str(sessions)):
             if (found := record.read()).get("seen", 0) < self._began:
                 break
             # The agent can write these records, and the id ends up on a command line.

@@ -77,7 +77,7 @@ class Sandbox:
         # Inside, Python cannot keep what it compiles, and every hook would pay for that again.
         for package in (teamgraph_hook, teamgraph_core):
             compileall.compile_dir(package.__path__[0], quiet=2)
-        token = agent_token_file(api.url, api.project, agent)
+        token = Path(agent_token_file(api.url, api.project, agent))
         write_state(cleared(self.state, token.relative_to(home())), read_state(token))
         self._options = [
             *_ISOLATED,

@@ -75,7 +75,7 @@ def withhold(record: SessionRecord) -> None:
 
 @contextmanager
 def _progress(record: SessionRecord) -> Iterator[State]:
-    with locked(record.folder / "transcripts.lock", _LOCK_WAIT_S):
+    with locked(f"{record.folder}/transcripts.lock", _LOCK_WAIT_S):
         progress = read_state(record.progress_file)
         before = repr(progress)
         try:

@@ -1,24 +1,23 @@
 """Whether a session is captured for the team, for its agent alone, or not at all."""
 
 import os
-from pathlib import Path
 
-from teamgraph_core.home import home
+from teamgraph_core.home import home_folder
 from teamgraph_core.state_files import read_state, write_state
 from teamgraph_hook.records import State
 
 ON, PRIVATE, PAUSED = "on", "private", "paused"
 
 
-def project_mode(folder: Path) -> str:
+def project_mode(folder: str) -> str:
     return str(read_state(_mode_file(folder)).get("mode", ON))
 
 
-def set_project_mode(folder: Path, mode: str) -> None:
+def set_project_mode(folder: str, mode: str) -> None:
     write_state(_mode_file(folder), {"mode": mode})
 
 
-def session_mode(folder: Path, state: State) -> str:
+def session_mode(folder: str, state: State) -> str:
     """`teamgraph capture --session` outranks `TEAMGRAPH_CAPTURE`, which outranks the project's mode."""
     if state.get("forgotten"):
         return PAUSED
@@ -36,6 +35,6 @@ def mode_from_environment() -> str | None:
     return (asked if asked in (ON, PRIVATE) else PAUSED) if asked else None
 
 
-def _mode_file(sessions: Path) -> Path:
+def _mode_file(sessions: str) -> str:
     # Apart from the sessions' own files, so that a sandbox can show it to an agent read-only.
-    return home() / "capture" / f"{sessions.name}.json"
+    return f"{home_folder()}/capture/{os.path.basename(sessions)}.json"

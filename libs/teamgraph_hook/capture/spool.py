@@ -3,11 +3,10 @@
 import os
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from teamgraph_core.errors import Busy
 from teamgraph_core.redaction import redact_values
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.state_files import names_in, read_state, remove_state, write_state
 from teamgraph_hook.events import Payload
 
 LONGEST = 20_000
@@ -15,13 +14,13 @@ LONGEST = 20_000
 
 
 class Spool:
-    def __init__(self, sessions: Path, identity: str) -> None:
-        self.folder = sessions / "spool" / identity
-        self.lock = self.folder / "worker.lock"
+    def __init__(self, sessions: str, identity: str) -> None:
+        self.folder = f"{sessions}/spool/{identity}"
+        self.lock = f"{self.folder}/worker.lock"
 
     @classmethod
-    def all_in(cls, sessions: Path) -> list["Spool"]:
-        return [cls(sessions, folder.name) for folder in sessions.glob("spool/*")]
+    def all_in(cls, sessions: str) -> list["Spool"]:
+        return [cls(sessions, identity) for identity in names_in(f"{sessions}/spool")]
 
     def add_call(self, kind: str, operation: str, arguments: Payload) -> None:
         """`arguments` name their session. Raises Busy when the spool is full."""
@@ -30,19 +29,22 @@ class Spool:
         self.add(kind, {"session": arguments["session"], "operation": operation, "arguments": redact_values(arguments)})
 
     def add(self, kind: str, job: Payload) -> None:
-        write_state(self.folder / f"{time.time_ns()}-{os.urandom(6).hex()}.{kind}", job | {"time": time.time()})
+        write_state(f"{self.folder}/{time.time_ns()}-{os.urandom(6).hex()}.{kind}", job | {"time": time.time()})
 
-    def jobs(self, kind: str = "*") -> Iterator[tuple[Path, Payload]]:
-        for file in sorted(self.folder.glob(f"[0-9]*.{kind}")):
+    def jobs(self, kind: str = "") -> Iterator[tuple[str, Payload]]:
+        for file in sorted(f"{self.folder}/{name}" for name in self._names() if not kind or name.endswith(f".{kind}")):
             if job := read_state(file):
                 yield file, job
             else:
-                file.unlink(missing_ok=True)
+                remove_state(file)
 
     def count(self) -> int:
-        return sum(name[0].isdigit() for name in os.listdir(self.folder)) if self.folder.is_dir() else 0  # noqa: PTH208
+        return len(self._names())
 
     def forget(self, session: str) -> None:
         for file, job in self.jobs():
             if job.get("session") == session:
-                file.unlink(missing_ok=True)
+                remove_state(file)
+
+    def _names(self) -> list[str]:
+        return [name for name in names_in(self.folder) if name[0].isdigit()]

@@ -1,4 +1,1 @@
-"""The guard, which judges each tool call before it runs.
-
-It runs on every call, so it uses `os.path` and imports whatever reaches the server only once it has to ask.
-"""
+"""The guard, which judges each tool call before it runs. It imports the way to the server only when it has to ask."""

@@ -1,9 +1,9 @@
 """What a session is told about its permissions when it starts."""
 
 import os
-from typing import Any
 
 from teamgraph_core.checkout import Checkout
+from teamgraph_core.lean import Any
 from teamgraph_hook.guard.matrix import VERBS
 from teamgraph_hook.guard.protected import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
@@ -12,7 +12,7 @@ from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
 def permissions(checkout: Checkout, project: dict[str, Any], caller: dict[str, Any]) -> list[str]:
     """From the replies of `project_get` and `whoami`, which the guard's snapshot is renewed from as well."""
     matrix = Snapshot.save(checkout, project).matrix
-    remember_caller(str(checkout.root), caller)
+    remember_caller(checkout.folder, caller)
     if not matrix.has_roles:
         return []
     role = matrix.role_of(caller["name"], caller["role"])

@@ -4,9 +4,9 @@ import contextlib
 import os
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from teamgraph_core.errors import TeamgraphError, Unavailable
+from teamgraph_core.lean import TYPE_CHECKING, Any
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, FileUse, Reply, ToolCall
 from teamgraph_hook.guard.judge import Judge, places
@@ -186,11 +186,9 @@ def _lineage(folder: str) -> list[str]:
 
 
 def _declares_roles(root: str) -> bool:
-    from pathlib import Path
-
     from teamgraph_core.checkout import Checkout
 
-    return bool(Checkout(Path(root), None).policy().get("roles"))
+    return bool(Checkout(root, None).policy().get("roles"))
 
 
 def _is_writable(place: str, needs_its_folder: bool) -> bool:

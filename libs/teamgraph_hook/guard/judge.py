@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
 
 from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import Any
 from teamgraph_hook.guard.matrix import Role, is_within
 from teamgraph_hook.guard.protected import link_itself, protected_paths
-from teamgraph_hook.guard.snapshot import Snapshot, state_folder
+from teamgraph_hook.guard.snapshot import Snapshot
 from teamgraph_hook.guard.touches import Touch, files_below
 
 Loans = Callable[[], list[dict[str, Any]]]
@@ -47,7 +48,7 @@ class Judge:
 
     def _protection(self, touch: Touch, place: str) -> str:
         if touch.deed == "read":
-            state = os.path.realpath(state_folder())
+            state = os.path.realpath(home_folder())
             is_secret = is_within(place, state) and not is_within(place, f"{state}/logs")
             return f"{place} is Teamgraph's own state, with tokens in it. No agent may read it." if is_secret else ""
         for path, what in self._protected.items():

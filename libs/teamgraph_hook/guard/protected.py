@@ -2,7 +2,8 @@
 
 import os
 
-from teamgraph_hook.guard.snapshot import Snapshot, state_folder
+from teamgraph_core.home import home_folder
+from teamgraph_hook.guard.snapshot import Snapshot
 
 SANDBOX_SOCKET = "/run/teamgraph/attendant"
 """Exists only inside the sandbox."""
@@ -27,7 +28,7 @@ def protected_paths(snapshot: Snapshot) -> dict[str, str]:
     git = [*(f"{root}/{name}" for name in _HOOKS), *snapshot.git_paths, f"{home}/.gitconfig", f"{home}/.config/git"]
     stated = {
         f"{root}/teamgraph.toml": "the team's policy",
-        state_folder(): "Teamgraph's own state",
+        home_folder(): "Teamgraph's own state",
         **dict.fromkeys(settings, "an agent client's settings"),
         **dict.fromkeys(git, "git's hooks or settings"),
     }

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-from teamgraph_core.text import decode
+from teamgraph_core.lean import Any
+from teamgraph_core.text import read_text
 from teamgraph_hook.guard.judge import places
 from teamgraph_hook.guard.matrix import is_within
 from teamgraph_hook.guard.touches import Touch
@@ -67,5 +67,4 @@ def _edit(root: str, path: str, touch: Touch) -> Payload:
 def _content(file: str) -> str:
     if not os.path.isfile(file) or not os.access(file, os.R_OK) or os.path.getsize(file) > _LARGEST_FILE:
         return ""
-    with open(file, "rb") as opened:
-        return decode(opened.read())
+    return read_text(file)

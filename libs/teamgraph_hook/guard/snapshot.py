@@ -1,11 +1,12 @@
 """This machine's copy of the policy in force in a checkout, which lets the guard decide without a server."""
 
-import json
 import os
 import time
 from binascii import crc32
-from typing import TYPE_CHECKING, Any
 
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import TYPE_CHECKING, Any, sha256_hex
+from teamgraph_core.state_files import read_state, write_state
 from teamgraph_hook.guard.matrix import Matrix
 
 if TYPE_CHECKING:
@@ -15,13 +16,8 @@ _FORMAT = 1
 _POLICY = "policy.json"
 
 
-def state_folder() -> str:
-    """`teamgraph_core.home.home`, without the cost of importing pathlib."""
-    return os.path.abspath(os.path.expanduser(os.environ.get("TEAMGRAPH_HOME") or "~/.teamgraph"))
-
-
 def folder_of(root: str) -> str:
-    return os.path.join(state_folder(), "policies", f"{os.path.basename(root)[:40]}-{crc32(os.fsencode(root)):08x}")
+    return os.path.join(home_folder(), "policies", f"{os.path.basename(root)[:40]}-{crc32(os.fsencode(root)):08x}")
 
 
 class Snapshot:
@@ -48,7 +44,7 @@ class Snapshot:
     @classmethod
     def save(cls, checkout: "Checkout", project: dict[str, Any]) -> "Snapshot":
         """Keep the policy of a `project_get` reply, if a person has applied one."""
-        root, policy = str(checkout.root), project["policy"]
+        root, policy = checkout.folder, project["policy"]
         found = checkout.git("rev-parse", "--git-path", "hooks", "--git-path", "config").splitlines()
         content = {
             "format": _FORMAT,
@@ -76,9 +72,7 @@ def remember_caller(root: str, caller: dict[str, Any], agent: str = "") -> None:
 
 def _credential() -> str:
     if token := os.environ.get("TEAMGRAPH_TOKEN", "").strip():
-        from hashlib import sha256
-
-        return f"@{sha256(os.fsencode(token)).hexdigest()[:32]}"
+        return f"@{sha256_hex(os.fsencode(token))[:32]}"
     return os.environ.get("TEAMGRAPH_AGENT", "").strip()
 
 
@@ -87,20 +81,11 @@ def _caller_file(credential: str) -> str:
 
 
 def _read(root: str, name: str) -> dict[str, Any]:
-    try:
-        with open(os.path.join(folder_of(root), name), "rb") as file:
-            content = json.load(file)
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}
+    return read_state(f"{folder_of(root)}/{name}")
 
 
 def _write(root: str, name: str, content: dict[str, Any]) -> None:
-    from pathlib import Path
-
-    from teamgraph_core.state_files import write_state
-
     folder = folder_of(root)
     # In the sandbox the folder is read-only, and is kept current from outside.
     if not os.path.isdir(folder) or os.access(folder, os.W_OK):
-        write_state(Path(folder, name), content)
+        write_state(f"{folder}/{name}", content)

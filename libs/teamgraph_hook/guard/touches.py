@@ -1,7 +1,8 @@
 """What a tool call would do, as far as can be told before it runs."""
 
 import os
-from typing import Literal, NamedTuple
+
+from teamgraph_core.lean import Literal, NamedTuple
 
 Deed = Literal["read", "write", "edit", "delete", "mkdir", "git", "administer", "overrule"]
 Reach = Literal["file", "tree", "somewhere"]

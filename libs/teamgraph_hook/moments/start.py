@@ -3,7 +3,6 @@
 from teamgraph_hook import background, mail
 from teamgraph_hook.context import Section, block, quoted, sections_of
 from teamgraph_hook.events import Payload, Reply
-from teamgraph_hook.guard.briefing import permissions
 from teamgraph_hook.records import State
 from teamgraph_hook.session import Session
 from teamgraph_hook.settings import context_tokens
@@ -50,6 +49,8 @@ def briefing(session: Session, state: State) -> list[Section]:
 
 
 def _identity(session: Session, caller: Payload, team: Payload, project: Payload) -> Section:
+    from teamgraph_hook.guard.briefing import permissions
+
     others = [agent for agent in team["agents"] if agent["name"] != caller["name"]]
     others.sort(key=lambda agent: agent["status"] == "offline")
     who = (

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from teamgraph_core.text import decode
+from teamgraph_core.text import read_text
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 from teamgraph_hook.guard.touches import files_below
@@ -193,8 +193,7 @@ def _text_of(run: Invocation, file: str) -> str:
     written = [each.new_text for each in run.notes.touches if each.changes_files and each.path == place]
     if written or not os.path.isfile(place) or os.path.getsize(place) > _LARGEST_PATCH:
         return "".join(written) if all(written) else ""
-    with open(place, "rb") as opened:
-        return decode(opened.read())
+    return read_text(place)
 
 
 def _apply_patch(run: Invocation) -> None:

@@ -1,7 +1,8 @@
 """The words, quotes and redirections of a Bash command line."""
 
 import re
-from typing import Any, Generic, TypeVar
+
+from teamgraph_core.lean import Any, Generic, TypeVar
 
 NodeT = TypeVar("NodeT")
 
