@@ -49,9 +49,19 @@ def distinct(parts: Sequence[Ints]) -> Ints:
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
+def highest(scores: Floats | Ints, count: int) -> Ints:
+    """The places of the highest positive scores, in rising order of place."""
+    is_high = scores > 0
+    if np.count_nonzero(is_high) <= count:
+        return np.flatnonzero(is_high)
+    # Partitioning values is several times quicker than partitioning their places.
+    least = np.partition(scores, -count)[-count]
+    places = np.flatnonzero(scores >= least)
+    tied = np.flatnonzero(scores[places] == least)
+    return np.delete(places, tied[len(tied) - (len(places) - count) :])
+
+
 def best(scores: Floats | Ints, count: int) -> Ints:
     """The places of the highest positive scores, highest first."""
-    places = np.flatnonzero(scores > 0)
-    if len(places) > count:
-        places = np.sort(places[np.argpartition(-scores[places], count)[:count]])
+    places = highest(scores, count)
     return places[np.argsort(-scores[places], kind="stable")]

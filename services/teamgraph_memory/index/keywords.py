@@ -29,7 +29,7 @@ class Postings(NamedTuple):
     def joined(cls, parts: Sequence["Postings"]) -> "Postings":
         return cls(*map(np.concatenate, zip(_NO_POSTINGS, *parts, strict=True)))
 
-    def take(self, chosen: Mask | Ints | slice) -> "Postings":
+    def take(self, chosen: Mask | Ints) -> "Postings":
         return Postings(self.term[chosen], self.row[chosen], self.times[chosen])
 
 
@@ -43,7 +43,9 @@ class Holders(NamedTuple):
     times: Ints
 
     def among(self, rows: Mask) -> "Holders":
-        kept = rows.take(self.row)
+        return self.where(rows.take(self.row))
+
+    def where(self, kept: Mask) -> "Holders":
         return self if kept.all() else Holders(self.row[kept], self.times[kept])
 
 
@@ -87,11 +89,15 @@ class Keywords:
         times: list[list[Ints]] = [[_NO_POSTINGS.times] for _ in terms]
         for segment in self._segments:
             held = segment.postings
-            starts, ends = held.term.searchsorted(sought), held.term.searchsorted(sought, "right")
-            for place in np.flatnonzero(starts < ends).tolist():
-                part = self._current(segment, slice(starts[place], ends[place]))
-                rows[place].append(part.row)
-                times[place].append(part.times)
+            starts, ends = held.term.searchsorted(sought).tolist(), held.term.searchsorted(sought, "right").tolist()
+            is_outdated = segment.number in self._outdated
+            for place, (start, end) in enumerate(zip(starts, ends, strict=True)):
+                if start < end:
+                    part = Holders(held.row[start:end], held.times[start:end])
+                    if is_outdated:
+                        part = part.where(self._segment_of.take(part.row) == segment.number)
+                    rows[place].append(part.row)
+                    times[place].append(part.times)
         found = (Holders(np.concatenate(r), np.concatenate(t)) for r, t in zip(rows, times, strict=True))
         return [each.among(among) for each in found]
 
@@ -116,8 +122,8 @@ class Keywords:
         self._outdated.discard(number)
         self._segments.append(_Segment(number, postings.take(np.argsort(postings.term, kind="stable"))))
 
-    def _current(self, segment: _Segment, span: slice = slice(None)) -> Postings:
-        held = segment.postings.take(span)
+    def _current(self, segment: _Segment) -> Postings:
+        held = segment.postings
         return held.take(self._segment_of[held.row] == segment.number) if segment.number in self._outdated else held
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from teamgraph_memory.index.arrays import Mask, Saved, with_room
 from teamgraph_memory.index.documents import KINDS, is_searchable, speaker_name, tells_time
 from teamgraph_memory.index.terms import key
+from teamgraph_memory.index.vocabularies import Paths, Symbols
 from teamgraph_memory.store.port import Node
 
 _COLUMNS = {
@@ -45,28 +46,14 @@ def kind_code(kind: str) -> int:
     return KINDS.index(kind) + 1
 
 
-class Vocabulary:
-    """Strings that many rows share, each with a small number. 0 is the empty string."""
-
-    def __init__(self, strings: list[str]) -> None:
-        self.strings = strings or [""]
-        self.codes = {string: code for code, string in enumerate(self.strings)}
-
-    def add(self, string: str) -> int:
-        if string not in self.codes:
-            self.codes[string] = len(self.strings)
-            self.strings.append(string)
-        return self.codes[string]
-
-
 class Rows:
     """Lanes and the like are held as their `key`, and 0 means none. A removed node's row is used again."""
 
     def __init__(self, saved: Saved | None = None) -> None:
         listed: Any = json.loads(saved["listed"].tobytes()) if saved else defaultdict(list)
         self.ids: list[str] = listed["ids"]
-        self.paths = Vocabulary(listed["paths"])
-        self.symbols = Vocabulary(listed["symbols"])
+        self.paths = Paths(listed["paths"])
+        self.symbols = Symbols(listed["symbols"], saved["stems"] if saved else None)
         self._tags: dict[int, list[int]] = dict(listed["tags"])
         self._columns = {name: saved[name] if saved else np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._row_of = {node: row for row, node in enumerate(self.ids) if node}
@@ -125,7 +112,8 @@ class Rows:
     def saved(self) -> Saved:
         vocabularies = {"paths": self.paths.strings, "symbols": self.symbols.strings}
         listed = json.dumps({"ids": self.ids, "tags": list(self._tags.items()), **vocabularies})
-        return {"listed": np.frombuffer(listed.encode(), np.uint8)} | {name: self[name].copy() for name in _COLUMNS}
+        columns = {name: self[name].copy() for name in _COLUMNS}
+        return {"listed": np.frombuffer(listed.encode(), np.uint8), "stems": self.symbols.saved_stems(), **columns}
 
     def _values(self, node: Node) -> dict[str, float]:
         props = node.props

@@ -61,16 +61,16 @@ def stems(name: str) -> tuple[str, ...]:
 def word_terms(word: str) -> tuple[int, ...]:
     """The terms of one word: its parts, and for an identifier the whole as well."""
     if _IS_UNSPACED(word):
-        return tuple(map(_term, chain(word, map("".join, pairwise(word)))))
+        return tuple(map(stem_term, chain(word, map("".join, pairwise(word)))))
     pieces = parts(word[:_LONGEST_WORD])
     if len(pieces) > 1:
         pieces.append("".join(pieces))
-    return tuple(_term(stem(piece)) for piece in pieces)
+    return tuple(stem_term(stem(piece)) for piece in pieces)
 
 
 def compound_term(written: Sequence[str]) -> int:
     """The term of the identifier that these words would make."""
-    return _term(stem("".join(written).replace("_", "").casefold()[:_LONGEST_WORD]))
+    return stem_term(stem("".join(written).replace("_", "").casefold()[:_LONGEST_WORD]))
 
 
 def terms(text: str) -> list[int]:
@@ -84,5 +84,5 @@ def key(text: str | None) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
-def _term(piece: str) -> int:
+def stem_term(piece: str) -> int:
     return zlib.crc32(piece.encode())

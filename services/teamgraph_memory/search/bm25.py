@@ -24,6 +24,7 @@ class Occurrences:
     lengths: Ints
     """Of those rows."""
     term: Ints
+    """In rising order."""
     place: Ints
     """In `rows`. With `term` and `times`, it has an item for each term in each row."""
     times: Ints
@@ -33,7 +34,7 @@ class Occurrences:
     @cached_property
     def rarity(self) -> Floats:
         """Of each term among these rows."""
-        return _rarity(np.bincount(self.term, minlength=len(self.overall_rarity)), len(self.rows))
+        return _rarity(np.diff(self.term.searchsorted(np.arange(len(self.overall_rarity) + 1))), len(self.rows))
 
     def scores(self) -> Floats:
         """For each of `rows`."""
@@ -53,19 +54,29 @@ class Occurrences:
 
     def of_groups(self, group_of: Ints, groups: Ints) -> Floats:
         """The scores of some groups of rows, such as files, with each group read as one text."""
-        group_of = group_of[self.rows].astype(np.intp)
+        group_of = group_of.take(self.rows)
         count, width = max(group_of.max(), groups.max()) + 1, len(self.overall_rarity)
-        cells = self.term * count + group_of[self.place]
-        times = np.bincount(cells, self.times, count * width).reshape(width, count)
         lengths = np.bincount(group_of, self.lengths, count)
-        texts = int(np.count_nonzero(lengths))
-        presence = _presence(times[:, groups], lengths[groups] * texts / (lengths.sum() or 1))
-        scores: Floats = _rarity(np.count_nonzero(times, axis=1), texts) @ presence
+        texts, holder = int(np.count_nonzero(lengths)), group_of.take(self.place)
+        holds = np.zeros(width * count, np.bool_)
+        holds[self.term * count + holder] = True
+        # Only the groups that are asked for need their terms counted.
+        asked, column = np.unique(groups, return_inverse=True)
+        column_of = np.full(count, -1, np.int32)
+        column_of[asked] = np.arange(len(asked))
+        columns = column_of.take(holder)
+        kept = np.flatnonzero(columns >= 0)
+        times = np.bincount(self.term[kept] * len(asked) + columns[kept], self.times[kept], width * len(asked))
+        presence = _presence(
+            times.reshape(width, len(asked))[:, column], lengths[groups] * texts / (lengths.sum() or 1)
+        )
+        scores: Floats = _rarity(np.count_nonzero(holds.reshape(width, count), axis=1), texts) @ presence
         return scores
 
     @cached_property
     def _presence(self) -> Floats:
-        return _presence(self.times, self.lengths[self.place] * (len(self.rows) / (self.lengths.sum() or 1)))
+        average = np.float32((self.lengths.sum() or 1) / max(len(self.rows), 1))
+        return _presence(self.times.astype(np.float32), self.lengths.take(self.place).astype(np.float32) / average)
 
     def _summed(self, weights: Floats) -> Floats:
         return np.bincount(self.place, self._presence * weights[self.term], len(self.rows)).astype(np.float32)
@@ -107,11 +118,11 @@ def look_up(views: Sequence[View], terms: Sequence[int]) -> list[Lookup]:
 def rare_terms_held(view: View, terms: Sequence[int], rows: Ints) -> Floats:
     """For each of a few rows, the summed rarity of the terms that it holds."""
     (lookup,) = look_up([view], terms)
-    held = np.zeros(len(rows))
-    for holders, rarity in zip(lookup.holders, lookup.rarity, strict=True):
-        if len(holders.row):
-            held += rarity * np.isin(rows, holders.row, kind="table")
-    return held
+    holders = np.concatenate([rows[:0], *(each.row for each in lookup.holders)])
+    rarities = np.repeat(lookup.rarity, [len(each.row) for each in lookup.holders])
+    asked, line = np.unique(rows, return_inverse=True)
+    kept = np.isin(holders, asked, kind="table")
+    return np.bincount(asked.searchsorted(holders[kept]), rarities[kept], len(asked)).astype(float)[line]
 
 
 def _rarity(holding: Ints, total: int) -> Floats:

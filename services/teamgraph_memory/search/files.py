@@ -1,19 +1,15 @@
 """What speaks for a chunk of code or documentation."""
 
-import re
-
 import numpy as np
 
 from teamgraph_memory.index.adjacency import Link, Steps
 from teamgraph_memory.index.arrays import Floats, Ints, at, best, greatest, scaled
-from teamgraph_memory.index.terms import stems
 from teamgraph_memory.search.bm25 import rare_terms_held
 from teamgraph_memory.search.matching import Clue, Matches, points
 from teamgraph_memory.search.paths import traits
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
-_QUALIFIER = re.compile(r"\.|::|->|#|\\")
 _MOST_NAMED = 200
 _MOST_CALLERS = 30
 _FEW = 3
@@ -21,15 +17,14 @@ _FEW = 3
 
 def reached(matches: Matches) -> Ints:
     """The chunks that define a symbol, or belong to a file, that the query names."""
-    named = _named(matches.view, matches.query)[:_MOST_NAMED]
-    return matches.view.steps(named).along(Link.DEFINES.back, Link.PART_OF.back).end[:_MOST_NAMED]
+    return matches.view.steps(matches.named[:_MOST_NAMED]).along(Link.DEFINES.back, Link.PART_OF.back).end[:_MOST_NAMED]
 
 
 def clues(matches: Matches, chunks: Ints, inflow: Floats) -> dict[str, Clue]:
     view, query = matches.view, matches.query
     steps = view.steps(chunks)
     files, file_of = np.unique(steps.along(Link.PART_OF).ends(len(chunks)), return_inverse=True)
-    defined, named = steps.along(Link.DEFINES), _named(view, query)
+    defined, named = steps.along(Link.DEFINES), matches.named
     defines_named = greatest(defined.start, np.isin(defined.end, named) * _prominence(view, defined.end), len(chunks))
     described = greatest(defined.start, _described(view, query, defined.end), len(chunks))
     compounds = rare_terms_held(view, query.compounds, chunks)
@@ -85,28 +80,13 @@ def _called(view: View, chunks: Ints, defined: Steps, earned: Floats) -> Floats:
     return at(by_path, path_of[chunks])
 
 
-def _named(view: View, query: Query) -> Ints:
-    """The symbols and files that the query writes out exactly."""
-    rows = view.index.rows
-    names = [name.replace("\\", "/") for name in query.names]
-    symbols = filter(None, (rows.symbols.codes.get(_QUALIFIER.split(name)[-1]) for name in query.names))
-    found = rows.among("symbol", symbols)
-    if endings := tuple(name for name in names if "." in name):
-        alike = (path for path in rows.paths.strings if path.endswith(endings))
-        paths = [rows.paths.codes[path] for path in alike if any(f"/{path}".endswith(f"/{end}") for end in endings)]
-        files = np.flatnonzero(rows["is_file"])
-        found[files[np.isin(rows["path"][files], paths)]] = True
-    return np.flatnonzero(found & view.visible)
-
-
 def _prominence(view: View, symbols: Ints) -> Floats:
     return np.where(view.index.rows["is_member"][symbols], 0.6, 1.0)
 
 
 def _described(view: View, query: Query, symbols: Ints) -> Floats:
     """How nearly each symbol's name says what the query says, and nothing else."""
-    rows, asked = view.index.rows, query.stems
-    names = (stems(rows.symbols.strings[code]) for code in rows["symbol"][symbols].tolist())
-    overlap = [len(asked.intersection(name)) ** 2 / (len(name) or 1) for name in names]
-    described: Floats = overlap * _prominence(view, symbols) / (len(asked) or 1)
+    rows = view.index.rows
+    shared, in_name = rows.symbols.stems_shared(rows["symbol"][symbols], query.stems)
+    described: Floats = shared**2 / np.maximum(in_name, 1) * _prominence(view, symbols) / (len(query.stems) or 1)
     return described

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from teamgraph_contracts.operations.search import Share, Signal
-from teamgraph_memory.index.arrays import Floats, Ints, Mask, best, distinct, scaled
+from teamgraph_memory.index.arrays import Floats, Ints, Mask, best, distinct, highest, scaled
 from teamgraph_memory.search.bm25 import Lookup, Occurrences
+from teamgraph_memory.search.names import named_rows
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
@@ -58,7 +60,11 @@ class Matches:
     def heeded(self, clues: Mapping[str, Clue]) -> list[Clue]:
         return [clue for clue in clues.values() if clue.share not in self.without]
 
-    @property
+    @cached_property
+    def named(self) -> Ints:
+        return named_rows(self.view, self.query)
+
+    @cached_property
     def strength(self) -> float:
         """How well the family answers at all. Unlike the rest, it compares between families."""
         return float(fitness(self.coverage[self.best], self.cosine[self.best]).max(initial=0))
@@ -77,9 +83,9 @@ def match(
     places, scores = np.flatnonzero(view.wanted[words.rows]), words.scores()
     sample = words.rows[places[:: len(places) // _SAMPLE + 1]]
     if is_large := len(places) > _COMPARED_WHOLE:
-        shortlisted = [best(scores[places], _SHORTLIST)]
+        shortlisted = [highest(scores[places], _SHORTLIST)]
         if vector is not None:
-            shortlisted.append(best(view.index.matrix.likeness(vector, words.rows[places]), _SHORTLIST))
+            shortlisted.append(highest(view.index.matrix.likeness(vector, words.rows[places]), _SHORTLIST))
         places = places[distinct(shortlisted)]
     rows, coverage, keyword = words.rows[places], words.coverage()[places], scaled(scores[places])
     cosine = near = np.zeros_like(coverage)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from teamgraph_memory.code.naming import is_test
 from teamgraph_memory.index.terms import stems
@@ -35,11 +36,12 @@ def traits(path: str) -> PathTraits:
     *folders, file = path.split("/")
     name = file.lstrip(".").partition(".")[0]
     *_, folder, own_name = ["", *folders] if folders and name in _ENTRANCES else ["", *folders, name]
+    is_sideline = is_test(path) or bool(_SIDELINE.search(path))
     return PathTraits(
         name=stems(own_name),
         folder=stems(folder),
         depth=len(folders),
         is_entrance=name in _ENTRANCES,
-        is_sideline=is_test(path) or bool(_SIDELINE.search(path)),
-        asked_for_by=_SIDELINE_WORDS.intersection(stems(path)),
+        is_sideline=is_sideline,
+        asked_for_by=_SIDELINE_WORDS.intersection(chain(*map(stems, path.split("/"))) if is_sideline else ()),
     )
