@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 _CALLER = Caller.service("ingestion")
 _FIRST_PAUSE_S, _LAST_PAUSE_S = 0.5, 20.0
+# A round has a cost of its own, so texts that arrive one after another share one.
+_GATHER_S = 0.25
 _PROBE = "ping"
 # Base64 makes 128 vectors of 4,096 dimensions about 3 MB.
 _VECTORS_A_MESSAGE = 128
@@ -69,6 +71,8 @@ class Worker:
             await cancel(renewal)
             await self._change(lambda ledger: ledger.claimed(self._name, [], time.time()))
         await self._change(lambda ledger: ledger.replace(outage=""))
+        if 0 < len(texts) < self._embedder.batch_size:
+            await self._runtime.pause(_GATHER_S)
 
     async def _claim(self, *, wait: bool) -> tuple[list[PendingText], set[str]]:
         """The claim holds only if the ledger has not moved since it was read, so no two workers get one text."""

@@ -8,6 +8,7 @@ from typing import Any
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.notes import LinkTo, MemoryEdit, MemorySave
 from teamgraph_core.errors import Conflict, Invalid
+from teamgraph_core.mentions import code_mentions
 from teamgraph_memory.code.citations import CITES, cite, require_citable
 from teamgraph_memory.context import Memory
 from teamgraph_memory.notes.reading import JOURNAL, NOTE, find_entry
@@ -104,6 +105,8 @@ class _Draft:
 
     async def cite(self, names: Sequence[str] | None) -> None:
         """None cites again what was named before."""
+        if not (names or self._note.version or code_mentions(self._props["text"])):
+            return  # Most new notes name no code, and need not wait for the code graph to catch up.
         code = await self._memory.code.view(self._caller)
         if names is not None:
             require_citable(code, names)
