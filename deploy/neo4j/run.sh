@@ -4,7 +4,7 @@
 #   run.sh fetch                              fill the cache and stop
 #   NEO4J_PASSWORD=... run.sh FOLDER [PORT]   serve the data in FOLDER on bolt://127.0.0.1:PORT until ended
 #
-# The password (8 characters or more) is set when FOLDER is first used. The server is sized for small graphs.
+# The password (8 characters or more) is set when FOLDER is first used. GRAPH_HEAP and GRAPH_PAGE_CACHE size the server.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -40,11 +40,11 @@ server.bolt.advertised_address=127.0.0.1:${2:-7687}
 server.http.enabled=false
 server.https.enabled=false
 dbms.usage_report.enabled=false
-server.memory.pagecache.size=256m
+server.memory.pagecache.size=${GRAPH_PAGE_CACHE:-256m}
 db.tx_log.preallocate=false
 CONF
 
-set -- -Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8 -cp "$jars/lib/*" \
+set -- "-Xmx${GRAPH_HEAP:-768m}" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8 -cp "$jars/lib/*" \
     --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED \
     --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
 if [ ! -f "$folder/data/dbms/auth.ini" ]; then

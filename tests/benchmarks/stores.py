@@ -13,5 +13,6 @@ def store_settings(store, folder):
     if store == "sqlite":
         yield {}
     else:
-        with Neo4jProcess(folder / "neo4j") as server:
+        # As much memory as the compose file gives it.
+        with Neo4jProcess(folder / "neo4j", GRAPH_HEAP="1g", GRAPH_PAGE_CACHE="1g") as server:
             yield server.env

@@ -49,12 +49,13 @@ class Neo4j:
 class Neo4jProcess(Neo4j):
     """A server of the test's own, which keeps its port and data across restarts."""
 
-    def __init__(self, folder, password=None):
+    def __init__(self, folder, password=None, **settings):
         _require_java_and_maven()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         super().__init__(f"bolt://127.0.0.1:{self.port}", "neo4j", password or secrets.token_hex(8))
         self._folder = Path(folder)
+        self._settings = settings
         self._log = self._folder / "console.log"
         self._process = None
 
@@ -71,7 +72,7 @@ class Neo4jProcess(Neo4j):
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
                 [RUN, self._folder, str(self.port)],
-                env=_ENVIRONMENT | self.env,
+                env=_ENVIRONMENT | self.env | self._settings,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,

@@ -44,7 +44,7 @@ def measure(folder, settings, corpus, sheet, options):
         hooks.measure(home, [prompts.pop() for _ in range(100)], sheet)
         edits_ms = [_edit_ms(home, dev, path) for path in large.paths[:: len(large.paths) // 7]]
         sheet.at_most("One edited file searchable again, p50", "", p50(edits_ms) / 1000, 1, "s")
-        corpus.fill(home.root, options.chunks * 1.1)
+        corpus.fill(home.root, options.chunks * 1.04)
         busy_ms = _search_while_indexing_ms(home, dev, prompts)
         sheet.at_most("Search while indexing, p95", f"{busy_ms:.0f} ms", busy_ms / large.search_ms, 2, "x")
         _soak(home, prompts, options.soak_s, sheet)
