@@ -1,7 +1,7 @@
 """The array types that the index and the ranking share. An array is indexed by row unless it says otherwise."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,11 @@ Saved = dict[str, NDArray[Any]]
 ScalarT = TypeVar("ScalarT", bound=np.generic)
 
 
-def with_room(array: NDArray[ScalarT], length: int) -> NDArray[ScalarT]:
+def with_room(array: NDArray[ScalarT], length: int, order: Literal["C", "F"] = "C") -> NDArray[ScalarT]:
     """The array itself, or a longer copy padded with zeros."""
     if length <= len(array):
         return array
-    grown = np.zeros((max(length, len(array) * 3 // 2, 64), *array.shape[1:]), array.dtype)
+    grown = np.zeros((max(length, len(array) * 3 // 2, 64), *array.shape[1:]), array.dtype, order)
     grown[: len(array)] = array
     return grown
 

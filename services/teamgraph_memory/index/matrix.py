@@ -34,7 +34,7 @@ class Matrix:
         if not self._free:
             self._free.append(self._used)
             self._used += 1
-            self._values, self._signs = with_room(self._values, self._used), with_room(self._signs, self._used)
+            self._values, self._signs = with_room(self._values, self._used), with_room(self._signs, self._used, "F")
         slot = self._slot_of[row] = self._free.pop()
         self._values[slot], self._signs[slot] = vector, _signs(vector[None])
 
@@ -59,14 +59,14 @@ class Matrix:
 
     def likeness(self, vector: Floats, rows: Ints) -> Ints:
         """How many signs each of these rows shares with the vector: a rough order, from 1/32 of the bytes."""
-        slots = self._slot_of[rows]
+        slots = self._slot_of.take(rows)
         if not self._fits(vector):
             return np.zeros_like(slots)
-        shared = np.zeros(self._used, np.int32)
+        shared = np.zeros(self._used, np.uint16)
         for held, sought in zip(self._signs[: self._used].T, _signs(vector[None])[0], strict=True):
             shared += np.bitwise_count(held ^ ~sought)
         shared[0] = 0
-        return shared.take(slots)
+        return shared.take(slots).astype(np.int32)
 
     def saved(self) -> Saved:
         """The values are not copied. Those that change during the save belong to updates that a restart replays."""
@@ -80,7 +80,8 @@ def _signs(vectors: Floats) -> Ints:
     bits = np.packbits(vectors > 0, axis=1)
     words = np.zeros((len(vectors), -(-vectors.shape[1] // _WORD_BITS)), np.uint64)
     words.view(np.uint8)[:, : bits.shape[1]] = bits
-    return words
+    # A comparison goes down one column at a time.
+    return np.asfortranarray(words)
 
 
 def _unit(vector: Floats) -> Floats:

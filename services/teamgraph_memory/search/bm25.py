@@ -34,7 +34,7 @@ class Occurrences:
     @cached_property
     def rarity(self) -> Floats:
         """Of each term among these rows."""
-        return _rarity(np.diff(self.term.searchsorted(np.arange(len(self.overall_rarity) + 1))), len(self.rows))
+        return _rarity(self._holding, len(self.rows))
 
     def scores(self) -> Floats:
         """For each of `rows`."""
@@ -74,12 +74,18 @@ class Occurrences:
         return scores
 
     @cached_property
+    def _holding(self) -> Ints:
+        return np.diff(self.term.searchsorted(np.arange(len(self.overall_rarity) + 1)))
+
+    @cached_property
     def _presence(self) -> Floats:
         average = np.float32((self.lengths.sum() or 1) / max(len(self.rows), 1))
         return _presence(self.times.astype(np.float32), self.lengths.take(self.place).astype(np.float32) / average)
 
     def _summed(self, weights: Floats) -> Floats:
-        return np.bincount(self.place, self._presence * weights[self.term], len(self.rows)).astype(np.float32)
+        return np.bincount(self.place, self._presence * np.repeat(weights, self._holding), len(self.rows)).astype(
+            np.float32
+        )
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,7 @@ class Lookup:
         place_of[rows] = np.arange(len(rows), dtype=np.int32)
         return Occurrences(
             rows=rows,
-            lengths=self.view.index.keywords.lengths[rows],
+            lengths=self.view.index.keywords.lengths.take(rows),
             term=np.repeat(np.arange(len(holders)), [len(each.row) for each in holders]),
             place=place_of.take(np.concatenate([rows[:0], *(each.row for each in holders)])).astype(np.intp),
             times=np.concatenate([np.zeros(0, np.uint8), *(each.times for each in holders)]),

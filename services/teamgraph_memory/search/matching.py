@@ -80,13 +80,14 @@ def match(
     lookup: Lookup, query: Query, family: Mask, vector: Floats | None, without: Collection[Signal] = ()
 ) -> Matches:
     view, words = lookup.view, lookup.within(family)
-    places, scores = np.flatnonzero(view.wanted[words.rows]), words.scores()
+    is_wanted, scores = view.wanted.take(words.rows), words.scores()
+    places = np.flatnonzero(is_wanted)
     sample = words.rows[places[:: len(places) // _SAMPLE + 1]]
     if is_large := len(places) > _COMPARED_WHOLE:
-        shortlisted = [highest(scores[places], _SHORTLIST)]
+        shortlisted = [highest(scores * is_wanted, _SHORTLIST)]
         if vector is not None:
-            shortlisted.append(highest(view.index.matrix.likeness(vector, words.rows[places]), _SHORTLIST))
-        places = places[distinct(shortlisted)]
+            shortlisted.append(highest(view.index.matrix.likeness(vector, words.rows) * is_wanted, _SHORTLIST))
+        places = distinct(shortlisted)
     rows, coverage, keyword = words.rows[places], words.coverage()[places], scaled(scores[places])
     cosine = near = np.zeros_like(coverage)
     if vector is not None:

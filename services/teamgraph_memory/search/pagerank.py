@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teamgraph_memory.index.adjacency import LINK_BITS, Link
-from teamgraph_memory.index.arrays import Floats, Ints, best, distinct
+from teamgraph_memory.index.arrays import Floats, Ints, best
 from teamgraph_memory.search.scope import View
 
 _ROUNDS = 4
@@ -44,14 +44,14 @@ class Walk(NamedTuple):
 
 def walk(view: View, rows: Ints, mass: Floats) -> Walk:
     """From these rows, with so many walkers at each."""
-    inflow, visited = np.zeros(len(view.visible), np.float32), []
+    inflow, arrivals = np.zeros((2, len(view.visible)), np.float32)
     for _ in range(_ROUNDS):
         ahead = best(mass, _FRONTIER)
         start, link, end = view.steps(rows[ahead])
         weight = _WEIGHTS[link]
         flow = _GO_ON * mass[ahead][start] * weight / np.maximum(np.bincount(start, weight), 1)[start]
-        rows, place = np.unique(end, return_inverse=True)
-        mass = np.bincount(place, flow).astype(np.float32)
+        np.add.at(arrivals, end, flow.astype(np.float32))
+        rows = np.flatnonzero(arrivals > 0)
+        mass, arrivals[rows] = arrivals[rows], 0
         inflow[rows] += mass
-        visited.append(rows)
-    return Walk(inflow, distinct(visited))
+    return Walk(inflow, np.flatnonzero(inflow > 0))
