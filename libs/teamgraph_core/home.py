@@ -25,7 +25,7 @@ def home() -> "Path":
 def private_folder(folder: PathT) -> PathT:
     """Create a folder, and any missing parents, for this user alone."""
     if not os.path.isdir(folder):
-        private_folder(os.path.dirname(os.path.abspath(os.fspath(folder))))
+        private_folder(os.path.dirname(os.path.abspath(str(folder))))
         os.makedirs(folder, mode=0o700, exist_ok=True)
     return folder
 
