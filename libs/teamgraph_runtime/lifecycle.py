@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import importlib
 import logging
 import signal
@@ -31,6 +32,8 @@ from teamgraph_runtime.startup import lasting_imports
 log = logging.getLogger(__name__)
 
 _RETRY_PAUSE_S = 1.0
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+"""At Python's 700, a batch outlives two collections and so brings on a pass over the whole heap."""
 
 
 class ServiceSettings(Settings):
@@ -62,6 +65,7 @@ def serve(names: Sequence[str]) -> None:
     logs.configure(settings.log_level)
     with lasting_imports():
         services = [_Service.load(name) for name in dict.fromkeys(names)]
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     uvloop.run(_serve_all(services, settings))
 
 
