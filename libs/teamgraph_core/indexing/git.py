@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -66,9 +66,13 @@ class Git:
         lines = self._lines("--literal-pathspecs", "status", *options, "--", *scopes)
         return {line[3:]: line[:2] != "D " for line in lines}
 
-    def marked_generated(self) -> set[str]:
-        marks = (":(attr:linguist-generated)", ":(attr:linguist-generated=true)")
-        return set(self._lines("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *marks))
+    def marked_generated(self, paths: Collection[str]) -> set[str]:
+        if not paths:
+            return set()
+        listed = os.fsencode("".join(f"{path}\0" for path in paths))
+        command = [*self._command, "check-attr", "-z", "--stdin", "linguist-generated"]
+        values = _run(command, self.root, check=True, given=listed).split("\0")[2::3]
+        return {path for path, value in zip(paths, values, strict=True) if value in ("set", "true")}
 
     def blob(self, id: str) -> bytes:
         """Raises OSError when the repository lacks it."""
@@ -110,9 +114,9 @@ def open_git(checkout: Checkout) -> Iterator[Git]:
             git.close()
 
 
-def _run(command: list[str], folder: Path, check: bool) -> str:
+def _run(command: list[str], folder: Path, check: bool, given: bytes = b"") -> str:
     try:
-        done = subprocess.run(command, cwd=folder, env=_environment(), capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(command, cwd=folder, env=_environment(), capture_output=True, input=given)
     except FileNotFoundError as error:
         raise Invalid("Indexing needs git, which is not on PATH. Install it.") from error
     if done.returncode and check:

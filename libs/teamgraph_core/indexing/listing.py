@@ -31,19 +31,24 @@ class Lister:
         self._exclude = exclude
         self._commits: dict[str, dict[str, str]] = {}
         self._on_disk: set[tuple[str, str]] = set()
-        self._generated = git.marked_generated()
+        self._generated: set[str] = set()
         self.skipped: dict[str, str] = {}
         """The reason, by path."""
 
     def of_commit(self, commit: str) -> dict[str, str]:
         if commit not in self._commits:
-            entries = self._git.tree(commit, self._scopes).items()
-            self._commits[commit] = {path: each.blob for path, each in entries if self._admits(path, _by_entry(each))}
+            tree = self._git.tree(commit, self._scopes)
+            self._generated |= self._git.marked_generated(tree)
+            self._commits[commit] = {
+                path: entry.blob for path, entry in tree.items() if self._admits(path, _by_entry(entry))
+            }
         return _within_limit(self._commits[commit])
 
     def of_working_tree(self, head: str | None) -> dict[str, str]:
         files = dict(self.of_commit(head)) if head else {}
-        for path, present in _within_limit(self._git.differences(self._scopes)).items():
+        differences = _within_limit(self._git.differences(self._scopes))
+        self._generated |= self._git.marked_generated(differences)
+        for path, present in differences.items():
             files.pop(path, None)
             self.skipped.pop(path, None)
             if path.endswith("/"):
