@@ -101,8 +101,8 @@ def _advice(synced: Synced, checkout: Checkout, project: dict[str, Any], wait: b
     if not (synced.files or synced.removed or synced.skipped or synced.failed):
         yield "Nothing was found to index: the path is empty, or git ignores it."
     if synced.vectors_pending:
-        meanwhile = "Search works by keyword until then" + ("." if wait else "; --wait waits for them.")
-        yield f"Texts that await a vector: {synced.vectors_pending:,}. {meanwhile}"
+        hint = "" if wait else "; `teamgraph index --wait` waits for them"
+        yield f"Texts that await a vector: {synced.vectors_pending:,}. Search works by keyword until then{hint}."
     section = checkout.policy().get("project")
     if isinstance(section, dict) and section.get("exclude", []) != project["policy"]["project"]["exclude"]:
         yield "The exclusions in teamgraph.toml are not those in force. Run `teamgraph apply`, then index again."
@@ -117,6 +117,6 @@ def _summary(synced: Synced, project: str, seconds: float) -> Iterator[str]:
         yield f"Files that differ from {tracked}, and are seen so from this checkout alone: {synced.differing:,}."
     if synced.skipped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in Counter(synced.skipped.values()).most_common())
-        yield f"Skipped {len(synced.skipped):,}: {reasons}. --json lists them."
+        yield f"Skipped {len(synced.skipped):,}: {reasons}. `teamgraph index --json` lists them."
     yield from (f"Failed: {path}: {error}" for path, error in synced.failed.items())
     yield from synced.notices
