@@ -3,15 +3,20 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from teamgraph_contracts.operations.indexing import CodeApply, FileVersion
+from teamgraph_core.errors import Conflict
 from teamgraph_memory.code.graph import ProjectCode
 from teamgraph_memory.code.links import LINKS, PENDING, changed_words, edge_changes
 from teamgraph_memory.code.nodes import STRUCTURE, FileGraph, absence, file_graph
 from teamgraph_memory.code.outlines import TRACKED, Outline, Place
 from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node, PreconditionFailed, Vector
+
+_ATTEMPTS = 20
+"""Each failure means that another replica has just written one of the same files."""
 
 
 @dataclass
@@ -23,7 +28,10 @@ class Change:
 
 
 async def apply_batch(code: ProjectCode, pace: Pace, batch: CodeApply, sender: str) -> None:
-    """`sender` is the checkout that the batch came from. A batch that was cut short is safe to apply again."""
+    """`sender` is the checkout that the batch came from. A batch that was cut short is safe to apply again.
+
+    Raises Conflict.
+    """
     for files in pace.pages(batch.files, _nodes_in):
         async with pace.step(code.project):
             await _apply(code, batch.replace(files=files, removed=[]), sender)
@@ -40,12 +48,11 @@ def _nodes_in(version: FileVersion) -> int:
 
 async def _apply(code: ProjectCode, batch: CodeApply, sender: str) -> None:
     async with code.writing:
-        while True:
+        for _ in range(_ATTEMPTS):
             await code.catch_up()
-            try:
+            with suppress(PreconditionFailed):
                 return await commit_change(code, _decide(code, batch, sender))
-            except PreconditionFailed:
-                continue
+    raise Conflict(f"The stored file was not as expected, {_ATTEMPTS} times in a row. Run `teamgraph index` again.")
 
 
 def _decide(code: ProjectCode, batch: CodeApply, sender: str) -> Change:
