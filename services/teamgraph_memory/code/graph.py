@@ -8,7 +8,7 @@ from teamgraph_memory.code.view import CodeView, Layer
 from teamgraph_memory.store.port import Cursor, CursorExpired, GraphStore
 
 _FEED_PAGE = 10_000
-_OUTLINES_AT_ONCE = 500
+_OUTLINES_AT_ONCE = 100
 
 
 class ProjectCode:

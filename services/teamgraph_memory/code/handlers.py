@@ -19,7 +19,7 @@ from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
 
-_LINKING_S = 3.0
+_LINKING_S = 6.0
 _CATCHING_UP_S = 20.0
 _VECTOR_WAIT_S = 2.0
 

@@ -51,9 +51,8 @@ def edge_changes(stored: Iterable[Edge], wanted: Iterable[Edge]) -> tuple[list[E
     """The edges to put, and those to delete."""
     before = {(edge.source, edge.type, edge.target): edge for edge in stored}
     after = {(edge.source, edge.type, edge.target): edge for edge in wanted}
-    return [edge for key, edge in after.items() if before.get(key) != edge], [
-        edge for key, edge in before.items() if key not in after
-    ]
+    put = [edge for key, edge in after.items() if before.get(key) != edge]
+    return put, [edge for key, edge in before.items() if key not in after]
 
 
 async def link_pending(code: ProjectCode, pace: Pace, budget_s: float) -> bool:

@@ -55,7 +55,7 @@ class Resolver:
         self._module = cache(lambda file, name: Module(tuple(find_module(view, file, name))))
         self._having = cache(view.having)
         self._symbols = cache(view.symbols)
-        self._methods = cache(self._read_methods)
+        self._methods = cache(_methods_called)
         self._bindings = cache(self._read_bindings)
         self._surroundings = cache(self._read_surroundings)
         self._known: dict[tuple[object, ...], Meaning] = {}
@@ -206,22 +206,15 @@ class Resolver:
 
     def _guess(self, file: Outline, call: CallSite) -> Callee | None:
         def first_two(files: Iterable[Outline]) -> list[Source]:
-            usable = (each for other in files if _may_use(file, other) for each in methods[other])
+            usable = (each for other in files if _may_use(file, other) for each in self._methods(other, call.name))
             return list(islice((each for each in usable if each != Source(file, call.caller)), 2))
 
-        methods = self._methods(call.name)
-        likely = first_two(other for other in (file, *self.imported(file)) if other in methods)
+        near = (other for other in (file, *self.imported(file)) if self._view.has(other, ("defines", call.name)))
+        likely = first_two(near)
         # A short name such as `get` is as likely a library's, so it needs the support of an import.
         if not likely and _TWO_WORDS.search(call.name):
-            likely = first_two(methods)
+            likely = first_two(self._having(("defines", call.name)))
         return Callee(likely[0], guess=True) if len(likely) == 1 else None
-
-    def _read_methods(self, name: str) -> dict[Outline, list[Source]]:
-        methods: dict[Outline, list[Source]] = {}
-        for each in self._symbols(name):
-            if "." in each.symbol and _is_method(each):
-                methods.setdefault(each.file, []).append(each)
-        return methods
 
     def _read_bindings(self, file: Outline) -> dict[str, Import]:
         bindings = {}
@@ -321,6 +314,15 @@ def _akin(one: Outline, other: Outline) -> bool:
 def _may_use(file: Outline, other: Outline) -> bool:
     """Code outside the tests does not call into them."""
     return _akin(file, other) and (is_test(file.path) or not is_test(other.path))
+
+
+def _methods_called(file: Outline, name: str) -> list[Source]:
+    ending = f".{name}"
+    return [
+        each
+        for qualified in file.definitions
+        if qualified.endswith(ending) and _is_method(each := Source(file, qualified))
+    ]
 
 
 def _is_method(source: Source) -> bool:

@@ -82,6 +82,10 @@ class CodeView:
         paths = self.tracked.paths(key).difference(self.overlay.files) | self.overlay.paths(key)
         return [file for path in sorted(paths) if (file := self.file(path))]
 
+    def has(self, file: Outline, key: Key) -> bool:
+        """Whether `having` would list one of this view's files."""
+        return file.path in (self.overlay if file.place.checkout else self.tracked).paths(key)
+
     def ending(self, path: str) -> list[Outline]:
         """The files whose path is this one, or ends in it after a slash."""
         return [file for file in self.having(("ending", _ending(path))) if f"/{file.path}".endswith(f"/{path}")]
