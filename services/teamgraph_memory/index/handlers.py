@@ -16,6 +16,7 @@ from teamgraph_contracts.operations.vectors import (
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index import vectors
 from teamgraph_memory.index.audit import audit
+from teamgraph_memory.index.heap import release_free_memory
 from teamgraph_runtime.health import REPORT_TIMEOUT_S
 from teamgraph_runtime.routes import Call, Routes
 
@@ -40,6 +41,8 @@ async def follow_the_store(memory: Memory) -> None:
             next_full_round = time.monotonic() + _FULL_ROUND_S
         await memory.indexes.follow(everything=everything)
         await memory.indexes.checkpoint()
+        if everything:
+            await asyncio.to_thread(release_free_memory)
         await memory.runtime.pause(next_full_round - time.monotonic(), memory.indexes.fell_behind)
         await asyncio.sleep(_GATHER_S)
 

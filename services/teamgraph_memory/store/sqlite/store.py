@@ -152,7 +152,7 @@ class SqliteStore:
             db = sqlite3.connect(self._path, lock_wait_s, isolation_level=None, check_same_thread=False)
             try:
                 # fullfsync is what makes FULL durable on macOS; elsewhere it does nothing.
-                for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "cache_size = -32768"):
+                for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "cache_size = -8192"):
                     db.execute(f"PRAGMA {pragma}")
             except sqlite3.Error:
                 db.close()
