@@ -13,6 +13,15 @@ PARTITION = "MATCH (p:_Partition {name: $partition}) USING INDEX SEEK p:_Partiti
 LOCK = "SET p.locked = true REMOVE p.locked"
 
 
+def for_each(variable: str, *, replan: bool = False) -> str:
+    """Go through the parameter `each={"items": [...]}`.
+
+    Planning a statement costs more than running it on a batch. Neo4j plans again for each size of list, unless the
+    list is inside a map, and as the graph grows, which helps only where the hints leave it a choice.
+    """
+    return f"{'' if replan else 'CYPHER replan=skip '}UNWIND $each.items AS {variable}"
+
+
 def by_id(variable: str, id: str) -> str:
     return f"MATCH ({variable}:_Node {{id: {id}}}) USING INDEX SEEK {variable}:_Node(id)"
 
@@ -24,7 +33,7 @@ def changed_after(label: str, revision: str = "$after") -> str:
 
 
 async def get(tx: Transaction, ids: Sequence[str]) -> dict[str, Node]:
-    found = await _nodes(tx, f"UNWIND $ids AS id {by_id('n', 'id')}", ids=list(set(ids)))
+    found = await _nodes(tx, f"{for_each('id')} {by_id('n', 'id')}", each={"items": list(set(ids))})
     return {node.id: node for node in found}
 
 
@@ -63,16 +72,16 @@ async def edges(
     edge = f"[r:{names}]" if types else "[r]"
     step = {"out": f"-{edge}->", "in": f"<-{edge}-", "both": f"-{edge}-"}[direction]
     # The other end is tested as a value. As a label in the pattern, it would tempt the planner to start from there.
-    query = f"""UNWIND $ids AS id {by_id("n", "id")} MATCH (n){step}(other) WHERE other._label <> ''
+    query = f"""{for_each("id", replan=True)} {by_id("n", "id")} MATCH (n){step}(other) WHERE other._label <> ''
         WITH DISTINCT r WITH r, startNode(r).id AS source, type(r) AS type, endNode(r).id AS target
         ORDER BY source, type, target {_limit(limit)}"""
-    found = await collect(tx, "[source, type, target, properties(r)]", query, ids=list(ids), limit=limit)
+    found = await collect(tx, "[source, type, target, properties(r)]", query, each={"items": list(ids)}, limit=limit)
     return [Edge(*row) for row in found]
 
 
 async def vectors(tx: Transaction, ids: Sequence[str]) -> dict[str, Vector]:
-    query = "UNWIND $ids AS id MATCH (v:_Vector {node: id}) USING INDEX SEEK v:_Vector(node)"
-    found = await collect(tx, "[id, v.model, v.digest, v.data]", query, ids=list(ids))
+    query = f"{for_each('id')} MATCH (v:_Vector {{node: id}}) USING INDEX SEEK v:_Vector(node)"
+    found = await collect(tx, "[id, v.model, v.digest, v.data]", query, each={"items": list(ids)})
     return {id: Vector(id, model, digest, bytes(data)) for id, model, digest, data in found if data is not None}
 
 

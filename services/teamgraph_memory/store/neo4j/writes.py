@@ -8,15 +8,16 @@ from typing import Any
 
 from teamgraph_memory.store import commits, feed
 from teamgraph_memory.store.neo4j.connection import Transaction, collect, column, rows
-from teamgraph_memory.store.neo4j.reads import LOCK, PARTITION, by_id, changed_after
+from teamgraph_memory.store.neo4j.reads import LOCK, PARTITION, by_id, changed_after, for_each
 from teamgraph_memory.store.port import Commit, Edge, Node
 
 BATCH = 5000
 """How much one transaction deletes of a partition. Neo4j holds a whole transaction in memory."""
 
 _Batch = tuple[str, Sequence[Any]]
-"""A statement, to be run for each `row` of a list."""
+"""A statement, and the list that it goes through."""
 
+_EACH, _EACH_REPLANNED = for_each("row"), for_each("row", replan=True)
 _DELETE_NODE = "OPTIONAL MATCH (v:_Vector {node: n.id}) USING INDEX SEEK v:_Vector(node) DETACH DELETE n, v"
 _OWN_PROPERTIES = "n._partition = $partition, n._version = $revision, n._changed = $revision"
 _ENDS = f"{by_id('a', 'row.source')} WITH row, a {by_id('b', 'row.target')} WITH row, a, b"
@@ -35,7 +36,7 @@ async def commit(tx: Transaction, change: Commit) -> int:
     shared = {"partition": change.partition, "revision": revision, "now": time.time()}
     for statement, batch in (*_deletions(plan), *_puts(plan, stored), *_attachments(plan)):
         if batch:
-            await rows(tx, f"UNWIND $batch AS row {statement}", batch=batch, **shared)
+            await rows(tx, statement, each={"items": batch}, **shared)
     return int(revision)
 
 
@@ -69,24 +70,25 @@ async def drop_some(tx: Transaction, partition: str) -> bool:
 
 
 async def _stored(tx: Transaction, ids: list[str]) -> dict[str, commits.Stored]:
-    query = f"UNWIND $ids AS id {by_id('n', 'id')}"
-    found = await collect(tx, "[id, n._partition, n._label, n._version]", query, ids=ids)
+    query = f"{for_each('id')} {by_id('n', 'id')}"
+    found = await collect(tx, "[id, n._partition, n._label, n._version]", query, each={"items": ids})
     return {id: commits.Stored(*rest) for id, *rest in found}
 
 
 async def _referrers(tx: Transaction, change: Commit) -> list[str]:
     if not change.delete_nodes:
         return []
-    query = f"""UNWIND $ids AS id {by_id("n", "id")}
+    query = f"""{for_each("id", replan=True)} {by_id("n", "id")}
         MATCH (n)<--(source) WHERE source._partition = $partition RETURN DISTINCT source.id"""
-    return await column(tx, query, ids=list(change.delete_nodes), partition=change.partition)
+    return await column(tx, query, each={"items": list(change.delete_nodes)}, partition=change.partition)
 
 
 def _deletions(plan: commits.Plan) -> Iterator[_Batch]:
     for kind, batch in _by_type(plan.delete_edges).items():
-        yield f"{_ENDS} MATCH (a)-[r:`{kind}`]->(b) DELETE r", batch
-    yield f"{by_id('n', 'row')} {_DELETE_NODE}", plan.delete_nodes
-    yield "CREATE (:_Tombstone {node: row, _partition: $partition, _changed: $revision, time: $now})", plan.delete_nodes
+        yield f"{_EACH_REPLANNED} {_ENDS} MATCH (a)-[r:`{kind}`]->(b) DELETE r", batch
+    yield f"{_EACH} {by_id('n', 'row')} {_DELETE_NODE}", plan.delete_nodes
+    tombstone = "(:_Tombstone {node: row, _partition: $partition, _changed: $revision, time: $now})"
+    yield f"{_EACH} CREATE {tombstone}", plan.delete_nodes
 
 
 def _puts(plan: commits.Plan, stored: Mapping[str, commits.Stored]) -> Iterator[_Batch]:
@@ -98,21 +100,22 @@ def _puts(plan: commits.Plan, stored: Mapping[str, commits.Stored]) -> Iterator[
         relabel = f"REMOVE n:`{old}` SET n:`{node.label}`" if old != node.label else ""
         batches[f"{by_id('n', 'row.id')} {relabel}"].append(_row(node))
     for opening, batch in batches.items():
-        yield f"{opening} SET n = row, {_OWN_PROPERTIES}", batch
+        yield f"{_EACH} {opening} SET n = row, {_OWN_PROPERTIES}", batch
     yield (
-        "MATCH (t:_Tombstone {node: row}) USING INDEX SEEK t:_Tombstone(node) WHERE t._partition = $partition DELETE t",
+        f"""{_EACH} MATCH (t:_Tombstone {{node: row}}) USING INDEX SEEK t:_Tombstone(node)
+        WHERE t._partition = $partition DELETE t""",
         [node.id for node in plan.create],
     )
 
 
 def _attachments(plan: commits.Plan) -> Iterator[_Batch]:
     for kind, batch in _by_type(plan.edges).items():
-        yield f"{_ENDS} MERGE (a)-[r:`{kind}`]->(b) SET r = row.props", batch
+        yield f"{_EACH} {_ENDS} MERGE (a)-[r:`{kind}`]->(b) SET r = row.props", batch
     yield (
-        "MERGE (v:_Vector {node: row.node}) SET v = row",
+        f"{_EACH_REPLANNED} MERGE (v:_Vector {{node: row.node}}) SET v = row",
         [{"node": each.node, "model": each.model, "digest": each.digest, "data": each.values} for each in plan.vectors],
     )
-    yield f"{by_id('n', 'row')} SET n._changed = $revision", plan.touched
+    yield f"{_EACH} {by_id('n', 'row')} SET n._changed = $revision", plan.touched
 
 
 def _row(node: Node) -> dict[str, Any]:
