@@ -23,5 +23,5 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
         open_embedder(is_urgent=True) as embedder,
         open_indexes(store, home() / "index", embedder.model if embedder else "") as indexes,
     ):
-        store = announcing(store, runtime.bus)
+        store = announcing(store, runtime.bus, indexes)
         yield Memory(runtime, store, indexes, Pace(indexes), CodeGraph(store), embedder, RecallLog(), Library(store))

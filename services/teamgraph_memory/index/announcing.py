@@ -3,17 +3,20 @@
 from typing import Any, cast
 
 from teamgraph_contracts.operations.search import COMMITTED, Committed
+from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.store.port import Commit, GraphStore
 from teamgraph_runtime.bus import Bus
 
 
 class _Announcing:
-    def __init__(self, store: GraphStore, bus: Bus) -> None:
+    def __init__(self, store: GraphStore, bus: Bus, indexes: Indexes) -> None:
         self._store = store
         self._bus = bus
+        self._indexes = indexes
 
     async def commit(self, commit: Commit) -> int:
         revision = await self._store.commit(commit)
+        self._indexes.offer(commit, revision)
         await self._bus.announce(COMMITTED, Committed(partition=commit.partition))
         return revision
 
@@ -21,5 +24,5 @@ class _Announcing:
         return getattr(self._store, name)
 
 
-def announcing(store: GraphStore, bus: Bus) -> GraphStore:
-    return cast(GraphStore, _Announcing(store, bus))
+def announcing(store: GraphStore, bus: Bus, indexes: Indexes) -> GraphStore:
+    return cast(GraphStore, _Announcing(store, bus, indexes))

@@ -1,15 +1,16 @@
 """What one partition's index holds, and how a change in the store is applied to it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from teamgraph_memory.index.adjacency import Adjacency, Link
 from teamgraph_memory.index.arrays import Mask, Saved
-from teamgraph_memory.index.documents import digest, embedded_text, is_searchable, keyword_terms
+from teamgraph_memory.index.documents import is_searchable, keyword_terms
 from teamgraph_memory.index.keywords import Keywords
 from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.index.rows import Rows
+from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import Edge, Node, Vector
 
 # No walk takes these: thousands of nodes share an agent or a command.
@@ -54,10 +55,22 @@ class Contents:
             if self.rows["version"][row] != node.version:
                 self.rows.put(row, node)
                 terms[row] = keyword_terms(node) if is_searchable(node) else ()
-            self._put_vector(row, node, update.vectors.get(node.id))
+            self._put_vector(row, update.vectors.get(node.id))
             self.adjacency.put(row, outgoing[node.id])
         self.keywords.put(terms)
         return forgot
+
+    def put_vectors(self, vectors: Iterable[Vector]) -> None:
+        for vector in vectors:
+            if (row := self.rows.find(vector.node)) is not None:
+                self._put_vector(row, vector)
+
+    def holds(self, node_id: str) -> bool:
+        return (row := self.rows.find(node_id)) is not None and bool(self.rows["version"][row])
+
+    def is_current(self, node_id: str, digest: str) -> bool:
+        """Whether this is the digest of the text that the node has to embed."""
+        return (row := self.rows.find(node_id)) is not None and 0 != self.rows["embedded"][row] == key(digest)
 
     def without_vector(self) -> Mask:
         missing: Mask = (self.rows["kind"] > 0) & ~self.matrix.present(len(self.rows))
@@ -71,12 +84,8 @@ class Contents:
             "adjacency": self.adjacency.saved(),
         }
 
-    def _put_vector(self, row: int, node: Node, vector: Vector | None) -> None:
-        if (
-            vector
-            and is_searchable(node)
-            and (vector.model, vector.digest) == (self._model, digest(embedded_text(node)))
-        ):
+    def _put_vector(self, row: int, vector: Vector | None) -> None:
+        if vector and vector.model == self._model and self.is_current(vector.node, vector.digest):
             self.matrix.put(row, vector.values)
         else:
             self.matrix.remove(row)

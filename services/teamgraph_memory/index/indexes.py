@@ -13,7 +13,7 @@ from teamgraph_core.locks import locked
 from teamgraph_memory.index.contents import Contents
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.index.partition import PartitionIndex
-from teamgraph_memory.store.port import GraphStore
+from teamgraph_memory.store.port import Commit, GraphStore
 
 T = TypeVar("T")
 
@@ -43,6 +43,11 @@ class Indexes:
 
     def as_last_read(self) -> dict[str, Contents]:
         return {name: index.contents for name, index in self._partitions.items() if index.contents}
+
+    def offer(self, commit: Commit, revision: int) -> None:
+        """Hand over a commit that this replica made. Whoever asks for the index next waits for it."""
+        if index := self._partitions.get(commit.partition):
+            self._start(index.absorb(commit, revision))
 
     def note_commit(self, partition: str) -> None:
         self._behind.add(partition)
@@ -86,10 +91,13 @@ class Indexes:
 
     async def _to_the_end(self, work: Coroutine[Any, Any, T]) -> T:
         """A caller's deadline must not cut short a rebuild or a write, which the next caller would only start again."""
+        return await asyncio.shield(self._start(work))
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._running.add(task)
         task.add_done_callback(self._running.discard)
-        return await asyncio.shield(task)
+        return task
 
 
 @asynccontextmanager

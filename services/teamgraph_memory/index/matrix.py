@@ -85,5 +85,7 @@ def _signs(vectors: Floats) -> Ints:
 
 
 def _unit(vector: Floats) -> Floats:
-    unit: Floats = np.nan_to_num(vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
-    return unit
+    length = float(np.linalg.norm(vector))
+    return (
+        (vector / length).astype(np.float32, copy=False) if 0 < length < np.inf else np.zeros(len(vector), np.float32)
+    )

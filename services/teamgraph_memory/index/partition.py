@@ -4,13 +4,13 @@ import asyncio
 import math
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from teamgraph_memory.index import snapshot
 from teamgraph_memory.index.contents import Contents, Update
 from teamgraph_memory.index.documents import is_searchable
-from teamgraph_memory.store.port import Cursor, CursorExpired, GraphStore
+from teamgraph_memory.store.port import Commit, Cursor, CursorExpired, GraphStore, Node
 
 # A step blocks the event loop, and this many nodes take some tens of milliseconds.
 _NODES_A_STEP = 250
@@ -66,6 +66,24 @@ class PartitionIndex:
                 if not changes.more:
                     return contents
 
+    async def absorb(self, commit: Commit, revision: int) -> None:
+        """Spare reading back a commit of this replica, if it is the next one and states its whole effect.
+
+        Should the store have been replaced meanwhile, the cursor keeps its old epoch, and so expires.
+        """
+        async with self._reading:
+            contents, cursor = self._contents, self._cursor
+            if not contents or not cursor or cursor.began or not 0 < cursor.revision == revision - 1:
+                return
+            if not _only_adds(commit, contents):
+                return
+            for update in _updates(commit, revision):
+                contents.apply(update)
+                await asyncio.sleep(0)
+            contents.put_vectors(commit.vectors)
+            self._cursor = Cursor(cursor.epoch, revision)
+            self._unsaved += len(commit.nodes) + len(commit.vectors)
+
     async def checkpoint(self) -> None:
         """Write the snapshot. Searches and updates go on meanwhile. Raises OSError."""
         async with self._saving:
@@ -103,3 +121,23 @@ class PartitionIndex:
             return Contents(self._model, saved.parts), saved.cursor
         shutil.rmtree(self._folder, ignore_errors=True)
         return Contents(self._model, {}), None
+
+
+def _only_adds(commit: Commit, contents: Contents) -> bool:
+    """Whether it brings nothing but new nodes, edges among those, and vectors."""
+    new = {node.id for node in commit.nodes}
+    if commit.delete_nodes or commit.delete_edges or any(map(contents.holds, new)):
+        return False
+    return all(edge.source in new and edge.target in new for edge in commit.edges)
+
+
+def _updates(commit: Commit, revision: int) -> Iterator[Update]:
+    """New nodes and their edges, as the store would return them."""
+    nodes = list({node.id: node for node in commit.nodes}.values())
+    edges = {(edge.source, edge.type, edge.target): edge for edge in commit.edges}.values()
+    for start in range(0, len(nodes), _NODES_A_STEP):
+        page = {}
+        for node in nodes[start : start + _NODES_A_STEP]:
+            props = {name: value for name, value in node.props.items() if value is not None}
+            page[node.id] = Node(node.id, node.label, props, commit.partition, revision)
+        yield Update(list(page.values()), [], [edge for edge in edges if edge.source in page], {})

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teamgraph_memory.index.arrays import Mask, Saved, with_room
-from teamgraph_memory.index.documents import KINDS, is_searchable, speaker_name, tells_time
+from teamgraph_memory.index.documents import KINDS, digest, embedded_text, is_searchable, speaker_name, tells_time
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.index.vocabularies import Paths, Symbols
 from teamgraph_memory.store.port import Node
@@ -19,6 +19,7 @@ from teamgraph_memory.store.port import Node
 _COLUMNS = {
     "version": np.int64,  # 0 while only an edge has named the node
     "kind": np.int8,  # 0 when it is not searchable
+    "embedded": np.int64,  # the digest of the text that its vector must be made of
     "is_file": np.bool_,
     "path": np.int32,  # a place in `paths`
     "symbol": np.int32,  # a place in `symbols`
@@ -124,6 +125,7 @@ class Rows:
         return {
             "version": node.version,
             "kind": kind_code(props["kind"]) if is_searchable(node) else 0,
+            "embedded": key(digest(embedded_text(node))) if is_searchable(node) else 0,
             "is_file": node.label == "File",
             "path": self.paths.add(path),
             "symbol": self.symbols.add(symbol),

@@ -11,7 +11,7 @@ from teamgraph_core.home import private_folder
 from teamgraph_memory.index.arrays import Saved
 from teamgraph_memory.store.port import Cursor
 
-FORMAT = 5
+FORMAT = 6
 """Raise it when terms, columns or embedded text change: every index is then rebuilt."""
 _FILE = "snapshot.npz"
 

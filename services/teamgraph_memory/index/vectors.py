@@ -38,7 +38,8 @@ async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) 
             await memory.indexes.current(partition)
     indexes = memory.indexes.as_last_read()
     waiting, ids = backlog(indexes), _most_urgent(indexes, limit, skip)
-    texts, room = [], MAX_BATCH_CHARS
+    texts: list[PendingText] = []
+    room = MAX_BATCH_CHARS
     for page in memory.pace.pages(ids):
         async with memory.pace.step():
             nodes = await memory.store.get(page)
@@ -51,21 +52,16 @@ async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) 
 
 
 async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector]) -> None:
-    for page in memory.pace.pages(vectors):
-        async with memory.pace.step():
-            await _store_page(memory, model, page)
-
-
-async def _store_page(memory: Memory, model: str, vectors: Sequence[TextVector]) -> None:
-    nodes = await memory.store.get([vector.node for vector in vectors])
-    current: dict[str, list[Vector]] = defaultdict(list)
+    by_partition = defaultdict(list)
     for vector in vectors:
-        node = nodes.get(vector.node)
-        if node and is_searchable(node) and digest(embedded_text(node)) == vector.digest:
-            current[node.partition].append(Vector(node.id, model, vector.digest, _decoded(vector)))
-    for partition, batch in current.items():
-        await memory.store.commit(Commit(partition, vectors=batch))
-        await memory.indexes.current(partition)
+        by_partition[vector.partition].append(vector)
+    for partition, batch in by_partition.items():
+        for page in memory.pace.pages(batch):
+            async with memory.pace.step(partition):
+                index = await memory.indexes.current(partition)
+                current = [each for each in page if index.is_current(each.node, each.digest)]
+                if stored := [Vector(each.node, model, each.digest, _decoded(each)) for each in current]:
+                    await memory.store.commit(Commit(partition, vectors=stored))
 
 
 async def await_vectors(memory: Memory, partition: str, session: str, wait_s: float) -> int:

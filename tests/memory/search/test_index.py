@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from teamgraph_memory.index.documents import digest
-from tests.support.indexing import indexed
+from tests.support.indexing import index, indexed
 from tests.support.searching import search, turns
 from tests.support.waiting import eventually
 
@@ -86,6 +86,22 @@ def test_after_many_edits_the_index_ranks_like_a_new_one(wordy):
     (state,) = wordy.call_as_service("search_index_check", partition=project.id, rebuild=True)["indexes"]
     assert (state["entries"], state["differences"], state["rebuilt"]) == (len(notes), 0, True)
     assert scores() == [pytest.approx(each, abs=1e-3) for each in before]
+
+
+def test_an_index_that_took_its_own_commits_ranks_like_one_read_from_the_store(deployment):
+    files = {f"m{n}.py": f"import m{n + 1}\n\ndef f{n}():\n    m{n + 1}.f{n + 1}('{'fir ' * n}')\n" for n in range(9)}
+    project = deployment.project(files=files)
+    project.owner.memory_search(query="fir")
+    index(project, vectors=True)
+
+    def ranked():
+        found = project.owner.memory_search(query="fir f4", limit=20)
+        return {hit["id"]: hit["score"] for hit in found["hits"]}, found.get("notices")
+
+    scores, notices = ranked()
+    (state,) = deployment.call_as_service("search_index_check", partition=project.id, rebuild=True)["indexes"]
+    assert (state["differences"], state["vectors_pending"], notices, len(scores) > 7) == (0, 0, None, True)
+    assert ranked() == (pytest.approx(scores, abs=1e-3), None)
 
 
 def test_search_goes_on_when_the_index_cannot_be_written(wordy):
