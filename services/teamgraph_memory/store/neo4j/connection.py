@@ -24,8 +24,14 @@ _URI_FORM = (
     "NEO4J_URI must look like bolt://host:7687 or neo4j+s://host. Credentials go in NEO4J_USER and NEO4J_PASSWORD."
 )
 
-_RACES = ("Neo.ClientError.Statement.EntityNotFound", "Neo.ClientError.Schema.ConstraintValidationFailed")
+_RACES = (
+    "Neo.ClientError.Statement.EntityNotFound",
+    "Neo.ClientError.Schema.ConstraintValidationFailed",
+    # The driver retries this too, but on a busy server one attempt can use up its time.
+    "Neo.TransientError.Transaction.DeadlockDetected",
+)
 """What a concurrent commit to another partition can cause. Running the work again sees that commit."""
+_RACES_LOST = 4
 
 _SETTING_FOR = {
     "Neo.ClientError.Security.": "NEO4J_USER and NEO4J_PASSWORD",
@@ -81,12 +87,13 @@ class Connection:
         with self._translated():
             async with self._driver.session(database=self._database) as session:
                 bounded = unit_of_work(timeout=TRANSACTION_S)(work)
-                try:
-                    return await session.execute_write(bounded, *arguments, **keywords)
-                except exceptions.ClientError as error:
-                    if error.code not in _RACES:
-                        raise
-                    return await session.execute_write(bounded, *arguments, **keywords)
+                for _ in range(_RACES_LOST):
+                    try:
+                        return await session.execute_write(bounded, *arguments, **keywords)
+                    except exceptions.Neo4jError as error:
+                        if error.code not in _RACES:
+                            raise
+                return await session.execute_write(bounded, *arguments, **keywords)
 
     async def read(self, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
         """Like `transact`, for work of one statement that changes nothing: one trip to the server, and not three."""
