@@ -73,7 +73,8 @@ class Webhook(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    with Deployment(tmp_path_factory.mktemp("team"), "gateway", "broker", "memory") as deployment:
+    services, settings = ("gateway", "broker", "memory"), {"TEAMGRAPH_EMBEDDER": "none"}
+    with Deployment(tmp_path_factory.mktemp("team"), *services, settings=settings) as deployment:
         yield deployment
 
 
@@ -139,8 +140,8 @@ def test_what_a_killed_agent_held_returns_by_itself_and_its_late_finish_is_refus
 
 def test_a_run_survives_a_kill_of_the_broker_at_every_step(stack):
     """The broker dies with one completion acknowledged, or in flight. Either way it counts once."""
-    run = TeamRun(stack.project(TEAM))
-    with ThreadPoolExecutor(1) as pool:
+    run, replies = TeamRun(stack.project(TEAM)), []
+    with ThreadPoolExecutor(len(STANDARD)) as pool:
         for number, step in enumerate(STANDARD):
             arguments = {"action": "complete", "id": run.id, "step": step.name, **run.work(step)}
             for role in step.roles:
@@ -155,7 +156,9 @@ def test_a_run_survives_a_kill_of_the_broker_at_every_step(stack):
                 first.result()
             stack.kill("broker")
             stack.start("broker")
-            assert first.result() == complete()
+            # The gateway sends a lost call again only after seconds, by when the run has moved on.
+            replies.append((first, complete()))
+    assert [first.result() for first, _ in replies] == [repeated for _, repeated in replies]
     finished = run.show()
     assert finished["status"] == "finished"
     turns = [(step.name, role) for step in STANDARD for role in step.roles]

@@ -45,18 +45,19 @@ def test_an_mcp_client_gets_the_cited_answer_and_none_of_the_steps(shop, chat):
     assert "order.age" not in result.model_dump_json()
 
 
-def test_after_a_restart_an_expert_has_its_own_findings_and_no_others(staffed, shop, chat):
-    dev = shop.agent("dev")
-    chat.will(
-        READ_REFUND,
-        REFUND_ANSWER,
-        Call("read_file", {"path": "auth/guard.py"}),
-        "Guests get no refunds (auth/guard.py:2).",
-    )
+def test_a_kill_loses_no_question_and_each_expert_keeps_its_own_findings(staffed, shop, chat):
+    dev, guests = shop.agent("dev"), "Guests get no refunds (auth/guard.py:2)."
+    slow, reached, release = held("Too late.")
+    chat.will(READ_REFUND, REFUND_ANSWER, slow, Call("read_file", {"path": "auth/guard.py"}), guests)
     first = ask(dev)
-    ask(dev, "Do guests get refunds?", "auth")
+    ask(dev, "Do guests get refunds?", "auth", timeout_s=0)
+    assert reached.wait(90)
     staffed.kill("experts")
+    release.set()
     staffed.start("experts")
+    [letter] = eventually(lambda: dev.message_wait()["messages"])
+    assert guests in letter["text"]
+    assert dev.session_info(domain="auth")["questions"] == 1
 
     shop.write({"docs/orders.md": "Refunds go back as vouchers.\n"})
     chat.will(Call("earlier_steps", {"finding_id": first["id"]}), REFUND_ANSWER)
@@ -131,19 +132,6 @@ def test_one_experts_questions_queue_across_replicas_and_late_answers_come_as_ma
     assert dev.expert_answer(id=first["id"])["answer"] == REFUND_ANSWER
     with pytest.raises(NotFound):
         shop.agent("tester").expert_answer(id=first["id"])
-
-
-def test_a_question_outlives_the_replica_that_was_working_on_it(staffed, shop, chat):
-    dev = shop.agent("dev")
-    slow, reached, release = held("Too late.")
-    chat.will(slow, REFUND_ANSWER)
-    ask(dev, timeout_s=0)
-    assert reached.wait(90)
-    staffed.kill("experts")
-    release.set()
-    staffed.start("experts")
-    [letter] = eventually(lambda: dev.message_wait()["messages"])
-    assert REFUND_ANSWER in letter["text"]
 
 
 def test_a_repeated_call_is_investigated_once(shop, chat):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.gateway.dashboard.scene import PATIENT, Scene, play_demo
-from tests.support.browser import await_loaded, card, go_to, sign_in
+from tests.support.browser import await_loaded, blank_page, card, go_to, sign_in
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
 
@@ -23,10 +23,22 @@ def scene(tmp_path_factory):
         yield Scene(deployment.owner, play_demo(deployment), MARKUP).play()
 
 
+@pytest.fixture(scope="module")
+def signed_in(scene, browser):
+    with blank_page(browser) as page:
+        sign_in(page, scene.owner)
+        yield page, page.url, page.viewport_size
+
+
 @pytest.fixture
-def page(page, scene):
+def page(signed_in, scene):
+    """The Team view, freshly loaded. The tests share a tab, because opening one takes as long as most of them."""
+    page, address, viewport = signed_in
     scene.show_life()
-    sign_in(page, scene.owner)
+    page.set_viewport_size(viewport)
+    page.evaluate("address => history.replaceState(null, '', address)", address)
+    page.reload()
+    expect(page.get_by_role("navigation")).to_be_visible()
     return page
 
 

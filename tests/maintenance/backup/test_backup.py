@@ -1,4 +1,4 @@
-"""Backup, restore and forgetting, through the command. The stack is this module's own, since a restore replaces it."""
+"""Backup, restore and forgetting. The stack is this module's own, since a restore replaces it."""
 
 import asyncio
 import json
@@ -9,8 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.backup import BACKUP_PLAN, BACKUP_READ
 from teamgraph_core.client import Client
 from teamgraph_core.errors import Conflict, Forbidden, NotFound, Unauthenticated, Unavailable
+from teamgraph_runtime.archive import transfer
+from teamgraph_runtime.archive.file import ArchiveReader
 from tests.support import archives, sample
 from tests.support.deployment import Deployment, system_nats_server
 from tests.support.project import Api
@@ -34,14 +38,37 @@ def solo(tmp_path_factory):
 def team(neo4j_deployment, tmp_path):
     """A project on the shared Neo4j deployment, which is put back as it was."""
     project = neo4j_deployment.project()
-    project.cli("backup", tmp_path / "as-it-was")
+    archive = back_up(project, tmp_path / "as-it-was")
     yield project
-    project.cli("restore", tmp_path / "as-it-was", "--no-undo-copy")
+    restore(project, archive)
+
+
+class Owner:
+    """Makes the command's calls from this process, where the command itself is not what a test is about."""
+
+    def __init__(self, project):
+        self._client = project.deployment.owner
+
+    def call(self, operation, request):
+        reply = self._client.call(operation.name, request.arguments(), timeout_s=operation.timeout_s, retry_for_s=30)
+        return operation.reply.model_validate(reply)
+
+    async def plan(self):
+        return self.call(BACKUP_PLAN, NoArguments())
+
+    async def read(self, request):
+        return self.call(BACKUP_READ, request)
 
 
 def back_up(project, file):
-    project.cli("backup", file)
+    asyncio.run(transfer.back_up(Owner(project), file))
     return file
+
+
+def restore(project, file):
+    with file.open("rb") as opened:
+        archive = ArchiveReader(opened, str(file))
+        transfer.restore(archive, archive.check().header, Owner(project), lambda records: None)
 
 
 def texts(agent):
@@ -65,7 +92,8 @@ def on_the_bus(deployment):
 def test_everything_moves_from_sqlite_to_neo4j_and_back(solo, team, tmp_path):
     project, tokens = sample.fill(solo)
     answers = sample.ask(solo.url, tokens)
-    first = back_up(project, tmp_path / "solo.jsonl.gz")
+    first = tmp_path / "solo.jsonl.gz"
+    project.cli("backup", first)
 
     restored = json.loads(team.cli("restore", first, "--json").stdout)
 
@@ -77,7 +105,7 @@ def test_everything_moves_from_sqlite_to_neo4j_and_back(solo, team, tmp_path):
 
     Api(Client(team.deployment.url, tokens["dev"])).memory_save(text="Written by the team")
     answers = sample.ask(team.deployment.url, tokens)
-    project.cli("restore", back_up(team, second))
+    restore(project, back_up(team, second))
     assert sample.ask(solo.url, tokens) == answers
     assert first.stat().st_mode & 0o077 == 0
     assert not any(token in str(archives.lines(first)) for token in tokens.values())
@@ -105,7 +133,7 @@ def test_a_restore_rolls_data_back_but_not_access_and_can_be_undone(solo, tmp_pa
         leaver.whoami()
     with pytest.raises(NotFound):
         later_project.owner.project_get()
-    project.cli("restore", undo)
+    restore(project, Path(undo))
     assert texts(dev) == ["after", "before"]
 
 
@@ -119,7 +147,7 @@ def test_a_login_revoked_here_does_not_come_back_with_a_forgotten_projects_token
     (login,) = (token for token in solo.owner.call("token_list")["tokens"] if token["person"] == "lin")
     solo.owner.call("token_revoke", {"id": login["id"]})
 
-    project.cli("restore", archive, "--no-undo-copy")
+    assert json.loads(project.cli("restore", archive, "--no-undo-copy", "--json").stdout)["undo_copy"] is None
 
     with pytest.raises(Unauthenticated, match="login behind this token has ended"):
         agent.whoami()
@@ -165,7 +193,7 @@ def test_a_backup_under_writes_holds_all_that_was_acknowledged_and_no_half_commi
     kept = chain[: len(successors)]
     assert len(kept) >= acknowledged
     assert successors == dict(zip(kept, [*kept[1:], None], strict=True))
-    project.cli("restore", archive, "--no-undo-copy")
+    restore(project, archive)
     assert project.owner.message_status(id=80)["messages"][0]["text"].startswith("79 mail")
     assert dev.transcript_ingest(session="long", turns=turns)["stored"] == 0
     project.owner.project_forget(id=project.id)
@@ -186,7 +214,7 @@ def test_a_stream_of_a_later_feature_is_included(solo, tmp_path):
     archive = back_up(project, tmp_path / "archive")
     asyncio.run(on_bus(lambda streams: streams.jetstream.delete_stream("TG_LATER")))
 
-    project.cli("restore", archive, "--no-undo-copy")
+    restore(project, archive)
 
     assert [stored.data for name, stored in on_the_bus(solo) if name == "TG_LATER"] == [content]
 
@@ -282,7 +310,7 @@ def test_a_forgotten_repository_is_not_named_in_the_teams_knowledge(solo, tmp_pa
     assert origin in str(archives.graph(back_up(project, tmp_path / "before")))
     assert "Did you mean 'shop'?" in project.cli("projects", "forget", "shpo", "--yes", status=1).stderr
 
-    project.cli("projects", "forget", project.id, "--yes")
+    project.owner.project_forget(id=project.id)
 
     assert origin not in str(archives.lines(back_up(project, tmp_path / "after")))
 
