@@ -24,7 +24,10 @@ Glob = Annotated[str, Field(max_length=1024), AfterValidator(_glob)]
 
 
 class PathGrants(Request):
-    """Globs, relative to the repository. The last match decides, and one that starts with `!` takes paths away."""
+    """Globs, relative to the repository. The last match decides, and one that starts with `!` takes paths away.
+
+    The defaults hold for an empty table. Once it has any key, a left-out `create`, `modify` or `delete` grants nothing.
+    """
 
     read: list[Glob] = ["**"]
     create: list[Glob] = ["**"]
