@@ -72,9 +72,8 @@ def _object_ids(root: Path, paths: Sequence[str]) -> list[str]:
 
 def _differences(root: Path, command: str, *arguments: str) -> dict[str, tuple[str, str]]:
     """Each path's fingerprint before and after."""
-    fields = _git(root, command, "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", *arguments, "--").split(
-        "\0"
-    )
+    listing = _git(root, command, "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", *arguments, "--")
+    fields = listing.split("\0")
     found = {}
     for summary, path in zip(fields[:-1:2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = summary.removeprefix(":").split()

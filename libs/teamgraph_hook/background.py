@@ -11,7 +11,7 @@ from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.events import Moment, Payload
 from teamgraph_hook.session import Session
 
-_GATHERED = 20
+_GATHERED = 50
 
 
 def spool_of(session: Session) -> Spool:

@@ -87,6 +87,11 @@ def mail_entry(message: Payload) -> str:
     return f"- {message['kind']} {message['id']} from {message['sender']}: {quoted(preview)}"
 
 
+def first_of(entries: list[str], most: int) -> list[str]:
+    """And a count of the rest."""
+    return entries if len(entries) <= most else [*entries[:most], f"- and {len(entries) - most} more"]
+
+
 def quoted(text: str) -> str:
     """Indented, so that someone else's text cannot pass for a heading or an entry of ours."""
     return text.rstrip().replace("\n", "\n  ")

@@ -1,16 +1,16 @@
 """Telling a session about its mail, once. Only the agent's own `message_wait` or answer makes a message read."""
 
-from teamgraph_hook.context import Section, mail_entry
+from teamgraph_hook.context import Section, first_of, mail_entry
 from teamgraph_hook.events import Payload
-from teamgraph_hook.records import SessionRecord
+from teamgraph_hook.records import SessionRecord, State
 
 WAKE_CALL = "You have mail from your team."
 HOW_TO = "Read it with message_wait, and acknowledge it. Answer each request once, with message_send and reply_to."
 _LISTED = 8
 
 
-def watch_arguments(record: SessionRecord, timeout_s: float = 0) -> Payload:
-    return {"newer_than": record.read().get("mail_told", 0), "timeout_s": timeout_s}
+def watch_arguments(state: State) -> Payload:
+    return {"newer_than": state.get("mail_told", 0), "timeout_s": 0}
 
 
 def claim_untold(record: SessionRecord, mail: Payload) -> list[Payload]:
@@ -24,8 +24,7 @@ def claim_untold(record: SessionRecord, mail: Payload) -> list[Payload]:
 
 
 def mail_section(messages: list[Payload], heading: str = "New mail from teammates, in their words.") -> Section:
-    more = f"- and {len(messages) - _LISTED} more" if len(messages) > _LISTED else ""
-    return Section(f"{heading} {HOW_TO}", [*map(mail_entry, messages[:_LISTED]), more])
+    return Section(f"{heading} {HOW_TO}", first_of(list(map(mail_entry, messages)), _LISTED))
 
 
 def open_requests(mail: Payload) -> list[Payload]:

@@ -12,11 +12,16 @@ import sys
 import time
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.lean import NoReturn
+from teamgraph_core.lean import TYPE_CHECKING, NoReturn
 from teamgraph_core.text import decode
 from teamgraph_hook.clients import CLIENTS, adapter_for
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Moment, Reply
+
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # The same functions, without a millisecond spent on making enums.
 
 _GUARD_LIMIT_S = 10
 
@@ -60,8 +65,6 @@ def _event(adapter: Adapter, moment: Moment) -> Event | None:
 
 
 def _guard(adapter: Adapter) -> Reply:
-    import signal
-
     def give_up(*_: object) -> NoReturn:
         raise _OutOfTime("it took too long")
 

@@ -83,8 +83,8 @@ class Session:
             "agent": self.agent,
             "transcript": self.event.transcript,
             "asked_capture": mode_from_environment(),
+            "had_turn": status == "busy",
         }
-        optional |= {"had_turn": status == "busy"}
         return known | {name: value for name, value in optional.items() if value}
 
     def in_repository(self, paths: Iterable[str]) -> list[str]:

@@ -14,12 +14,13 @@ from teamgraph_hook.guard.matrix import MEMBER, Role, is_within
 from teamgraph_hook.guard.protected import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, known_caller, remember_caller
 from teamgraph_hook.guard.touches import Touch
+from teamgraph_hook.patches import absolute
 
 if TYPE_CHECKING:
     from teamgraph_hook.session import Session
 
 _REFRESH_AFTER_S = 60
-_LEAST_PATIENCE_S = 2.0
+_LEAST_PATIENCE_S, _MOST_PATIENCE_S = 2.0, 8.0
 _PATH_ARGUMENTS = ("file_path", "path", "paths", "target_file", "notebook_path", "source", "destination")
 _CHANGING_WORDS = {"write", "edit", "create", "delete", "remove", "move", "rename", "replace", "append", "patch"}
 
@@ -59,12 +60,12 @@ def _of_unknown_tool(call: ToolCall) -> list[Touch]:
     words = set(spaced.lower().replace("_", " ").replace("-", " ").replace(":", " ").split())
     given = [value for name in _PATH_ARGUMENTS if (value := call.arguments.get(name))]
     paths = [path for value in given for path in (value if isinstance(value, list) else [value])]
-    absolute = [os.path.join(call.cwd, os.path.expanduser(path)) for path in paths if isinstance(path, str)]
+    named = [absolute(path, call.cwd) for path in paths if isinstance(path, str)]
     if words & {"delete", "remove"}:
-        return [Touch("delete", path, "tree") for path in absolute]
+        return [Touch("delete", path, "tree") for path in named]
     if words & _CHANGING_WORDS:
-        return [Touch("write", path, "tree") for path in absolute]
-    return [Touch("read", path) for path in absolute if os.path.isfile(path)]
+        return [Touch("write", path, "tree") for path in named]
+    return [Touch("read", path) for path in named if os.path.isfile(path)]
 
 
 class _Check:
@@ -129,7 +130,6 @@ class _Check:
         return ""
 
     def _ask_server(self) -> Reply:
-        from teamgraph_hook.context import Section, block
         from teamgraph_hook.guard import server
 
         if not (questions := server.questions(self._root, self._touches)):
@@ -141,8 +141,7 @@ class _Check:
         if refusal := server.objections(self._root, replies):
             return Reply(refusal=refusal)
         broken = server.warnings(self._root, replies)
-        context = block([Section("This change goes against a rule of the team:", [broken])])
-        return Reply(context, notice=self._notice(failures[0]) if failures else "")
+        return Reply(broken and _warning(broken), notice=self._notice(failures[0]) if failures else "")
 
     def _notice(self, failure: TeamgraphError) -> str:
         from teamgraph_core.redaction import redact
@@ -163,8 +162,14 @@ class _Check:
         from teamgraph_hook.session import Session
         from teamgraph_hook.settings import deadline_s
 
-        deadline = time.monotonic() + min(8.0, max(deadline_s(), _LEAST_PATIENCE_S))
+        deadline = time.monotonic() + min(_MOST_PATIENCE_S, max(deadline_s(), _LEAST_PATIENCE_S))
         return Session(self._adapter, self._event._replace(cwd=self._root), deadline)
+
+
+def _warning(broken_rules: str) -> str:
+    from teamgraph_hook.context import Section, block
+
+    return block([Section("This change goes against a rule of the team:", [broken_rules])])
 
 
 def _root(start: str) -> str:

@@ -1,6 +1,8 @@
 """What no agent may change, whatever its role: the things that would let it change its own limits."""
 
 import os
+from collections.abc import Callable
+from functools import cache
 
 from teamgraph_core.home import home_folder
 from teamgraph_hook.guard.snapshot import Snapshot
@@ -34,10 +36,15 @@ def protected_paths(snapshot: Snapshot) -> dict[str, str]:
     }
     # Hooks that lie at the top of the repository must not take all of it away.
     stated.pop(root, None)
-    return {form: what for path, what in stated.items() for form in (link_itself(path), os.path.realpath(path))}
+    real_folder = cache(os.path.realpath)  # Most of them share a folder with others.
+    forms = {}
+    for path, what in stated.items():
+        own = link_itself(path, real_folder)
+        forms[own] = forms[os.path.realpath(own) if os.path.islink(own) else own] = what
+    return forms
 
 
-def link_itself(path: str) -> str:
+def link_itself(path: str, resolve: Callable[[str], str] = os.path.realpath) -> str:
     """The path with every link resolved but its last name."""
     folder, name = os.path.split(path)
-    return os.path.realpath(path) if name in ("", ".", "..") else os.path.join(os.path.realpath(folder), name)
+    return resolve(path) if name in ("", ".", "..") else os.path.join(resolve(folder), name)

@@ -3,13 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from teamgraph_core.lean import Any
 from teamgraph_core.text import read_text
+from teamgraph_hook.events import Payload
 from teamgraph_hook.guard.judge import places
 from teamgraph_hook.guard.matrix import is_within
 from teamgraph_hook.guard.touches import Touch
-
-Payload = dict[str, Any]
 
 _MOST_PATHS = 1000
 _LARGEST_FILE = 3_000_000

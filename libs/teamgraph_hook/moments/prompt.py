@@ -26,7 +26,7 @@ def _recall(session: Session, state: State, woken_by: str) -> Reply:
     prompt = woken_by if mail.WAKE_CALL in session.event.prompt else without_injected(session.event.prompt)
     replies = session.ask(
         **recall.about_prompt(session, state, prompt),
-        message_watch=mail.watch_arguments(session.record),
+        message_watch=mail.watch_arguments(state),
         team_status={"status": "busy"},
     )
     sections.append(mail.mail_section(mail.claim_untold(session.record, replies.get("message_watch", {}))))

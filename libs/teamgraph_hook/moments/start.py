@@ -1,7 +1,7 @@
 """A session starts, resumes or has been compacted: say who the agent is, who else there is, and what is open."""
 
 from teamgraph_hook import background, mail
-from teamgraph_hook.context import Section, block, quoted, sections_of
+from teamgraph_hook.context import Section, block, first_of, quoted, sections_of
 from teamgraph_hook.events import Payload, Reply
 from teamgraph_hook.records import State
 from teamgraph_hook.session import Session
@@ -70,8 +70,7 @@ def _teammate(agent: Payload) -> str:
 
 def _work(work: Payload) -> Section:
     entries = [f"- {quoted(item['text'])}" for item in work["items"]]
-    more = f"- and {len(entries) - _WORK_LISTED} more" if len(entries) > _WORK_LISTED else ""
-    return Section("Your open work:", [*entries[:_WORK_LISTED], more])
+    return Section("Your open work:", first_of(entries, _WORK_LISTED))
 
 
 def _waiting_mail(session: Session, inbox: Payload) -> Section:

@@ -31,7 +31,7 @@ def after_tool(session: Session) -> Reply:
 
     sections = briefing(session, state)
     new_paths = [path for path in dict.fromkeys([*read, *edited]) if path not in state.get("files_told", [])]
-    calls = {"message_watch": mail.watch_arguments(session.record), **recall.about_files(session, state, new_paths)}
+    calls = {"message_watch": mail.watch_arguments(state), **recall.about_files(session, state, new_paths)}
     replies = session.ask(**calls, **({} if was_busy else {"team_status": {"status": "busy"}}))
     sections.append(_new_mail(session, call, replies.get("message_watch", {})))
     return Reply(recall.present(session, sections, replies, new_paths))
