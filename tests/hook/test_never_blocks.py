@@ -10,6 +10,7 @@ import pytest
 from tests.support.deployment import free_port
 from tests.support.hooks import HOOK, HookSession
 from tests.support.local_stack import LocalHome
+from tests.support.waiting import eventually
 
 
 def notices(session, times=3):
@@ -20,8 +21,8 @@ def notices(session, times=3):
 
 @pytest.fixture
 def home(tmp_path):
-    with LocalHome(tmp_path, TEAMGRAPH_EMBEDDER="none") as local:
-        yield local
+    """It has no stack, unless the test enters it and starts one."""
+    return LocalHome(tmp_path, TEAMGRAPH_EMBEDDER="none")
 
 
 def test_with_a_server_that_never_answers(home):
@@ -39,29 +40,33 @@ def test_with_nothing_listening_or_nobody_logged_in(home):
 
 
 def test_with_a_stack_that_is_stopped_or_whose_store_is_locked_corrupt_or_missing(home):
-    assert "missing" not in home.cli("up", "--detach").stderr
-    home.cli("index")
-    home.cli("down")
-    (notice,) = notices(HookSession(home))
-    assert "teamgraph up" in notice
-
     def diagnosis():
-        home.cli("up", "--detach", status=None)
-        assert len(notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="2"))) == 1
-        found = home.cli("doctor", status=1).stdout
+        assert len(notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="1"), times=2)) == 1
+        return home.cli("doctor", status=1).stdout
+
+    with home:
+        assert "missing" not in home.cli("up", "--detach").stderr
+        owner = home.owner()
+        home.cli("index")
         home.cli("down")
-        return found
+        (notice,) = notices(HookSession(home))
+        assert "teamgraph up" in notice
 
-    (store,) = home.home.glob("store/*.sqlite3")
-    with closing(sqlite3.connect(store)) as other_program:
-        other_program.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
-        assert "locked by another program" in diagnosis()
-    store.write_bytes(b"not a database" * 1000)
-    assert f"{store.name} is damaged" in diagnosis()
+        (store,) = home.home.glob("store/*.sqlite3")
+        with closing(sqlite3.connect(store)) as other_program:
+            other_program.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+            home.cli("up", "--detach", status=None)
+            assert "locked by another program" in diagnosis()
+            (memory := home.processes()["memory"]).suspend()
+        store.write_bytes(b"not a database" * 1000)
+        memory.kill()  # The supervisor starts another, which is quicker than a new stack.
+        eventually(lambda: "is damaged" in str(owner.status()))
+        assert f"{store.name} is damaged" in diagnosis()
 
-    store.unlink()
-    assert "is missing, so memory starts empty" in home.cli("up", "--detach").stderr
-    assert notices(HookSession(home)) == []
+        home.cli("down")
+        store.unlink()
+        assert "is missing, so memory starts empty" in home.cli("up", "--detach").stderr
+        assert notices(HookSession(home)) == []
 
 
 @pytest.mark.parametrize("payload", [b"", b"{nope", b"[]", b'{"cwd": 5, "prompt": null}', b"\xff\xfe\x00"])

@@ -1,4 +1,4 @@
-"""The matrix, as each role meets it. The tables call the guard in this process; test_hook.py runs the program."""
+"""The matrix, as each role meets it. The tables call the guard in this process; test_guard.py runs the program."""
 
 import pytest
 
