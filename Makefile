@@ -10,8 +10,9 @@ run: .venv/.run  ## Start the stack, index REPO, and show two agents at work
 	@$(BIN)/python examples/first_run.py "$(REPO)"; status=$$?; [ $$status = $(NO_BUS) ] || exit $$status; \
 	$(call from_debian,nats-server) && $(BIN)/python examples/first_run.py "$(REPO)"
 
+# Three workers keep two cores busy, since tests spend much of their time waiting.
 test: .venv/.dev  ## TESTS="tests/broker -k mail" picks some
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(TESTS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

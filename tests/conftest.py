@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.scratch import scratch_home
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.neo4j"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.neo4j", "tests.support.scheduling"]
 
 
 @pytest.fixture(scope="session", autouse=True)
