@@ -1,4 +1,4 @@
-"""A short run, and the checker's judgement of histories made by hand."""
+"""Short runs, and the checker's judgement of histories made by hand."""
 
 import json
 import subprocess
@@ -12,18 +12,28 @@ from tests.faults.history import History, Reader, check
 DEV, QA, STRANGER = Reader("shop", "dev"), Reader("shop", "qa"), Reader("blog", "dev")
 
 
+def run(module, *arguments):
+    command = [sys.executable, "-m", module, *arguments]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def test_a_short_run_breaks_no_promise_and_notices_what_is_planted():
     faults = ["kill a service", "kill a NATS node", "corrupt the index", "fill the disk"]
     plan = ["--store=sqlite", "--operations=300", f"--faults={len(faults)}", *(f"--only={fault}" for fault in faults)]
 
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.faults", *plan], cwd=Path(__file__).parents[2], capture_output=True, text=True
-    )
+    figures = json.loads(run("tests.faults", *plan))["sqlite"]
 
-    assert done.returncode == 0, done.stdout + done.stderr
-    figures = json.loads(done.stdout)["sqlite"]
     assert figures["operations"] == 300 and figures["acknowledged writes"] > 100
     assert sum(figures["faults"].values()) == len(faults)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the small disk is a tmpfs")
+def test_the_local_stack_takes_mail_again_after_a_full_disk_and_has_lost_none():
+    seen = json.loads(run("tests.faults.full_disk"))
+
+    assert len(seen["acknowledged"]) >= 2 and set(seen["acknowledged"]) <= set(seen["received"])
 
 
 @pytest.fixture

@@ -8,15 +8,17 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from io import BufferedReader
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import IO
 
 from teamgraph_core.home import private_folder
 from teamgraph_core.locks import locked
 
 LOG_BYTES = 2_000_000
-_LINE_BYTES = 64_000
+_READ_BYTES = 64_000
+_TRICKLE_BYTES = 4096
+_GATHER_S = 0.05
 _HEALTHY_AFTER_S = 10.0
 _LONGEST_BACKOFF_S = 10.0
 _PREVIOUS_GROUP_S = 10.0
@@ -50,6 +52,7 @@ class Child:
         self.name = name
         self.restarts = 0
         self.last_line = ""
+        self.met_full_disk = False
         self._early_deaths = 0
         """How many times in a row it died soon after starting."""
         self._command, self._environment, self._group = command, environment, group
@@ -74,6 +77,13 @@ class Child:
             self.restarts += 1
             self._start()
 
+    def restart(self) -> None:
+        """End it, for `tend` to start it again."""
+        self._process.kill()
+        self._process.wait()
+        self._copier.join(timeout=1)
+        self.met_full_disk = False
+
     def _start(self) -> None:
         self._started_at = time.monotonic()
         self._process = subprocess.Popen(
@@ -87,12 +97,25 @@ class Child:
         self._copier = threading.Thread(target=self._copy, args=[self._process.stdout], daemon=True)
         self._copier.start()
 
-    def _copy(self, output: IO[bytes]) -> None:
+    def _copy(self, output: BufferedReader) -> None:
+        unfinished = b""
         with output:
-            while line := output.readline(_LINE_BYTES):
-                text = line.decode(errors="replace").rstrip()
-                self.last_line = text or self.last_line
-                self._log.handle(logging.makeLogRecord({"msg": text}))
+            while chunk := output.read1(_READ_BYTES):
+                lines, _, unfinished = (unfinished + chunk).rpartition(b"\n")
+                self._record(lines)
+                if len(unfinished) >= _READ_BYTES:
+                    self._record(unfinished)
+                    unfinished = b""
+                # Each request logs a line. Waking for every one would take the processor from that very request.
+                if len(chunk) < _TRICKLE_BYTES:
+                    time.sleep(_GATHER_S)
+        self._record(unfinished)
+
+    def _record(self, lines: bytes) -> None:
+        if text := lines.decode(errors="replace").rstrip():
+            self.last_line = text.rpartition("\n")[2]
+            self.met_full_disk |= "no space left on device" in text
+            self._log.handle(logging.makeLogRecord({"msg": text}))
 
     @staticmethod
     def stop_all(children: Iterable["Child"], grace_s: float) -> None:

@@ -5,9 +5,8 @@ import json
 import logging
 import os
 import secrets
+import shutil
 import signal
-import socket
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,17 +14,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import FrameType
 from typing import Any
-from urllib.parse import urlsplit
 
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.stack.children import Child, bounded_log, mortal_group
 from teamgraph_cli.stack.nats_config import PrivateBus, nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_cli.stack.owner import owner_client
+from teamgraph_cli.stack.ports import check_port, free_port
 from teamgraph_cli.stack.starting import choices
 from teamgraph_contracts.catalog import service_names
 from teamgraph_core.autostart import LocalStack
 from teamgraph_core.client import Client
-from teamgraph_core.errors import Conflict, DeadlineExceeded, Invalid, Unavailable
+from teamgraph_core.errors import Conflict, DeadlineExceeded, Unavailable
 from teamgraph_core.home import home
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import this_process
@@ -37,6 +37,7 @@ _TICK_S = 0.1
 _DEATHS_AT_START = 3
 _PATIENCE_WITH_PROBLEMS_S = 5.0
 _DRAIN_S = 15.0
+_FULL_BYTES, _ROOM_BYTES = 2**20, 32 * 2**20
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +76,7 @@ class Supervisor:
         with mortal_group(self._stack.children_lock) as group, ThreadPoolExecutor(1) as pool:
             check_port(self._url)
             try:
-                bus = PrivateBus(_free_port(), secrets.token_hex(24))
+                bus = PrivateBus(free_port(), secrets.token_hex(24))
                 self._start_children(program, bus, group)
                 starting = pool.submit(self._await_services, bus)
                 while not self._stopping.wait(_TICK_S):
@@ -94,11 +95,11 @@ class Supervisor:
             "TEAMGRAPH_NATS_URL": bus.url,
             "TEAMGRAPH_NATS_TOKEN": bus.token,
         }
-        # -P keeps the modules of whatever repository we are in off the path.
-        serve = [sys.executable, "-P", "-m", "teamgraph_cli", "serve"]
         commands = {BUS: nats_command(program, home() / "bus", bus.port, bus.token)}
-        commands |= {service: [*serve, service] for service in service_names() if service not in _BACKGROUND}
-        commands["background"] = [*serve, *_BACKGROUND]
+        commands |= {
+            service: [*TEAMGRAPH, "serve", service] for service in service_names() if service not in _BACKGROUND
+        }
+        commands["background"] = [*TEAMGRAPH, "serve", *_BACKGROUND]
         for name, command in commands.items():
             self._children.append(Child(name, command, environment, group, self._stack.log(name)))
 
@@ -119,6 +120,8 @@ class Supervisor:
     def _tend(self) -> None:
         for child in self._children:
             child.tend()
+            if child.name == BUS:
+                _restart_after_full_disk(child)
             if not self._ready and child.pid is None and child.restarts + 1 >= _DEATHS_AT_START:
                 log_file = self._stack.log(child.name)
                 raise Unavailable(f"{child.name} cannot start: {_message(child.last_line)} (log: {log_file})")
@@ -168,25 +171,14 @@ class Supervisor:
             yield
 
 
-def check_port(url: str) -> None:
-    """Raises Invalid or Conflict if the gateway could not listen at the URL."""
-    address = urlsplit(url)
-    if address.scheme != "http" or address.path:
-        raise Invalid(f"The local stack cannot listen at {url}: set TEAMGRAPH_URL to http://HOST:PORT, or unset it.")
-    host, port = address.hostname or "", address.port or 80
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
-        raise Conflict(
-            f"Port {port} on {host} cannot be used ({reason}). Stop what holds it, or choose another: "
-            f"TEAMGRAPH_URL=http://127.0.0.1:{port % 65535 + 1} teamgraph up"
-        ) from error
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+def _restart_after_full_disk(bus: Child) -> None:
+    """A stream that failed a write takes none until the server restarts. NATS 2.9 does not even log the failure."""
+    with contextlib.suppress(OSError):
+        free = shutil.disk_usage(home()).free
+        bus.met_full_disk |= free < _FULL_BYTES
+        if bus.met_full_disk and free > _ROOM_BYTES:
+            log.warning("the disk was full and has room again, so %s is restarted", BUS)
+            bus.restart()
 
 
 def _message(log_line: str) -> str:
