@@ -16,6 +16,7 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.output import printable
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_cli.wiring.clients import Wiring
@@ -23,7 +24,6 @@ from teamgraph_core.autostart import LocalStack
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import TeamgraphError
 
-TEAMGRAPH = [sys.executable, "-P", "-m", "teamgraph_cli"]
 NO_NATS_SERVER = 3
 DEFINITION = re.compile(r"\b(?:def|class|func|fn|function|struct|interface)\s+([A-Za-z]\w{5,})")
 

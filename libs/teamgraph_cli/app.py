@@ -3,38 +3,55 @@
 import importlib
 import json
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.redaction import redact
 
-# The modules of `commands` and what each offers, in the order of `--help`.
-_COMMANDS = {
-    "stack": ("up", "down", "status", "serve", "mcp"),
-    "setup": ("init", "uninstall"),
-    "policy": ("apply",),
-    "doctor": ("doctor",),
-    "demo": ("demo",),
-    "index": ("index",),
-    "operations": ("call", "search"),
-    "capture": ("capture",),
-    "dashboard": ("dashboard",),
-    "team": ("team",),
-    "talk": ("send", "reply", "inbox", "traffic", "channel"),
-    "board": ("board", "reservations"),
-    "debates": ("debate",),
-    "runs": ("run",),
-    "experts": ("ask", "experts"),
-    "rules": ("rules",),
-    "gate": ("gate",),
-    "access": ("token", "login", "bootstrap", "people", "tokens"),
-    "maintain": ("maintain",),
-    "backup": ("backup", "restore", "projects"),
-    "export": ("export",),
-    "importing": ("import",),
+# Each command under its heading in `--help`, with the module of `commands` that holds it.
+_SECTIONS = {
+    "Getting started": {
+        "init": "setup",
+        "demo": "demo",
+        "dashboard": "dashboard",
+        "doctor": "doctor",
+        "uninstall": "setup",
+    },
+    "The stack": {"up": "stack", "down": "stack", "status": "stack", "serve": "stack", "mcp": "stack"},
+    "Memory": {
+        "search": "operations",
+        "index": "index",
+        "capture": "capture",
+        "ask": "experts",
+        "experts": "experts",
+        "export": "export",
+        "call": "operations",
+    },
+    "The team": {
+        "team": "team",
+        "apply": "policy",
+        "run": "runs",
+        "board": "board",
+        "reservations": "board",
+        "debate": "debates",
+    },
+    "Messages": {"send": "talk", "reply": "talk", "inbox": "talk", "traffic": "talk", "channel": "talk"},
+    "Rules": {"rules": "rules", "gate": "gate", "import": "importing"},
+    "Access": {"login": "access", "people": "access", "token": "access", "tokens": "access", "bootstrap": "access"},
+    "Upkeep": {"maintain": "maintain", "backup": "backup", "restore": "backup", "projects": "projects"},
 }
+_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+
+
+class _InSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULES))
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])
 
 
 def _print_version(wanted: bool) -> None:
@@ -47,7 +64,13 @@ def _print_version(wanted: bool) -> None:
 
 def build(wanted: str = "") -> typer.Typer:
     """Every command, or only the module of the `wanted` one: loading them all is a third of the start-up time."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        cls=_InSections,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
 
     @app.callback()
     def teamgraph(
@@ -55,7 +78,7 @@ def build(wanted: str = "") -> typer.Typer:
     ) -> None:
         """Turns coding agents into a team that talks, remembers and keeps to its rules."""
 
-    for module in [module for module, names in _COMMANDS.items() if wanted in names] or _COMMANDS:
+    for module in [_MODULES[wanted]] if wanted in _MODULES else dict.fromkeys(_MODULES.values()):
         app.add_typer(importlib.import_module(f"teamgraph_cli.commands.{module}").app)
     return app
 

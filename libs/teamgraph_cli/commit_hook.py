@@ -1,9 +1,9 @@
 """The git hook that refuses a commit without a run, where the policy asks for that."""
 
 import shlex
-import sys
 from pathlib import Path
 
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_core.checkout import Checkout
 
 _MARK = "# Teamgraph wrote this, because teamgraph.toml sets workflow.required_for_commit."
@@ -19,7 +19,7 @@ def install(checkout: Checkout) -> str | None:
     if not is_private or ((hook.exists() or hook.is_symlink()) and _MARK not in _text(hook)):
         return f"To have `git commit` refused without a run, add `teamgraph {_CHECK} || exit` to {hook}."
     hook.parent.mkdir(exist_ok=True)
-    hook.write_text(f"#!/bin/sh\n{_MARK}\nexec {shlex.quote(sys.executable)} -P -m teamgraph_cli {_CHECK}\n")
+    hook.write_text(f"#!/bin/sh\n{_MARK}\nexec {shlex.join(TEAMGRAPH)} {_CHECK}\n")
     hook.chmod(0o755)
     return None
 

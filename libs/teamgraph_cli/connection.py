@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from teamgraph_core import credentials
-from teamgraph_core.autostart import LocalStack, ensure_running
+from teamgraph_core.autostart import LocalStack, ensure_running, is_first_time
 from teamgraph_core.checkout import Checkout, find_checkout
 from teamgraph_core.client import Client, Unreachable
-from teamgraph_core.errors import NotFound
+from teamgraph_core.errors import NotFound, Unauthenticated
 
 _RIDE_OUT_RESTART_S = 10.0
+_NOT_SET_UP = (
+    "You are not logged in, and this machine has no local stack yet. Run `teamgraph init` in your repository, "
+    "or join a shared deployment with `teamgraph login URL`."
+)
 
 
 class Connection:
@@ -23,6 +27,10 @@ class Connection:
             self.client: Client = (credentials.connect_as_person if as_person else credentials.connect)(self.checkout)
         except Unreachable as error:
             raise _with_advice(error) from error
+        except Unauthenticated as error:
+            if is_first_time(credentials.server_url()):
+                raise Unauthenticated(_NOT_SET_UP) from error
+            raise
 
     def call(self, operation: str, arguments: Mapping[str, Any] | None = None, **options: Any) -> dict[str, Any]:
         """Takes the options of `Client.call`."""
@@ -42,4 +50,5 @@ class Connection:
 
 def _with_advice(error: Unreachable) -> Unreachable:
     is_joined = LocalStack().url not in (None, credentials.server_url())
-    return Unreachable(f"{error.message} {'Check TEAMGRAPH_URL.' if is_joined else 'Start it with `teamgraph up`.'}")
+    advice = "Check TEAMGRAPH_URL." if is_joined else "Start it with `teamgraph up --detach`."
+    return Unreachable(f"{error.message} {advice}")

@@ -2,13 +2,17 @@
 
 import json
 import re
+import sys
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
 
+from teamgraph_core.errors import Invalid
+
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,6 +22,15 @@ def defers_to_subcommand(context: typer.Context, as_json: bool) -> bool:
     if context.invoked_subcommand and as_json:
         context.default_map = {context.invoked_subcommand: {"as_json": True}}
     return context.invoked_subcommand is not None
+
+
+def confirm_for_good(question: str, yes: bool) -> None:
+    """Before what cannot be undone. Without a terminal to ask at, only `--yes` goes ahead."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Invalid("This cannot be undone. Pass --yes to go ahead.")
+    typer.confirm(printable(question), abort=True, err=True)
 
 
 def printable(text: str) -> str:

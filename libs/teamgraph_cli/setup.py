@@ -6,15 +6,15 @@ from pathlib import Path
 
 import tomlkit
 
+from teamgraph_cli.policy import parse_policy
 from teamgraph_cli.stack import starting
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.wiring.clients import Wiring
 from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
-from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.autostart import LocalStack, ensure_running, is_first_time
 from teamgraph_core.checkout import POLICY_FILE, Checkout
 from teamgraph_core.credentials import remember_server, server_url
-from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_core.errors import Invalid
 from teamgraph_core.text import decode
 
 _NEW_POLICY = """\
@@ -35,10 +35,7 @@ def plan(checkout: Checkout, clients: Sequence[str], *, team: bool) -> list[Edit
         raise Invalid(f"{checkout.root} is not a project. Run `teamgraph init` inside a repository.")
     checkout.policy()
     policy_edit = plan_edit(checkout.root, POLICY_FILE, lambda text: _policy_text(checkout, text, team=team))
-    try:
-        policy = Policy.parse(tomllib.loads(decode(policy_edit.after or b"")))
-    except TeamgraphError as error:
-        raise Invalid(f"{checkout.policy_file}: {error.message.replace('unknown argument', 'unknown key')}") from error
+    policy = parse_policy(checkout.policy_file, tomllib.loads(decode(policy_edit.after or b"")))
     wiring = plan_install(checkout.root, clients, Wiring.here(fail_closed=bool(policy.roles)))
     return [policy_edit] * (policy_edit.after != policy_edit.before) + wiring
 
@@ -57,6 +54,15 @@ def start_if_local(say: Callable[[str], object]) -> None:
         remember_server(url)
         for name, choice in starting.choices().items():
             say(f"  {name:<9} {choice}")
+
+
+def what_to_commit() -> str:
+    if Wiring.here(fail_closed=False).is_portable:
+        return "Commit these files: they hold no secret, and work for anyone with `teamgraph` on their PATH."
+    return (
+        "Commit teamgraph.toml and the Markdown files. The clients' settings name programs by their paths on this "
+        "machine, so each person runs `teamgraph init` to get their own."
+    )
 
 
 def _policy_text(checkout: Checkout, text: str, *, team: bool) -> str:

@@ -23,7 +23,8 @@ def files(root):
 def test_it_keeps_what_is_there_changes_nothing_twice_and_is_undone(project, encoding, line_end):
     project.write({name: text.replace("\n", line_end).encode(encoding) for name, text in THEIRS.items()})
     before = files(project.root)
-    assert "Secrets are redacted" in project.cli("init", *ALL, "--no-index").stdout
+    told = project.cli("init", *ALL, "--no-index").stdout
+    assert "Secrets are redacted" in told and "Commit " in told
     wired = files(project.root)
     settings = wired[".claude/settings.json"].decode(encoding)
     assert "// Ours." in settings and "say done" in settings and settings.count("claude PreToolUse") == 1

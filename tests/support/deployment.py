@@ -6,7 +6,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ import pytest
 
 from teamgraph_cli.stack.nats_config import nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
+from teamgraph_cli.stack.ports import free_port
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import operations, service_names
 from teamgraph_contracts.operations.status import ServiceStatus
@@ -26,11 +26,6 @@ from teamgraph_runtime.bus import BusSettings, connect
 from teamgraph_runtime.health import ROLL_CALL_SUBJECT
 from tests.support.project import Project
 from tests.support.waiting import eventually
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def system_nats_server():

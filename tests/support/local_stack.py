@@ -3,19 +3,17 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 from unittest import mock
 
 import psutil
 
+from teamgraph_cli.installation import TEAMGRAPH
+from teamgraph_cli.stack.ports import free_port
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
 from teamgraph_core.credentials import connect_as_person
-from tests.support.deployment import free_port
 from tests.support.project import Api
-
-TEAMGRAPH = [sys.executable, "-P", "-m", "teamgraph_cli"]
 
 
 class LocalHome:

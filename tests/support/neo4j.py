@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -11,6 +10,8 @@ from pathlib import Path
 import pytest
 from neo4j import GraphDatabase
 from neo4j.exceptions import DriverError, Neo4jError
+
+from teamgraph_cli.stack.ports import free_port
 
 RUN = Path(__file__).parents[2] / "deploy" / "neo4j" / "run.sh"
 START_S = 240
@@ -51,8 +52,7 @@ class Neo4jProcess(Neo4j):
 
     def __init__(self, folder, password=None, **settings):
         _require_java_and_maven()
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         super().__init__(f"bolt://127.0.0.1:{self.port}", "neo4j", password or secrets.token_hex(8))
         self._folder = Path(folder)
         self._settings = settings

@@ -5,7 +5,6 @@ import contextlib
 import os
 import secrets
 import subprocess
-import sys
 import tomllib
 
 import httpx2
@@ -13,6 +12,7 @@ import tomlkit
 from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
 
@@ -105,7 +105,7 @@ class Project:
     def cli(self, *arguments, cwd=None, input="", status=0, **settings):
         """Run `teamgraph` in the repository, and check its exit status unless `status` is None."""
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "teamgraph_cli", *map(str, arguments)],
+            [*TEAMGRAPH, *map(str, arguments)],
             cwd=cwd or self.root,
             env=self.environment(**settings),
             input=input,

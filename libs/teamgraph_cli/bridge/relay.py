@@ -125,7 +125,7 @@ class Relay:
 def _bring_back() -> None:
     url, stack = server_url(), LocalStack()
     if stack.url == url and stack.stopped_by_user:
-        raise Unavailable("Teamgraph was stopped with `teamgraph down`. A person can start it with `teamgraph up`.")
+        raise Unavailable("Teamgraph was stopped with `teamgraph down`. A person can run `teamgraph up --detach`.")
     ensure_running(url, RETRY_FOR_S)
 
 

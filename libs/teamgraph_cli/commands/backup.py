@@ -1,4 +1,4 @@
-"""Backing up, restoring, and forgetting a project."""
+"""Backing up and restoring."""
 
 import shlex
 import sys
@@ -8,16 +8,12 @@ from typing import Annotated
 
 import typer
 
-from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, print_table, printable
-from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_cli.output import JsonFlag, YesFlag, print_json, printable
+from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.home import home, private_folder
+from teamgraph_runtime.startup import import_nats_without_websockets
 
 app = typer.Typer()
-projects = typer.Typer(no_args_is_help=True, help="List and forget projects.")
-app.add_typer(projects, name="projects")
-
-YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
 @app.command()
@@ -26,6 +22,7 @@ def backup(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the whole deployment to one archive, while it runs."""
+    import_nats_without_websockets()
     from teamgraph_cli.backups import Remote, describe
     from teamgraph_runtime.archive.transfer import dated_name
 
@@ -50,6 +47,7 @@ def restore(
     as_json: JsonFlag = False,
 ) -> None:
     """Replace the deployment's data with an archive's. People and tokens are added to those it has."""
+    import_nats_without_websockets()
     from teamgraph_cli.backups import Remote, checked, describe
 
     with checked(file) as (archive, contents):
@@ -67,33 +65,6 @@ def restore(
         print_json({"url": remote.url, "undo_copy": copy and str(copy), **contents.to_wire()})
     else:
         print(f"Restored to {remote.url}: {describe(contents)}.")
-
-
-@projects.command("list")
-def list_projects(as_json: JsonFlag = False) -> None:
-    """Show every project of the deployment."""
-    listed = Connection(as_person=True).call("project_list")
-    rows = [(each["id"], each["name"], each.get("git_url") or each.get("path")) for each in listed["projects"]]
-    print_json(listed) if as_json else print_table(("ID", "NAME", "SOURCE"), rows)
-
-
-@projects.command()
-def forget(
-    project: Annotated[str, typer.Argument(help="Its id or name.")], yes: YesFlag = False, as_json: JsonFlag = False
-) -> None:
-    """Delete a project for good: its memory, index, messages, board, queued work and agents' tokens."""
-    connection = Connection(as_person=True)
-    known = connection.call("project_list")["projects"]
-    ids = [each["id"] for each in known if each["id"] == project]
-    ids = ids or [each["id"] for each in known if each["name"] == project] or [project]
-    if len(ids) > 1:
-        raise Invalid(f"Several projects have the name {project!r}. Give an id: {', '.join(ids)}.")
-    if not yes:
-        if not sys.stdin.isatty():
-            raise Invalid("Forgetting a project cannot be undone. Pass --yes to go ahead.")
-        typer.confirm(f"Delete all that {connection.client.url} holds of {project}, for good?", abort=True, err=True)
-    connection.call("project_forget", {"id": ids[0]}, timeout_s=610)
-    print_json({"forgotten": ids[0]}) if as_json else print(f"{project} is forgotten. Earlier backups still hold it.")
 
 
 def _undo_copy(back_up: Callable[[Path], object]) -> Path:

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, print_table, printable
+from teamgraph_cli.output import JsonFlag, YesFlag, confirm_for_good, print_json, print_table, printable
 from teamgraph_core.checkout import find_checkout
-from teamgraph_core.errors import Invalid
 
 app = typer.Typer()
 experts = typer.Typer(help="List, clear or import experts.", no_args_is_help=True)
@@ -77,16 +76,9 @@ def list_experts(as_json: JsonFlag = False) -> None:
 
 
 @experts.command()
-def clear(
-    domain: DomainArgument,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
+def clear(domain: DomainArgument, yes: YesFlag = False, as_json: JsonFlag = False) -> None:
     """Make an expert forget everything that it investigated."""
-    if not yes and not sys.stdin.isatty():
-        raise Invalid("This cannot be undone. Add --yes to go ahead.")
-    if not yes:
-        typer.confirm(f"Forget everything that {printable(domain)} investigated?", abort=True, err=True)
+    confirm_for_good(f"Forget everything that {domain} investigated?", yes)
     cleared = Connection(as_person=True).call("expert_clear", {"domain": domain}, timeout_s=_CALL_TIMEOUT_S)
     if as_json:
         print_json(cleared)

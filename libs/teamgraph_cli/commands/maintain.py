@@ -3,13 +3,12 @@
 import sys
 import time
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_cli.output import JsonFlag, local_time, print_json, printable
 from teamgraph_core.errors import NotFound
 
 app = typer.Typer()
@@ -66,7 +65,7 @@ def _lines(name: str, report: dict[str, Any]) -> Iterator[str]:
         steps = cycle["steps"]
         outcome = "made changes" if any(step["changed"] for step in steps) else "changed nothing"
         seconds = sum(step["seconds"] for step in steps)
-        yield f"Cycle {cycle['number']} of {name} {outcome} ({_local(cycle['finished'])}, {seconds:.1f} s)."
+        yield f"Cycle {cycle['number']} of {name} {outcome} ({local_time(cycle['finished'])}, {seconds:.1f} s)."
         yield from (f"  {number} {_words(step['name']):<9} {_outcome(step)}" for number, step in enumerate(steps, 1))
         for label, key in (("Problem", "problems"), ("Note", "notices")):
             yield from dict.fromkeys(f"{label}: {sentence}" for step in steps for sentence in step[key])
@@ -76,7 +75,7 @@ def _lines(name: str, report: dict[str, Any]) -> Iterator[str]:
     if "under_way" in report:
         yield f"Cycle {report['under_way']} is under way."
     elif "next_due" in report:
-        yield f"The next is due at {_local(report['next_due'])}."
+        yield f"The next is due at {local_time(report['next_due'])}."
 
 
 def _outcome(step: dict[str, Any]) -> str:
@@ -96,7 +95,3 @@ def _verification(asked: dict[str, Any]) -> str:
 
 def _words(name: str) -> str:
     return name.replace("_", " ")
-
-
-def _local(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")

@@ -55,7 +55,7 @@ def search(
         return
     for hit in found["hits"]:
         typer.secho(printable(_heading(hit)), bold=True)
-        lines = textwrap.dedent(printable(hit["text"])).strip().splitlines()
+        lines = textwrap.dedent(printable(hit["text"])).strip("\n").splitlines()
         print(
             textwrap.indent("\n".join(lines[:_LINES_SHOWN] + ["…"] * (len(lines) > _LINES_SHOWN)), "    "), end="\n\n"
         )

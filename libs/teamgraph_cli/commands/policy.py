@@ -4,7 +4,6 @@ import typer
 
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, print_json, printable
-from teamgraph_cli.policy import apply_policy
 
 app = typer.Typer()
 
@@ -12,6 +11,8 @@ app = typer.Typer()
 @app.command()
 def apply(as_json: JsonFlag = False) -> None:
     """Put teamgraph.toml into force."""
+    from teamgraph_cli.policy import apply_policy
+
     project = apply_policy(Connection(as_person=True))
     if as_json:
         print_json(project)

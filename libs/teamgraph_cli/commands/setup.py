@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from teamgraph_cli.installation import compile_hooks
 from teamgraph_cli.output import JsonFlag, print_json, printable
 from teamgraph_core.checkout import find_checkout
 
@@ -61,6 +62,9 @@ def init(
     connection = Connection(checkout, as_person=True)
     connection.ensure_project()
     _apply(edits, quiet=as_json)
+    if edits and clients:
+        say(setup.what_to_commit())
+    compile_hooks()
     project = apply_policy(connection)
     say(f"The project {project['name']} ({project['id']}) is registered, and teamgraph.toml is in force.")
     files = _index(connection, say, quiet=as_json) if index else None

@@ -10,7 +10,7 @@ import typer
 
 from teamgraph_cli.commands.setup import Client
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, print_table, printable
+from teamgraph_cli.output import JsonFlag, print_json, print_reply, print_table
 from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid, NotFound
 
@@ -59,7 +59,7 @@ def close(agent: Agent, as_json: JsonFlag = False) -> None:
     if agent not in ours.started:
         ours.window(agent)
     ours.stop([agent])
-    _show({"stopped": [agent]}, f"Stopped {agent}.", as_json)
+    print_reply({"stopped": [agent]}, f"Stopped {agent}.", as_json)
 
 
 @team.command()
@@ -68,7 +68,7 @@ def down(as_json: JsonFlag = False) -> None:
     ours = _team()
     running = list(ours.terminal.windows())
     ours.stop([*running, *ours.started])
-    _show({"stopped": running}, f"Stopped {', '.join(running)}." if running else "No agent is running.", as_json)
+    print_reply({"stopped": running}, f"Stopped {', '.join(running)}." if running else "No agent is running.", as_json)
 
 
 @team.command()
@@ -111,7 +111,7 @@ def commit(
 ) -> None:
     """For the orchestrator in its sandbox: have a commit made outside."""
     made = _errand("commit", "git commit", message="\n\n".join(message), paths=list(map(_relative, paths or [])))
-    _show(made, f"Committed {' '.join(made['summary'].split())}", as_json)
+    print_reply(made, f"Committed {' '.join(made['summary'].split())}", as_json)
 
 
 @team.command()
@@ -125,7 +125,7 @@ def put(
     if content == "":
         raise Invalid(f"No content came on standard input, so {path} is as it was. Pipe the whole new content in.")
     done = _errand("put", "any editor", path=_relative(path), content=content)
-    _show(done, f"{'Deleted' if delete else 'Wrote'} {done['path']}.", as_json)
+    print_reply(done, f"{'Deleted' if delete else 'Wrote'} {done['path']}.", as_json)
 
 
 @team.command()
@@ -138,10 +138,10 @@ def borrow(
 ) -> None:
     """For the orchestrator: get the paths of an agent that is offline."""
     if release:
-        _show(Connection().call("loan_release", {"lender": agent}), f"The loan from {agent} has ended.", as_json)
+        print_reply(Connection().call("loan_release", {"lender": agent}), f"The loan from {agent} has ended.", as_json)
     else:
         loan = Connection().call("loan_take", {"lender": agent, "reason": reason, "minutes": minutes})
-        _show(loan, f"You have the paths of {agent} for {minutes:g} minutes, or until it is back.", as_json)
+        print_reply(loan, f"You have the paths of {agent} for {minutes:g} minutes, or until it is back.", as_json)
 
 
 @team.command()
@@ -192,11 +192,4 @@ def _state(agent: dict[str, Any]) -> str:
 def _show_started(agents: dict[str, dict[str, Any]], as_json: bool) -> None:
     lines = [f"Started {name} with {_client(choices)}." for name, choices in agents.items()]
     advice = "`teamgraph team attach` shows the windows, and `teamgraph team status` who needs you."
-    _show({"started": agents}, "\n".join([*(lines or ["Everyone is running already."]), advice]), as_json)
-
-
-def _show(reply: dict[str, Any], text: str, as_json: bool) -> None:
-    if as_json:
-        print_json(reply)
-    else:
-        print(printable(text))
+    print_reply({"started": agents}, "\n".join([*(lines or ["Everyone is running already."]), advice]), as_json)

@@ -8,7 +8,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.types import CallToolResult, TextContent
 
-from teamgraph_cli.demo.stage import TEAMGRAPH, Stage
+from teamgraph_cli.demo.stage import Stage
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_core.errors import Conflict
 
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from teamgraph_cli.demo import shop
 from teamgraph_cli.demo.actor import Actor
-from teamgraph_cli.demo.stage import TEAMGRAPH, Stage
+from teamgraph_cli.demo.stage import Stage
+from teamgraph_cli.installation import TEAMGRAPH
 
 _PROPOSAL, _SPEC = "handoff/neo/proposal.md", "handoff/neo/spec.md"
 

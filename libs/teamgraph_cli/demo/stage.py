@@ -3,9 +3,7 @@
 import os
 import secrets
 import shutil
-import socket
 import subprocess
-import sys
 import tempfile
 import textwrap
 import time
@@ -18,12 +16,12 @@ import typer
 
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.demo import shop
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.output import printable
+from teamgraph_cli.stack.ports import free_port
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Conflict
-
-TEAMGRAPH = (sys.executable, "-P", "-m", "teamgraph_cli")
 
 _COLOURS = {"neo": "magenta", "dev": "green", "doc": "blue", "rev": "yellow", "val": "cyan", "admin": "bright_blue"}
 _GIT_SETTINGS = {
@@ -80,8 +78,7 @@ class Stage:
 def own_stack() -> Iterator[Stage]:
     """A stack and a repository that leave nothing behind, and use none of the user's stores or keys."""
     with tempfile.TemporaryDirectory(prefix="teamgraph-demo-") as folder:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            url = f"http://127.0.0.1:{probe.getsockname()[1]}"
+        url = f"http://127.0.0.1:{free_port()}"
         theirs = [name for name in os.environ if name.startswith(("TEAMGRAPH_", "NEO4J_", "VOYAGE_"))]
         environment = _environment(without=[name for name in theirs if name not in _SHARED_WITH_OWN_STACK])
         environment |= {"TEAMGRAPH_URL": url, "TEAMGRAPH_HOME": f"{folder}/home"}

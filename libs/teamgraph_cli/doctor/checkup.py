@@ -65,7 +65,8 @@ def _services(found: report.Report) -> Iterator[Finding]:
     if found["ready"]:
         yield Finding("services", "ok", f"{len(found['services'])} are ready at {found['url']}")
     for notice in report.notices(found):
-        yield Finding("services", "warning", notice)
+        # A backlog is normal after indexing. One that is stuck has a notice of its own.
+        yield Finding("services", "ok" if "awaiting a vector" in notice else "warning", notice)
 
 
 def _policy(checkout: Checkout, project: dict[str, Any]) -> str:

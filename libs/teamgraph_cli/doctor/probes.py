@@ -3,18 +3,16 @@
 import contextlib
 import os
 import secrets
-import sys
 from collections.abc import Iterator
 from functools import partial
 
 from teamgraph_cli.doctor.bridge import Bridge, open_bridge
 from teamgraph_cli.doctor.findings import Broken, Finding, attempt
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_contracts.policy.lanes import PRIVATE
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.client import Client
 from teamgraph_core.credentials import connect
-
-_BRIDGE = [sys.executable, "-P", "-m", "teamgraph_cli", "mcp"]
 
 
 def speaking_for(caller: Client) -> dict[str, str]:
@@ -30,7 +28,7 @@ def through_bridge(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
 
 def _probe(checkout: Checkout, lane: str) -> str:
     word = f"probe{secrets.token_hex(6)}"
-    with open_bridge(_BRIDGE, checkout.root, speaking_for(connect(checkout))) as bridge:
+    with open_bridge([*TEAMGRAPH, "mcp"], checkout.root, speaking_for(connect(checkout))) as bridge:
         id = bridge.call("memory_save", text=f"{word} was left by teamgraph doctor, and can go.", lane=lane)["id"]
         with contextlib.ExitStack() as afterwards:
             afterwards.callback(bridge.call, "memory_forget", id=id)

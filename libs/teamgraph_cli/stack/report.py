@@ -64,5 +64,5 @@ def _why_silent(url: str, stack: LocalStack, error: TeamgraphError) -> str:
     if stack.running or url not in (stack.url, stack.state.get("url")):
         return error.message
     if stack.stopped_by_user:
-        return "It was stopped with `teamgraph down`. Start it with `teamgraph up`."
-    return f"{stack.state.get('error', 'The local stack is down.')} Start it with `teamgraph up`."
+        return "It was stopped with `teamgraph down`. Start it with `teamgraph up --detach`."
+    return f"{stack.state.get('error', 'The local stack is down.')} Start it with `teamgraph up --detach`."

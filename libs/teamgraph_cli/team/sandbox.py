@@ -1,6 +1,5 @@
 """The bubblewrap sandbox: a read-only machine, in which an agent writes only its role's paths and its own state."""
 
-import compileall
 import os
 import shutil
 import subprocess
@@ -9,8 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-import teamgraph_core
-import teamgraph_hook
+from teamgraph_cli.installation import compile_hooks
 from teamgraph_cli.team.private_home import CLIENT_FOLDERS, cleared, home_mounts
 from teamgraph_cli.team.writable import is_plain, writable_paths
 from teamgraph_core.checkout import Checkout
@@ -74,9 +72,7 @@ class Sandbox:
         self._checkout = checkout
         self._folder = folder
         self._program = require_bubblewrap()
-        # Inside, Python cannot keep what it compiles, and every hook would pay for that again.
-        for package in (teamgraph_hook, teamgraph_core):
-            compileall.compile_dir(package.__path__[0], quiet=2)
+        compile_hooks()
         token = Path(agent_token_file(api.url, api.project, agent))
         write_state(cleared(self.state, token.relative_to(home())), read_state(token))
         self._options = [

@@ -43,6 +43,10 @@ class Wiring(NamedTuple):
     def here(cls, *, fail_closed: bool) -> "Wiring":
         return cls(_program("teamgraph"), _program("teamgraph-hook"), fail_closed)
 
+    @property
+    def is_portable(self) -> bool:
+        return not (Path(self.teamgraph).is_absolute() or Path(self.hook).is_absolute())
+
     def command(self, client: str, event: str) -> str:
         return shlex.join([self.hook, client, event])
 
