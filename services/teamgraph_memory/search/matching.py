@@ -81,7 +81,7 @@ def match(
 ) -> Matches:
     view, words = lookup.view, lookup.within(family)
     is_wanted, scores = view.wanted.take(words.rows), words.scores()
-    places = np.flatnonzero(is_wanted)
+    places: Ints = np.flatnonzero(is_wanted)
     sample = words.rows[places[:: len(places) // _SAMPLE + 1]]
     if is_large := len(places) > _COMPARED_WHOLE:
         shortlisted = [highest(scores * is_wanted, _SHORTLIST)]
