@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.lean import import_module
+from teamgraph_hook import background
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Moment, Reply
 from teamgraph_hook.session import Session, run_side_by_side
@@ -35,7 +36,7 @@ def answer(adapter: Adapter, moment: Moment, read_event: ReadEvent, started: flo
     def work() -> None:
         with contextlib.suppress(Exception):
             if event := read_event():
-                replies.append(_handle(Session(adapter, event, deadline)))
+                _handle(Session(adapter, event, deadline), replies.append)
 
     # Preserving asks no server, and a slow disk is no reason to lose a conversation.
     run_side_by_side([work], until=started + _PRESERVING_S if moment in _PRESERVING else deadline + _WRAP_UP_S)
@@ -54,15 +55,18 @@ def wait_for_mail(adapter: Adapter, read_event: ReadEvent) -> int:
     return 0
 
 
-def _handle(session: Session) -> Reply:
+def _handle(session: Session, offer: Callable[[Reply], None]) -> None:
+    """The reply is offered as soon as it stands: what it holds counts as told, so nothing slow may cost it."""
     module, name = _HANDLERS[session.event.moment]
     try:
         reply: Reply = getattr(import_module(f"teamgraph_hook.moments.{module}"), name)(session)
     except TeamgraphError as error:
         session.failures.append(error)
         reply = Reply()
-    if not session.failures:
-        return reply
-    from teamgraph_hook import outage
+    offer(reply)
+    if session.failures:
+        from teamgraph_hook import outage
 
-    return reply._replace(notice=outage.attend_to(session))
+        offer(reply._replace(notice=outage.attend_to(session)))
+    if session.event.moment is Moment.PROMPT:
+        background.start_worker(session)  # Last, because a starting process would slow the search down.

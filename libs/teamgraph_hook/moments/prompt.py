@@ -1,10 +1,9 @@
 """A turn begins: say what memory holds about the prompt, leaving out what this session already has."""
 
-from teamgraph_hook import background, mail, recall
+from teamgraph_hook import mail, recall
 from teamgraph_hook.context import without_injected
 from teamgraph_hook.events import Reply
 from teamgraph_hook.moments.start import briefing
-from teamgraph_hook.records import State
 from teamgraph_hook.session import Session
 
 
@@ -12,12 +11,6 @@ def on_prompt(session: Session) -> Reply:
     with session.record.change() as state:
         woken_by = state.pop("woken_by", "")
         state |= session.particulars(status="busy")
-    reply = _recall(session, state, woken_by)
-    background.start_worker(session)  # Last, because a starting process would slow the search down.
-    return reply
-
-
-def _recall(session: Session, state: State, woken_by: str) -> Reply:
     if not session.adapter.injects_at_prompt:
         session.ask(team_status={"status": "busy"})
         return Reply()
