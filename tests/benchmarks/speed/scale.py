@@ -13,6 +13,7 @@ from tests.benchmarks.speed.sheet import call, p50, p95, timed, timed_call
 from tests.support.local_stack import TEAMGRAPH, LocalHome
 
 _SEARCHES = 200
+_LINEAR_PERCENT, _FLAT_PERCENT = 25, 3
 
 
 class Size(NamedTuple):
@@ -39,7 +40,8 @@ def measure(folder, settings, corpus, sheet, options):
             return Size(paths, took_s / (chunks - before), search_ms)
 
         small, large = grow_to(options.chunks // 10), grow_to(options.chunks)
-        sheet.note("Indexing a chunk, large against small", f"{large.index_s_a_chunk / small.index_s_a_chunk:.2f} x")
+        growth = 100 * (large.index_s_a_chunk / small.index_s_a_chunk - 1)
+        sheet.at_most("Time to index a chunk, large over small", "", growth, _LINEAR_PERCENT, "%")
         sheet.at_most("Search, large against small", "", large.search_ms / small.search_ms, 3, "x")
         hooks.measure(home, [prompts.pop() for _ in range(100)], sheet)
         edits_ms = [_edit_ms(home, dev, path) for path in large.paths[:: len(large.paths) // 7]]
@@ -57,14 +59,17 @@ def _index(home, sheet, chunks_before, model):
     """The seconds that it took. With a model, semble then indexes the same files."""
     took_s = timed(home.cli, "index") / 1000
     vectors_s = timed(home.cli, "index", "--wait") / 1000
-    work = f"Index {_chunks(home) - chunks_before:,} chunks until searchable"
-    measured = f"{took_s:.1f} s (all vectors {vectors_s:.0f} s later; fsync {floor.fsync_ms(home.home):.2f} ms)"
-    if model:
-        semble_s = peers.semble_s(home.root, model)
-        sheet.note("semble: the same files", f"{semble_s:.1f} s")
-        sheet.at_most(work, measured, took_s / semble_s, 2, "x semble")
-    else:
-        sheet.note(work, measured)
+    semble_s = peers.semble_s(home.root, model) if model else None
+    rows = {
+        f"Index {_chunks(home) - chunks_before:,} chunks until searchable": took_s,
+        "The same, until every vector is in too": took_s + vectors_s,
+    }
+    for work, seconds in rows.items():
+        measured = f"{seconds:.1f} s (fsync {floor.fsync_ms(home.home):.2f} ms)"
+        if semble_s:
+            sheet.at_most(work, f"{measured}; semble {semble_s:.1f} s", seconds / semble_s, 2, "x semble")
+        else:
+            sheet.note(work, measured)
     return took_s
 
 
@@ -80,7 +85,8 @@ def _search_while_indexing_ms(home, agent, prompts):
 def _soak(home, prompts, seconds, sheet):
     calls, samples = asyncio.run(footprint.soak(home, prompts, seconds))
     work = f"Memory, each quarter of {seconds:g} s with {footprint.AGENTS} agents"
-    sheet.note(work, f"{', '.join(f'{each:.0f}' for each in samples)} MB", f"{calls:,} calls")
+    measured = f"{', '.join(f'{each:.0f}' for each in samples)} MB ({calls:,} calls)"
+    sheet.at_most(work, measured, 100 * (samples[-1] / samples[0] - 1), _FLAT_PERCENT, "% growth")
 
 
 def _chunks(home):
