@@ -17,6 +17,8 @@ _IN_USE_S = 10.0
 """How long after a search another is expected."""
 _GIVE_WAY_S = 0.1
 """A step waits no longer than this, so that searches without a break cannot stop the work."""
+_AWAIT_TURN_S = 1.0
+"""A step that takes longer waits for something, such as its project's rebuild, and must not hold up other projects."""
 
 
 class Pace:
@@ -58,7 +60,9 @@ class Pace:
         """Steps do not nest. One that names a partition ends by indexing it, so no search finds a backlog to read."""
         async with AsyncExitStack() as turn:
             if self._in_use:
-                await turn.enter_async_context(self._one_step)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_AWAIT_TURN_S):
+                        await turn.enter_async_context(self._one_step)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_GIVE_WAY_S):
                         await self._no_search.wait()
