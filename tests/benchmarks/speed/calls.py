@@ -54,13 +54,20 @@ async def _notes(home, bare, sheet, fsync, notes, queries):
         sheet.against_floor("`memory_save`, p50", p50(saves), floor_ms, 4, fsync)
         home.cli("index", "--wait")
         floor_ms = await floor.floor_ms(bare)
-        searches = [await timed_call(client, "memory_search", query=query) for query in queries[:200]]
+        searches = [await _search_ms(client, query) for query in queries[:200]]
         sheet.against_floor(f"Search among {NOTES} notes, p50", p50(searches), floor_ms, 4)
         searches = []
         for note, query in zip(notes[NOTES:], queries[NOTES:], strict=True):
             await call(client, "memory_save", text=note)
-            searches.append(await timed_call(client, "memory_search", query=query))
+            searches.append(await _search_ms(client, query))
         sheet.against_floor("The same, straight after a write", p50(searches), floor_ms, 4)
+
+
+async def _search_ms(client, query):
+    started = time.perf_counter()
+    found = await call(client, "memory_search", query=query)
+    assert found["hits"] or not any(map(str.isalpha, query)), f"nothing was found for {query!r}"
+    return (time.perf_counter() - started) * 1000
 
 
 async def _peer(bare, sheet, notes, queries):

@@ -39,7 +39,7 @@ def _guard(timer, runs):
         "a read": _use("Read", file_path="src/cart.py"),
         "a shell command": _use("Bash", command="cd src && grep -n TOTAL *.py | sort > /dev/null"),
         "a denied edit": _use("Edit", file_path="docs/guide.md", **change),
-        "an allowed edit, with rules and reservations": _use("Edit", file_path="src/cart.py", **change),
+        "an allowed edit, which asks the server": _use("Edit", file_path="src/cart.py", **change),
     }
     for name, call in calls.items():
         replies = timer.row(f"Path guard, {name}", "PreToolUse", [call] * runs)

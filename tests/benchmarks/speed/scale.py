@@ -47,8 +47,7 @@ def measure(folder, settings, corpus, sheet, options):
         edits_ms = [_edit_ms(home, dev, path) for path in large.paths[:: len(large.paths) // 7]]
         sheet.at_most("One edited file searchable again, p50", "", p50(edits_ms) / 1000, 1, "s")
         corpus.fill(home.root, options.chunks * 1.04)
-        busy_ms = _search_while_indexing_ms(home, dev, prompts)
-        sheet.at_most("Search while indexing, p95", f"{busy_ms:.0f} ms", busy_ms / large.search_ms, 2, "x")
+        _search_while_indexing(home, dev, prompts, large.search_ms, sheet)
         _soak(home, prompts, options.soak_s, sheet)
         home.cli("down")
         restart_ms = timed(home.cli, "up", "--detach") + timed(dev.memory_search, query=prompts[0])
@@ -73,13 +72,15 @@ def _index(home, sheet, chunks_before, model):
     return took_s
 
 
-def _search_while_indexing_ms(home, agent, prompts):
+def _search_while_indexing(home, agent, prompts, idle_ms, sheet):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*TEAMGRAPH, "index"], cwd=home.root, env=home.environment(), **quiet) as indexing:
+    before = _chunks(home)
+    with subprocess.Popen([*TEAMGRAPH, "index", "--wait"], cwd=home.root, env=home.environment(), **quiet) as indexing:
         samples = asyncio.run(_searches(agent, itertools.cycle(prompts), until=indexing.poll))
     assert indexing.returncode == 0
-    home.cli("index", "--wait")
-    return p95(samples)
+    work = f"Search without a break while {_chunks(home) - before:,} chunks are indexed, p95"
+    measured = f"{p95(samples):.0f} ms (slowest {max(samples):.0f}; {len(samples)} in {sum(samples) / 1000:.0f} s)"
+    sheet.at_most(work, measured, p95(samples) / idle_ms, 2, "x")
 
 
 def _soak(home, prompts, seconds, sheet):
