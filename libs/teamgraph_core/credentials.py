@@ -52,7 +52,9 @@ def load_login(url: str) -> Login:
     """Raises Unauthenticated."""
     saved = read_state(_login_file(url))
     if not saved.keys() >= set(Login._fields):
-        raise Unauthenticated(f"You are not logged in to {url}. Run `teamgraph up`, or `teamgraph login {url}`.")
+        raise Unauthenticated(
+            f"You are not logged in to {url}. Run `teamgraph up --detach`, or `teamgraph login {url}`."
+        )
     return Login(*(saved[field] for field in Login._fields))
 
 

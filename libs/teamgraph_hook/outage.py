@@ -24,7 +24,7 @@ def attend_to(session: Session) -> str:
 def _memory_is_off(session: Session) -> str:
     stack = LocalStack()
     if stack.url == session.url and stack.stopped_by_user:
-        return "Teamgraph's memory is off: it was stopped with `teamgraph down`. Start it with `teamgraph up`."
+        return "Teamgraph's memory is off: it was stopped with `teamgraph down`. Run `teamgraph up --detach`."
     if stack.url == session.url and isinstance(session.failures[0], Unreachable) and "error" not in stack.state:
         return "Teamgraph's memory is off for a moment, while its local stack starts."
     return f"Teamgraph's memory is off for now. {redact(session.failures[0].message)} `teamgraph doctor` says more."

@@ -97,7 +97,7 @@ class Judge:
 
     def _denial(self, verb: str, path: str) -> str:
         role, owners = self._role, self._matrix.who_may(verb, path)
-        advice = f"Ask {' or '.join(owners)} with message_send." if owners else "No agent may: ask a person."
+        advice = f"Ask {' or '.join(owners)} with message_send." if owners else "No agent may do this, so ask a person."
         if owners and role.orchestrator:
             advice += f" If {owners[0]} is offline, borrow its paths: `teamgraph team borrow {owners[0]} --reason WHY`."
         return f"The role {role.name} may not {verb} {path}. It may {verb}: {role.summary(verb)}. {advice}"

@@ -56,7 +56,7 @@ async function post(path, body, headers = {}, signal = undefined) {
     reply = await response.json();
   } catch {
     if (!signal?.aborted) connection.dispatchEvent(new Event("lost"));
-    throw new ApiError("unreachable", "Teamgraph does not answer. If it is local, `teamgraph up` starts it.");
+    throw new ApiError("unreachable", "Teamgraph does not answer. If it is local, run `teamgraph up --detach`.");
   }
   connection.dispatchEvent(new Event("reached"));
   if (!response.ok) throw new ApiError(reply.error?.code, reply.error?.message ?? `HTTP ${response.status}`);
