@@ -16,7 +16,7 @@ from pathlib import Path
 from teamgraph_contracts.catalog import service_names
 from teamgraph_core.client import Client
 from teamgraph_core.credentials import load_login
-from tests.support.deployment import Deployment, free_port
+from tests.support.deployment import COMMAND, Deployment, free_port
 from tests.support.neo4j import Neo4jProcess, skip_unless_in_ci
 from tests.support.waiting import eventually
 
@@ -140,7 +140,7 @@ class ComposedDeployment(Deployment):
 
     def _program(self, command):
         programs = {
-            "teamgraph": [sys.executable, "-m", "teamgraph_cli"],
+            "teamgraph": COMMAND,
             "python": [sys.executable],
             "nats-server": [self._nats_server],
         }

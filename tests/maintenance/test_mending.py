@@ -5,6 +5,7 @@ import pytest
 from teamgraph_memory.store.port import ORGANISATION, Node
 from tests.maintenance.rig import Graph, by_step, run_cycle
 from tests.support.indexing import found, index, indexed
+from tests.support.waiting import eventually
 
 FILES = {
     "rates.py": "def tax():\n    return 'oldrate'\n",
@@ -109,6 +110,7 @@ def test_the_probe_notices_a_lane_whose_index_no_longer_matches_its_text(project
     dev, graph = project.agent("dev"), Graph(project)
     dev.memory_save(text="Invoices round half-even", lane="private")
     assert texts(dev, "invoices")
+    eventually(lambda: graph.vector(graph.one("Note")))
     graph.garble(graph.one("Note"))
 
     cycle = run_cycle(project.owner)

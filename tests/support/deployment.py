@@ -24,8 +24,11 @@ from teamgraph_core import credentials
 from teamgraph_core.client import Client
 from teamgraph_runtime.bus import BusSettings, connect
 from teamgraph_runtime.health import ROLL_CALL_SUBJECT
+from tests.support.forking import Forked
 from tests.support.project import Project
 from tests.support.waiting import eventually
+
+COMMAND = [sys.executable, "-m", "teamgraph_cli"]
 
 
 def system_nats_server():
@@ -88,8 +91,7 @@ class Deployment:
 
     def launch(self, *services, name=None, settings=None):
         """Start a process without waiting for it. A second replica needs a `name` of its own."""
-        command = [sys.executable, "-m", "teamgraph_cli", "serve", *services]
-        return self._spawn(name or services[0], command, settings or {})
+        return self._spawn(name or services[0], [*COMMAND, "serve", *services], settings or {})
 
     def start(self, *services, name=None, settings=None):
         pid = self.launch(*services, name=name, settings=settings).pid
@@ -107,7 +109,7 @@ class Deployment:
                     await bus.connection.publish(ROLL_CALL_SUBJECT, reply=f"{inbox}.{secrets.token_hex(4)}")
                     with contextlib.suppress(TimeoutError):
                         while awaited:
-                            heard = ServiceStatus.model_validate_json((await answers.next_msg(0.1)).data)
+                            heard = ServiceStatus.model_validate_json((await answers.next_msg(0.25)).data)
                             if heard.ready:
                                 awaited.difference_update({(heard.service, None), (heard.service, heard.pid)})
 
@@ -144,15 +146,17 @@ class Deployment:
         return asyncio.run(call()).to_wire()
 
     def _spawn(self, name, command, settings):
-        with (self.folder / f"{name}.log").open("ab") as log:
-            self.processes[name] = subprocess.Popen(
-                command,
-                env=os.environ | self.settings | settings,
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        settings, log = self.settings | settings, self.folder / f"{name}.log"
+        # With one thread, Go does not spin on a core that another test needs.
+        environment = os.environ | {"GOMAXPROCS": "1"} | settings
+        log.touch()
+        if command[: len(COMMAND)] == COMMAND and "PYTHONPATH" not in settings:
+            self.processes[name] = Forked(command[len(COMMAND) :], environment, self.folder, log)
+        else:
+            with log.open("ab") as file:
+                self.processes[name] = subprocess.Popen(
+                    command, env=environment, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+                )
         return self.processes[name]
 
     def _alive(self):

@@ -9,13 +9,14 @@ from teamgraph_core.errors import DeadlineExceeded, Unavailable
 
 def eventually(look, timeout_s=90):
     """The first truthy result of `look`. A deployment that is not answering yet counts as not yet."""
-    deadline = time.monotonic() + timeout_s
+    started = time.monotonic()
     while True:
         try:
             if seen := look():
                 return seen
         except (Unavailable, DeadlineExceeded) as error:
             seen = error
-        if time.monotonic() > deadline:
+        if (waited_s := time.monotonic() - started) > timeout_s:
             pytest.fail(f"Still {seen!r} after {timeout_s} s.")
-        time.sleep(0.05)
+        # Each look takes processor time from what is awaited.
+        time.sleep(min(0.05 + waited_s / 10, 0.5))
