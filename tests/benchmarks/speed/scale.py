@@ -13,6 +13,8 @@ from tests.benchmarks.speed.sheet import call, p50, p95, timed, timed_call
 from tests.support.local_stack import TEAMGRAPH, LocalHome
 
 _SEARCHES = 200
+# Indexing crawls under searches that never pause, so they end after this long.
+_BUSY_S = 200
 _LINEAR_PERCENT, _FLAT_PERCENT = 25, 3
 
 
@@ -76,9 +78,14 @@ def _search_while_indexing(home, agent, prompts, idle_ms, sheet):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     before = _chunks(home)
     with subprocess.Popen([*TEAMGRAPH, "index", "--wait"], cwd=home.root, env=home.environment(), **quiet) as indexing:
-        samples = asyncio.run(_searches(agent, itertools.cycle(prompts), until=indexing.poll))
+        deadline = time.monotonic() + _BUSY_S
+        samples = asyncio.run(
+            _searches(
+                agent, itertools.cycle(prompts), lambda: indexing.poll() is not None or time.monotonic() > deadline
+            )
+        )
     assert indexing.returncode == 0
-    work = f"Search without a break while {_chunks(home) - before:,} chunks are indexed, p95"
+    work = f"Search without a break while indexing ({_chunks(home) - before:+,} chunks), p95"
     measured = f"{p95(samples):.0f} ms (slowest {max(samples):.0f}; {len(samples)} in {sum(samples) / 1000:.0f} s)"
     sheet.at_most(work, measured, p95(samples) / idle_ms, 2, "x")
 
@@ -95,13 +102,13 @@ def _chunks(home):
     return memory["figures"]["index_entries"]
 
 
-async def _searches(agent, prompts, until=lambda: None):
+async def _searches(agent, prompts, until=lambda: False):
     samples = []
     async with agent.mcp() as client:
         assert "notices" not in await call(client, "memory_search", query="warm up"), "a signal is off"
         for prompt in prompts:
             samples.append(await timed_call(client, "memory_search", query=prompt))
-            if until() is not None:
+            if until():
                 break
     return samples
 
