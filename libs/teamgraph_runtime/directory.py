@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
@@ -77,6 +78,11 @@ class Directory:
         if grant.project and project is None:
             raise Unauthenticated(f"This token's project was removed. {_RENEW}")
         return Identity(_caller(grant, person, project), grant.expires)
+
+    async def delete_grants(self, has_ended: Callable[[Grant], object]) -> None:
+        for key, grant in (await self.grants.items()).items():
+            if has_ended(grant):
+                await self.grants.delete(key)
 
     def write_subjects(self) -> list[str]:
         return [subject for bucket in (self.grants, self.people, self.projects) for subject in bucket.write_subjects()]

@@ -5,7 +5,7 @@ from functools import partial
 
 from teamgraph_broker.context import Broker
 from teamgraph_broker.people.handover import hand_over
-from teamgraph_broker.tokens.minting import delete_grants, log_in, mint
+from teamgraph_broker.tokens.minting import log_in, mint
 from teamgraph_contracts.models import Empty, NoArguments, suggest
 from teamgraph_contracts.operation import Access
 from teamgraph_contracts.operations import people as api
@@ -64,7 +64,7 @@ async def remove(broker: Broker, call: Call, request: api.PersonNamed) -> Empty:
     if not owners:
         raise Conflict(f"{request.name} is the only owner. Invite another owner first.")
     await broker.directory.people.delete(request.name)
-    await delete_grants(broker.directory, lambda grant: grant.person == request.name)
+    await broker.directory.delete_grants(lambda grant: grant.person == request.name)
     heir = call.caller.name if call.caller.name in owners else owners[0]
     rule = partial(hand_over, leaver=people[request.name].address, heir=heir)
     for project in await broker.directory.projects.items():

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.presence.roster import ROSTER, Member
-from teamgraph_broker.tokens.minting import ID_LENGTH, delete_grants, mint
+from teamgraph_broker.tokens.minting import ID_LENGTH, mint
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Empty, NoArguments, suggest
 from teamgraph_contracts.operations import people as api
@@ -103,4 +103,4 @@ async def _end_login(broker: Broker, login: Grant) -> None:
         return person.replace(logins=[each for each in person.logins if each.id != login.login])
 
     await broker.directory.people.change(login.person, without_login)
-    await delete_grants(broker.directory, lambda grant: grant.login == login.login)
+    await broker.directory.delete_grants(lambda grant: grant.login == login.login)

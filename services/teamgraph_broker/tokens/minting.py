@@ -1,8 +1,7 @@
-"""Making and deleting tokens and logins."""
+"""Making tokens and logins."""
 
 import secrets
 import string
-from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import count
 
@@ -38,9 +37,3 @@ async def log_in(directory: Directory, name: str, wanted_prefix: str) -> NewLogi
     person = await directory.people.change(name, with_login)
     minted = await mint(directory, Grant(kind="login", person=name, login=login.id, name=prefix, created=login.created))
     return NewLogin(token=minted.token, person=name, agent_prefix=prefix, owner=person.owner)
-
-
-async def delete_grants(directory: Directory, has_ended: Callable[[Grant], bool]) -> None:
-    for key, grant in (await directory.grants.items()).items():
-        if has_ended(grant):
-            await directory.grants.delete(key)

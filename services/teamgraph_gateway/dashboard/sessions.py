@@ -18,7 +18,7 @@ from teamgraph_core.errors import Forbidden, Unauthenticated
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.dashboard import links
 from teamgraph_gateway.responses import read_json
-from teamgraph_runtime.directory import Directory, Grant, token_hash
+from teamgraph_runtime.directory import Grant, token_hash
 
 _PROOF_HEADER = "X-Teamgraph-Proof"
 _LASTS = timedelta(days=7)
@@ -46,7 +46,7 @@ def session_token(request: Request) -> str:
 async def sign_in(gateway: Gateway, request: Request) -> Response:
     person, login = await _identify(gateway, _SignIn.parse(await read_json(request)))
     directory, now = gateway.runtime.directory, datetime.now(UTC)
-    await _sweep(directory, now)
+    await directory.delete_grants(lambda grant: grant.kind == "dashboard" and grant.expires and grant.expires < now)
     cookie, proof = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
     grant = Grant(kind="dashboard", person=person, login=login, created=now, expires=now + _LASTS)
     await directory.grants.put(token_hash(f"{cookie}.{proof}"), grant)
@@ -73,12 +73,6 @@ async def _identify(gateway: Gateway, given: _SignIn) -> tuple[str, str]:
     if caller.kind != "person":
         raise Forbidden(f"This token is {caller.name}'s, and the dashboard is for people. Run `teamgraph dashboard`.")
     return caller.person, caller.login
-
-
-async def _sweep(directory: Directory, now: datetime) -> None:
-    for key, grant in (await directory.grants.items()).items():
-        if grant.kind == "dashboard" and grant.expires and grant.expires < now:
-            await directory.grants.delete(key)
 
 
 def _set_cookie(request: Request, response: Response, value: str, lasts: timedelta) -> None:
