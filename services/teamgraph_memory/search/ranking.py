@@ -61,6 +61,10 @@ class Ranked:
     cosine: float
     coverage: float
     """About 1 for an entry that holds all of the query's words."""
+    symbol: str = ""
+    """The node id of the definition that the prompt names, or that a frame of its traceback resolves to."""
+    is_certain: bool = False
+    """Whether the evidence is strong enough to quote the entry unasked."""
 
 
 def rank(
