@@ -1,8 +1,10 @@
 """The embedder that the environment asks for."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
+from teamgraph_embeddings.distilled import DistilledEmbedder
 from teamgraph_embeddings.local import LocalEmbedder
 from teamgraph_embeddings.port import Embedder
 from teamgraph_embeddings.settings import choose
@@ -10,9 +12,10 @@ from teamgraph_embeddings.voyage import VoyageEmbedder
 
 
 @asynccontextmanager
-async def open_embedder(*, is_urgent: bool = False) -> AsyncIterator[Embedder | None]:
+async def open_embedder(cache: Path, *, is_urgent: bool = False) -> AsyncIterator[Embedder | None]:
     """Yields at once, or None for `none`; the model loads in the background. Raises Invalid on bad settings.
 
+    A distilled model is kept in `cache`.
     An urgent local model spends more processor time to finish each text sooner, for callers who wait.
     """
     choice = choose()
@@ -20,7 +23,9 @@ async def open_embedder(*, is_urgent: bool = False) -> AsyncIterator[Embedder | 
         yield None
         return
     embedder = VoyageEmbedder(choice) if choice.kind == "voyage" else LocalEmbedder(choice, is_urgent=is_urgent)
-    try:
+    async with AsyncExitStack() as opened:
+        opened.push_async_callback(embedder.close)
+        if isinstance(embedder, LocalEmbedder) and choice.file_space != choice.space:
+            embedder.for_files = DistilledEmbedder(choice, cache, is_urgent=is_urgent)
+            opened.push_async_callback(embedder.for_files.close)
         yield embedder
-    finally:
-        await embedder.close()

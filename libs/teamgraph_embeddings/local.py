@@ -14,9 +14,10 @@ import numpy as np
 
 from teamgraph_core.errors import Unavailable
 from teamgraph_embeddings import hub
+from teamgraph_embeddings.calibration import Calibrator
 from teamgraph_embeddings.layout import find_weights
 from teamgraph_embeddings.loading import Loading, in_daemon_thread
-from teamgraph_embeddings.port import Vectors
+from teamgraph_embeddings.port import Calibration, Vectors
 from teamgraph_embeddings.settings import Choice
 
 _QUERY_THREADS = 2
@@ -42,6 +43,10 @@ class LocalEmbedder:
         self._queries = ThreadPoolExecutor(_QUERY_THREADS, "embed-query")
         self._documents = ThreadPoolExecutor(choice.settings.embedder_threads, "embed", _lower_priority)
         self._loading = Loading(choice.source, self._load)
+        self._calibrator = Calibrator(choice.source, self._embed_queries, self.embed_documents)
+        self.for_files = self
+        if is_urgent:
+            self._calibrator.start()
 
     async def ready(self) -> None:
         await self._loading.result()
@@ -63,15 +68,26 @@ class LocalEmbedder:
             raise Unavailable(f"The model {self._choice.source} {state}.") from None
         return vectors.reshape(-1)
 
+    async def calibration(self, timeout_s: float) -> Calibration:
+        return await self._calibrator.result(timeout_s)
+
     async def close(self) -> None:
+        await self._calibrator.close()
         await self._loading.close()
         for pool in (self._queries, self._documents):
             pool.shutdown(wait=False, cancel_futures=True)
 
-    async def _load(self) -> LocalModel:
+    async def _embed_queries(self, texts: Sequence[str]) -> Vectors:
+        """Embed queries that nobody waits for, at low priority."""
+        model = await self._loading.result()
+        return await self._encode(self._documents, model, [model.query_prefix + text for text in texts])
+
+    async def _folder(self) -> Path:
         source = self._choice.source
-        folder = await in_daemon_thread(lambda: hub.fetch(source)) if self._choice.kind == "hub" else Path(source)
-        model = await asyncio.to_thread(self._open, folder)
+        return await in_daemon_thread(lambda: hub.fetch(source)) if self._choice.kind == "hub" else Path(source)
+
+    async def _load(self) -> LocalModel:
+        model = await asyncio.to_thread(self._open, await self._folder())
         self.batch_size = model.batch_size
         return model
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teamgraph_core.errors import Invalid
 from teamgraph_embeddings.layout import Pooling, has_module, read_config, tokenizer_file
@@ -46,16 +47,20 @@ class OnnxModel:
         )
 
     def encode(self, text: str) -> Vectors:
-        ids = np.array([self._tokens.ids(text, special=True)])
+        vector: Vectors = self.encode_ids(np.array([self._tokens.ids(text, special=True)]))[0]
+        return unit(vector)
+
+    def encode_ids(self, ids: NDArray[np.int64]) -> Vectors:
+        """Embed rows of token ids, all of one length. The vectors are not normalised."""
         known = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(ids.size)[None],
+            "position_ids": np.indices(ids.shape)[1],
         }
         feed = {name: known[name].astype(dtype) for name, dtype in self._inputs.items() if name in known}
-        output = self._session.run([self._output], feed)[0][0]
-        return unit(output if output.ndim == 1 else _pool(output, self._pooling))
+        outputs = self._session.run([self._output], feed)[0]
+        return np.stack([output if output.ndim == 1 else _pool(output, self._pooling) for output in outputs])
 
 
 def _open_session(weights: Path, threads: int) -> Any:

@@ -1,12 +1,26 @@
 """Text in, vectors out, whatever the model."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Vectors = NDArray[np.float32]
+
+# A model that hardly tells answers from other texts must not have its noise magnified.
+_LEAST_GAP = 0.1
+
+
+class Calibration(NamedTuple):
+    """The typical cosine that a model gives a query and an unrelated text, and a query and a text that answers it."""
+
+    unrelated: float
+    related: float
+
+    def scale(self, cosines: ArrayLike) -> Vectors:
+        """Map cosines linearly, so that `unrelated` becomes 0 and `related` 1. The results are not clipped."""
+        return (np.asarray(cosines, np.float32) - self.unrelated) / max(self.related - self.unrelated, _LEAST_GAP)
 
 
 class Embedder(Protocol):
@@ -17,6 +31,10 @@ class Embedder(Protocol):
 
     model: str
     """Names the vector space. Vectors under different names must never be compared."""
+
+    @property
+    def for_files(self) -> "Embedder":
+        """The embedder for chunks of code and documents: this one, when one model serves everything."""
 
     @property
     def batch_size(self) -> int:
@@ -30,6 +48,14 @@ class Embedder(Protocol):
 
     async def embed_query(self, text: str, timeout_s: float) -> Vectors:
         """One vector. Returns or raises within the timeout."""
+
+    async def calibration(self, timeout_s: float) -> Calibration:
+        """Return the model's typical cosines, measured once in a process. Returns or raises within the timeout."""
+
+
+def each_model(embedder: Embedder) -> list[Embedder]:
+    """List the embedder, and its embedder for files if that is another."""
+    return [embedder] if embedder.for_files is embedder else [embedder, embedder.for_files]
 
 
 def unit(rows: ArrayLike) -> Vectors:

@@ -16,6 +16,8 @@ from teamgraph_embeddings.layout import Pooling, fingerprint
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_VOYAGE_MODEL = "voyage-4"
+DISTILLED_SUFFIX = "+static1"
+"""Ends the name of a distilled model's vector space. Raise its number when distillation changes."""
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -52,6 +54,15 @@ class Choice:
     space: str
     """Names the vector space."""
     settings: EmbedderSettings
+
+    @property
+    def file_space(self) -> str:
+        """Name the vector space of code and documents.
+
+        The default model is too slow for a repository, so a static model is distilled from it. Any other model was
+        chosen on purpose, perhaps for code, and serves files too.
+        """
+        return DEFAULT_MODEL + DISTILLED_SUFFIX if self.source == DEFAULT_MODEL else self.space
 
 
 def choose() -> Choice:

@@ -3,13 +3,15 @@
 import asyncio
 import importlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from teamgraph_core.errors import Busy, TeamgraphError, Unavailable
+from teamgraph_embeddings.calibration import Calibrator
 from teamgraph_embeddings.loading import Loading
-from teamgraph_embeddings.port import Vectors, unit
+from teamgraph_embeddings.port import Calibration, Vectors, unit
 from teamgraph_embeddings.settings import Choice
 
 _MOST_TEXTS = 128
@@ -34,6 +36,14 @@ class VoyageEmbedder:
         self._text_tokens = _USUAL_TEXT_TOKENS
         self._session: Any = None
         self._loading = Loading(choice.space, self._load)
+        request = partial(self._request, timeout_s=choice.settings.voyage_timeout_s)
+        self._calibrator = Calibrator(
+            choice.space, partial(request, input_type="query"), partial(request, input_type="document")
+        )
+
+    @property
+    def for_files(self) -> "VoyageEmbedder":
+        return self
 
     @property
     def batch_size(self) -> int:
@@ -62,7 +72,11 @@ class VoyageEmbedder:
     async def embed_query(self, text: str, timeout_s: float) -> Vectors:
         return (await self._request([text[:_MOST_QUERY_CHARS]], "query", timeout_s)).reshape(-1)
 
+    async def calibration(self, timeout_s: float) -> Calibration:
+        return await self._calibrator.result(timeout_s)
+
     async def close(self) -> None:
+        await self._calibrator.close()
         await self._loading.close()
         if self._session is not None:
             await self._session.close()

@@ -8,20 +8,22 @@ from teamgraph_embeddings.embedder import open_embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.announcing import announcing
+from teamgraph_memory.index.documents import Models
 from teamgraph_memory.index.indexes import open_indexes
 from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.knowledge.library import Library
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store import open_store
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.settings import cache_folder
 
 
 @asynccontextmanager
 async def start(runtime: Runtime) -> AsyncIterator[Memory]:
     async with (
         open_store(await runtime.bus.deployment_id()) as store,
-        open_embedder(is_urgent=True) as embedder,
-        open_indexes(store, home() / "index", embedder.model if embedder else "") as indexes,
+        open_embedder(cache_folder(), is_urgent=True) as embedder,
+        open_indexes(store, home() / "index", Models.of(embedder)) as indexes,
     ):
         store = announcing(store, runtime.bus, indexes)
         yield Memory(runtime, store, indexes, Pace(indexes), CodeGraph(store), embedder, RecallLog(), Library(store))

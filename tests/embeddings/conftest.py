@@ -4,6 +4,7 @@ import os
 import pytest
 
 from teamgraph_embeddings.embedder import open_embedder
+from teamgraph_runtime.settings import cache_folder
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def with_embedder(monkeypatch):
 
     def run(use, **variables):
         async def opened():
-            async with open_embedder() as embedder:
+            async with open_embedder(cache_folder()) as embedder:
                 return await use(embedder)
 
         with monkeypatch.context() as patch:

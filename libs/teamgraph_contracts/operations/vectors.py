@@ -14,7 +14,7 @@ MAX_WAIT_S = 15
 
 
 class VectorsPending(Request):
-    model: str = Field(description="The worker's vector space. Memory answers Conflict if its own is another.")
+    model: str = Field(description="The worker's vector space. Memory answers Conflict if it has no such space.")
     limit: int = Field(32, ge=1, le=MAX_TEXTS)
     skip: list[str] = Field([], description="Nodes that another worker holds, or that failed a moment ago.")
     wait_s: float = Field(0, ge=0, le=MAX_WAIT_S, description="How long to wait for a text when none is pending.")
@@ -29,9 +29,9 @@ class PendingText(Model):
 
 class PendingTexts(Model):
     texts: list[PendingText]
-    """From all projects: notes and knowledge, then conversations, then docs and code."""
+    """Those that this model embeds, from all projects: notes and knowledge, then conversations, then docs and code."""
     backlog: int
-    """Every text that lacks a current vector of this model, the skipped ones included."""
+    """Every text that this model embeds and that lacks a current vector, the skipped ones included."""
 
 
 class TextVector(Model):

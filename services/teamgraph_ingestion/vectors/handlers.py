@@ -1,14 +1,17 @@
 """The vector worker, and its part of `status`."""
 
+import asyncio
 from functools import cache
 
 from teamgraph_contracts.operations.status import Report
 from teamgraph_embeddings.embedder import open_embedder
+from teamgraph_embeddings.port import each_model
 from teamgraph_embeddings.settings import choose
 from teamgraph_ingestion.context import Ingestion
-from teamgraph_ingestion.vectors.ledger import Ledger
+from teamgraph_ingestion.vectors.ledger import Ledger, report
 from teamgraph_ingestion.vectors.worker import Worker, ledgers
 from teamgraph_runtime.routes import Routes
+from teamgraph_runtime.settings import cache_folder
 
 routes = Routes[Ingestion]()
 _choice = cache(choose)
@@ -16,13 +19,17 @@ _choice = cache(choose)
 
 @routes.background
 async def make_vectors(ingestion: Ingestion) -> None:
-    async with open_embedder() as embedder:
+    async with open_embedder(cache_folder()) as embedder:
         if embedder:
-            await Worker(ingestion.runtime, embedder).run()
+            # Each model has a worker of its own, so notes never wait for files.
+            async with asyncio.TaskGroup() as workers:
+                for model in each_model(embedder):
+                    workers.create_task(Worker(ingestion.runtime, model).run())
 
 
 @routes.report
 async def report_backlog(ingestion: Ingestion) -> Report:
     if _choice().kind == "none":
         return Report()
-    return (await ledgers(ingestion.runtime).get(_choice().space) or Ledger()).report()
+    spaces = dict.fromkeys([_choice().space, _choice().file_space])
+    return report([await ledgers(ingestion.runtime).get(space) or Ledger() for space in spaces])

@@ -1,6 +1,6 @@
 """What the replicas know together: who is embedding which texts, and which texts failed. Times are Unix seconds."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from teamgraph_contracts.models import Model
 from teamgraph_contracts.operations.status import Report
@@ -50,13 +50,21 @@ class Ledger(Model):
     def cleared(self, nodes: Collection[str]) -> "Ledger":
         return self.replace(failures={node: failure for node, failure in self.failures.items() if node not in nodes})
 
-    def report(self) -> Report:
-        notices = [f"{_texts(self.backlog)} awaiting a vector, and found by keyword meanwhile"] if self.backlog else []
-        if self.outage:
-            notices.append(f"no vectors are being made: {self.outage}")
-        elif self.failures:
-            notices.append(f"{_texts(len(self.failures))} to be tried again. Last failure: {self.last_failure}")
-        return Report(notices=notices, figures={"vector_backlog": self.backlog, "vector_failures": len(self.failures)})
+
+def report(ledgers: Sequence[Ledger]) -> Report:
+    """Sum up the ledgers of the models in use, for `status`."""
+    backlog = sum(ledger.backlog for ledger in ledgers)
+    failures = sum(len(ledger.failures) for ledger in ledgers)
+    notices = [f"{_texts(backlog)} awaiting a vector, and found by keyword meanwhile"] if backlog else []
+    for ledger in ledgers:
+        if ledger.outage:
+            notices.append(f"no vectors are being made: {ledger.outage}")
+        elif ledger.failures:
+            notices.append(f"{_texts(len(ledger.failures))} to be tried again. Last failure: {ledger.last_failure}")
+    # A failed download stops both models, for the same reason.
+    return Report(
+        notices=list(dict.fromkeys(notices)), figures={"vector_backlog": backlog, "vector_failures": failures}
+    )
 
 
 def _texts(count: int) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from teamgraph_memory.index.adjacency import Adjacency, Link
 from teamgraph_memory.index.arrays import Mask, Saved
-from teamgraph_memory.index.documents import is_searchable, keyword_terms
+from teamgraph_memory.index.documents import FILE_KINDS, KINDS, Models, is_searchable, keyword_terms
 from teamgraph_memory.index.keywords import Keywords
 from teamgraph_memory.index.matrix import Matrix
-from teamgraph_memory.index.rows import Rows
+from teamgraph_memory.index.rows import Rows, kind_code
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import Edge, Node, Vector
 
@@ -30,11 +30,14 @@ class Update:
 class Contents:
     """Never read across an `await`: the next update may give a row to another node."""
 
-    def __init__(self, model: str, saved: Mapping[str, Saved]) -> None:
-        self._model = model
+    def __init__(self, models: Models, saved: Mapping[str, Saved]) -> None:
+        self._models = models
         self.rows = Rows(saved.get("rows"))
         self.keywords = Keywords(saved.get("keywords"))
         self.matrix = Matrix(saved.get("matrix"))
+        """The vectors of notes, knowledge and turns."""
+        self.file_matrix = Matrix(saved.get("file_matrix"))
+        """The vectors of chunks of code and documents, which may be of another model."""
         self.adjacency = Adjacency(saved.get("adjacency"))
 
     def apply(self, update: Update) -> bool:
@@ -72,25 +75,39 @@ class Contents:
         """Whether this is the digest of the text that the node has to embed."""
         return (row := self.rows.find(node_id)) is not None and 0 != self.rows["embedded"][row] == key(digest)
 
+    def with_vector(self) -> Mask:
+        return self.matrix.present(len(self.rows)) | self.file_matrix.present(len(self.rows))
+
     def without_vector(self) -> Mask:
-        missing: Mask = (self.rows["kind"] > 0) & ~self.matrix.present(len(self.rows))
+        missing: Mask = (self.rows["kind"] > 0) & ~self.with_vector()
         return missing
+
+    def awaiting(self, model: str) -> Mask:
+        """Select the rows that lack a vector and get theirs from this model."""
+        kinds = [kind_code(kind) for kind in KINDS if self._models.for_kind(kind) == model]
+        return self.without_vector() & self.rows.among("kind", kinds)
 
     def saved(self) -> dict[str, Saved]:
         return {
             "rows": self.rows.saved(),
             "keywords": self.keywords.saved(),
             "matrix": self.matrix.saved(),
+            "file_matrix": self.file_matrix.saved(),
             "adjacency": self.adjacency.saved(),
         }
 
     def _put_vector(self, row: int, vector: Vector | None) -> None:
-        if vector and vector.model == self._model and self.is_current(vector.node, vector.digest):
-            self.matrix.put(row, vector.values)
-        else:
-            self.matrix.remove(row)
+        self._remove_vector(row)
+        if vector and self.is_current(vector.node, vector.digest):
+            kind = KINDS[self.rows["kind"][row] - 1]
+            if vector.model == self._models.for_kind(kind):
+                (self.file_matrix if kind in FILE_KINDS else self.matrix).put(row, vector.values)
+
+    def _remove_vector(self, row: int) -> None:
+        self.matrix.remove(row)
+        self.file_matrix.remove(row)
 
     def _remove(self, row: int) -> None:
-        self.matrix.remove(row)
+        self._remove_vector(row)
         self.adjacency.remove(row)
         self.rows.remove(row)

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_contracts.operations.vectors import MAX_TEXT_CHARS
+from teamgraph_embeddings.port import Embedder
+from teamgraph_embeddings.settings import DISTILLED_SUFFIX
 from teamgraph_memory.index.terms import spelled_out, terms, words
 from teamgraph_memory.store.port import Node
 
@@ -13,12 +15,30 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 FILE_KINDS: tuple[Kind, ...] = ("code", "doc")
 
 _KNOWS_CODE = re.compile(r"^voyage:|(?<![a-z])code", re.IGNORECASE)
+# In an average of words, a chunk's path and title would be lost among its text unless they were repeated.
+_EXTRA_HEADINGS = 4
+_LEAST_QUERY_WORDS = 5
 _ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "human", "ai", "model", "agent"})
 _TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d"
     r"|weeks?|weekend|months?|years?|last (?:night|spring|summer|autumn|fall|winter))\b",
     re.IGNORECASE,
 )
+
+
+class Models(NamedTuple):
+    """The names of the two vector spaces, which may be the same. Both are empty when there is no embedder."""
+
+    notes: str = ""
+    """Of notes, knowledge and turns."""
+    files: str = ""
+
+    @classmethod
+    def of(cls, embedder: Embedder | None) -> "Models":
+        return cls(embedder.model, embedder.for_files.model) if embedder else cls()
+
+    def for_kind(self, kind: str) -> str:
+        return self.files if kind in FILE_KINDS else self.notes
 
 
 def is_searchable(node: Node) -> bool:
@@ -38,11 +58,33 @@ def embedded_text(node: Node) -> str:
 
 
 def as_read_by(model: str, node: Node) -> str:
-    """A model of prose makes more of `rate limit` than of `rateLimit(`, and punctuation wastes its short input."""
+    """Return the text that a chunk, note or turn is embedded as."""
     text = embedded_text(node)
-    if node.props["kind"] != "code" or _KNOWS_CODE.search(model):
+    if model.endswith(DISTILLED_SUFFIX):
+        heading = filter(None, [node.props.get("path"), node.props.get("title")])
+        return _as_words("\n".join([*heading] * _EXTRA_HEADINGS + [text]))
+    return _as_words(text) if node.props["kind"] == "code" and not _KNOWS_CODE.search(model) else text
+
+
+def query_as_read_by(model: str, text: str) -> str:
+    """Return the text that a query is embedded as, to be compared with chunks of files.
+
+    A distilled model averages its words, so a long report would come close to every file. It gets only the first
+    line, or as many lines as make a few words.
+    """
+    if not model.endswith(DISTILLED_SUFFIX):
         return text
-    return spelled_out(text)[:MAX_TEXT_CHARS] or text
+    opening: list[str] = []
+    for line in text.splitlines():
+        opening += spelled_out(line).split()
+        if len(opening) >= _LEAST_QUERY_WORDS:
+            break
+    return " ".join(opening) or text
+
+
+def _as_words(text: str) -> str:
+    """Split identifiers and drop punctuation for a model of prose: it knows `rate limit`, but not `rateLimit(`."""
+    return spelled_out(text)[:MAX_TEXT_CHARS] or text[:MAX_TEXT_CHARS]
 
 
 def speaker_name(speaker: str) -> str:

@@ -88,6 +88,6 @@ async def report(memory: Memory) -> Report:
         notices=sorted(set(memory.indexes.write_problems.values())),
         figures={
             "index_entries": sum(int(np.count_nonzero(index.rows["kind"])) for index in indexes.values()),
-            "index_vectors": sum(len(index.matrix) for index in indexes.values()),
+            "index_vectors": sum(len(index.matrix) + len(index.file_matrix) for index in indexes.values()),
         },
     )

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from teamgraph_core.locks import locked
 from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import digest
+from teamgraph_memory.index.documents import Models, digest
 from teamgraph_memory.index.partition import PartitionIndex
 from teamgraph_memory.store.port import Commit, GraphStore
 
@@ -21,10 +21,10 @@ log = logging.getLogger(__name__)
 
 
 class Indexes:
-    def __init__(self, store: GraphStore, folder: Path, model: str) -> None:
+    def __init__(self, store: GraphStore, folder: Path, models: Models) -> None:
         self._store = store
         self._folder = folder
-        self._model = model
+        self._models = models
         self._partitions: dict[str, PartitionIndex] = {}
         self._running: set[asyncio.Task[Any]] = set()
         self._behind: set[str] = set()
@@ -38,7 +38,7 @@ class Indexes:
         """A partition's index, holding every commit acknowledged so far. Raises Unavailable."""
         if partition not in self._partitions:
             folder = self._folder / digest(partition)
-            self._partitions[partition] = PartitionIndex(partition, self._store, folder, self._model)
+            self._partitions[partition] = PartitionIndex(partition, self._store, folder, self._models)
         return await self._to_the_end(self._partitions[partition].catch_up(rebuild=rebuild))
 
     def as_last_read(self) -> dict[str, Contents]:
@@ -101,10 +101,9 @@ class Indexes:
 
 
 @asynccontextmanager
-async def open_indexes(store: GraphStore, root: Path, model: str) -> AsyncIterator[Indexes]:
-    """`model` names the vector space, and is empty when there is no embedder."""
+async def open_indexes(store: GraphStore, root: Path, models: Models) -> AsyncIterator[Indexes]:
     with _own_folder(root) as folder:
-        indexes = Indexes(store, folder, model)
+        indexes = Indexes(store, folder, models)
         try:
             yield indexes
         finally:

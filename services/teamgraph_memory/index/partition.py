@@ -9,7 +9,7 @@ from pathlib import Path
 
 from teamgraph_memory.index import snapshot
 from teamgraph_memory.index.contents import Contents, Update
-from teamgraph_memory.index.documents import is_searchable
+from teamgraph_memory.index.documents import Models, is_searchable
 from teamgraph_memory.store.port import Commit, Cursor, CursorExpired, GraphStore, Node
 
 # A step blocks the event loop, and this many nodes take some tens of milliseconds.
@@ -21,11 +21,11 @@ _BETWEEN_CHECKPOINTS_S = 60.0
 
 
 class PartitionIndex:
-    def __init__(self, name: str, store: GraphStore, folder: Path, model: str) -> None:
+    def __init__(self, name: str, store: GraphStore, folder: Path, models: Models) -> None:
         self.name = name
         self._store = store
         self._folder = folder
-        self._model = model
+        self._models = models
         self._contents: Contents | None = None
         self._cursor: Cursor | None = None
         self._unsaved = 0
@@ -92,7 +92,7 @@ class PartitionIndex:
             taken = snapshot.Snapshot(self._cursor, self._contents.saved())
             self._unsaved, self._forgot, self._saved_at = 0, False, time.monotonic()
             try:
-                await asyncio.to_thread(snapshot.save, self._folder, self._model, taken)
+                await asyncio.to_thread(snapshot.save, self._folder, self._models, taken)
             except OSError:
                 # A stale snapshot may hold what has been forgotten since.
                 shutil.rmtree(self._folder, ignore_errors=True)
@@ -106,7 +106,7 @@ class PartitionIndex:
             nodes=list(nodes.values()),
             gone=[node_id for node_id in ids if node_id not in nodes],
             edges=await self._store.edges(list(nodes)) if nodes else [],
-            vectors=await self._store.vectors(searchable) if searchable and self._model else {},
+            vectors=await self._store.vectors(searchable) if searchable and any(self._models) else {},
         )
 
     async def _open(self, *, keep: bool) -> Contents:
@@ -117,10 +117,10 @@ class PartitionIndex:
             return self._contents
 
     def _load(self, keep: bool) -> tuple[Contents, Cursor | None]:
-        if keep and (saved := snapshot.load(self._folder, self._model)):
-            return Contents(self._model, saved.parts), saved.cursor
+        if keep and (saved := snapshot.load(self._folder, self._models)):
+            return Contents(self._models, saved.parts), saved.cursor
         shutil.rmtree(self._folder, ignore_errors=True)
-        return Contents(self._model, {}), None
+        return Contents(self._models, {}), None
 
 
 def _only_adds(commit: Commit, contents: Contents) -> bool:

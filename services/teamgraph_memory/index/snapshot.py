@@ -9,9 +9,10 @@ import numpy as np
 
 from teamgraph_core.home import private_folder
 from teamgraph_memory.index.arrays import Saved
+from teamgraph_memory.index.documents import Models
 from teamgraph_memory.store.port import Cursor
 
-FORMAT = 6
+FORMAT = 7
 """Raise it when terms, columns or embedded text change: every index is then rebuilt."""
 _FILE = "snapshot.npz"
 
@@ -24,8 +25,8 @@ class Snapshot:
     parts: dict[str, Saved]
 
 
-def save(folder: Path, model: str, snapshot: Snapshot) -> None:
-    header = {"format": FORMAT, "model": model, "cursor": astuple(snapshot.cursor)}
+def save(folder: Path, models: Models, snapshot: Snapshot) -> None:
+    header = {"format": FORMAT, "model": models, "cursor": astuple(snapshot.cursor)}
     arrays = {f"{part}.{name}": array for part, saved in snapshot.parts.items() for name, array in saved.items()}
     private_folder(folder)
     draft = folder / f"draft-{_FILE}"
@@ -33,12 +34,12 @@ def save(folder: Path, model: str, snapshot: Snapshot) -> None:
     draft.replace(folder / _FILE)
 
 
-def load(folder: Path, model: str) -> Snapshot | None:
+def load(folder: Path, models: Models) -> Snapshot | None:
     """None when it is missing, damaged, or of another format or model."""
     try:
         with (folder / _FILE).open("rb") as file, np.load(file) as archive:
             header = json.loads(archive["header"].item())
-            if (header["format"], header["model"]) != (FORMAT, model):
+            if (header["format"], header["model"]) != (FORMAT, list(models)):
                 raise ValueError("its format or model has changed")
             parts: dict[str, Saved] = {}
             for entry in header["arrays"]:

@@ -12,7 +12,7 @@ from teamgraph_contracts.operations.vectors import MAX_BATCH_CHARS, PendingText,
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import as_read_by, digest, embedded_text, is_searchable
+from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text, is_searchable
 from teamgraph_memory.index.rows import kind_code
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.store.port import Commit, Vector
@@ -22,22 +22,22 @@ _LOOK_AGAIN_S = 5.0
 
 
 def require_model(memory: Memory, model: str) -> None:
-    own = memory.embedder.model if memory.embedder else "none"
-    if model != own:
+    if not memory.embedder or model not in Models.of(memory.embedder):
+        own = memory.embedder.model if memory.embedder else "none"
         raise Conflict(f"Memory embeds with {own}, and ingestion with {model}. Give both one TEAMGRAPH_EMBEDDER.")
 
 
-def backlog(indexes: Mapping[str, Contents]) -> int:
-    return sum(int(index.without_vector().sum()) for index in indexes.values())
+def backlog(indexes: Mapping[str, Contents], model: str) -> int:
+    return sum(int(index.awaiting(model).sum()) for index in indexes.values())
 
 
 async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) -> PendingTexts:
     # The worker may have handed its last vectors to another replica a moment ago.
     for partition, index in memory.indexes.as_last_read().items():
-        if index.without_vector().any():
+        if index.awaiting(model).any():
             await memory.indexes.current(partition)
     indexes = memory.indexes.as_last_read()
-    waiting, ids = backlog(indexes), _most_urgent(indexes, limit, skip)
+    waiting, ids = backlog(indexes, model), _most_urgent(indexes, model, limit, skip)
     texts: list[PendingText] = []
     room = MAX_BATCH_CHARS
     for page in memory.pace.pages(ids):
@@ -79,9 +79,9 @@ async def await_vectors(memory: Memory, partition: str, session: str, wait_s: fl
         await memory.runtime.pause(min(deadline - time.monotonic(), _LOOK_AGAIN_S), moved_on)
 
 
-def _most_urgent(indexes: Mapping[str, Contents], limit: int, skip: set[str]) -> list[str]:
+def _most_urgent(indexes: Mapping[str, Contents], model: str, limit: int, skip: set[str]) -> list[str]:
     # The shortest backlog goes first, so that one big repository does not hold up every other project.
-    waiting = sorted(((index, index.without_vector()) for index in indexes.values()), key=lambda pair: pair[1].sum())
+    waiting = sorted(((index, index.awaiting(model)) for index in indexes.values()), key=lambda pair: pair[1].sum())
     ids: list[str] = []
     for kinds in _URGENCY:
         for index, missing in waiting:

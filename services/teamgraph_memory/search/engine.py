@@ -10,7 +10,7 @@ from teamgraph_contracts.operations.search import Signal
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.arrays import Floats, best
-from teamgraph_memory.index.documents import is_searchable
+from teamgraph_memory.index.documents import is_searchable, query_as_read_by
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.search.bm25 import look_up
 from teamgraph_memory.search.matching import match
@@ -47,15 +47,18 @@ async def search(
 ) -> Findings:
     """The best entries for a text, or the newest when it is blank. Raises Unavailable."""
     query = Query.parse(text)
-    (vector, notices), indexes = await asyncio.gather(
+    (vector, notices), for_files, indexes = await asyncio.gather(
         _embed(memory, "" if "vector" in without else query.text, embed_wait_s),
+        _embed_for_files(memory, "" if "vector" in without else query.text, embed_wait_s),
         asyncio.gather(*map(memory.indexes.current, scope.partitions)),
     )
-    meaning = Meaning(vector, vector)
+    if memory.embedder and memory.embedder.for_files is memory.embedder:
+        for_files = vector
+    meaning = Meaning(vector, vector, for_files)
     speakers = [name for index in indexes for name in speakers_named(index.rows, scope.lanes, query)]
     if vector is not None and (for_turns := query.without(speakers)) != query:
         nameless, _ = await _embed(memory, for_turns.text, embed_wait_s / 2)
-        meaning = Meaning(vector, vector if nameless is None else nameless)
+        meaning = Meaning(vector, vector if nameless is None else nameless, for_files)
     views = [View(index, scope) for index in indexes if len(index.rows)]
     ranked = rank(views, query, meaning, limit, without) if query.text else _newest(views, limit)
     if meaning.whole is not None and (pending := sum(int((v.wanted & v.index.without_vector()).sum()) for v in views)):
@@ -87,6 +90,16 @@ async def _embed(memory: Memory, text: str, wait_s: float) -> tuple[Floats | Non
         return await memory.embedder.embed_query(text, wait_s), []
     except TeamgraphError as error:
         return None, [f"This search matched words and not meaning. {error.message}"]
+
+
+async def _embed_for_files(memory: Memory, text: str, wait_s: float) -> Floats | None:
+    """Embed the query with the model for files, if they have one of their own and it is ready."""
+    if not text or not memory.embedder or (embedder := memory.embedder.for_files) is memory.embedder:
+        return None
+    try:
+        return await embedder.embed_query(query_as_read_by(embedder.model, text), wait_s)
+    except TeamgraphError:
+        return None
 
 
 def _newest(views: Sequence[View], limit: int) -> list[Ranked]:

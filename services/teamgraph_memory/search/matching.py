@@ -77,22 +77,29 @@ def fitness(coverage: Floats, cosine: Floats) -> Floats:
 
 
 def match(
-    lookup: Lookup, query: Query, family: Mask, vector: Floats | None, without: Collection[Signal] = ()
+    lookup: Lookup,
+    query: Query,
+    family: Mask,
+    vector: Floats | None,
+    without: Collection[Signal] = (),
+    *,
+    of_files: bool = False,
 ) -> Matches:
     view, words = lookup.view, lookup.within(family)
+    matrix = view.index.file_matrix if of_files else view.index.matrix
     is_wanted, scores = view.wanted.take(words.rows), words.scores()
     places: Ints = np.flatnonzero(is_wanted)
     sample = words.rows[places[:: len(places) // _SAMPLE + 1]]
     if is_large := len(places) > _COMPARED_WHOLE:
         shortlisted = [highest(scores * is_wanted, _SHORTLIST)]
         if vector is not None:
-            shortlisted.append(highest(view.index.matrix.likeness(vector, words.rows) * is_wanted, _SHORTLIST))
+            shortlisted.append(highest(matrix.likeness(vector, words.rows) * is_wanted, _SHORTLIST))
         places = distinct(shortlisted)
     rows, coverage, keyword = words.rows[places], words.coverage()[places], scaled(scores[places])
     cosine = near = np.zeros_like(coverage)
     if vector is not None:
-        cosine = view.index.matrix.cosines(vector, rows)
-        usual = _usual(view.index.matrix.cosines(vector, sample) if is_large else cosine)
+        cosine = matrix.cosines(vector, rows)
+        usual = _usual(matrix.cosines(vector, sample) if is_large else cosine)
         # An entry whose vector is pending must not sink for that.
         near = np.where(cosine != 0, scaled(np.maximum(cosine - usual, 0)), keyword)
     direct = scaled(keyword + near)

@@ -46,8 +46,11 @@ class Meaning:
     whole: Floats | None = None
     for_turns: Floats | None = None
     """Without speakers' names, which would draw it to every greeting."""
+    for_files: Floats | None = None
 
     def of(self, family: Family) -> Floats | None:
+        if family is FILES:
+            return self.for_files
         return self.for_turns if family is TURNS else self.whole
 
 
@@ -74,7 +77,7 @@ def rank(
     for lookup in look_up(views, () if "keyword" in without else query.terms):
         view = lookup.view
         matched = [
-            (family, match(lookup, query, rows, meaning.of(family), without))
+            (family, match(lookup, query, rows, meaning.of(family), without, of_files=family is FILES))
             for family in (NOTES, FILES, TURNS)
             if ((rows := view.of_kinds(family.kinds)) & view.wanted).any()
         ]

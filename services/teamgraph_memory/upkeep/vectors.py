@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teamgraph_memory.index.documents import digest, embedded_text, is_searchable
+from teamgraph_memory.index.documents import Models, digest, embedded_text, is_searchable
 from teamgraph_memory.store.port import ORGANISATION, Commit, Vector
 from teamgraph_memory.upkeep.visit import PAGE_NODES, Visit
 
@@ -12,18 +12,19 @@ _PLACEHOLDER = bytes(4)
 async def requeue_lost(visit: Visit) -> None:
     if not visit.memory.embedder:
         return
-    model, partitions = visit.memory.embedder.model, (visit.project, ORGANISATION)
+    models, partitions = Models.of(visit.memory.embedder), (visit.project, ORGANISATION)
     partition, after = visit.position(partitions)
     index, first = await visit.memory.indexes.current(partition), int(after or 0)
-    rows = first + np.flatnonzero(index.matrix.present(len(index.rows))[first:])[:PAGE_NODES]
+    rows = first + np.flatnonzero(index.with_vector()[first:])[:PAGE_NODES]
     ids = [index.rows.ids[row] for row in rows]
     visit.go_on(partitions, str(rows[-1] + 1) if len(rows) == PAGE_NODES else None)
 
     nodes = await visit.store.get(ids)
     stored = {id: (vector.model, vector.digest) for id, vector in (await visit.store.vectors(ids)).items()}
     searchable = filter(is_searchable, nodes.values())
-    lost = [node.id for node in searchable if stored.get(node.id) != (model, digest(embedded_text(node)))]
+    due = {node.id: (models.for_kind(node.props["kind"]), digest(embedded_text(node))) for node in searchable}
     # A vector of no text is an outdated one to every replica, so it joins the backlog.
-    if await visit.commit(Commit(partition, vectors=[Vector(id, model, "", _PLACEHOLDER) for id in lost])):
+    lost = [Vector(id, model, "", _PLACEHOLDER) for id, (model, _) in due.items() if stored.get(id) != due[id]]
+    if await visit.commit(Commit(partition, vectors=lost)):
         visit.changed["lost_vectors"] += len(lost)
     visit.checked["vectors"] += len(ids)

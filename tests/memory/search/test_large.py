@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from teamgraph_memory.index.contents import Contents, Update
-from teamgraph_memory.index.documents import as_read_by, digest, embedded_text
+from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.ranking import Meaning, rank
 from teamgraph_memory.search.scope import Scope, View
@@ -21,7 +21,7 @@ def view():
         note.id: Vector(note.id, "made-up", digest(embedded_text(note)), values.tobytes())
         for note, values in zip(notes, VECTORS, strict=True)
     }
-    index = Contents("made-up", {})
+    index = Contents(Models("made-up", "made-up"), {})
     index.apply(Update(notes, [], [], vectors))
     return View(index, Scope(partitions=["shop"], lanes=[]))
 
