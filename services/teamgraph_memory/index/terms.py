@@ -10,10 +10,20 @@ from itertools import chain, pairwise
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
+from teamgraph_memory.index.folding import fold, without_optional_marks
+
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a run of these is not one word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
-# `\w` leaves out the vowel signs of Indic scripts.
-_WORD = re.compile(f"[{_UNSPACED}]+|(?:[^\\W{_UNSPACED}]+|[\u0900-\u0963\u0966-\u0dff])+")
+# `\w` leaves out combining marks, such as vowel signs. The two ranges hold the Brahmic and Adlam ones past U+FFFF.
+_MARKS = "".join(mark for mark in map(chr, range(0x10000)) if unicodedata.category(mark) in ("Mn", "Mc"))
+_MARKS += "\U00011000-\U00011dff\U0001e944-\U0001e94a"
+_LETTER = f"[^\\W{_UNSPACED}]"
+_WORD = re.compile(f"[{_UNSPACED}]+|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*")
+# These only shape a word: the soft hyphen, joiners, direction marks, variation selectors and the Arabic tatweel.
+_IGNORED = re.compile(
+    "[\u00ad\u034f\u061c\u0640\u180b-\u180e\u200c-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe00-\ufe0f\ufeff"
+    "\U000e0100-\U000e01ef]"
+)
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=[0-9]+$)")
 _SPACE_FOR_THE_REST = "".join(letter if _WORD.match(letter) else " " for letter in map(chr, range(128)))
@@ -26,14 +36,24 @@ def words(text: str) -> list[str]:
     """Words and whole identifiers, as written."""
     if text.isascii():
         return text.translate(_SPACE_FOR_THE_REST).split()
-    return _WORD.findall(unicodedata.normalize("NFKC", text))
+    return _WORD.findall(unicodedata.normalize("NFKC", _IGNORED.sub("", text)))
 
 
 def parts(word: str) -> list[str]:
     """`parseHTTPHeader` and `parse_http_header` both give parse, http, header."""
+    if not word.isascii():
+        return _non_ascii_parts(word)
     if word.islower() and not word[-1].isdigit():
         return [part.casefold() for part in word.split("_") if part]
     return [part.casefold() for part in _PART_BOUNDARY.split(word) if part]
+
+
+def _non_ascii_parts(word: str) -> list[str]:
+    """Split a word where an ASCII word with the same pattern of capitals, digits and underscores would split."""
+    plain = without_optional_marks(word)
+    pattern = "".join(letter if letter.isascii() else "A" if letter.isupper() else "a" for letter in plain)
+    edges = [0, *(edge for boundary in _PART_BOUNDARY.finditer(pattern) for edge in boundary.span()), len(plain)]
+    return [plain[start:end].casefold() for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
 def spelled_out(text: str) -> str:
@@ -70,7 +90,7 @@ def word_terms(word: str) -> tuple[int, ...]:
 
 def compound_term(written: Sequence[str]) -> int:
     """The term of the identifier that these words would make."""
-    return stem_term(stem("".join(written).replace("_", "").casefold()[:_LONGEST_WORD]))
+    return stem_term(stem(fold("".join(written).replace("_", ""))[:_LONGEST_WORD]))
 
 
 def terms(text: str) -> list[int]:
