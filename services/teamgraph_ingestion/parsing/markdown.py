@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from teamgraph_contracts.parsed import Chunk, ParsedFile, Symbol
@@ -28,6 +28,8 @@ class _Section:
     headings: tuple[str, ...]
     start_line: int
     lines: list[str]
+    is_bare: bool
+    """Whether it holds only its heading, or only front matter."""
 
     @property
     def text(self) -> str:
@@ -37,7 +39,7 @@ class _Section:
 def parse_markdown(path: str, text: str) -> ParsedFile:
     sections = list(_sections(text.split("\n")))
     symbols = [*_decision(path, text, sections), *(concept for section in sections for concept in _concepts(section))]
-    chunks = [chunk for section in _joined(sections) for chunk in _chunks(section)]
+    chunks = [chunk for group in _joined(sections) for chunk in _chunks(group)]
     return ParsedFile(path=path, language="markdown", kind="doc", chunks=chunks, symbols=symbols[:_MAX_CONCEPTS])
 
 
@@ -46,16 +48,26 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
     start = 0
     for index, level, heading in _headings(lines):
         if index > start:
-            yield _Section(tuple(trail.values()), start + 1, lines[start:index])
+            yield _section(tuple(trail.values()), start + 1, lines[start:index])
         trail = {above: name for above, name in trail.items() if above < level} | {level: heading[:100]}
         start = index
-    yield _Section(tuple(trail.values()), start + 1, lines[start:])
+    yield _section(tuple(trail.values()), start + 1, lines[start:])
+
+
+def _section(headings: tuple[str, ...], start_line: int, lines: list[str]) -> _Section:
+    body = lines[1:] if headings else lines[_front_matter_length(lines) :]
+    is_bare = all(not line.strip() or _UNDERLINE.fullmatch(line) for line in body)
+    return _Section(headings, start_line, lines, is_bare)
+
+
+def _front_matter_length(lines: list[str]) -> int:
+    rules = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
+    return rules[1] + 1 if len(rules) > 1 and rules[0] == 0 else 0
 
 
 def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
     """The index, level and text of each heading outside code blocks and front matter."""
-    rules = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
-    body = rules[1] + 1 if len(rules) > 1 and rules[0] == 0 else 0
+    body = _front_matter_length(lines)
     fence = ""
     for index, line in enumerate(lines[body:], body):
         marker = _FENCE.match(line)
@@ -69,29 +81,53 @@ def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
             yield index - 1, 1 if "=" in line else 2, lines[index - 1].strip()
 
 
-def _joined(sections: list[_Section]) -> Iterator[_Section]:
-    """A section too small to be found by itself takes in the next one."""
-    held: _Section | None = None
-    for section in sections:
-        if held:
-            inside = section.headings[: len(held.headings)] == held.headings
-            section = _Section((section if inside else held).headings, held.start_line, held.lines + section.lines)
-        held = section if len(section.text) < _SMALL_SECTION else None
-        if not held:
-            yield section
-    if held:
-        yield held
+def _joined(sections: list[_Section]) -> Iterator[list[_Section]]:
+    """Group neighbouring sections that are too small to be found by themselves. Any other stands alone."""
+    small: list[_Section] = []
+    for section in _with_bare_headings(sections):
+        if small and max(len(section.text), sum(len(each.text) for each in small)) >= _SMALL_SECTION:
+            yield small
+            small = []
+        small.append(section)
+    yield small
 
 
-def _chunks(section: _Section) -> Iterator[Chunk]:
-    source = section.text.encode(errors="replace")
-    title = " > ".join(heading for heading, _ in groupby(section.headings))
-    for chunk in chunks_at(source, cut_plainly(source, (0, len(source))), section.start_line):
-        yield chunk._replace(title=title, mentions=tuple(code_mentions(chunk.text)))
+def _with_bare_headings(sections: list[_Section]) -> Iterator[_Section]:
+    """Move a heading that has no text of its own, or the front matter, into the first section under it."""
+    held = sections[0]
+    for section in sections[1:]:
+        is_inside = section.headings[: len(held.headings)] == held.headings
+        if is_inside and held.is_bare:
+            held = replace(section, start_line=held.start_line, lines=held.lines + section.lines)
+        else:
+            yield held
+            held = section
+    yield held
+
+
+def _chunks(group: list[_Section]) -> Iterator[Chunk]:
+    source = "\n".join(section.text for section in group).encode(errors="replace")
+    for chunk in chunks_at(source, cut_plainly(source, (0, len(source))), group[0].start_line):
+        trails = [
+            section.headings
+            for section in group
+            if section.start_line <= chunk.end_line and chunk.start_line < section.start_line + len(section.lines)
+        ]
+        yield chunk._replace(title=_title(trails), mentions=tuple(code_mentions(chunk.text)))
+
+
+def _title(trails: list[tuple[str, ...]]) -> str:
+    """Name the headings that all of a chunk lies under, and then each section in it: `Guide > Setup | Migrations`."""
+    headings = []
+    for level in zip(*trails, strict=False):
+        headings.append(" | ".join(dict.fromkeys(level)))
+        if len(set(level)) > 1:
+            break
+    return " > ".join(heading for heading, _ in groupby(headings))
 
 
 def _decision(path: str, text: str, sections: list[_Section]) -> Iterator[Symbol]:
-    if _ADR_PATH.search(path):
+    if _ADR_PATH.search(path) and text.strip():
         title = next((section.headings[0] for section in sections if section.headings), path.rpartition("/")[2])
         status = _STATUS.search(text)
         summary = f"{title} ({status[1].lower()})" if status else title
