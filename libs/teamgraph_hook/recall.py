@@ -9,10 +9,6 @@ from teamgraph_hook.settings import context_tokens
 _LONGEST_PROMPT = 20_000
 _CHARACTERS_PER_TOKEN = 4
 _NEIGHBOURS = 5
-_CLIENT_SETTINGS = (
-    *(".mcp.json", ".claude/settings.json", ".codex/config.toml", ".codex/hooks.json"),
-    *(".gemini/settings.json", ".cursor/mcp.json", ".cursor/hooks.json"),
-)
 
 
 def about_prompt(session: Session, state: State, prompt: str) -> dict[str, Payload]:
@@ -42,7 +38,9 @@ def present(session: Session, leading: list[Section], replies: dict[str, Payload
     hits = [*replies.get("memory_recall", {}).get("hits", []), *replies.get("file_memory", {}).get("hits", [])]
     # Tools run side by side, and another hook may have shown the same since this one asked.
     had = {*session.record.read().get("shown", []), *knowledge.get("ids", [])}
-    entries = {hit["id"]: hit_entry(hit) for hit in hits if hit["id"] not in had and not _is_set_up(session, hit)}
+    # The client has given the model its own instructions file already.
+    news = [hit for hit in hits if hit["id"] not in had and hit.get("path") != session.adapter.instructions_file]
+    entries = {hit["id"]: hit_entry(hit) for hit in news}
     related = _related_code(paths[0], replies.get("code_explore", {})) if paths else ""
     text = block([*leading, *sections_of(knowledge), Section(REFERENCE, [*entries.values(), related])])
     shown = [id for id, entry in entries.items() if entry.partition("\n")[0] in text]
@@ -56,12 +54,6 @@ def _unseen(session: Session, state: State) -> Payload:
     # After compaction, the session's own earlier turns are as much news to it as anyone's.
     own = None if state.get("compacted") else session.event.session or None
     return {"session": own, "exclude": state.get("shown", [])}
-
-
-def _is_set_up(session: Session, hit: Payload) -> bool:
-    """The client has given the model its instructions file already, and the clients' settings are no news."""
-    path = hit.get("path", "")
-    return path == session.adapter.instructions_file or path in _CLIENT_SETTINGS
 
 
 def _related_code(path: str, explored: Payload) -> str:

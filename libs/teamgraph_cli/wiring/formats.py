@@ -9,8 +9,7 @@ import tomlkit
 
 from teamgraph_cli.wiring import jsonc
 from teamgraph_cli.wiring.entries import SERVER, Settings, with_ours, without_ours
-
-BEGIN, END = "<!-- teamgraph:begin -->", "<!-- teamgraph:end -->"
+from teamgraph_core.setup_files import BEGIN, END
 
 
 class Part(Protocol):

@@ -8,6 +8,7 @@ from tree_sitter import Language, Parser, Tree
 
 from teamgraph_contracts.parsed import Chunk, ParsedFile, Symbol
 from teamgraph_core.mentions import code_mentions
+from teamgraph_core.setup_files import without_instructions
 from teamgraph_ingestion.parsing.chunking import chunks_at, cut_at_syntax, cut_plainly
 from teamgraph_ingestion.parsing.languages import extension, grammar_for, load
 from teamgraph_ingestion.parsing.markdown import parse_markdown
@@ -24,6 +25,7 @@ _READ_BYTES = 16_384
 
 def parse_file(path: str, text: str) -> ParsedFile:
     """`text` is as `teamgraph_core.text.decode` returns it."""
+    text = without_instructions(text)
     if extension(path) in _MARKDOWN:
         return parse_markdown(path, text)
     source = text.encode(errors="replace")

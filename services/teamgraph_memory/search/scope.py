@@ -11,6 +11,7 @@ import numpy as np
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_core.paths import selected
+from teamgraph_core.setup_files import SETTINGS_FILES
 from teamgraph_memory.index.adjacency import Steps
 from teamgraph_memory.index.arrays import Ints, Mask
 from teamgraph_memory.index.contents import Contents
@@ -31,6 +32,7 @@ class Scope:
     """Whether to find what lies in no lane, as code does. This and the rest only choose among the hits."""
     kinds: Sequence[Kind] = ()
     path: str | None = None
+    """The settings files that `init` writes are found only when this selects them."""
     tags: Sequence[str] = ()
     since: str | None = None
     until: str | None = None
@@ -95,6 +97,8 @@ def _asked_for(rows: Rows, scope: Scope) -> Mask:
         asked &= rows.among("kind", map(kind_code, set(scope.kinds)))
     if scope.path:
         asked &= _under(rows, (scope.path.replace("\\", "/"),))
+    else:
+        asked &= ~rows.among("path", (rows.paths.codes[path] for path in SETTINGS_FILES if path in rows.paths.codes))
     if scope.tags:
         asked &= rows.tagged(scope.tags)
     if scope.since or scope.until:

@@ -1,11 +1,13 @@
 """The checks that end a cycle. What they report names entries and lanes, and never their text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from teamgraph_contracts.policy.lanes import is_private
+from teamgraph_core.setup_files import SETTINGS_FILES
 from teamgraph_memory.code.outlines import OUTLINE, Outline
 from teamgraph_memory.index.audit import audit
 from teamgraph_memory.index.documents import is_searchable
@@ -80,6 +82,8 @@ async def _is_found(visit: Visit, node: Node) -> bool:
     lanes = [node.props["lane"]] if "lane" in node.props else []
     checkout = node.props.get("checkout", "")
     scope = Scope(partitions=[visit.project], lanes=lanes, laneless=not lanes, checkout=checkout, superseded=True)
+    if node.props.get("path") in SETTINGS_FILES:
+        scope = replace(scope, path=node.props["path"])
     # Vectors find something for any query, which would prove nothing.
     findings = await search(visit.memory, _opening(node), scope, _HITS, without=["vector"])
     return any(_opening(found.node) == _opening(node) for found in findings.found)
