@@ -67,7 +67,7 @@ def sections_of(briefing: Payload) -> list[Section]:
 
 
 def hit_entry(hit: Payload) -> str:
-    """One search hit, with where it comes from, who wrote it and how old it is."""
+    """One search hit, with where it comes from, who wrote it and how old it is. A place in a file takes one line."""
     lines = f":{hit['start_line']}-{hit['end_line']}" if "end_line" in hit else ""
     author = hit.get("speaker") or hit.get("author")
     label = [
@@ -78,7 +78,20 @@ def hit_entry(hit: Payload) -> str:
         hit.get("stale"),
     ]
     title = f" {hit['title']}" if "title" in hit and not hit["text"].startswith(hit["title"]) else ""
-    return f"- [{', '.join(filter(None, label))}]{quoted(title)}\n  {quoted(hit['text'])}"
+    heading = f"- [{', '.join(filter(None, label))}]{quoted(title)}"
+    if "path" in hit and "\n" not in hit["text"]:
+        return f"{heading}{':' if title else ''} {hit['text']}".rstrip()
+    before, after = hit.get("preceded_by", []), hit.get("followed_by", [])
+    if not before and not after:
+        return f"{heading}\n  {quoted(hit['text'])}"
+    said = (f"{turn['speaker']}: {turn['text']}" for turn in (*before, hit, *after))
+    # A turn's further lines are indented again, so that none can pass for another speaker's.
+    return "\n  ".join([heading, *(quoted(quoted(turn)) for turn in said)])
+
+
+def ids_in(hit: Payload) -> list[str]:
+    """List the ids of a hit and of the turns that are shown with it."""
+    return [each["id"] for each in (*hit.get("preceded_by", []), hit, *hit.get("followed_by", []))]
 
 
 def mail_entry(message: Payload) -> str:

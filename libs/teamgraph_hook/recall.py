@@ -1,6 +1,6 @@
 """What memory holds about a prompt or a file, less what the session has been shown already."""
 
-from teamgraph_hook.context import REFERENCE, Section, block, hit_entry, quoted, sections_of
+from teamgraph_hook.context import REFERENCE, Section, block, hit_entry, ids_in, quoted, sections_of
 from teamgraph_hook.events import Payload
 from teamgraph_hook.records import State
 from teamgraph_hook.session import Session
@@ -43,7 +43,7 @@ def present(session: Session, leading: list[Section], replies: dict[str, Payload
     entries = {hit["id"]: hit_entry(hit) for hit in news}
     related = _related_code(paths[0], replies.get("code_explore", {})) if paths else ""
     text = block([*leading, *sections_of(knowledge), Section(REFERENCE, [*entries.values(), related])])
-    shown = [id for id, entry in entries.items() if entry.partition("\n")[0] in text]
+    shown = [id for hit in news if entries[hit["id"]].partition("\n")[0] in text for id in ids_in(hit)]
     session.record.first_time("shown", [*knowledge.get("ids", []), *shown])
     if "knowledge_at_paths" in replies:
         session.record.first_time("files_told", paths[:1])

@@ -25,7 +25,9 @@ def read_then_write(client, root):
 
 
 def conversation(api, query):
-    return [(hit["speaker"], hit["text"]) for hit in api.memory_search(query=query, kinds=["conversation"])["hits"]]
+    hits = api.memory_search(query=query, kinds=["conversation"])["hits"]
+    turns = (turn for hit in hits for turn in (*hit.get("preceded_by", []), hit, *hit.get("followed_by", [])))
+    return [(turn["speaker"], turn["text"]) for turn in turns]
 
 
 def status_of(project, agent):
@@ -66,7 +68,7 @@ def test_a_compacted_conversation_reaches_another_agent(shop, clients):
     eventually(lambda: conversation(shop.owner, "pelican queue"))
 
     model = clients.run("codex", "What makes the nightly export stall?", TEAMGRAPH_AGENT="rev")
-    assert re.search(rf"by dev.*\n.*{said}", model.requests[0])
+    assert re.search(rf"(by dev.*\n.*|  dev: ){said}", model.requests[0])
     assert not [text for _, text in conversation(shop.owner, "We talked summary") if "We talked" in text]
 
 

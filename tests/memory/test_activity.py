@@ -19,7 +19,7 @@ def test_a_file_recalls_the_notes_and_then_the_talk_that_name_it(each_store):
     dev, rev = project.agent("dev"), project.agent("rev")
     note = dev.memory_save(text="tax.py must round half-even")["id"]
     dev.memory_save(text="tax.py is a mess", lane="private")
-    turn = {"id": "1", "speaker": "user", "text": "Why does tax.py divide by five?", "time": "2025-01-01T10:00:00Z"}
+    turn = {"id": "1", "speaker": "user", "text": "By law tax.py divides by five", "time": "2025-01-01T10:00:00Z"}
     dev.transcript_ingest(session="s1", turns=[turn])
 
     assert [hit["text"] for hit in rev.file_memory(path="tax.py")["hits"]] == [

@@ -55,12 +55,18 @@ def search(
         return
     for hit in found["hits"]:
         typer.secho(printable(_heading(hit)), bold=True)
-        lines = textwrap.dedent(printable(hit["text"])).strip("\n").splitlines()
-        print(
-            textwrap.indent("\n".join(lines[:_LINES_SHOWN] + ["…"] * (len(lines) > _LINES_SHOWN)), "    "), end="\n\n"
-        )
+        before, after = hit.get("preceded_by", []), hit.get("followed_by", [])
+        for part in (*before, hit, *after):
+            print(_excerpt(f"{part['speaker']}: {part['text']}" if before or after else part["text"]))
+        print()
     for notice in found.get("notices", []) + ([] if found["hits"] else ["Nothing was found."]):
         print(printable(notice), file=sys.stderr)
+
+
+def _excerpt(text: str) -> str:
+    lines = textwrap.dedent(printable(text)).strip("\n").splitlines()
+    shown = [*lines[:_LINES_SHOWN], "…"] if len(lines) > _LINES_SHOWN else lines
+    return textwrap.indent("\n".join(shown), "    ")
 
 
 def _heading(hit: dict[str, Any]) -> str:

@@ -46,6 +46,16 @@ class MemorySearch(Request):
         return self
 
 
+class NearbyTurn(Model):
+    """A turn of the same conversation that is shown with a hit."""
+
+    id: str
+    speaker: str
+    text: str
+    cut: bool | None = None
+    """Whether `text` is only part of the turn."""
+
+
 class Hit(Model):
     id: str
     kind: Kind
@@ -68,9 +78,14 @@ class Hit(Model):
     superseded_by: str | None = None
     stale: str | None = None
     """What became of the code that it cites, if that has changed or gone."""
+    preceded_by: list[NearbyTurn] | None = None
+    """Earlier turns of the same exchange that matched too."""
     text: str
+    """In a recall, a file's is a signature, a heading or a short excerpt, and is empty where only the path tells."""
     cut: bool | None = None
     """Whether `text` is only the best-matching part, to fit the budget."""
+    followed_by: list[NearbyTurn] | None = None
+    """The answer to a prompt, and what the user said next to an assistant, which may correct it."""
     signals: dict[Share, float] | None = None
     """With `explain`, each signal's share of the score."""
 
@@ -100,7 +115,7 @@ class MemoryRecall(Request):
     session: AskingSession = None
     exclude: KnownIds = []
     budget: CharacterBudget = 4000
-    limit: Annotated[int, Field(ge=1, le=20)] = 5
+    limit: Annotated[int, Field(ge=1, le=20)] = 8
 
 
 MEMORY_RECALL = Operation(

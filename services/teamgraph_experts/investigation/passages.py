@@ -35,4 +35,8 @@ def passage(hit: Hit) -> str:
     if hit.path and hit.start_line:
         return f"[{place(hit)}]\n{hit.text}"
     labels = (hit.kind, hit.author or hit.speaker, hit.age and f"{hit.age} old", hit.title, hit.stale)
-    return f"[{', '.join(filter(None, labels))}]\n{hit.text}"
+    before, after = (
+        [f"{turn.speaker}: {turn.text}" for turn in turns or ()] for turns in (hit.preceded_by, hit.followed_by)
+    )
+    own = f"{hit.speaker}: {hit.text}" if before or after else hit.text
+    return "\n".join([f"[{', '.join(filter(None, labels))}]", *before, own, *after])

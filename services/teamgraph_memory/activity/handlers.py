@@ -2,18 +2,17 @@
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from teamgraph_contracts.operations.activity import ACTIVITY_RECORD, FILE_MEMORY, ActivityRecord, FileMemory, Recorded
 from teamgraph_contracts.operations.search import Hits
 from teamgraph_memory.activity import recording
-from teamgraph_memory.code.citations import changed_sources
 from teamgraph_memory.code.view import Source
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import FILE_KINDS, is_searchable
 from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.search.budget import fit
-from teamgraph_memory.search.hits import hit
+from teamgraph_memory.search.exchanges import exchanges
+from teamgraph_memory.search.hits import labelled
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.store.port import Node, PreconditionFailed
 from teamgraph_memory.visibility import is_visible
@@ -45,12 +44,9 @@ async def recall_for_file(memory: Memory, call: Call, request: FileMemory) -> Hi
     nodes = await memory.store.get([edge.source for edge in edges])
     tied = [node for node in nodes.values() if is_visible(node, call.caller) and _still_tells(node, request.session)]
     tied.sort(key=lambda node: (node.props["kind"] == "conversation", -seconds(node.props.get("time"), 0)))
-    now = datetime.now(UTC)
-    hits = [
-        hit(node, 1, now).replace(stale="; ".join(changed_sources(code, node.props)) or None)
-        for node in tied[:_HITS_SHOWN]
-        if node.id not in request.exclude
-    ]
+    placed = await exchanges(memory, call.caller, tied, _HITS_SHOWN, unasked=True)
+    new = [exchange for exchange in placed if exchange.node.id not in request.exclude]
+    hits = await labelled(memory, call.caller, new, dict.fromkeys(nodes, 1))
     return Hits(hits=fit(hits, request.budget, Query.parse(request.path).terms))
 
 

@@ -66,7 +66,9 @@ def test_text_without_spaces_is_cut_too(agent):
 
 
 def test_turns_sent_one_at_a_time_are_neighbours(agent):
-    for turn in turns("Which port does staging use?", "8443", "Fine", "Lunch?", "Later", "Bye"):
+    for turn in turns(
+        "Which port does staging use?", "8443", "Fine", "Lunch?", "Later", "Bye", speakers=["Ana", "Ben"]
+    ):
         agent.transcript_ingest(session="s", turns=[turn])
     assert set(search(agent, "staging", "turn", without=["vector", "pagerank"])) == {"t0", "t1", "t2"}
 
@@ -80,7 +82,8 @@ def test_captures_that_cross_store_each_turn_once(agent):
 
 def test_a_turn_is_linked_to_the_code_that_it_names(deployment):
     agent = indexed(deployment, {"pay/tax.py": "def tax_rate():\n    return 0.2\n"}).agent("dev")
-    said = turns("Is tax_rate right?", "See pay/tax.py", "Lunch?") + turns("Done", first=3, files=["pay/tax.py"])
+    said = turns("I doubt tax_rate", "See pay/tax.py", "Lunch?", "Done", speakers=["Ana", "Ben"])
+    said[3]["files"] = ["pay/tax.py"]
     agent.transcript_ingest(session="s", turns=said)
     assert {hit["turn"] for hit in agent.file_memory(path="pay/tax.py")["hits"]} == {"t0", "t1", "t3"}
     agent.transcript_ingest(session="s", turns=turns("Is the coffee right?"))

@@ -85,7 +85,7 @@ def test_a_small_budget_cuts_a_hit_to_the_lines_that_match(wordy):
 
 @pytest.mark.parametrize("budget", [100, 300, 1000])
 def test_hits_fit_the_budget_and_the_rest_are_counted(agent, budget):
-    agent.transcript_ingest(session="s", turns=turns(*['A "quoted"\nledger line. ' * 60] * 20))
+    agent.transcript_ingest(session="s", turns=turns(*['A "quoted"\nledger line. ' * 60] * 20, speakers=["Ana", "Ben"]))
     reply = agent.memory_search(query="ledger", limit=20, budget=budget)
     assert len(reply["hits"]) + reply["omitted"] == 20
     assert 0 < sum(len(json.dumps(hit, separators=(",", ":"))) for hit in reply["hits"]) <= 4 * budget

@@ -95,10 +95,14 @@ function entry(hit, explorer) {
       `score ${hit.score.toFixed(2)}`,
     ),
     hit.stale && badge(`Stale: ${hit.stale}`, "warn"),
+    hit.preceded_by?.map(nearbyTurn),
     h(hit.kind === "code" ? "pre.excerpt" : "p.excerpt", excerpt(hit)),
+    hit.followed_by?.map(nearbyTurn),
     reasons(hit),
   );
 }
+
+const nearbyTurn = (turn) => h("p.excerpt", h("b", `${turn.speaker}: `), excerpt(turn));
 
 /** Without blank lines, and without a first line that only repeats the title. */
 function excerpt({ title, text }) {
