@@ -1,13 +1,18 @@
-"""Distils a transformer into a static model, by model2vec's method: one vector for each token of its vocabulary."""
+"""Distils a transformer into a static model, by model2vec's method: one vector for each token of its vocabulary.
 
-import asyncio
+It runs as a program, with the arguments SOURCE TARGET THREADS, since a service would keep the memory that it takes.
+"""
+
+import math
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
+from teamgraph_core.locks import locked
 from teamgraph_embeddings.layout import find_weights, read_config, tokenizer_file
 from teamgraph_embeddings.onnx import OnnxModel
 from teamgraph_embeddings.port import Vectors
@@ -22,21 +27,15 @@ _SIF_COEFFICIENT = 1e-5
 _INT8_MAX = 127
 
 
-async def distil(source: Path, target: Path, threads: int) -> None:
-    """Write the static model of a BERT-like ONNX model. The folder `target` appears complete or not at all.
-
-    The work goes in short steps, so a cancelled call ends quickly. Only one call at a time may have this target.
-    """
+def distil(source: Path, target: Path, threads: int) -> None:
+    """Write the static model of a BERT-like ONNX model. The folder `target` appears complete or not at all."""
     weights = find_weights(source)
     tokenizer = tokenizer_file(source, weights)
     # The user's pooling and prefixes are left out, since they are no part of the static model's name.
-    model = await asyncio.to_thread(OnnxModel, source, weights, EmbedderSettings.model_construct(), threads)
-    inputs = await asyncio.to_thread(_each_token_alone, tokenizer)
-    batches = [
-        await asyncio.to_thread(model.encode_ids, inputs[start : start + _BATCH])
-        for start in range(0, len(inputs), _BATCH)
-    ]
-    await asyncio.to_thread(lambda: _save(whiten(np.concatenate(batches)), tokenizer, target))
+    model = OnnxModel(source, weights, EmbedderSettings.model_construct(), threads)
+    inputs = _each_token_alone(tokenizer)
+    batches = [model.encode_ids(inputs[start : start + _BATCH]) for start in range(0, len(inputs), _BATCH)]
+    _save(whiten(np.concatenate(batches)), tokenizer, target)
 
 
 def whiten(vectors: Vectors) -> Vectors:
@@ -77,3 +76,17 @@ def _save(table: Vectors, tokenizer: Path, target: Path) -> None:
     save_file(tensors, draft / "model.safetensors")
     shutil.copyfile(tokenizer, draft / "tokenizer.json")
     draft.rename(target)
+
+
+def main(source: str, target: str, threads: str) -> None:
+    """Distil the model, unless another process does so first."""
+    with locked(Path(target).with_name("lock"), wait_s=math.inf):
+        if not Path(target).is_dir():
+            distil(Path(source), Path(target), int(threads))
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except OSError as error:
+        sys.exit(f"{error}. Set TEAMGRAPH_CACHE to a writable folder with free space.")

@@ -1,19 +1,16 @@
 """The embedder for files: a static model, distilled once on this machine and kept in the cache."""
 
 import asyncio
-import contextlib
-import importlib
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
 from dataclasses import replace
 from pathlib import Path
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.locks import locked
 from teamgraph_embeddings.layout import fingerprint
 from teamgraph_embeddings.local import LocalEmbedder
 from teamgraph_embeddings.port import Calibration, Vectors
 from teamgraph_embeddings.settings import DISTILLED_SUFFIX, Choice
-
-_LOOK_AGAIN_S = 0.2
 
 
 class DistilledEmbedder(LocalEmbedder):
@@ -38,25 +35,26 @@ class DistilledEmbedder(LocalEmbedder):
     async def _folder(self) -> Path:
         source = await super()._folder()
         target = self._cache / (await asyncio.to_thread(fingerprint, source) + DISTILLED_SUFFIX)
-        try:
-            while not target.is_dir():
-                self._is_distilling = True
-                await self._distil_or_wait(source, target)
-        except OSError as error:
-            raise Unavailable(
-                f"The model for files cannot be written to {self._cache} ({error}). "
-                "Set TEAMGRAPH_CACHE to a writable folder."
-            ) from error
-        finally:
-            self._is_distilling = False
+        if not target.is_dir():
+            self._is_distilling = True
+            try:
+                await _run_distillation(source, target, self._choice.settings.embedder_threads)
+            finally:
+                self._is_distilling = False
         return target
 
-    async def _distil_or_wait(self, source: Path, target: Path) -> None:
-        """Distil the model, or wait a moment if another process is doing so."""
-        with contextlib.suppress(TimeoutError), locked(self._cache / "lock", wait_s=0):
-            if not target.is_dir():
-                # Imported here, off the event loop, like the libraries of the other models.
-                distillation = await asyncio.to_thread(importlib.import_module, "teamgraph_embeddings.distillation")
-                await distillation.distil(source, target, self._choice.settings.embedder_threads)
-            return
-        await asyncio.sleep(_LOOK_AGAIN_S)
+
+async def _run_distillation(source: Path, target: Path, threads: int) -> None:
+    """Run the distillation program, and stop it if this call is cancelled. Raises Unavailable."""
+    # With -P, nothing is imported from the working folder, which may be a user's repository.
+    command = [sys.executable, "-P", "-m", "teamgraph_embeddings.distillation", str(source), str(target), str(threads)]
+    process = await asyncio.create_subprocess_exec(*command, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE)
+    try:
+        _, errors = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode:
+        cause = errors.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {process.returncode}"
+        raise Unavailable(f"The model for files could not be distilled: {cause}")

@@ -48,17 +48,15 @@ def test_the_distilled_default_model_matches_by_meaning(with_embedder):
     assert with_embedder(nearest) == [0, 1, 2]
 
 
-def test_embedders_that_share_a_cache_distil_once(with_embedder, cache, monkeypatch):
-    targets, distil = [], distillation.distil
-    monkeypatch.setattr(distillation, "distil", lambda *given: targets.append(given[1]) or distil(*given))
-
+def test_embedders_that_start_together_share_one_model_and_later_ones_reuse_it(with_embedder, cache):
     async def together(first):
         async with open_embedder(cache) as second:
             return await asyncio.gather(embed_file(first), embed_file(second))
 
     first, second = with_embedder(together)
-    assert first.tolist() == second.tolist() == with_embedder(embed_file).tolist()
-    assert len(targets) == 1
+    with locked(cache / "distilled" / "lock", wait_s=0):
+        assert first.tolist() == second.tolist() == with_embedder(embed_file).tolist()
+    assert len(list(cache.glob("distilled/*/"))) == 1
 
 
 def test_notes_and_searches_do_not_wait_for_distillation(with_embedder, cache):
