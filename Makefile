@@ -4,7 +4,7 @@ REPO ?= .
 BIN := .venv/bin
 NO_BUS := 3
 
-.PHONY: run test lint eval bench faults docs constraints
+.PHONY: run test lint eval fit bench faults docs constraints
 
 run: .venv/.run  ## Start the stack, index REPO, and show two agents at work
 	@$(BIN)/python examples/first_run.py "$(REPO)"; status=$$?; [ $$status = $(NO_BUS) ] || exit $$status; \
@@ -20,8 +20,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-eval: .venv/.dev  ## Search quality, on the data in DATA: see docs/benchmarks.md
-	$(BIN)/python -m tests.benchmarks "$(or $(DATA),$(error Name the data's folder: make eval DATA=FOLDER))" $(ARGS)
+eval: .venv/.dev  ## Search quality, on the data in DATA and the repositories in CLONES: see docs/benchmarks.md
+	$(BIN)/python -m tests.benchmarks "$(or $(DATA),$(error Name the data's folder: make eval DATA=FOLDER))" \
+		$(if $(CLONES),--clones "$(CLONES)") $(ARGS)
+
+fit: .venv/.dev  ## Fit search's weights again, to the data in DATA and the repositories in CLONES
+	$(BIN)/python -m tests.benchmarks.fit "$(DATA)" "$(or $(CLONES),$(error Use make fit DATA=FOLDER CLONES=FOLDER))" $(ARGS)
 
 bench: .venv/.dev  ## Speed and memory: see docs/benchmarks.md
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)

@@ -12,7 +12,7 @@ _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*")
 _UNLIKE_A_WORD = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\w\.\w\w|::|#")
 
 
-def code_mentions(text: str) -> list[str]:
+def code_mentions(text: str, limit: int = MAX_MENTIONS) -> list[str]:
     """Paths, and names that are quoted, called, or spelt as no word is: `tax`, tax(), tax_rate, TaxRate."""
     found: dict[str, None] = {}
     for opening, token, closing in _TOKEN.findall(_URL.sub(" ", text).replace("](", " ")):
@@ -24,7 +24,7 @@ def code_mentions(text: str) -> list[str]:
             token = token.partition("#")[0].partition("::")[0]
         if _PATH.fullmatch(token) or (_NAME.fullmatch(token) and (marked or _UNLIKE_A_WORD.search(token))):
             found[token] = None
-            if len(found) == MAX_MENTIONS:
+            if len(found) == limit:
                 break
     return list(found)
 

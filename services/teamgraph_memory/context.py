@@ -9,6 +9,7 @@ from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.knowledge.library import Library
+from teamgraph_memory.search.model import Model
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
@@ -23,6 +24,7 @@ class Memory:
     pace: Pace
     code: CodeGraph
     embedder: Embedder | None
+    ranking: Model
     recalls: RecallLog
     library: Library
     unreviewed: asyncio.Queue[tuple[Call, Propose]] = field(default_factory=lambda: asyncio.Queue(maxsize=32))

@@ -12,6 +12,7 @@ from teamgraph_memory.index.documents import Models
 from teamgraph_memory.index.indexes import open_indexes
 from teamgraph_memory.index.pace import Pace
 from teamgraph_memory.knowledge.library import Library
+from teamgraph_memory.search.model import load_model
 from teamgraph_memory.search.recalls import RecallLog
 from teamgraph_memory.store import open_store
 from teamgraph_runtime.context import Runtime
@@ -26,4 +27,14 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
         open_indexes(store, home() / "index", Models.of(embedder)) as indexes,
     ):
         store = announcing(store, runtime.bus, indexes)
-        yield Memory(runtime, store, indexes, Pace(indexes), CodeGraph(store), embedder, RecallLog(), Library(store))
+        yield Memory(
+            runtime,
+            store,
+            indexes,
+            Pace(indexes),
+            CodeGraph(store),
+            embedder,
+            load_model(),
+            RecallLog(),
+            Library(store),
+        )

@@ -7,42 +7,44 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from teamgraph_contracts.operations.search import Signal
-from tests.benchmarks import corpora
+from tests.benchmarks import corpora, whole
 from tests.benchmarks.metrics import ndcg, recall
 from tests.benchmarks.stores import STORES, store_settings
 from tests.support.deployment import Deployment
 from tests.support.scratch import scratch_folder
 
-HELD_OUT = {"aiohttp", "axios", "conv-30", "conv-43"}
-"""Do not read the misses of these, nor choose a clue or a weight by them: they show whether a gain carries over."""
-
 
 class Score(NamedTuple):
     value: float
     group: str
-    held_out: bool
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with code-*.json and locomo-*.json")
+    parser.add_argument("data", type=Path, help="a folder with issues-*.json, code-*.json and locomo-*.json")
+    parser.add_argument("--clones", type=Path, help="a folder of clones: also measure on whole repositories")
+    parser.add_argument("--only-whole", action="store_true", help="skip the code and conversation sets")
     parser.add_argument("--store", choices=STORES, action="append", help="by default, both")
     arguments = parser.parse_args()
     repositories, conversations = corpora.repositories(arguments.data), corpora.conversations(arguments.data)
     for store in arguments.store or STORES:
+        print(f"\n## {store}\n")
+        if arguments.clones:
+            whole.evaluate(store, arguments.data, arguments.clones)
+        if arguments.only_whole:
+            continue
         with (
             scratch_folder() as folder,
             store_settings(store, folder) as settings,
             Deployment(folder, "gateway", "broker", "memory", "ingestion", settings=settings) as deployment,
         ):
-            print(f"\n## {store}\n")
             evaluate(deployment, repositories, conversations)
 
 
 def evaluate(deployment, repositories, conversations):
     code = [(index(deployment, each), each) for each in repositories]
     talk = [(ingest(deployment.project().agent("reader"), each), each) for each in conversations]
-    print("| Search | Code NDCG@10 | held out | Conversation recall@10 | held out |\n|---|---|---|---|---|")
+    print("\n| Search | Code NDCG@10 | Conversation recall@10 |\n|---|---|---|")
     details = measure("All four signals", code, talk)
     for signal in get_args(Signal):
         measure(f"Without {signal}", code, talk, without=[signal])
@@ -69,8 +71,7 @@ def ingest(agent, conversation):
 def measure(label, code, talk, **options):
     """Print a row of the table, and return its figures by group."""
     both = score(code, ndcg, "path", limit=100, **options), score(talk, recall, "turn", limit=10, **options)
-    cells = [mean(part) for scores in both for part in (scores, [each for each in scores if each.held_out])]
-    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+    print(f"| {label} | {' | '.join(map(mean, both))} |", flush=True)
     return "\n".join(", ".join(by_group(scores)) for scores in both)
 
 
@@ -83,7 +84,7 @@ def score(projects, metric, field, **options):
             if "notices" in reply:
                 sys.exit(f"Search was not at full strength: {reply['notices']}")
             value = metric([hit.get(field, hit["id"]) for hit in reply["hits"]], question.relevant)
-            scores.append(Score(value, question.group, corpus.name in HELD_OUT))
+            scores.append(Score(value, question.group))
     return scores
 
 

@@ -40,7 +40,7 @@ def repositories(folder):
             _files(entry),
             [Question(q["query"], {*q["relevant"], *q["secondary"]}, entry["name"]) for q in entry["queries"]],
         )
-        for data in _read(folder, "code-*.json")
+        for data in read_data(folder, "code-*.json")
         for entry in data["repos"]
     ]
 
@@ -55,12 +55,12 @@ def conversations(folder):
                 for q in entry["questions"]
             ],
         )
-        for data in _read(folder, "locomo-*.json")
+        for data in read_data(folder, "locomo-*.json")
         for entry in data["conversations"]
     ]
 
 
-def _read(folder, pattern):
+def read_data(folder, pattern):
     if not (found := sorted(folder.glob(pattern))):
         sys.exit(f"{folder} holds no {pattern}. docs/benchmarks.md describes the data.")
     return [json.loads(file.read_bytes()) for file in found]

@@ -15,3 +15,13 @@ def ndcg(ranked, relevant):
 def recall(ranked, relevant):
     """The share of the relevant items that are among the first distinct ones."""
     return len(set(list(dict.fromkeys(ranked))[:CUTOFF]) & relevant) / len(relevant)
+
+
+def all_within(count, ranked, relevant):
+    """Whether every relevant item is among so many of the first distinct ones."""
+    return relevant.issubset(list(dict.fromkeys(ranked))[:count])
+
+
+def any_within(count, ranked, relevant):
+    """Whether some relevant item is among so many of the first distinct ones."""
+    return not relevant.isdisjoint(list(dict.fromkeys(ranked))[:count])

@@ -110,7 +110,7 @@ async def _vector_backlog(memory: Memory, project: str, wait: bool) -> Backlog:
         try:
             # While the model is still being fetched, the caller simply asks again.
             with suppress(TimeoutError):
-                await asyncio.wait_for(memory.embedder.ready(), _VECTOR_WAIT_S)
+                await asyncio.wait_for(memory.embedder.for_files.ready(), _VECTOR_WAIT_S)
         except (Unavailable, Busy) as error:
             return Backlog(vectors_pending=pending, notices=[error.message])
         await memory.runtime.pause(_VECTOR_WAIT_S, moved_on)

@@ -1,10 +1,10 @@
 """The array types that the index and the ranking share. An array is indexed by row unless it says otherwise."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
@@ -13,6 +13,41 @@ Saved = dict[str, NDArray[Any]]
 """A part of the index as named arrays, which a thread can write while the index moves on."""
 
 ScalarT = TypeVar("ScalarT", bound=np.generic)
+
+
+class Weighted(NamedTuple):
+    """A few rows in rising order, each with a weight."""
+
+    rows: Ints
+    weights: Floats
+
+    @classmethod
+    def summed(cls, rows: ArrayLike, weights: ArrayLike) -> "Weighted":
+        """Add up the weights of a row that is given more than once."""
+        distinct_rows, place = np.unique(np.asarray(rows, int), return_inverse=True)
+        return cls(distinct_rows, np.bincount(place, np.asarray(weights, float), len(distinct_rows)).astype(float))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Weighted"]) -> "Weighted":
+        rows, weights = zip(([], []), *parts, strict=True)
+        return cls.summed(np.concatenate(rows), np.concatenate(weights))
+
+    def of(self, rows: Ints) -> Floats:
+        """Return the weight of each of these rows, and 0 for one that has none."""
+        if not len(self.rows):
+            return np.zeros(len(rows))
+        place = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
+        return np.where(self.rows[place] == rows, self.weights[place], 0)
+
+    def where(self, kept: Mask) -> "Weighted":
+        """Keep the rows that a mask over all rows selects."""
+        return Weighted(self.rows[kept[self.rows]], self.weights[kept[self.rows]])
+
+    def with_total(self, total: float) -> "Weighted":
+        return Weighted(self.rows, self.weights * total / (self.weights.sum() or 1))
+
+    def best(self, count: int) -> Ints:
+        return self.rows[best(self.weights, count)]
 
 
 def with_room(array: NDArray[ScalarT], length: int, order: Literal["C", "F"] = "C") -> NDArray[ScalarT]:

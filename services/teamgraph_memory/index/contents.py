@@ -8,6 +8,7 @@ from teamgraph_memory.index.adjacency import Adjacency, Link
 from teamgraph_memory.index.arrays import Mask, Saved
 from teamgraph_memory.index.documents import FILE_KINDS, KINDS, Models, is_searchable, keyword_terms
 from teamgraph_memory.index.keywords import Keywords
+from teamgraph_memory.index.literals import literal_terms
 from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.index.rows import Rows, kind_code
 from teamgraph_memory.index.terms import key
@@ -34,6 +35,7 @@ class Contents:
         self._models = models
         self.rows = Rows(saved.get("rows"))
         self.keywords = Keywords(saved.get("keywords"))
+        self.literals = Keywords(saved.get("literals"))
         self.matrix = Matrix(saved.get("matrix"))
         """The vectors of notes, knowledge and turns."""
         self.file_matrix = Matrix(saved.get("file_matrix"))
@@ -43,12 +45,12 @@ class Contents:
     def apply(self, update: Update) -> bool:
         """Returns whether something that a person or agent wrote was removed."""
         forgot = False
-        terms: dict[int, Sequence[int]] = {}
+        changed: dict[int, Node | None] = {}
         for node_id in update.gone:
             if (row := self.rows.find(node_id)) is not None:
                 forgot |= bool(self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row]))
                 self._remove(row)
-                terms[row] = ()
+                changed[row] = None
         outgoing: dict[str, list[tuple[Link, int]]] = defaultdict(list)
         for edge in update.edges:
             if edge.type not in _UNWALKED:
@@ -57,10 +59,11 @@ class Contents:
             row = self.rows.place(node.id)
             if self.rows["version"][row] != node.version:
                 self.rows.put(row, node)
-                terms[row] = keyword_terms(node) if is_searchable(node) else ()
+                changed[row] = node if is_searchable(node) else None
             self._put_vector(row, update.vectors.get(node.id))
             self.adjacency.put(row, outgoing[node.id])
-        self.keywords.put(terms)
+        for field, terms_of in ((self.keywords, keyword_terms), (self.literals, literal_terms)):
+            field.put({row: terms_of(node) if node else () for row, node in changed.items()})
         return forgot
 
     def put_vectors(self, vectors: Iterable[Vector]) -> None:
@@ -91,6 +94,7 @@ class Contents:
         return {
             "rows": self.rows.saved(),
             "keywords": self.keywords.saved(),
+            "literals": self.literals.saved(),
             "matrix": self.matrix.saved(),
             "file_matrix": self.file_matrix.saved(),
             "adjacency": self.adjacency.saved(),

@@ -8,6 +8,7 @@ from teamgraph_contracts.operations.search import Kind
 from teamgraph_contracts.operations.vectors import MAX_TEXT_CHARS
 from teamgraph_embeddings.port import Embedder
 from teamgraph_embeddings.settings import DISTILLED_SUFFIX
+from teamgraph_memory.index.folding import fold
 from teamgraph_memory.index.terms import spelled_out, terms, words
 from teamgraph_memory.store.port import Node
 
@@ -89,7 +90,7 @@ def _as_words(text: str) -> str:
 
 def speaker_name(speaker: str) -> str:
     """The word by which a question would name the speaker. A role is no name: "user" is in many a query."""
-    name = next(iter(words(speaker)), "").casefold()
+    name = fold(next(iter(words(speaker)), ""))
     return "" if name in _ROLES else name
 
 

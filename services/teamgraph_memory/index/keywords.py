@@ -5,7 +5,7 @@ caller must get them for the lanes they may read and no others, and ranking adds
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -100,6 +100,16 @@ class Keywords:
                     times[place].append(part.times)
         found = (Holders(np.concatenate(r), np.concatenate(t)) for r, t in zip(rows, times, strict=True))
         return [each.among(among) for each in found]
+
+    def known(self, terms: Iterable[int]) -> list[int]:
+        """Return those of the terms that some row holds or once held. It is quick for thousands of them."""
+        sought = np.unique(np.fromiter(terms, np.uint32))
+        is_known = np.zeros(len(sought), np.bool_)
+        for segment in self._segments:
+            if len(held := segment.postings.term):
+                is_known |= held.take(held.searchsorted(sought), mode="clip") == sought
+        found: list[int] = sought[is_known].tolist()
+        return found
 
     def saved(self) -> Saved:
         """Without any trace of what was removed."""

@@ -47,6 +47,10 @@ class Matrix:
     def present(self, rows: int) -> Mask:
         return with_room(self._slot_of, rows)[:rows] > 0
 
+    def share_present(self, rows: Mask) -> float:
+        """Return the share of these rows that have a vector."""
+        return int(np.count_nonzero(self.present(len(rows)) & rows)) / (int(np.count_nonzero(rows)) or 1)
+
     def cosines(self, vector: Floats, rows: Ints) -> Floats:
         """The similarity of each of these rows, and 0 where there is no vector."""
         cosines = np.zeros(len(rows), np.float32)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from teamgraph_memory.index.arrays import Mask, Saved, with_room
 from teamgraph_memory.index.documents import KINDS, digest, embedded_text, is_searchable, speaker_name, tells_time
+from teamgraph_memory.index.roles import role_of
 from teamgraph_memory.index.terms import key
 from teamgraph_memory.index.vocabularies import Paths, Symbols
 from teamgraph_memory.store.port import Node
@@ -22,6 +23,9 @@ _COLUMNS = {
     "embedded": np.int64,  # the digest of the text that its vector must be made of
     "is_file": np.bool_,
     "path": np.int32,  # a place in `paths`
+    "role": np.int8,  # of the file at that path
+    "start_line": np.int32,
+    "end_line": np.int32,
     "symbol": np.int32,  # a place in `symbols`
     "is_member": np.bool_,  # of a class or another function
     "lane": np.int64,
@@ -128,6 +132,9 @@ class Rows:
             "embedded": key(digest(embedded_text(node))) if is_searchable(node) else 0,
             "is_file": node.label == "File",
             "path": self.paths.add(path),
+            "role": role_of(path) if path else 0,
+            "start_line": props.get("start_line") or 0,
+            "end_line": props.get("end_line") or 0,
             "symbol": self.symbols.add(symbol),
             "is_member": bool(symbol) and props["qualified"] != symbol,
             "lane": key(props.get("lane")),

@@ -12,7 +12,7 @@ from teamgraph_memory.index.arrays import Saved
 from teamgraph_memory.index.documents import Models
 from teamgraph_memory.store.port import Cursor
 
-FORMAT = 7
+FORMAT = 8
 """Raise it when terms, columns or embedded text change: every index is then rebuilt."""
 _FILE = "snapshot.npz"
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -40,10 +40,9 @@ class Paths(Vocabulary):
         for path in self.strings:
             self._describe(path)
 
-    def ending_in(self, ending: str) -> Iterator[int]:
-        """The codes of those whose last folders and file name are these."""
-        alike = self._by_file_name.get(ending.rpartition("/")[2], ())
-        return (self.codes[path] for path in alike if f"/{path}".endswith(f"/{ending}"))
+    def named(self, file_name: str) -> Sequence[str]:
+        """Return the paths that end in this file name."""
+        return self._by_file_name.get(file_name, ())
 
     def _describe(self, string: str) -> None:
         self._by_file_name[string.rpartition("/")[2]].append(string)
@@ -62,8 +61,15 @@ class Symbols(Vocabulary):
 
     def stems_shared(self, codes: Ints, asked: Iterable[str]) -> tuple[Ints, Ints]:
         """For each of these names, how many of the stems it has, and how many it has in all."""
-        lines = np.frombuffer(self._stems, np.uint32).reshape(-1, 1 + _STEMS_A_NAME)[codes]
+        lines = self._lines(codes)
         return np.isin(lines[:, 1:], list(map(stem_term, asked))).sum(axis=1), lines[:, 0]
+
+    def stem_terms(self, codes: Ints) -> set[int]:
+        """Return the terms of all the stems in these names."""
+        return set(self._lines(codes)[:, 1:].ravel().tolist())
+
+    def _lines(self, codes: Ints) -> Ints:
+        return np.frombuffer(self._stems, np.uint32).reshape(-1, 1 + _STEMS_A_NAME)[codes]
 
     def saved_stems(self) -> Ints:
         return np.array(self._stems, np.uint32)

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from teamgraph_memory.index.terms import word_terms, words
-from teamgraph_memory.search.query import is_function_word
+from teamgraph_memory.search.stopwords import is_function_word
 
 # Punctuation that changes what a title says: between digits, a sign, and the `!` of `!=` or `!important`.
 _TELLING_MARK = re.compile(r"(?<=\d)[\s.,:/-]+(?=\d)|(?<![\w-])-(?=\d)|!(?==)|(?<!\w)!(?=\w)|(?<=\w)#|%")

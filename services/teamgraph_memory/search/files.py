@@ -1,92 +1,225 @@
-"""What speaks for a chunk of code or documentation."""
+"""The features that rank files. A file is judged whole, and its best chunks are chosen afterwards."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from teamgraph_memory.index.adjacency import Link, Steps
-from teamgraph_memory.index.arrays import Floats, Ints, at, best, greatest, scaled
-from teamgraph_memory.search.bm25 import rare_terms_held
-from teamgraph_memory.search.matching import Clue, Matches, points
-from teamgraph_memory.search.paths import traits
-from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.scope import View
+from teamgraph_memory.index.arrays import Floats, Ints, Mask, Weighted, best, distinct, greatest, highest, scaled
+from teamgraph_memory.index.roles import Role
+from teamgraph_memory.search import intent
+from teamgraph_memory.search.bm25 import Occurrences
+from teamgraph_memory.search.matching import Matches
+from teamgraph_memory.search.model import Feature
+from teamgraph_memory.search.names import Named
+from teamgraph_memory.search.paths import PathTraits, traits
 
-_MOST_NAMED = 200
-_MOST_CALLERS = 30
+_SOURCES, _OTHERS, _WALKED_TO = 50, 40, 10
+"""How many files are ranked. Sources have places of their own, since documents and tests repeat their words."""
+_LEADERS = 15
+_CALLERS = 30
 _FEW = 3
+_FAINT_INFLOW = 0.1
+_MOST_OVER_SOURCE = 1.3
+_FILE_SATURATION = 2.5
+"""BM25's k1. A whole file repeats the words of its subject far more often than a chunk does."""
 
 
-def reached(matches: Matches) -> Ints:
-    """The chunks that define a symbol, or belong to a file, that the query names."""
-    return matches.view.steps(matches.named[:_MOST_NAMED]).along(Link.DEFINES.back, Link.PART_OF.back).end[:_MOST_NAMED]
+@dataclass(frozen=True)
+class Files:
+    """Arrays that are "by path" have an item for each code of a path, and the others one for each candidate."""
+
+    matches: Matches
+    named: Named
+    inflow: Weighted
+    """Of PageRank."""
+
+    @cached_property
+    def paths(self) -> Ints:
+        """The candidates, as the codes of their paths."""
+        rough, is_source = self._rough_score, self.role_by_path == Role.SOURCE
+        walked_to = highest(self._sum(self.inflow) * self._is_wanted, _WALKED_TO)
+        return distinct([highest(rough * is_source, _SOURCES), highest(rough * ~is_source, _OTHERS), walked_to])
+
+    @cached_property
+    def roles(self) -> Ints:
+        return self.role_by_path[self.paths]
+
+    @cached_property
+    def traits(self) -> list[PathTraits]:
+        return [traits(self.matches.view.index.rows.paths.strings[code]) for code in self.paths.tolist()]
+
+    @cached_property
+    def steps(self) -> Steps:
+        """The edges at the candidates' files."""
+        return self.matches.view.steps(self.named.file_rows[self.paths])
+
+    @cached_property
+    def words(self) -> Occurrences:
+        """The query's terms by path, with each file read as one text."""
+        return self.matches.words.grouped(self._path_of, self._path_count, _FILE_SATURATION)
+
+    @cached_property
+    def chunk_scores(self) -> Floats:
+        """BM25 for each of the family's rows, in which a word that the query repeats counts for more."""
+        counts = self.matches.query.term_counts
+        return self.matches.words.scores({term: 1 + np.log(count) for term, count in counts.items()})
+
+    @cached_property
+    def described(self) -> Weighted:
+        """How nearly the name of each of the candidates' symbols says what the headline says, and nothing else."""
+        rows, stems = self.matches.view.index.rows, self.matches.query.headline.stems
+        symbols = self.steps.along(Link.DEFINED_IN.back).end
+        shared, in_name = rows.symbols.stems_shared(rows["symbol"][symbols], stems)
+        values = shared**2 / np.maximum(in_name, 1) * self.named.prominence(symbols) / (len(stems) or 1)
+        return Weighted.summed(symbols[shared > 0], values[shared > 0])
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        by_path = {name: Feature(each.signal, each.values[self.paths]) for name, each in self._matching.items()}
+        found = by_path | self._naming()
+        return found | self._neighbours(found) | self._priors() | self._purposes()
+
+    @cached_property
+    def _matching(self) -> dict[str, Feature]:
+        """The features that are cheap enough to work out for every path."""
+        matches, named, compared = self.matches, self.named, self.matches.compared
+        in_file = self.words.scores(dict.fromkeys(matches.query.headline.terms, 1))
+        in_chunk = self._max(Weighted(matches.words.rows, self.chunk_scores))
+        # Between a sum, which favours long files, and a mean, which favours short ones.
+        throughout = self._sum(Weighted(compared, matches.direct[compared] ** 2)) / np.sqrt(np.maximum(self._sizes, 1))
+        frames, quoted = self._max(named.frames), self._max(named.messages)
+        defines = np.sqrt(self._max(named.headline_symbols))
+        return {
+            "headline in file": Feature("keyword", self._relative(in_file)),
+            "text in chunk": Feature("keyword", self._relative(in_chunk)),
+            "words in a row": Feature("keyword", scaled(self._max(named.compounds))),
+            "quoted message": Feature("keyword", quoted / (_FEW + quoted)),
+            "path named": Feature("keyword", np.minimum(self._sum(named.files), 1)),
+            "path in headline": Feature("keyword", np.minimum(self._sum(named.headline_files), 1)),
+            "traceback": Feature("keyword", frames**0.25),
+            "meaning": Feature("vector", self._relative(self._max(Weighted(compared, matches.vector[compared])))),
+            "matches throughout": Feature("graph", np.sqrt(self._relative(throughout))),
+            "defines the query": Feature("graph", defines if matches.query.is_name else np.zeros_like(defines)),
+        }
+
+    def _naming(self) -> dict[str, Feature]:
+        headline, inflow = self.matches.query.headline, self._sum(self.inflow)
+        return {
+            "file name": Feature("keyword", np.array([headline.share_asked(path.name) for path in self.traits])),
+            "folder name": Feature("keyword", np.array([headline.share_asked(path.folder) for path in self.traits])),
+            "symbol described": Feature("graph", self._max(self.described)[self.paths]),
+            "pagerank": Feature("pagerank", np.sqrt(self._relative(inflow, _FAINT_INFLOW))[self.paths]),
+        }
+
+    def _neighbours(self, found: dict[str, Feature]) -> dict[str, Feature]:
+        """Pass credit from the best matches to the files that they import, test or call."""
+        named = sum(found[name].values for name in ("file name", "folder name", "symbol described"))
+        rough = self._rough_score[self.paths] + 2 * named - _FEW * (self.roles != Role.SOURCE)
+        lead = np.zeros(self._path_count)
+        lead[self.paths] = np.exp((rough - rough.max()) / 2)
+        tests = scaled(self._rough_score) ** 3 * (self.role_by_path == Role.TEST)
+        return {
+            "imported by the best": Feature("graph", self._imported_by(lead, is_shared=False)),
+            "imported by a matching test": Feature("graph", self._imported_by(tests, is_shared=True)),
+            "called by the best": Feature("graph", self._called_by(lead)),
+        }
+
+    def _priors(self) -> dict[str, Feature]:
+        def count(*links: int) -> Ints:
+            return self.steps.along(*links).counts(len(self.paths))
+
+        depth = np.array([path.depth for path in self.traits])
+        definitions, uses = count(Link.DEFINED_IN.back), count(Link.READ.back, Link.EDITED.back)
+        return {
+            "size": Feature("prior", _logarithmic(self._sizes[self.paths])),
+            "deep": Feature("prior", np.clip(0.5 + (depth - np.median(depth)) / _FEW, 0, 1)),
+            "has definitions": Feature("prior", definitions / (_FEW + definitions)),
+            "imports": Feature("prior", _logarithmic(count(Link.DEPENDS_ON))),
+            "is imported": Feature("prior", _logarithmic(count(Link.DEPENDS_ON.back))),
+            "in use": Feature("prior", uses / (_FEW + uses)),
+        }
+
+    def _purposes(self) -> dict[str, Feature]:
+        """Weigh each file's role against what the prompt is for."""
+        query, roles = self.matches.query, self.roles
+        asks_how_to, is_other = intent.asks_how_to(query), roles != Role.SOURCE
+        asked = intent.roles_asked_for(query)
+        holds = {
+            "not source": is_other,
+            **{role.name.lower(): roles == role for role in Role if role != Role.SOURCE},
+            "role asked for": np.isin(roles, asked) & (not asks_how_to),
+            "not source, for a report": is_other & intent.is_report(query),
+            "not source, for a fault": is_other & (intent.is_about_a_fault(query) and not asked),
+            "not source, for a how-to": is_other & asks_how_to,
+            "guide, for a how-to": np.isin(roles, [Role.README, Role.DOCUMENT]) & asks_how_to,
+        }
+        return {name: Feature("prior", mask.astype(float)) for name, mask in holds.items()}
+
+    def _imported_by(self, credit_by_path: Floats, *, is_shared: bool) -> Floats:
+        leaders = best(credit_by_path, _LEADERS)
+        imports = self.matches.view.steps(self.named.file_rows[leaders]).along(Link.DEPENDS_ON)
+        credit = credit_by_path[leaders][imports.start]
+        if is_shared:
+            credit /= np.sqrt(imports.counts(len(leaders))[imports.start])
+        return self._max(Weighted(imports.end, credit))[self.paths]
+
+    def _called_by(self, credit_by_path: Floats) -> Floats:
+        view, chunks = self.matches.view, self.matches.best
+        credit = scaled(self.matches.direct[chunks] ** 3 * credit_by_path[self._path_of[chunks]])
+        callers = best(credit, _CALLERS)
+        defined = view.steps(chunks[callers]).along(Link.DEFINES)
+        calls = view.steps(defined.end).along(Link.CALLS, Link.EXTENDS)
+        leaves_file = self._path_of[defined.end][calls.start] != self._path_of[calls.end]
+        return self._max(Weighted(calls.end, credit[callers][defined.start][calls.start] * leaves_file))[self.paths]
+
+    @cached_property
+    def _rough_score(self) -> Floats:
+        """An unweighted score by path, which picks the candidates. It is 0 for a file that does not match at all."""
+        features, found = self._matching, self._max(Weighted(self.matches.best, self.matches.direct[self.matches.best]))
+        by_words = np.sum([each.values for each in features.values() if each.signal == "keyword"], axis=0)
+        rest = features["meaning"].values + features["matches throughout"].values + features["headline in file"].values
+        rough: Floats = np.where((by_words + found > 0) & self._is_wanted, by_words + rest, 0)
+        return rough
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        """The number of chunks by path."""
+        return np.bincount(self._path_of.take(self.matches.words.rows), minlength=self._path_count)
+
+    @cached_property
+    def _is_wanted(self) -> Mask:
+        is_wanted = np.zeros(self._path_count, np.bool_)
+        is_wanted[self._path_of[self.matches.selection]] = True
+        return is_wanted & (self.named.file_rows >= 0)
+
+    @cached_property
+    def role_by_path(self) -> Ints:
+        return self.matches.view.index.rows["role"][self.named.file_rows]
+
+    @property
+    def _path_of(self) -> Ints:
+        return self.matches.view.index.rows["path"]
+
+    @property
+    def _path_count(self) -> int:
+        return len(self.matches.view.index.rows.paths.strings)
+
+    def _sum(self, weighted: Weighted) -> Floats:
+        return np.bincount(self._path_of[weighted.rows], weighted.weights, self._path_count).astype(float)
+
+    def _max(self, weighted: Weighted) -> Floats:
+        return greatest(self._path_of.take(weighted.rows), weighted.weights, self._path_count)
+
+    def _relative(self, by_path: Floats, least: float = 0) -> Floats:
+        """Divide by the best source file's value, so that a document with all the words does not flatten the rest."""
+        by_path = by_path * self._is_wanted
+        top = max(by_path[self.role_by_path == Role.SOURCE].max(initial=0), by_path.max() / 2, least)
+        return np.minimum(by_path / (top or 1), _MOST_OVER_SOURCE)
 
 
-def clues(matches: Matches, chunks: Ints, inflow: Floats) -> dict[str, Clue]:
-    view, query = matches.view, matches.query
-    steps = view.steps(chunks)
-    files, file_of = np.unique(steps.along(Link.PART_OF).ends(len(chunks)), return_inverse=True)
-    defined, named = steps.along(Link.DEFINES), matches.named
-    defines_named = greatest(defined.start, np.isin(defined.end, named) * _prominence(view, defined.end), len(chunks))
-    described = greatest(defined.start, _described(view, query, defined.end), len(chunks))
-    compounds = rare_terms_held(view, query.compounds, chunks)
-    of_files = _file_clues(matches, files, inflow)
-    of_files["named file"] = Clue("keyword", 3.0, np.isin(files, named).astype(float))
-    of_files["described in file"] = Clue("graph", 1.2, greatest(file_of, described, len(files)))
-    of_files["compound"] = Clue("keyword", 0.9, scaled(greatest(file_of, compounds, len(files))))
-    found = {
-        "keyword": Clue("keyword", 1.0, matches.keyword[chunks]),
-        "vector": Clue("vector", 1.5, matches.vector[chunks]),
-        "named": Clue("graph", 2.5 if query.is_name else 0.8, defines_named),
-        "described": Clue("graph", 1.4, described),
-        "rank": Clue("pagerank", 0.2, np.sqrt(scaled(inflow[chunks]))),
-    } | {name: clue._replace(values=clue.values[file_of]) for name, clue in of_files.items()}
-    return found | {"called": Clue("graph", 1.2, _called(view, chunks, defined, points(matches.heeded(found))))}
-
-
-def _file_clues(matches: Matches, files: Ints, inflow: Floats) -> dict[str, Clue]:
-    rows, query = matches.view.index.rows, matches.query
-    path_of = at(rows["path"], files)
-    paths = [traits(rows.paths.strings[code]) for code in path_of.tolist()]
-    steps = matches.view.steps(np.maximum(files, 0))
-    parts = steps.along(Link.PART_OF.back)
-    size = np.maximum(parts.counts(len(files)), 1)
-    # Between a sum, which favours long files, and a mean, which favours short ones.
-    evidence = np.bincount(parts.start, matches.direct[parts.end] ** 2, len(files)) / np.sqrt(size)
-    uses = steps.along(Link.READ.back, Link.EDITED.back).counts(len(files))
-    definitions = steps.along(Link.DEFINED_IN.back).counts(len(files))
-    passes_on = np.array([path.is_entrance for path in paths]) * _FEW / (_FEW + definitions)
-    depth = np.array([path.depth for path in paths])
-    unasked = [path.is_sideline and path.asked_for_by.isdisjoint(query.stems) for path in paths]
-    return {
-        "file name": Clue("keyword", 1.7, np.array([query.share_asked(path.name) for path in paths])),
-        "folder name": Clue("keyword", 1.2, np.array([query.share_asked(path.folder) for path in paths])),
-        "file words": Clue("keyword", 0.7, scaled(matches.words.of_groups(rows["path"], path_of))),
-        "whole file": Clue("graph", 1.8, np.sqrt(scaled(evidence))),
-        "file rank": Clue("pagerank", 0.8, np.sqrt(scaled(at(inflow, files)))),
-        "in use": Clue("prior", 0.5, uses / (_FEW + uses)),
-        "deep": Clue("prior", -1.2, np.clip(0.5 + (depth - np.median(depth)) / _FEW, 0, 1)),
-        "passes on": Clue("prior", -1.2, passes_on),
-        "sideline": Clue("prior", -2.5, np.array(unasked, float)),
-    }
-
-
-def _called(view: View, chunks: Ints, defined: Steps, earned: Floats) -> Floats:
-    """How good the best chunk is that calls into each chunk's file from another. What it hands off lies there."""
-    path_of = view.index.rows["path"]
-    odds = np.exp(earned - earned.max())[defined.start]
-    callers = best(odds, _MOST_CALLERS)
-    calls = view.steps(defined.end[callers]).along(Link.CALLS)
-    leaves_file = path_of[defined.end[callers]][calls.start] != path_of[calls.end]
-    by_path = greatest(path_of[calls.end], odds[callers][calls.start] * leaves_file, len(view.index.rows.paths.strings))
-    return at(by_path, path_of[chunks])
-
-
-def _prominence(view: View, symbols: Ints) -> Floats:
-    return np.where(view.index.rows["is_member"][symbols], 0.6, 1.0)
-
-
-def _described(view: View, query: Query, symbols: Ints) -> Floats:
-    """How nearly each symbol's name says what the query says, and nothing else."""
-    rows = view.index.rows
-    shared, in_name = rows.symbols.stems_shared(rows["symbol"][symbols], query.stems)
-    described: Floats = shared**2 / np.maximum(in_name, 1) * _prominence(view, symbols) / (len(query.stems) or 1)
-    return described
+def _logarithmic(counts: Ints) -> Floats:
+    """Scale counts so that about 150 gives 1."""
+    values: Floats = np.log1p(counts) / 5
+    return values

@@ -23,7 +23,6 @@ from teamgraph_memory.search.exchanges import Exchange, exchanges
 from teamgraph_memory.search.hits import explained, hit, labelled
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.recalling import present
-from teamgraph_memory.search.relevance import is_relevant, is_small_talk
 from teamgraph_memory.search.scope import Scope
 from teamgraph_memory.visibility import is_visible
 from teamgraph_runtime.routes import Call, Routes
@@ -64,13 +63,12 @@ async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hi
 @routes.handle(MEMORY_RECALL)
 async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hits:
     query = Query.parse(request.prompt)
-    if is_small_talk(query):
-        return Hits(hits=[])
     scope = replace(Scope.of(call.caller), not_session=request.session)
     with memory.pace.searching():
-        findings = await search(memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S)
-    relevant = [found for found in findings.found if is_relevant(found, query)]
-    hits = await present(memory, call.caller, request, relevant, query.terms)
+        findings = await search(
+            memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S, only_relevant=True
+        )
+    hits = await present(memory, call.caller, request, findings.found, query.terms)
     if hits:
         scores = {shown.id: shown.score for shown in hits}
         now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,16 +1,14 @@
 """The two direct signals, keywords and vectors, for one family of entries in one partition."""
 
-from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from teamgraph_contracts.operations.search import Share, Signal
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, best, distinct, highest, scaled
+from teamgraph_memory.index.matrix import Matrix
 from teamgraph_memory.search.bm25 import Lookup, Occurrences
-from teamgraph_memory.search.names import named_rows
+from teamgraph_memory.search.embedding import QueryVector
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
@@ -20,22 +18,11 @@ _SHORTLIST = 2000
 _COMPARED_WHOLE = 10_000
 """A family up to this size is compared with the query's vector entry by entry. Of a larger one, a shortlist is."""
 _SAMPLE = 500
-_UNRELATED_COSINE = 0.1
-_LEAST_COSINE = 0.2
-
-
-class Clue(NamedTuple):
-    """One reason to rank an entry higher: a value from 0 to 1 for each candidate, and what a full one is worth."""
-
-    share: Share
-    weight: float
-    values: Floats
-
-
-def points(clues: Iterable[Clue]) -> Floats:
-    """A logarithm of each candidate's odds of being what is sought."""
-    total: Floats = np.sum([clue.weight * clue.values for clue in clues], axis=0)
-    return total
+_LEAST_SIMILARITY = 0.35
+_LEAST_ALONE = 0.15
+"""When no entry has a word of the query, this much more similarity is asked for with each tenfold of entries."""
+COSINE_OF_AN_ANSWER = 0.55
+"""What a similarity of 1 counts for beside coverage, which seldom reaches 1 either."""
 
 
 @dataclass(frozen=True)
@@ -44,64 +31,50 @@ class Matches:
 
     view: View
     query: Query
-    without: Collection[Signal]
     selection: Mask
     words: Occurrences
     """In the whole family, whatever the search's filters."""
+    compared: Ints
+    """The selection's rows, or their shortlist."""
     best: Ints
+    has_vectors: bool
     coverage: Floats
     """BM25 as a share of what holding each of the query's words once would score."""
     cosine: Floats
+    similarity: Floats
+    """The cosine on a scale that holds for any model: 0 for an unrelated text, and 1 for a typical answer."""
     keyword: Floats
     """Like `vector` and `direct`, relative to the family's best, which has 1."""
     vector: Floats
     direct: Floats
 
-    def heeded(self, clues: Mapping[str, Clue]) -> list[Clue]:
-        return [clue for clue in clues.values() if clue.share not in self.without]
-
-    @cached_property
-    def named(self) -> Ints:
-        return named_rows(self.view, self.query)
-
     @cached_property
     def strength(self) -> float:
-        """How well the family answers at all. Unlike the rest, it compares between families."""
-        return float(fitness(self.coverage[self.best], self.cosine[self.best]).max(initial=0))
+        """How well the family answers at all, from 0 to 1. Unlike the rest, it compares between families."""
+        words = np.minimum(self.coverage[self.best], 1)
+        meaning = np.clip(COSINE_OF_AN_ANSWER * self.similarity[self.best], 0, 1)
+        return float(np.where(self.cosine[self.best] != 0, (words + meaning) / 2, 0.8 * words).max(initial=0))
 
 
-def fitness(coverage: Floats, cosine: Floats) -> Floats:
-    """From 0 to 1. Where there is no vector, the words speak for both."""
-    words = np.minimum(coverage, 1)
-    return np.where(cosine != 0, (words + np.maximum(cosine, 0)) / 2, 0.8 * words)
-
-
-def match(
-    lookup: Lookup,
-    query: Query,
-    family: Mask,
-    vector: Floats | None,
-    without: Collection[Signal] = (),
-    *,
-    of_files: bool = False,
-) -> Matches:
+def match(lookup: Lookup, query: Query, family: Mask, matrix: Matrix, vector: QueryVector | None) -> Matches:
+    """Score the wanted rows of a family, whose vectors are in `matrix`."""
     view, words = lookup.view, lookup.within(family)
-    matrix = view.index.file_matrix if of_files else view.index.matrix
     is_wanted, scores = view.wanted.take(words.rows), words.scores()
     places: Ints = np.flatnonzero(is_wanted)
-    sample = words.rows[places[:: len(places) // _SAMPLE + 1]]
-    if is_large := len(places) > _COMPARED_WHOLE:
+    wanted, sample = len(places), words.rows[places[:: len(places) // _SAMPLE + 1]]
+    if is_large := wanted > _COMPARED_WHOLE:
         shortlisted = [highest(scores * is_wanted, _SHORTLIST)]
-        if vector is not None:
-            shortlisted.append(highest(matrix.likeness(vector, words.rows) * is_wanted, _SHORTLIST))
+        if vector:
+            shortlisted.append(highest(matrix.likeness(vector.values, words.rows) * is_wanted, _SHORTLIST))
         places = distinct(shortlisted)
     rows, coverage, keyword = words.rows[places], words.coverage()[places], scaled(scores[places])
-    cosine = near = np.zeros_like(coverage)
-    if vector is not None:
-        cosine = matrix.cosines(vector, rows)
-        usual = _usual(matrix.cosines(vector, sample) if is_large else cosine)
+    cosine = similarity = near = np.zeros_like(coverage)
+    if vector:
+        cosine = matrix.cosines(vector.values, rows)
+        similarity = _similarity(vector, cosine)
+        usual = _usual(_similarity(vector, matrix.cosines(vector.values, sample)) if is_large else similarity)
         # An entry whose vector is pending must not sink for that.
-        near = np.where(cosine != 0, scaled(np.maximum(cosine - usual, 0)), keyword)
+        near = np.where(cosine != 0, scaled(np.maximum(similarity - usual, 0)), keyword)
     direct = scaled(keyword + near)
 
     def by_row(values: Floats) -> Floats:
@@ -109,11 +82,18 @@ def match(
         spread[rows] = values
         return spread
 
-    found = best(direct * ((coverage > 0) | (cosine >= _LEAST_COSINE)), DEPTH)
-    signals = map(by_row, (coverage, cosine, keyword, near, direct))
-    return Matches(view, query, without, family & view.wanted, words, rows[found], *signals)
+    # Among enough entries, some will resemble any nonsense.
+    is_by_meaning_alone = bool(words.terms) and not coverage.any()
+    least = _LEAST_SIMILARITY + (_LEAST_ALONE * np.log10(max(wanted, 1)) if is_by_meaning_alone else 0)
+    found = best(direct * ((coverage > 0) | (similarity >= least)), DEPTH)
+    signals = map(by_row, (coverage, cosine, similarity, keyword, near, direct))
+    return Matches(view, query, family & view.wanted, words, rows, rows[found], bool(cosine.any()), *signals)
 
 
-def _usual(cosines: Floats) -> float:
-    """Models differ in how alike they find unrelated texts. A small family cannot show that, so a guess joins in."""
-    return float(cosines.sum() + 10 * _UNRELATED_COSINE) / (int(np.count_nonzero(cosines)) + 10)
+def _similarity(vector: QueryVector, cosines: Floats) -> Floats:
+    return np.where(cosines != 0, vector.calibration.scale(cosines), 0)
+
+
+def _usual(similarities: Floats) -> float:
+    """Return the mean, since one project's texts are all somewhat alike. For a small family it stays near 0."""
+    return float(similarities.sum()) / (int(np.count_nonzero(similarities)) + 10)

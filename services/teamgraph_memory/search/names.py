@@ -1,21 +1,158 @@
-"""The symbols and files that a query writes out exactly."""
+"""Resolves what a query writes out exactly: paths, the frames of a traceback, identifiers and quoted messages."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, takewhile
 
 import numpy as np
 
-from teamgraph_memory.index.arrays import Ints
+from teamgraph_memory.index.adjacency import Link
+from teamgraph_memory.index.arrays import Floats, Ints, Weighted
+from teamgraph_memory.index.literals import phrase_terms
+from teamgraph_memory.index.roles import Role
+from teamgraph_memory.index.terms import words
+from teamgraph_memory.search.bm25 import rare_terms_held
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
+from teamgraph_memory.search.tracebacks import Frame
 
 _QUALIFIER = re.compile(r"\.|::|->|#|\\")
+# What follows one of these is the package's own path, and the folders before it are the machine's.
+_INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|node_modules|[^/]*@v\d[^/]*|registry/src/[^/]+)/")
+_STANDARD_LIBRARY = re.compile(r"/lib/python[\d.]+/|/python\d+/lib/|/go/src/\w+/|^/rustc/", re.IGNORECASE)
+_CRATE_VERSION = re.compile(r"-\d+\.\d+\.\d+[^/]*(?=/src/)")
+_MEMBER_WEIGHT = 0.6
 
 
-def named_rows(view: View, query: Query) -> Ints:
-    rows = view.index.rows
-    symbols = {rows.symbols.codes.get(_QUALIFIER.split(name)[-1]) for name in query.names}
-    found = rows.among("symbol", filter(None, symbols))
-    if paths := [code for name in query.names if "." in name for code in rows.paths.ending_in(name.replace("\\", "/"))]:
-        files = np.flatnonzero(rows["is_file"])
-        found[files[np.isin(rows["path"][files], paths)]] = True
-    return np.flatnonzero(found & view.visible)
+def paths_meant(written: str, known: Sequence[str]) -> list[str]:
+    """Return those of a repository's paths that a path from any machine most likely stands for.
+
+    One of the two must end in the whole of the other. An installed package may share a file's name with the project,
+    so there the path within the package must be found whole.
+    """
+    own = _CRATE_VERSION.sub("", _INSTALLED.sub("", written))
+    if own == written and _STANDARD_LIBRARY.search(written):
+        return []
+    parts = [part for part in own.split("/") if part not in ("", ".", "..")]
+    shared = {path: _shared_tail(parts, path.split("/")) for path in known}
+    fitting = {
+        path: count
+        for path, count in shared.items()
+        if count == len(parts) or (own == written and (count == path.count("/") + 1 or count > 2))
+    }
+    return [path for path, count in fitting.items() if count == max(fitting.values())]
+
+
+def _shared_tail(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(reversed(one), reversed(other), strict=False))))
+
+
+@dataclass(frozen=True)
+class Named:
+    """The rows that a query names. A name that fits several rows is shared among them."""
+
+    view: View
+    query: Query
+
+    @cached_property
+    def files(self) -> Weighted:
+        return self._files(self.query.names)
+
+    @cached_property
+    def headline_files(self) -> Weighted:
+        """The files that the headline names. In a bare paste, the innermost frame stands in for it."""
+        if self.query.is_paste and len(self.frames.rows):
+            return _shared([self.file_rows[self.view.index.rows["path"][self.frames.best(1)]]], [1])
+        return self.files if self.query.headline is self.query else self._files(self.query.headline.names)
+
+    @cached_property
+    def frames(self) -> Weighted:
+        """The function of each frame, else the chunk at its line. The innermost counts most."""
+        resolved = list(filter(len, map(self._frame_rows, self.query.frames)))
+        return _shared(resolved, [1 / depth for depth in range(1, len(resolved) + 1)])
+
+    @cached_property
+    def symbols(self) -> Weighted:
+        return self._symbols(self.query.names)
+
+    @cached_property
+    def headline_symbols(self) -> Weighted:
+        return self.symbols if self.query.headline is self.query else self._symbols(self.query.headline.names)
+
+    @cached_property
+    def messages(self) -> Weighted:
+        """The chunks with a string literal that the query quotes."""
+        lines = list(map(words, self.query.text.splitlines()))
+        phrases = (term for line in lines for length in (2, 3) for term in phrase_terms(line, length))
+        return rare_terms_held(self.view, self.view.index.literals, phrases)
+
+    @cached_property
+    def compounds(self) -> Weighted:
+        """The chunks with an identifier that neighbouring words of the headline spell out."""
+        return rare_terms_held(self.view, self.view.index.keywords, self.query.headline.compounds)
+
+    @cached_property
+    def file_rows(self) -> Ints:
+        """The visible file's row for each code of a path, or -1."""
+        rows = self.view.index.rows
+        files = np.flatnonzero(rows["is_file"] & self.view.visible)
+        file_rows = np.full(len(rows.paths.strings), -1)
+        file_rows[rows["path"][files]] = files
+        return file_rows
+
+    def prominence(self, symbols: Ints) -> Floats:
+        """Return how much each symbol's name counts: a method's says less than a class's or a function's."""
+        return np.where(self.view.index.rows["is_member"][symbols], _MEMBER_WEIGHT, 1.0)
+
+    def chunks_of(self, named: Weighted) -> Weighted:
+        """Move the weights of symbols to the chunks in which they begin. Chunks keep their own."""
+        defining = self.view.steps(named.rows).along(Link.DEFINES.back)
+        is_chunk = self.view.entries[named.rows]
+        return Weighted.summed(
+            np.concatenate([defining.end, named.rows[is_chunk]]),
+            np.concatenate([named.weights[defining.start], named.weights[is_chunk]]),
+        )
+
+    def _files(self, names: Sequence[str]) -> Weighted:
+        found = [rows for name in names if len(rows := self._files_at(name.replace("\\", "/")))]
+        return _shared(found, [1] * len(found))
+
+    def _files_at(self, written: str) -> Ints:
+        paths = self.view.index.rows.paths
+        alike = paths.named(written.rpartition("/")[2])
+        row_of = {path: row for path in alike if path and (row := self.file_rows[paths.codes[path]]) >= 0}
+        return np.array([row_of[path] for path in paths_meant(written, list(row_of))], int)
+
+    def _frame_rows(self, frame: Frame) -> Ints:
+        rows = self.view.index.rows
+        inside = self.view.steps(self._files_at(frame.path)).along(Link.DEFINED_IN.back, Link.PART_OF.back).end
+        holds_line = (rows["start_line"][inside] <= frame.line) & (frame.line <= rows["end_line"][inside])
+        # The trace may come from another version, in which the lines have moved and the names have not.
+        has_name = rows["symbol"][inside] == (rows.symbols.codes.get(frame.function) or -1)
+        for fits in (has_name & holds_line, has_name, holds_line & self.view.entries[inside]):
+            if fits.any():
+                return inside[fits]
+        return inside[self.view.entries[inside]][:1]
+
+    def _symbols(self, names: Sequence[str]) -> Weighted:
+        rows = self.view.index.rows
+        written = (_QUALIFIER.split(name)[-1:] if self.query.is_name else _QUALIFIER.split(name) for name in names)
+        if not (codes := list(filter(None, map(rows.symbols.codes.get, chain.from_iterable(written))))):
+            return Weighted.summed([], [])
+        is_named = np.zeros(len(rows.symbols.strings), np.bool_)
+        is_named[codes] = True
+        found = np.flatnonzero(is_named.take(rows["symbol"]))
+        found = found[self.view.visible[found]]
+        # A test's fake does not make the real definition any less likely to be meant.
+        _, name_of = np.unique(rows["symbol"][found], return_inverse=True)
+        weights = self.prominence(found)
+        rivals = np.bincount(name_of, weights * (rows["role"][found] == Role.SOURCE))
+        return Weighted(found, weights / np.maximum(rivals[name_of], weights))
+
+
+def _shared(groups: Sequence[Ints], weights: Sequence[float]) -> Weighted:
+    """Share each weight among the rows of its group."""
+    sizes = np.array(list(map(len, groups)), int)
+    return Weighted.summed(np.concatenate([[], *groups]), np.repeat(np.divide(weights, sizes), sizes))

@@ -1,10 +1,11 @@
-"""What speaks for a note, decision, constraint or rule."""
+"""The features that rank a note, decision, constraint or rule."""
 
 import numpy as np
 
 from teamgraph_memory.index.adjacency import Link
-from teamgraph_memory.index.arrays import Floats, Ints, greatest, scaled
-from teamgraph_memory.search.matching import Clue, Matches
+from teamgraph_memory.index.arrays import Ints, Weighted, greatest, scaled
+from teamgraph_memory.search.matching import Matches
+from teamgraph_memory.search.model import Feature
 from teamgraph_memory.search.periods import closeness
 from teamgraph_memory.search.scope import View
 
@@ -17,14 +18,14 @@ def reached(matches: Matches) -> Ints:
     return _linked(matches.view, matches.best[:_LINKED_FROM])[1]
 
 
-def clues(matches: Matches, notes: Ints, inflow: Floats) -> dict[str, Clue]:
+def features(matches: Matches, notes: Ints, inflow: Weighted) -> dict[str, Feature]:
     start, end = _linked(matches.view, notes)
     return {
-        "keyword": Clue("keyword", 3.5, matches.keyword[notes]),
-        "vector": Clue("vector", 3.5, matches.vector[notes]),
-        "date": Clue("keyword", 2.0, closeness(matches.view.index.rows["time"][notes], matches.query.periods)),
-        "linked": Clue("graph", 0.7, greatest(start, matches.direct[end], len(notes))),
-        "rank": Clue("pagerank", 0.3, np.sqrt(scaled(inflow[notes]))),
+        "keyword": Feature("keyword", matches.keyword[notes]),
+        "vector": Feature("vector", matches.vector[notes]),
+        "date": Feature("keyword", closeness(matches.view.index.rows["time"][notes], matches.query.periods)),
+        "linked": Feature("graph", greatest(start, matches.direct[end], len(notes))),
+        "pagerank": Feature("pagerank", np.sqrt(scaled(inflow.of(notes)))),
     }
 
 

@@ -1,13 +1,13 @@
-"""Personalized PageRank from the best direct matches, over a bounded neighbourhood."""
-
-from typing import NamedTuple
+"""Personalized PageRank from what a prompt names, over a bounded neighbourhood."""
 
 import numpy as np
 
 from teamgraph_memory.index.adjacency import LINK_BITS, Link
-from teamgraph_memory.index.arrays import Floats, Ints, best
+from teamgraph_memory.index.arrays import Weighted, best
 from teamgraph_memory.search.scope import View
 
+FROM_MATCHES = 0.05
+"""The share of the walkers that start at the best matches, when each name starts up to all of them."""
 _ROUNDS = 4
 _FRONTIER = 150
 _GO_ON = 0.6
@@ -35,23 +35,15 @@ _WEIGHTS = np.zeros(1 << LINK_BITS)
 _WEIGHTS[[[link, link.back] for link in _TRAFFIC]] = list(_TRAFFIC.values())
 
 
-class Walk(NamedTuple):
-    inflow: Floats
-    """How often walkers arrive at each row. Starting there does not count: that is a direct match."""
-    rows: Ints
-    """Those that they arrive at."""
-
-
-def walk(view: View, rows: Ints, mass: Floats) -> Walk:
-    """From these rows, with so many walkers at each."""
-    inflow, arrivals = np.zeros((2, len(view.visible)), np.float32)
+def walk(view: View, *seeds: Weighted) -> Weighted:
+    """Return how often walkers from the seeds arrive at each row. Starting there does not count."""
+    start_at = Weighted.joined(seeds)
+    here = start_at.with_total(1) if start_at.weights.sum() > 1 else start_at
+    arrivals = []
     for _ in range(_ROUNDS):
-        ahead = best(mass, _FRONTIER)
-        start, link, end = view.steps(rows[ahead])
+        ahead = best(here.weights, _FRONTIER)
+        start, link, end = view.steps(here.rows[ahead])
         weight = _WEIGHTS[link]
-        flow = _GO_ON * mass[ahead][start] * weight / np.maximum(np.bincount(start, weight), 1)[start]
-        np.add.at(arrivals, end, flow.astype(np.float32))
-        rows = np.flatnonzero(arrivals > 0)
-        mass, arrivals[rows] = arrivals[rows], 0
-        inflow[rows] += mass
-    return Walk(inflow, np.flatnonzero(inflow > 0))
+        flow = _GO_ON * here.weights[ahead][start] * weight / np.maximum(np.bincount(start, weight), 1)[start]
+        arrivals.append(here := Weighted.summed(end[flow > 0], flow[flow > 0]))
+    return Weighted.joined(arrivals)

@@ -1,7 +1,8 @@
 """What a query asks for: its telling words, and the names and dates in it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,47 +10,68 @@ from itertools import chain, pairwise
 
 from teamgraph_core.mentions import code_mentions
 from teamgraph_memory.index.terms import compound_term, stems, word_terms, words
+from teamgraph_memory.search.cleaning import without_boilerplate
 from teamgraph_memory.search.periods import Period, periods_in
+from teamgraph_memory.search.stopwords import is_function_word
+from teamgraph_memory.search.tracebacks import Frame, frames_in, is_frame
 
-_READ_CHARS = 4000
+_SCANNED_CHARS = 40_000
+_READ_CHARS = 8000
+_MOST_NAMES = 100
 _MOST_COMPOUNDS = 32
 _SHORTEST_PREFIX = 3
-_FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about after all also am an and any are as at be been before being both but by can could d did do does
-        doing during each for from had has have having he her here hers him his how i if in into is it its ll m me
-        might my of on or our re s she should so some such t than that the their them then there these they this those
-        to us ve was we were what when where which while who whom whose why will with would you your""",
-    )
-)
+_OF_ANY_REPORT = ("fix", "bug")
 _ONE_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|->|#|\\)[\w$]+)*!?(?:\(\))?`?")
+_OPENS_A_PASTE = re.compile(r"Traceback \(|goroutine \d|[-=_]{10}|[$>%{\[]")
+_ERROR_LINE = re.compile(r"(?:Uncaught |Exception in thread \S+ )?[\w.]*(?:Error|Exception|panic):|thread '")
 _ASKS_WHEN = re.compile(r"(?:when|since when|how long|(?:(?:in|on) )?(?:what|which) (?:year|month|date|day))\b", re.I)
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
+    """Without boilerplate, and without the lines that are only a frame."""
+    frames: Sequence[Frame] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Query":
-        text = text.strip()
-        if len(text) > _READ_CHARS:
-            # The question that goes with a long paste stands before or after it.
-            start, end = text[: _READ_CHARS // 2], text[-_READ_CHARS // 2 :]
-            # Half a word occurs nowhere, and so would count as the rarest of all.
-            return cls(re.sub(r"\w{1,40}$", "", start) + "\n" + re.sub(r"^\w{1,40}", "", end))
-        return cls(text)
+        text = _both_ends(text.strip(), _SCANNED_CHARS)
+        frames, lines = frames_in(text), without_boilerplate(text).splitlines()
+        told = [line for line in lines if not is_frame(line)] if frames else lines
+        return cls(_both_ends("\n".join(told or lines), _READ_CHARS), frames)
+
+    @cached_property
+    def headline(self) -> "Query":
+        """The line that counts most: the first, unless that opens a paste, which its question or error follows."""
+        lines = self.text.splitlines()
+        if len(lines) < 2:
+            return self
+        return Query(lines[-1] if _OPENS_A_PASTE.match(self.text) else lines[0])
+
+    @property
+    def is_paste(self) -> bool:
+        """Whether it opens with a program's output, and not with someone's own words."""
+        return bool(_OPENS_A_PASTE.match(self.text) or _ERROR_LINE.match(self.text))
 
     @cached_property
     def words(self) -> Sequence[str]:
-        """Without function words, unless there are no others."""
+        """Without function words and those that any bug report has, unless there are no others."""
         written = list(dict.fromkeys(words(self.text)))
-        return [word for word in written if not is_function_word(word)] or written
+        return [
+            word for word in written if not is_function_word(word) and word.casefold() not in _OF_ANY_REPORT
+        ] or written
 
     @cached_property
     def terms(self) -> Sequence[int]:
-        return list(dict.fromkeys(chain.from_iterable(map(word_terms, self.words))))
+        """Those of the headline first."""
+        return list(self.term_counts)
+
+    @cached_property
+    def term_counts(self) -> Mapping[int, int]:
+        telling = set(self.words)
+        counts = Counter(chain.from_iterable(word_terms(word) for word in words(self.text) if word in telling))
+        first = () if self.headline is self else self.headline.terms
+        return {term: counts[term] for term in (*first, *counts) if term in counts}
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -81,7 +103,12 @@ class Query:
     @cached_property
     def names(self) -> Sequence[str]:
         """Paths and identifiers, as written."""
-        return [self.text.strip("`()")] if self.is_name else code_mentions(self.text)
+        return [self.text.strip("`()")] if self.is_name else code_mentions(self.text, _MOST_NAMES)
+
+    @cached_property
+    def has_code_names(self) -> bool:
+        """Whether it has a path, or a name that is written as code. A plain word, even alone, is neither."""
+        return bool(code_mentions(self.text, 1))
 
     @cached_property
     def periods(self) -> list[Period]:
@@ -98,5 +125,10 @@ class Query:
         return Query(re.sub(rf",? ?\b(?:{'|'.join(map(re.escape, names))})\b(?:['’]s)?", "", self.text).strip())
 
 
-def is_function_word(word: str) -> bool:
-    return word.casefold() in _FUNCTION_WORDS
+def _both_ends(text: str, length: int) -> str:
+    """Cut the middle out of a long text. The question that goes with a long paste stands before or after it."""
+    if len(text) <= length:
+        return text
+    start, end = text[: length // 2], text[-length // 2 :]
+    # Half a word occurs nowhere, and so would count as the rarest of all.
+    return re.sub(r"\w{1,40}$", "", start) + "\n" + re.sub(r"^\w{1,40}", "", end)

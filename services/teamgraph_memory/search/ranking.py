@@ -1,57 +1,31 @@
 """One ranking for every kind of entry.
 
-Files, turns and notes are each put in order by their own clues, whose weighted sum is a logarithm of odds. The three
-orders are then merged by how well each family answers the query at all, so that no family wins by having more clues.
+Files, turns and notes are each put in order by a linear model over their own features. The three orders are then
+merged by how well each family answers the query at all, so that no family wins by having more features.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from teamgraph_contracts.operations.search import Kind, Share, Signal
-from teamgraph_memory.index.arrays import Floats, Ints, best, distinct
-from teamgraph_memory.index.documents import FILE_KINDS
-from teamgraph_memory.search import files, notes, pagerank, turns
-from teamgraph_memory.search.bm25 import look_up
-from teamgraph_memory.search.matching import Clue, Matches, match, points
+from teamgraph_contracts.operations.search import Share, Signal
+from teamgraph_memory.index.arrays import Floats, best
+from teamgraph_memory.search import relevance
+from teamgraph_memory.search.candidates import Candidates, Family, find_candidates
+from teamgraph_memory.search.chunks import choose_chunks
+from teamgraph_memory.search.embedding import QueryVectors
+from teamgraph_memory.search.files import Files
+from teamgraph_memory.search.model import Model, Weights, log_odds, shares
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
 
-_SEED_SHARPNESS = 3
-_WALKED_TO = 30
-_BORROWED_STRENGTH = 0.75
-_HALVING_POINTS = 4.0
-"""An entry that trails its family's best by this many points has half its score."""
-_REPEAT_POINTS = 1.5
+_HALVING_LOG_ODDS = 4.0
+"""An entry that trails its family's best by this much has half its score."""
+_REPEAT_LOG_ODDS = 2.0
 """What a chunk loses for each better one of its file, so that one file does not fill the page."""
-
-
-class Family(NamedTuple):
-    kinds: Sequence[Kind]
-    reached: Callable[[Matches], Ints]
-    clues: Callable[[Matches, Ints, Floats], Mapping[str, Clue]]
-
-
-FILES = Family(FILE_KINDS, files.reached, files.clues)
-TURNS = Family(("conversation",), turns.reached, turns.clues)
-NOTES = Family(("note", "decision", "constraint", "rule"), notes.reached, notes.clues)
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """The query's vectors, where there is an embedder."""
-
-    whole: Floats | None = None
-    for_turns: Floats | None = None
-    """Without speakers' names, which would draw it to every greeting."""
-    for_files: Floats | None = None
-
-    def of(self, family: Family) -> Floats | None:
-        if family is FILES:
-            return self.for_files
-        return self.for_turns if family is TURNS else self.whole
+_FAINT = 0.05
+"""The least strength, which a family has that was found by a name alone."""
+_LONGEST_WAIT = 2
+"""A family with a relevant entry left gets a place after at most this many entries of others."""
 
 
 @dataclass(frozen=True)
@@ -61,74 +35,88 @@ class Ranked:
     """From 0 to 1."""
     signals: Mapping[Share, float]
     """Shares of the score, which add up to 1."""
-    cosine: float
-    coverage: float
+    cosine: float = 0
+    coverage: float = 0
     """About 1 for an entry that holds all of the query's words."""
+    family: Family = "notes"
+    is_relevant: bool = False
+    """Whether it is worth showing unasked."""
+    is_certain: bool = False
+    """Whether the evidence is strong enough to quote it unasked."""
     symbol: str = ""
     """The node id of the definition that the prompt names, or that a frame of its traceback resolves to."""
-    is_certain: bool = False
-    """Whether the evidence is strong enough to quote the entry unasked."""
 
 
 def rank(
-    views: Sequence[View], query: Query, meaning: Meaning, limit: int, without: Collection[Signal]
+    model: Model, views: Sequence[View], query: Query, vectors: QueryVectors, limit: int, without: Collection[Signal]
 ) -> list[Ranked]:
+    """Return up to `limit` entries of each family, best first."""
+    found = list(find_candidates(views, query, vectors, without))
+    needs_files = any(each.files and relevance.needs_files(model, each.files) for each in found)
+    subject = 1 if needs_files else relevance.subject_chance(model, query)
     ranked: list[Ranked] = []
-    for lookup in look_up(views, () if "keyword" in without else query.terms):
-        view = lookup.view
-        matched = [
-            (family, match(lookup, query, rows, meaning.of(family), without, of_files=family is FILES))
-            for family in (NOTES, FILES, TURNS)
-            if ((rows := view.of_kinds(family.kinds)) & view.wanted).any()
-        ]
-        if not matched:
-            continue
-        seeds = np.concatenate([matches.best for _, matches in matched])
-        mass = np.concatenate([(m.strength * m.direct[m.best]) ** _SEED_SHARPNESS for _, m in matched])
-        walk = pagerank.walk(view, seeds, mass * ("pagerank" not in without))
-        # An entry that the walk reaches from a good match of another family shares in that match's strength.
-        most_inflow = walk.inflow[walk.rows[view.wanted[walk.rows]]].max(initial=0) or 1
-        lent = _BORROWED_STRENGTH * max(matches.strength for _, matches in matched) / most_inflow
-        for family, matches in matched:
-            ranked += _rank_family(family, matches, walk, lent, limit)
-    return sorted(ranked, key=lambda entry: -entry.score)[:limit]
+    for each in found:
+        weights = model[each.weights_name]
+        if each.files:
+            ranked += _rank_chunks(each, each.files, weights, limit, needs_files)
+        else:
+            ranked += _rank_entries(each, weights, limit, subject)
+    return interleaved(sorted(ranked, key=lambda entry: -entry.score))
 
 
-def _rank_family(family: Family, matches: Matches, walk: pagerank.Walk, lent: float, limit: int) -> Iterator[Ranked]:
-    inflow, walked_to = walk.inflow, walk.rows[matches.selection[walk.rows]]
-    found = [matches.best, walked_to[best(inflow[walked_to], _WALKED_TO)]]
-    rows = distinct(found if "graph" in matches.without else [*found, family.reached(matches)])
-    rows = rows[matches.selection[rows]]
-    if not len(rows):
-        return
-    clues = matches.heeded(family.clues(matches, rows, inflow))
-    earned = points(clues)
-    earned -= _REPEAT_POINTS * _better_in_file(matches.view.index.rows["path"][rows], earned)
-    # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
-    strength = max(matches.strength, lent * inflow[rows].max()) ** 2
-    scores = strength * 0.5 ** ((earned.max() - earned) / _HALVING_POINTS)
+def interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
+    """Move relevant entries up, so that no family crowds out another. A moved entry takes the score of its place."""
+    waiting, placed = list(ranked), list[Ranked]()
+    while waiting:
+        recent = {entry.family for entry in placed[-_LONGEST_WAIT:]}
+        overdue = (at for at, entry in enumerate(waiting) if entry.is_relevant and entry.family not in recent)
+        at = next(overdue, 0) if len(placed) >= _LONGEST_WAIT else 0
+        score = waiting[0].score
+        placed.append(replace(waiting.pop(at), score=score) if at else waiting.pop(0))
+    return placed
+
+
+def _rank_entries(found: Candidates, weights: Weights, limit: int, subject: float) -> Iterator[Ranked]:
+    matches, scores = found.matches, _scores(found, log_odds(found.features, weights))
+    select = relevance.relevant_turns if found.family == "turns" else relevance.relevant_notes
+    is_relevant = select(matches, found.rows, subject)
     for place in best(scores, limit).tolist():
-        row = rows[place]
+        row = found.rows[place]
         yield Ranked(
-            matches.view.index.rows.ids[row],
-            float(scores[place]),
-            _shares(clues, place),
-            float(matches.cosine[row]),
-            float(matches.coverage[row]),
+            id=matches.view.index.rows.ids[row],
+            score=float(scores[place]),
+            signals=shares(found.features, weights, place),
+            cosine=float(matches.cosine[row]),
+            coverage=float(matches.coverage[row]),
+            family=found.family,
+            is_relevant=bool(is_relevant[place]),
         )
 
 
-def _better_in_file(paths: Ints, earned: Floats) -> Ints:
-    order = np.lexsort((-earned, paths))
-    better = np.empty_like(order)
-    better[order] = np.arange(len(order)) - np.searchsorted(paths[order], paths[order])
-    return np.where(paths > 0, better, 0)
+def _rank_chunks(found: Candidates, files: Files, weights: Weights, limit: int, is_needed: bool) -> Iterator[Ranked]:
+    of_files, chunks, ids = log_odds(found.features, weights), choose_chunks(files), found.matches.view.index.rows.ids
+    scores = _scores(found, of_files[chunks.file] - _REPEAT_LOG_ODDS * chunks.order)
+    is_likely, is_leading = relevance.likely_files(files, of_files)
+    is_relevant = is_likely[chunks.file] & ((chunks.order == 0) | chunks.is_exact) & is_needed
+    signals: dict[int, Mapping[Share, float]] = {}
+    for place in best(scores, limit).tolist():
+        row, file, symbol = int(chunks.rows[place]), int(chunks.file[place]), chunks.symbol[place]
+        if file not in signals:
+            signals[file] = shares(found.features, weights, file)
+        yield Ranked(
+            id=ids[row],
+            score=float(scores[place]),
+            signals=signals[file],
+            cosine=float(found.matches.cosine[row]),
+            coverage=float(found.matches.coverage[row]),
+            family=found.family,
+            is_relevant=bool(is_relevant[place]),
+            is_certain=bool(chunks.is_exact[place] and is_leading[file]),
+            symbol=ids[symbol] if symbol >= 0 else "",
+        )
 
 
-def _shares(clues: Sequence[Clue], place: int) -> dict[Share, float]:
-    by_share: dict[Share, float] = {}
-    for clue in clues:
-        if (earned := clue.weight * float(clue.values[place])) > 0:
-            by_share[clue.share] = by_share.get(clue.share, 0) + earned
-    total = sum(by_share.values())
-    return {share: earned / total for share, earned in by_share.items()}
+def _scores(found: Candidates, odds: Floats) -> Floats:
+    # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
+    scores: Floats = max(found.strength, _FAINT) ** 2 * 0.5 ** ((odds.max() - odds) / _HALVING_LOG_ODDS)
+    return scores

@@ -1,46 +1,75 @@
-"""Whether a hit is worth showing unasked. A ranking always has a first place, so this needs absolute measures."""
+"""Decides what is worth showing unasked. A ranking always has a first place, so this needs absolute measures."""
 
-import re
+import numpy as np
 
-from teamgraph_memory.search.engine import Found
-from teamgraph_memory.search.query import Query, is_function_word
+from teamgraph_memory.index.arrays import Floats, Ints, Mask, best
+from teamgraph_memory.index.roles import Role
+from teamgraph_memory.search import intent
+from teamgraph_memory.search.files import Files
+from teamgraph_memory.search.matching import COSINE_OF_AN_ANSWER, Matches
+from teamgraph_memory.search.model import Model, probability
+from teamgraph_memory.search.need import file_evidence, subject_evidence
+from teamgraph_memory.search.query import Query
 
-_SMALL_TALK = frozenset(
-    re.findall(
-        r"\w+",
-        """again agree agreed ahead alright anyway approved awesome bye carry cheers continue cool correct don done
-        excellent finish fine go going good got great hello hey hi hm hmm job just k keep later let lets lgtm look looks
-        lot makes more morning much next nice no nope not now oh ok okay one perfect please proceed really resume right
-        sense sorry sounds stop sure thank thanks thing think thx try understood very wait well work worked works wow y
-        yeah yep yes""",
-    )
-)
-_FEWEST_TERMS = 3
-_TELLING_TERMS = 5
-_CLOSE_IN_MEANING = 0.5
-_RELATED_IN_MEANING = 0.28
+_MOST_FILES = 8
+_LIKELY, _LEADING = 0.02, 0.25
+"""A file's chance of being the one, at which it is pointed at, and at which it may be quoted."""
+_ONLY_WHEN_ASKED_FOR = frozenset({Role.CHANGELOG, Role.TEMPLATE, Role.CI, Role.COPY})
+_SUBJECT_FOR_NOTES, _SUBJECT_FOR_TURNS = 0.2, 0.5
+"""A prompt without a subject finds its own earlier uses among the turns. Nobody writes a note like that."""
+_CLOSE_IN_MEANING, _RELATED_IN_MEANING = 0.9, 0.5
 _CLOSE_IN_WORDS = 0.5
 _CLOSE_IN_BOTH = 0.55
+_TELLING_TERMS = 5
+_SHORTEST_TURN = 4
 
 
-def is_small_talk(query: Query) -> bool:
-    return all(is_function_word(word) or word.casefold() in _SMALL_TALK for word in query.words)
+def needs_files(model: Model, files: Files) -> bool:
+    """Return whether the prompt is about this project's files. One that names any of them is."""
+    named = files.named
+    names_some = len(named.frames.rows) or len(named.headline_files.rows) or len(named.headline_symbols.rows)
+    if names_some and (named.query.frames or named.query.headline.has_code_names):
+        return True
+    return probability(file_evidence(files), model["needs files"]) >= 0.5
 
 
-def is_relevant(found: Found, query: Query) -> bool:
-    rank, props = found.rank, found.node.props
-    if props["kind"] == "conversation" and _says_nothing(props["text"]):
-        return False
-    # The two words of "fix it" or "same error" occur somewhere in any project, so their meaning has to agree too.
-    words_suffice = not rank.cosine or query.names or len(query.terms) >= _TELLING_TERMS
-    return (
-        rank.cosine >= _CLOSE_IN_MEANING
-        or (rank.cosine >= _RELATED_IN_MEANING and rank.cosine + rank.coverage >= _CLOSE_IN_BOTH)
-        or bool(words_suffice and rank.coverage >= _CLOSE_IN_WORDS)
+def subject_chance(model: Model, query: Query) -> float:
+    """Return the probability that the prompt has a subject of its own."""
+    return probability(subject_evidence(query), model["has a subject"])
+
+
+def likely_files(files: Files, log_odds: Floats) -> tuple[Mask, Mask]:
+    """Select the candidates that are worth pointing at, and those that lead clearly."""
+    is_named = np.isin(files.named.file_rows[files.paths], files.named.files.rows)
+    is_unasked = np.isin(
+        files.roles, list(_ONLY_WHEN_ASKED_FOR.difference(intent.roles_asked_for(files.matches.query)))
     )
+    odds = np.where(is_unasked & ~is_named, 0, np.exp(log_odds - log_odds.max()))
+    chances = odds / (odds.sum() or 1)
+    is_likely = np.zeros(len(chances), np.bool_)
+    is_likely[best(np.where(chances >= _LIKELY, chances, 0), _MOST_FILES)] = True
+    return is_likely, chances >= _LEADING
 
 
-def _says_nothing(turn: str) -> bool:
-    """A short prompt matches its own earlier uses best of all, in any language, and they tell nobody anything."""
-    said = Query.parse(turn)
-    return len(said.terms) < _FEWEST_TERMS or is_small_talk(said)
+def relevant_notes(matches: Matches, rows: Ints, subject: float) -> Mask:
+    """Select among notes and knowledge. `subject` is the probability that the prompt has one."""
+    return _are_close(matches, rows) & (subject >= _SUBJECT_FOR_NOTES)
+
+
+def relevant_turns(matches: Matches, rows: Ints, subject: float) -> Mask:
+    says_something = matches.view.index.keywords.lengths[rows] >= _SHORTEST_TURN
+    is_relevant: Mask = _are_close(matches, rows) & says_something & (subject >= _SUBJECT_FOR_TURNS)
+    return is_relevant
+
+
+def _are_close(matches: Matches, rows: Ints) -> Mask:
+    """Select the entries that are close to the prompt in meaning, in words or in both."""
+    query, similarity, coverage = matches.query, matches.similarity[rows], matches.coverage[rows]
+    # Two common words occur together somewhere in any project, so their meaning has to agree too.
+    words_suffice = (matches.cosine[rows] == 0) | (query.has_code_names or len(query.terms) >= _TELLING_TERMS)
+    is_close: Mask = (
+        (similarity >= _CLOSE_IN_MEANING)
+        | ((similarity >= _RELATED_IN_MEANING) & (COSINE_OF_AN_ANSWER * similarity + coverage >= _CLOSE_IN_BOTH))
+        | (words_suffice & (coverage >= _CLOSE_IN_WORDS))
+    )
+    return is_close

@@ -1,14 +1,16 @@
-"""What speaks for a turn of a conversation. An answer often lacks the words of its question, which lie around it."""
+"""The features that rank a turn. An answer often lacks the words of its question, which lie around it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from teamgraph_memory.index.adjacency import Link
-from teamgraph_memory.index.arrays import Floats, Ints, at, best, greatest, scaled
+from teamgraph_memory.index.arrays import Floats, Ints, Weighted, at, best, greatest, scaled
+from teamgraph_memory.index.folding import fold
 from teamgraph_memory.index.rows import Rows, kind_code
 from teamgraph_memory.index.terms import key
-from teamgraph_memory.search.matching import DEPTH, Clue, Matches
+from teamgraph_memory.search.matching import DEPTH, Matches
+from teamgraph_memory.search.model import Feature
 from teamgraph_memory.search.periods import closeness
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.scope import View
@@ -22,7 +24,7 @@ def speakers_named(rows: Rows, lanes: Sequence[str], query: Query) -> list[str]:
     if not len(spoken):
         return []
     speakers = set(rows["speaker"][spoken[np.isin(rows["lane"][spoken], list(map(key, lanes)))]].tolist())
-    return [word for word in query.words if key(word.casefold()) in speakers]
+    return [word for word in query.words if key(fold(word)) in speakers]
 
 
 def reached(matches: Matches) -> Ints:
@@ -34,7 +36,7 @@ def reached(matches: Matches) -> Ints:
     return found[found >= 0]
 
 
-def clues(matches: Matches, turns: Ints, inflow: Floats) -> dict[str, Clue]:
+def features(matches: Matches, turns: Ints, inflow: Weighted) -> dict[str, Feature]:
     view, query, rows = matches.view, matches.query, matches.view.index.rows
     around = _around(view, turns)
     before = around[0]
@@ -42,19 +44,19 @@ def clues(matches: Matches, turns: Ints, inflow: Floats) -> dict[str, Clue]:
     session = greatest(session_of, matches.direct[turns], len(turns))[session_of]
     length = np.minimum(view.index.keywords.lengths[turns], _FULL_TURN_TERMS)
     is_first_window = view.steps(turns).along(Link.IN_SESSION).counts(len(turns)) > 0
-    speakers = [key(word.casefold()) for word in query.words]
+    speakers = [key(fold(word)) for word in query.words]
     return {
-        "keyword": Clue("keyword", 1.4, matches.keyword[turns]),
-        "vector": Clue("vector", 2.4, matches.vector[turns]),
-        "date": Clue("keyword", 4.4, closeness(rows["time"][turns], query.periods)),
-        "when": Clue("keyword", 2.0, rows["tells_time"][turns] * float(query.asks_when)),
-        "passage": Clue("graph", 2.5, _passage(matches, [turns, *around])),
-        "answer": Clue("graph", 1.0, at(matches.direct, before) * at(rows["asks"], before)),
-        "session": Clue("graph", 2.5, session),
-        "speaker": Clue("graph", 2.5, np.isin(rows["speaker"][turns], speakers).astype(float)),
-        "rank": Clue("pagerank", 0.5, np.sqrt(scaled(inflow[turns]))),
-        "length": Clue("prior", 2.5, np.log1p(length) / np.log1p(_FULL_TURN_TERMS)),
-        "opening": Clue("prior", 1.0, ((before < 0) & is_first_window).astype(float)),
+        "keyword": Feature("keyword", matches.keyword[turns]),
+        "vector": Feature("vector", matches.vector[turns]),
+        "date": Feature("keyword", closeness(rows["time"][turns], query.periods)),
+        "when": Feature("keyword", rows["tells_time"][turns] * float(query.asks_when)),
+        "passage": Feature("graph", _passage(matches, [turns, *around])),
+        "answer": Feature("graph", at(matches.direct, before) * at(rows["asks"], before)),
+        "session": Feature("graph", session),
+        "speaker": Feature("graph", np.isin(rows["speaker"][turns], speakers).astype(float)),
+        "pagerank": Feature("pagerank", np.sqrt(scaled(inflow.of(turns)))),
+        "length": Feature("prior", np.log1p(length) / np.log1p(_FULL_TURN_TERMS)),
+        "opening": Feature("prior", ((before < 0) & is_first_window).astype(float)),
     }
 
 

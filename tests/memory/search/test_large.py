@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
+from teamgraph_embeddings.port import Calibration
 from teamgraph_memory.index.contents import Contents, Update
 from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text
+from teamgraph_memory.search.embedding import QueryVector, QueryVectors
+from teamgraph_memory.search.model import load_model
 from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.ranking import Meaning, rank
+from teamgraph_memory.search.ranking import rank
 from teamgraph_memory.search.scope import Scope, View
 from teamgraph_memory.store.port import Node, Vector
 
@@ -29,7 +32,8 @@ def view():
 @pytest.mark.parametrize("sought", [0, 5_000, COUNT - 2])
 def test_the_best_by_words_and_the_best_by_meaning_are_both_found(view, sought):
     roughly = VECTORS[sought] + np.random.default_rng(sought + 2).normal(size=WIDTH).astype("<f4")
-    ranked = rank([view], Query(f"common word{sought + 1}x"), Meaning(roughly), 2, ())
+    vectors = QueryVectors(notes=QueryVector(roughly, Calibration(unrelated=0, related=0.7)))
+    ranked = rank(load_model(), [view], Query(f"common word{sought + 1}x"), vectors, 2, ())
     assert {entry.id for entry in ranked} == {str(sought), str(sought + 1)}
 
 

@@ -1,0 +1,65 @@
+"""What a prompt is for: a look-up, a change or a how-to, and which roles of file it asks for."""
+
+import re
+
+from teamgraph_memory.index.roles import Role
+from teamgraph_memory.index.terms import stems
+from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.stopwords import is_function_word
+
+_SEEKS = re.compile(r"(?:how|where|what|which)\b", re.IGNORECASE)
+_JOIN_KEYWORDS = ("and", "of")
+# "How does routing work" is about the code, and "how do I add a route" is about using it.
+_ASKS_HOW_TO = re.compile(
+    r"\b(?:how|where|what)\b.{0,40}?\b(?:do|can|should|would) (?:i|we|you)\b|\bhow to\b|^(?:can|should|do) i\b",
+    re.IGNORECASE,
+)
+_FAULT = re.compile(
+    r"\b(?:fix|bugs?|broken?|breaks?|fail\w*|crash\w*|errors?|slow|leaks?|hangs?|regression)\b", re.IGNORECASE
+)
+_VERSION_CONTROL = frozenset(
+    stems("git commit push pull pr branch rebase squash stash amend revert undo diff worktree")
+)
+_ROLE_WORDS = {
+    Role.TEST: r"(?:unit ?)?test(?:s|cases?)?|specs?|fixtures?",
+    Role.EXAMPLE: r"examples?|samples?|demos?|benchmarks?",
+    Role.README: r"readme|contributing",
+    Role.DOCUMENT: r"docs|documentation|guide|tutorial",
+    Role.CHANGELOG: r"change ?log|release notes?|what'?s new|changed in",
+    Role.TEMPLATE: r"(?:issue|pr|request|report) templates?",
+    Role.CI: r"ci|workflows?|github actions?|pipeline",
+    Role.CONFIGURATION: r"dependenc(?:y|ies)|bump|pin|packaging|lock ?file|makefile|dockerfile|linter|pre-commit",
+    Role.COPY: r"vendor(?:ed)?|stubs?|translations?|legacy",
+}
+_ASKS_FOR = {role: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for role, words in _ROLE_WORDS.items()}
+
+
+def is_report(query: Query) -> bool:
+    """Return whether the prompt has a body under its headline, as a bug report or a pasted error does."""
+    return query.headline is not query or bool(query.frames)
+
+
+def is_lookup(query: Query) -> bool:
+    """Return whether the prompt seeks a place, by a question or bare keywords, and does not describe a change."""
+    is_keywords = not any(is_function_word(word) and word not in _JOIN_KEYWORDS for word in query.text.split())
+    return not is_report(query) and (is_keywords or bool(_SEEKS.match(query.text)))
+
+
+def asks_how_to(query: Query) -> bool:
+    return bool(_ASKS_HOW_TO.search(query.headline.text))
+
+
+def is_about_a_fault(query: Query) -> bool:
+    return bool(_FAULT.search(query.headline.text))
+
+
+def is_fault_word(word: str) -> bool:
+    return bool(_FAULT.fullmatch(word))
+
+
+def is_about_version_control(query: Query) -> bool:
+    return not _VERSION_CONTROL.isdisjoint(query.headline.stems)
+
+
+def roles_asked_for(query: Query) -> list[Role]:
+    return [role for role, pattern in _ASKS_FOR.items() if pattern.search(query.headline.text)]

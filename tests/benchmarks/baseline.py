@@ -1,0 +1,37 @@
+"""Plain BM25 over whole source files, which shares no code with the product's search."""
+
+import math
+import re
+from collections import Counter
+from functools import lru_cache
+
+from tests.benchmarks.histories import is_source
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_K1, _B = 1.2, 0.75
+
+
+class Baseline:
+    def __init__(self, root):
+        paths = (file.relative_to(root).as_posix() for file in root.rglob("*") if file.is_file())
+        self._counts = {path: _counted(path, (root / path).read_bytes()) for path in paths if is_source(path)}
+        self._lengths = {path: counts.total() for path, counts in self._counts.items()}
+
+    def search(self, text):
+        """Return the paths, best first."""
+        scores, average = Counter(), sum(self._lengths.values()) / len(self._lengths)
+        for word in set(_words(text)):
+            holders = {path: counts[word] for path, counts in self._counts.items() if word in counts}
+            idf = math.log1p((len(self._counts) - len(holders) + 0.5) / (len(holders) + 0.5))
+            for path, times in holders.items():
+                scores[path] += idf * times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * self._lengths[path] / average))
+        return [path for path, _ in scores.most_common()]
+
+
+@lru_cache(maxsize=5000)
+def _counted(path, content):
+    return Counter(_words(f"{path} {content.decode(errors='replace')}"))
+
+
+def _words(text):
+    return [word.lower() for word in _WORD.findall(text)]

@@ -1,0 +1,94 @@
+"""Asks every prompt of its corpus, and keeps the features of what the product would rank."""
+
+import sys
+from dataclasses import dataclass, replace
+
+from teamgraph_memory.search import need, notes
+from teamgraph_memory.search.candidates import find_candidates
+from teamgraph_memory.search.embedding import QueryVectors, embed
+from teamgraph_memory.search.pagerank import walk
+from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.scope import Scope, View
+from teamgraph_memory.search.turns import speakers_named
+from tests.benchmarks.corpora import Question
+from tests.benchmarks.fit.replay import replayed
+from tests.benchmarks.histories import quiet_prompts
+
+_LANES = ["shared"]
+_EMBED_WAIT_S = 600
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One prompt's candidates."""
+
+    set: str
+    corpus: str
+    question: Question
+    weights_name: str
+    labels: list[str]
+    """The path of each file, or the id of each turn."""
+    features: dict
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The evidence on whether one prompt needs anything."""
+
+    set: str
+    corpus: str
+    question: Question
+    model: str
+    evidence: dict
+
+
+async def collect(corpora, embedder):
+    """Return the rankings and the decisions."""
+    quiet = [Question(text, set(), "quiet") for text in quiet_prompts("tuning", "extra")]
+    examples = [Decision("quiet", "", each, "has a subject", _subject(each)) for each in quiet]
+    for corpus in corpora:
+        print(f"Asking {corpus.set} of {corpus.name}", file=sys.stderr)
+        steps = corpus.steps()
+        turn_of = {node.id: node.props.get("turn") for step in steps for each in step.updates for node in each.nodes}
+        async for index, questions in replayed(steps, embedder):
+            view = View(index, Scope(partitions=[corpus.name], lanes=_LANES))
+            for question in questions:
+                examples += await _ask(corpus, view, question, embedder, turn_of)
+        if corpus.set != "turns":
+            examples += [each for question in quiet for each in _needs_files("quiet", corpus, view, question)]
+    return [each for each in examples if isinstance(each, Ranking)], [
+        each for each in examples if isinstance(each, Decision)
+    ]
+
+
+async def _ask(corpus, view, question, embedder, turn_of):
+    query, rows = Query.parse(question.text), view.index.rows
+    vectors = await embed(embedder, query, query.without(speakers_named(rows, _LANES, query)), _EMBED_WAIT_S)
+    examples = [Decision(corpus.set, corpus.name, question, "has a subject", _subject(question))]
+    for found in (each for given in (vectors, QueryVectors()) for each in find_candidates([view], query, given)):
+        labels = [
+            rows.paths.strings[rows["path"][row]] if found.files else turn_of[rows.ids[row]] for row in found.rows
+        ]
+        ranking = Ranking(corpus.set, corpus.name, question, found.weights_name, labels, _values(found.features))
+        examples.append(ranking)
+        if found.family == "turns":
+            # There is no labelled set of notes, so turns stand in for them, without the graph that only turns have.
+            as_notes = notes.features(found.matches, found.rows, walk(view))
+            examples.append(
+                replace(ranking, weights_name=found.weights_name.replace("turns", "notes"), features=_values(as_notes))
+            )
+    return examples + _needs_files(corpus.set, corpus, view, question)
+
+
+def _needs_files(set_name, corpus, view, question):
+    found = find_candidates([view], Query.parse(question.text), QueryVectors())
+    evidence = [need.file_evidence(each.files) for each in found if each.files]
+    return [Decision(set_name, corpus.name, question, "needs files", each) for each in evidence]
+
+
+def _subject(question):
+    return need.subject_evidence(Query.parse(question.text))
+
+
+def _values(features):
+    return {name: feature.values for name, feature in features.items()}
