@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from teamgraph_contracts.models import Model
 
+PARSER_VERSION = 2
+"""Raise it when a file gives other chunks or symbols than before: the next `index` then reads every file again."""
 EVERYTHING = "*"
 """The member of an import that brings in every name."""
 SELF = "self"

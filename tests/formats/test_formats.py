@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from teamgraph_core.client import Client
 from tests.support import archives, sample
 from tests.support.deployment import Deployment
+from tests.support.indexing import index
 
 FIXTURES = sorted(Path(__file__).parent.glob("version_*"))
 
@@ -54,6 +56,16 @@ def assert_whole(deployment, fixture, scratch):
 
 def test_the_store_and_the_bus_open_whole(upgraded, fixture, tmp_path):
     assert_whole(upgraded, fixture, tmp_path)
+
+
+def test_files_that_an_older_parser_read_are_asked_for_again(upgraded, fixture):
+    token = json.loads((fixture / "expected.json").read_text())["tokens"]["dev"]
+    project = upgraded.project(files=sample.FILES)
+    hashes = {path: project.git("rev-parse", f"HEAD:{path}").strip() for path in sample.FILES}
+    index(project)
+
+    assert Client(upgraded.url, f"tg_{token}").call("index_manifest", {"files": hashes})["changed"] == list(hashes)
+    assert project.owner.index_manifest(files=hashes)["changed"] == []
 
 
 def test_the_archive_restores_whole(upgraded, fixture, tmp_path):

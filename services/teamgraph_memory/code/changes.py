@@ -68,7 +68,7 @@ def _decide(code: ProjectCode, batch: CodeApply, sender: str) -> Change:
             continue
         if wanted == beneath:
             change.dropped += [old] if old else []
-        elif not old or old.hash != wanted:
+        elif not old or not old.is_of(wanted):
             change.put.append(file_graph(place, version, batch.received) if version else absence(place, batch.received))
     return change
 

@@ -32,7 +32,7 @@ def differences(view: CodeView, manifest: Manifest) -> Differences:
     return Differences(
         new=[path for path, file in indexed.items() if not file],
         changed=[
-            path for path, file in indexed.items() if file and (file.hash != manifest.files[path] or redundant(path))
+            path for path, file in indexed.items() if file and (not file.is_of(manifest.files[path]) or redundant(path))
         ],
         missing=sorted(missing)[:MANIFEST_PART_FILES],
         more_missing=len(missing) > MANIFEST_PART_FILES,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from teamgraph_contracts.parsed import CallSite, Import
+from teamgraph_contracts.parsed import PARSER_VERSION, CallSite, Import
 from teamgraph_memory.store.port import Node
 
 OUTLINE = "Outline"
@@ -91,6 +91,11 @@ class Outline:
     wants: tuple[str, ...] = ()
     """Every word that resolving the file's references may look up. When one changes meaning, it is linked again."""
     version: int = 0
+    parser: int = PARSER_VERSION
+
+    def is_of(self, hash: str) -> bool:
+        """Return whether this is what today's parser makes of the content with that hash."""
+        return self.hash == hash and self.parser >= PARSER_VERSION
 
     @property
     def path(self) -> str:
@@ -105,6 +110,7 @@ class Outline:
             "path": self.path,
             "checkout": self.place.checkout or None,
             "received": self.received,
+            "parser": self.parser,
             "facts": _json([self.hash, self.digest, self.language, self.package, self.definitions, self.imports]),
             "wants": " ".join(self.wants),
             "references": _json(references),
@@ -128,6 +134,7 @@ class Outline:
             tuple(Import(*map(sys.intern, parts)) for parts in imports),
             tuple(map(sys.intern, node.props["wants"].split())),
             node.version,
+            node.props.get("parser", 1),
         )
 
 
