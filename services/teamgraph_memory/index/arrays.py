@@ -12,6 +12,8 @@ Ints = NDArray[np.integer[Any]]
 Saved = dict[str, NDArray[Any]]
 """A part of the index as named arrays, which a thread can write while the index moves on."""
 
+_SAMPLED = 4
+
 ScalarT = TypeVar("ScalarT", bound=np.generic)
 
 
@@ -71,10 +73,10 @@ def at(values: NDArray[ScalarT], rows: Ints) -> NDArray[ScalarT]:
     return found
 
 
-def greatest(groups: Ints, values: Floats, count: int) -> Floats:
+def greatest(groups: Ints, values: Floats | Ints, count: int) -> Floats:
     """The greatest value in each of `count` groups, and 0 in an empty one."""
     found = np.zeros(count)
-    np.maximum.at(found, groups, values)
+    np.maximum.at(found, groups, values.astype(float, copy=False))  # Mixed types take a path that is 20 times slower.
     return found
 
 
@@ -86,14 +88,14 @@ def distinct(parts: Sequence[Ints]) -> Ints:
 
 def highest(scores: Floats | Ints, count: int) -> Ints:
     """The places of the highest positive scores, in rising order of place."""
-    is_high = scores > 0
-    if np.count_nonzero(is_high) <= count:
-        return np.flatnonzero(is_high)
-    # Partitioning values is several times quicker than partitioning their places.
-    least = np.partition(scores, -count)[-count]
-    places = np.flatnonzero(scores >= least)
-    tied = np.flatnonzero(scores[places] == least)
-    return np.delete(places, tied[len(tied) - (len(places) - count) :])
+    # The best of a sample set a bar that few others reach, which spares partitioning them all.
+    step = len(scores) // (_SAMPLED * count) + 1 if count else 1
+    sample = scores[::step]
+    enough = 2 * count // step + _SAMPLED
+    bar = np.partition(sample, -enough)[-enough] if step > 1 and len(sample) > enough else 0
+    if bar <= 0 or len(places := np.flatnonzero(scores >= bar)) < count:
+        places = np.flatnonzero(scores > 0)
+    return places if len(places) <= count else np.sort(places[np.argsort(-scores[places], kind="stable")[:count]])
 
 
 def best(scores: Floats | Ints, count: int) -> Ints:

@@ -98,7 +98,7 @@ class Keywords:
                         part = part.where(self._segment_of.take(part.row) == segment.number)
                     rows[place].append(part.row)
                     times[place].append(part.times)
-        found = (Holders(np.concatenate(r), np.concatenate(t)) for r, t in zip(rows, times, strict=True))
+        found = (Holders(np.concatenate(r, dtype=np.intp), np.concatenate(t)) for r, t in zip(rows, times, strict=True))
         return [each.among(among) for each in found]
 
     def known(self, terms: Iterable[int]) -> list[int]:

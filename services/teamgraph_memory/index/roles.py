@@ -31,12 +31,12 @@ _PROSE_ROLES = {
     Role.README: r"^(?:\.github/|docs?/(?:\w+/)?|\w+/)?(?:readme|contributing|develop\w*|hacking|install\w*)\b[^/]*$",
 }
 _ROLES = {
-    Role.TEMPLATE: r"(?:^|/)(?:issue|(?:pull|merge)_request|discussion)_templates?\b",
+    Role.TEMPLATE: r"(?:^|/)(?:issue|(?:pull|merge)_request|discussion)_templates?(?:/|\.md$|\.txt$|$)",
     Role.CI: r"^\.(?:github/(?:workflows|actions)|circleci|buildkite|ci)/|^ci/|^(?:jenkinsfile|\.?(?:gitlab-ci|travis|"
     r"appveyor|azure-pipelines|cirrus)\b[^/]*)$",
-    Role.COPY: r"(?:^|/)(?:_?vendor(?:ed)?|third[-_]?party|c?extern|legacy|deprecated)/"
+    Role.COPY: r"(?:^|/)(?:_?vendor(?:ed)?|third[-_]?party|c?extern)/"
     r"|\.(?:d\.ts|pyi|pot?|gen\.\w+|generated\.\w+)$",
-    Role.EXAMPLE: r"^(?!.*/(?:java|kotlin)/)(?:.*/)?(?:_?examples?|samples?|demos?|bench(?:es|marks?)?|fixtures?)/"
+    Role.EXAMPLE: r"^(?:(?!(?:src|app)/)[^/]+/)*(?:_?examples?|samples?|demos?|bench(?:es|marks?)?|fixtures?)/"
     r"|^docs?(?:_src)?/.*\.(?:py|[jt]sx?|go|rs|java)$",
     Role.DOCUMENT: r"^docs?/|\.ipynb$",
     Role.CONFIGURATION: r"\.(?:jsonc?|json5|ya?ml|toml|ini|cfg|conf|xml|csv|tsv|dat|txt|mod|properties|in|example)$"

@@ -61,8 +61,9 @@ class Symbols(Vocabulary):
 
     def stems_shared(self, codes: Ints, asked: Iterable[str]) -> tuple[Ints, Ints]:
         """For each of these names, how many of the stems it has, and how many it has in all."""
-        lines = self._lines(codes)
-        return np.isin(lines[:, 1:], list(map(stem_term, asked))).sum(axis=1), lines[:, 0]
+        lines, sought = self._lines(codes), np.array(sorted(map(stem_term, asked)) or [1], np.uint32)
+        is_asked = sought.take(sought.searchsorted(lines[:, 1:]), mode="clip") == lines[:, 1:]
+        return np.count_nonzero(is_asked, axis=1), lines[:, 0]
 
     def stem_terms(self, codes: Ints) -> set[int]:
         """Return the terms of all the stems in these names."""

@@ -13,7 +13,7 @@ from teamgraph_memory.search.scope import View
 _K1, _B = 1.2, 0.75
 # Of a long query the rarest terms are kept. The common ones say the least and cost the most.
 _MOST_TERMS = 100
-_MOST_POSTINGS = 80_000
+_MOST_POSTINGS = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,8 @@ class Occurrences:
         """Of each term among these rows."""
         return _rarity(self._holding, self._texts)
 
-    def scores(self, weights: Mapping[int, float] | None = None) -> Floats:
-        """Return BM25 for each of `rows`. With weights by term, other terms do not count."""
-        if weights is None:
-            return self._summed(self.rarity)
+    def scores(self, weights: Mapping[int, float]) -> Floats:
+        """Return BM25 for each of `rows`, with a weight for each term that counts."""
         return self._summed(self.rarity * np.array([weights.get(term, 0) for term in self.terms]))
 
     def coverage(self) -> Floats:
@@ -58,16 +56,14 @@ class Occurrences:
         return table[line] * self.rarity
 
     def grouped(self, group_of: Ints, count: int, k1: float) -> "Occurrences":
-        """Return the same with each of `count` groups of rows, such as files, read as one text."""
-        group_of = group_of.take(self.rows)
-        cell = self.term * count + group_of.take(self.place)
-        # The rows of a file mostly follow each other, so this sort has little to do.
-        order = np.argsort(cell, kind="stable")
-        cell = cell[order]
-        firsts = np.flatnonzero(np.diff(cell, prepend=-1))
-        times = np.add.reduceat(self.times[order], firsts, dtype=np.int32) if len(firsts) else firsts
-        lengths = np.bincount(group_of, self.lengths, count).astype(np.int32)
-        term, place = np.divmod(cell[firsts], count)
+        """Return the same with each of `count` groups of rows, such as files, read as one text.
+
+        `group_of` has an item for each of `rows`.
+        """
+        cells = np.bincount(self.term * count + group_of.take(self.place), self.times)
+        held = np.flatnonzero(cells > 0)
+        term, place = np.divmod(held, count)
+        lengths, times = np.bincount(group_of, self.lengths, count).astype(np.int32), cells[held].astype(np.int32)
         return Occurrences(np.arange(count), lengths, term, place, times, self.terms, self.overall_rarity, k1)
 
     @cached_property
@@ -103,13 +99,13 @@ class Lookup:
 
     def within(self, among: Mask) -> Occurrences:
         rows, holders = np.flatnonzero(among), [each.among(among) for each in self.holders]
-        place_of = np.empty(len(among), np.int32)
-        place_of[rows] = np.arange(len(rows), dtype=np.int32)
+        place_of = np.empty(len(among), np.intp)
+        place_of[rows] = np.arange(len(rows))
         return Occurrences(
             rows=rows,
             lengths=self.view.index.keywords.lengths.take(rows),
             term=np.repeat(np.arange(len(holders)), [len(each.row) for each in holders]),
-            place=place_of.take(np.concatenate([rows[:0], *(each.row for each in holders)])).astype(np.intp),
+            place=place_of.take(np.concatenate([rows[:0], *(each.row for each in holders)])),
             times=np.concatenate([np.zeros(0, np.uint8), *(each.times for each in holders)]),
             terms=self.terms,
             overall_rarity=self.rarity,

@@ -1,10 +1,8 @@
 """Finds each family's candidates for a query, and works out their features."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
-
-import numpy as np
 
 from teamgraph_contracts.operations.search import Kind, Signal
 from teamgraph_memory.index.arrays import Ints, Weighted, distinct
@@ -27,7 +25,8 @@ _KINDS: dict[Family, Sequence[Kind]] = {
     "files": FILE_KINDS,
     "turns": ("conversation",),
 }
-_WALKED_TO = 30
+_ENTRIES_WALKED_TO = 30
+_SEEDS = 30
 _BORROWED_STRENGTH = 0.75
 _ENOUGH_VECTORS = 0.95
 """Files are compared by meaning only once this share has vectors. Before, the few that have one would stand out."""
@@ -60,7 +59,7 @@ def find_candidates(
         if not (matched := dict(_match_families(lookup, query, vectors))):
             continue
         view, named = lookup.view, Named(lookup.view, query if terms else Query(""))
-        inflow = pagerank.walk(view, *([] if "pagerank" in without else _seeds(named, matched.values())))
+        inflow = pagerank.walk(view, *([] if "pagerank" in without else _seeds(named, matched)))
         # An entry that the walk reaches from a good match of another family shares in that match's strength.
         lent = _BORROWED_STRENGTH * max(matches.strength for matches in matched.values())
         most_inflow = inflow.weights[view.wanted[inflow.rows]].max(initial=0) or 1
@@ -87,16 +86,17 @@ def _match_families(lookup: Lookup, query: Query, vectors: QueryVectors) -> Iter
             yield family, match(lookup, query, rows, matrix, vector if is_ready else None)
 
 
-def _seeds(named: Named, matched: Collection[Matches]) -> list[Weighted]:
+def _seeds(named: Named, matched: Mapping[Family, Matches]) -> Iterator[Weighted]:
     """Start PageRank from what the prompt names. A few walkers start at the best matches, and lead to other kinds."""
-    rows = np.concatenate([matches.best for matches in matched])
-    direct = Weighted.summed(rows, np.concatenate([(m.strength * m.direct[m.best]) ** 3 for m in matched]))
-    quoted = Weighted(named.messages.rows, (named.messages.weights / (3 + named.messages.weights)) ** 2)
-    by_name = [named.symbols, named.headline_symbols, named.frames, named.files, quoted]
-    return [*by_name, direct.with_total(pagerank.FROM_MATCHES)]
+    yield from (named.symbols, named.headline_symbols, named.frames, named.files)
+    yield Weighted(named.quoted.rows, named.quoted.weights**2)
+    if list(matched) != ["files"]:
+        leading = [(each, each.best[:_SEEDS]) for each in matched.values()]
+        direct = [Weighted(rows, (each.strength * each.direct[rows]) ** 3) for each, rows in leading]
+        yield Weighted.joined(direct).with_total(pagerank.FROM_MATCHES)
 
 
 def _entries(family: Family, matches: Matches, walked_to: Weighted, without: Collection[Signal]) -> Ints:
-    found = [matches.best, walked_to.best(_WALKED_TO)]
+    found = [matches.best, walked_to.best(_ENTRIES_WALKED_TO)]
     rows = distinct(found if "graph" in without else [*found, _MODULES[family].reached(matches)])
     return rows[matches.selection[rows]]

@@ -6,10 +6,9 @@ import numpy as np
 
 from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, Weighted, greatest, scaled
+from teamgraph_memory.index.roles import Role
 from teamgraph_memory.search.files import Files
-
-_QUOTED_WHOLE = 2.0
-"""A message is surely this chunk's when it shares so many phrases of three words that no other chunk has."""
+from teamgraph_memory.search.names import QUOTED_WHOLE
 
 
 class Chunks(NamedTuple):
@@ -26,23 +25,24 @@ class Chunks(NamedTuple):
     """The row of the definition in it that the query names, or -1."""
 
 
-def choose_chunks(files: Files) -> Chunks:
-    """Order each file's matching chunks. A file that was reached only through the graph gives one."""
+def choose_chunks(files: Files, chosen: Ints) -> Chunks:
+    """Order the matching chunks of the chosen candidates. One that only the graph reached gives a single chunk."""
     matches, named = files.matches, files.named
     parts = files.steps.along(Link.PART_OF.back)
-    is_wanted = matches.selection[parts.end]
+    is_wanted = matches.selection[parts.end] & np.isin(parts.start, chosen, kind="table")
     file, rows = parts.start[is_wanted], parts.end[is_wanted]
     frames, in_headline = named.chunks_of(named.frames).of(rows), named.chunks_of(named.headline_symbols).of(rows)
-    quoted = np.minimum(named.messages.of(rows) / _QUOTED_WHOLE, 1)
-    by_words = scaled(Weighted(matches.words.rows, files.chunk_scores).of(rows))
+    quoted = np.minimum(named.messages.of(rows) / QUOTED_WHOLE, 1)
+    by_words = matches.keyword[rows]
     by_names = _best_symbol(files, files.described, rows) + _best_symbol(files, named.symbols, rows) / 2
     evidence = by_words + by_names + in_headline + quoted + np.sqrt(frames) + scaled(named.compounds.of(rows)) / 2
     is_exact = (frames >= 1) | (in_headline >= 1) | (quoted >= 1)
     # A file's first chunk mostly holds imports, which repeat the names of everything else.
-    has_code = (
-        matches.view.steps(rows).along(Link.DEFINES).counts(len(rows)) + matches.view.index.rows["start_line"][rows] > 1
+    defines_some = matches.view.steps(rows).along(Link.DEFINES).counts(len(rows)) > 0
+    is_preamble = (
+        (matches.view.index.rows["start_line"][rows] == 1) & ~defines_some & (files.roles[file] == Role.SOURCE)
     )
-    score = (evidence + matches.vector[rows]) * np.where(has_code, 1, 0.5)
+    score = (evidence + matches.vector[rows]) * np.where(is_preamble, 0.5, 1)
     ordered = np.lexsort((-score, ~(is_exact | (frames > 0)), file))
     order = np.arange(len(ordered)) - np.searchsorted(file[ordered], file[ordered])
     is_kept = (order == 0) | (evidence[ordered] > 0) | np.isin(rows[ordered], matches.best)

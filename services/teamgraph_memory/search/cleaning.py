@@ -6,17 +6,16 @@ from itertools import groupby
 
 from teamgraph_memory.search.stopwords import is_function_word
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.{0,3000}?-->", re.DOTALL)
 _URL = re.compile(r"\bhttps?://[^\s)>\]]+")
-_TEMPLATE_LINE = re.compile(
-    r"#{2,6} .{0,60}"  # A section's heading. One `#` more often starts a comment in pasted code.
-    r"|\*\*[^*]{1,80}\*\*:?"
-    r"|[-*] \[[xX]\] .*"
-    r"|_No response_"
-    r"|</?(?:details|summary)>.*"
-    r"|```\w*"
-)
+# One `#` more often starts a comment in pasted code.
+_HEADING = re.compile(r"#{2,6} (.{0,80})|\*\*([^*]{1,80})\*\*:?")
+_LONGEST_LABEL = 5
+"""In words. A longer heading is a sentence of the writer's, unless it is one of the template's questions."""
+_TEMPLATE_LINE = re.compile(r"[-*] \[[xX]\] .*|_No response_|</?(?:details|summary)>.*|```\w*")
+_LINK_TO_A_FILE = re.compile(r"\bhttps?://\S{1,200}?/blob/[^/\s]+/")
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d")
+_SURE_VERSION = re.compile(r"\d\.\d+\.\d|(?:==|@|\bv)\d|version", re.IGNORECASE)
 _SETTING_LINE = re.compile(r"\W{0,12}\w[\w ./()*-]{0,30}:\**\s.{0,120}")
 _ERROR = re.compile(r"error|warning|exception|panic|fail", re.IGNORECASE)
 _CALL_OR_ASSIGNMENT = re.compile(r"\w\(| = $")
@@ -27,14 +26,21 @@ _FEWEST_VERSIONS = 2
 _WORDS_OF_AN_ENTRY = 3
 
 
-def without_boilerplate(text: str) -> str:
+def cleaned(text: str) -> str:
     """Return the lines that describe the matter. A text of one line, or with nothing else in it, stays whole."""
+    text = _LINK_TO_A_FILE.sub("", text)
     if "\n" not in text:
         return text
     lines = list(filter(None, map(str.strip, _URL.sub(" ", _COMMENT.sub("", text)).splitlines())))
     # Some people start with a title that they write as a heading.
-    kept = [line for number, line in enumerate(lines) if not _TEMPLATE_LINE.fullmatch(line) or _is_title(number, lines)]
+    kept = [line for number, line in enumerate(lines) if not _is_of_a_template(line) or _is_title(number, lines)]
     return "\n".join(_without_versions(kept)) or text
+
+
+def _is_of_a_template(line: str) -> bool:
+    if heading := _HEADING.fullmatch(line):
+        return len((heading[1] or heading[2] or "").split()) <= _LONGEST_LABEL or "?" in line
+    return bool(_TEMPLATE_LINE.fullmatch(line))
 
 
 def _is_title(number: int, lines: list[str]) -> bool:
@@ -50,7 +56,8 @@ def _without_versions(lines: list[str]) -> Iterator[str]:
         yield lines[0]
     for is_list, group in groupby(lines[1:], lambda line: _is_version(line) or bool(_SETTING_LINE.fullmatch(line))):
         run = list(group)
-        if not is_list:
+        # Two lines of plain decimals are more likely an expected and an actual value.
+        if not is_list or (len(run) <= _FEWEST_VERSIONS and not any(map(_SURE_VERSION.search, run))):
             yield from run
         elif sum(map(_is_version, run)) < _FEWEST_VERSIONS:
             yield from (line for line in run if not _is_version(line))

@@ -45,16 +45,27 @@ async def search(
     without: Collection[Signal] = (),
     embed_wait_s: float = _EMBED_WAIT_S,
     only_relevant: bool = False,
+    spare: int = 0,
 ) -> Findings:
-    """Find the best entries for a text, or the newest when it is blank. Raises Unavailable."""
+    """Find the best entries for a text, or the newest when it is blank. Raises Unavailable.
+
+    Where there are turns, `spare` more are found, to fill the places of those that will be joined or dropped.
+    """
     query, vectors = Query.parse(text), QueryVectors()
+    if only_relevant and not query.text:
+        return Findings([], [])
     indexes = await asyncio.gather(*map(memory.indexes.current, scope.partitions))
     if query.text and "vector" not in without:
         speakers = [name for index in indexes for name in speakers_named(index.rows, scope.lanes, query)]
         vectors = await embed(memory.embedder, query, query.without(speakers), embed_wait_s)
     views = [View(index, scope) for index in indexes if len(index.rows)]
-    ranked = rank(memory.ranking, views, query, vectors, limit, without) if query.text else _newest(views, limit)
-    ranked = [entry for entry in ranked if entry.is_relevant or not only_relevant][:limit]
+    if any(view.of_kinds(["conversation"]).any() for view in views):
+        limit += spare
+    ranked = (
+        rank(memory.ranking, views, query, vectors, limit, without, only_relevant=only_relevant)
+        if query.text
+        else _newest(views, limit)
+    )
     notices = list(vectors.notices)
     if vectors.notes and (pending := sum(int((view.wanted & view.index.without_vector()).sum()) for view in views)):
         notices.append(f"Entries that await a vector, and match only by keyword until then: {pending}.")

@@ -4,6 +4,7 @@ A prompt needs its answer. What an assistant said needs the user's next turn, wh
 and in which order decides that, since any words at all can be a correction.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -31,6 +32,11 @@ _MOST_REPLIES = 2
 """How many of an assistant's replies are followed, while the user keeps asking about the same subject."""
 _MOST_REACTIONS = 3
 _MOST_TURNS = 8
+_PROPOSES = re.compile(
+    r"\b(?:will|would|shall|should|could|going to|let['’]?s|let me"
+    r"|plan\w*|propos\w+|suggest\w*|recommend\w*)\b|['’]ll\b",
+    re.IGNORECASE,
+)
 
 Run = list[Node]
 """Consecutive turns of one side."""
@@ -149,7 +155,9 @@ def _replies(runs: Sequence[Run]) -> list[Node]:
         first, *more = reaction = runs[at + 1][:_MOST_REACTIONS]
         asks = is_question(first.props["text"])
         answer = runs[at + 2][-1:] if at + 2 < len(runs) else []
-        if asks and not _share_a_word([taken[-1], runs[at][0]], [*reaction, *answer]):
+        # After a plan, any question may be an objection.
+        is_plan = any(_PROPOSES.search(turn.props["text"]) for turn in (conclusion, runs[at][0]))
+        if asks and not is_plan and not _share_a_word([taken[-1], runs[at][0]], [*reaction, *answer]):
             break  # The user went on to another subject.
         taken += [first, *(turn for turn in more if not expects_answer(turn.props["text"]))]
         if not asks:

@@ -15,11 +15,14 @@ from teamgraph_memory.search.model import Feature
 from teamgraph_memory.search.names import Named
 from teamgraph_memory.search.paths import PathTraits, traits
 
-_SOURCES, _OTHERS, _WALKED_TO = 50, 40, 10
+_SOURCES, _OTHERS, _EXTRA = 50, 40, 10
 """How many files are ranked. Sources have places of their own, since documents and tests repeat their words."""
 _LEADERS = 15
 _CALLERS = 30
 _FEW = 3
+"""The count at which a feature that saturates is at one half."""
+_DEPTH_RANGE = 3
+_ROUGH_PENALTY = 3
 _FAINT_INFLOW = 0.1
 _MOST_OVER_SOURCE = 1.3
 _FILE_SATURATION = 2.5
@@ -39,12 +42,20 @@ class Files:
     def paths(self) -> Ints:
         """The candidates, as the codes of their paths."""
         rough, is_source = self._rough_score, self.role_by_path == Role.SOURCE
-        walked_to = highest(self._sum(self.inflow) * self._is_wanted, _WALKED_TO)
-        return distinct([highest(rough * is_source, _SOURCES), highest(rough * ~is_source, _OTHERS), walked_to])
+        is_asked_for = np.isin(self.role_by_path, self.roles_asked_for)
+        # "The changelog" may be a file that has no word of the prompt.
+        asked_for = highest(np.where(is_asked_for & self._is_wanted, 1 + rough, 0), _EXTRA)
+        walked_to = highest(np.where(self._is_wanted, self._sum(self.inflow), 0), _EXTRA)
+        sources, others = np.where(is_source, rough, 0), np.where(is_source, 0, rough)
+        return distinct([highest(sources, _SOURCES), highest(others, _OTHERS), asked_for, walked_to])
 
     @cached_property
     def roles(self) -> Ints:
         return self.role_by_path[self.paths]
+
+    @cached_property
+    def roles_asked_for(self) -> list[Role]:
+        return intent.roles_asked_for(self.matches.query)
 
     @cached_property
     def traits(self) -> list[PathTraits]:
@@ -58,13 +69,7 @@ class Files:
     @cached_property
     def words(self) -> Occurrences:
         """The query's terms by path, with each file read as one text."""
-        return self.matches.words.grouped(self._path_of, self._path_count, _FILE_SATURATION)
-
-    @cached_property
-    def chunk_scores(self) -> Floats:
-        """BM25 for each of the family's rows, in which a word that the query repeats counts for more."""
-        counts = self.matches.query.term_counts
-        return self.matches.words.scores({term: 1 + np.log(count) for term, count in counts.items()})
+        return self.matches.words.grouped(self._path_by_chunk, self._path_count, _FILE_SATURATION)
 
     @cached_property
     def described(self) -> Weighted:
@@ -86,16 +91,16 @@ class Files:
         """The features that are cheap enough to work out for every path."""
         matches, named, compared = self.matches, self.named, self.matches.compared
         in_file = self.words.scores(dict.fromkeys(matches.query.headline.terms, 1))
-        in_chunk = self._max(Weighted(matches.words.rows, self.chunk_scores))
+        in_chunk = self._max(Weighted(compared, matches.keyword[compared]))
         # Between a sum, which favours long files, and a mean, which favours short ones.
         throughout = self._sum(Weighted(compared, matches.direct[compared] ** 2)) / np.sqrt(np.maximum(self._sizes, 1))
-        frames, quoted = self._max(named.frames), self._max(named.messages)
+        frames, quoted = self._max(named.frames), self._max(named.quoted)
         defines = np.sqrt(self._max(named.headline_symbols))
         return {
             "headline in file": Feature("keyword", self._relative(in_file)),
             "text in chunk": Feature("keyword", self._relative(in_chunk)),
             "words in a row": Feature("keyword", scaled(self._max(named.compounds))),
-            "quoted message": Feature("keyword", quoted / (_FEW + quoted)),
+            "quoted message": Feature("keyword", quoted),
             "path named": Feature("keyword", np.minimum(self._sum(named.files), 1)),
             "path in headline": Feature("keyword", np.minimum(self._sum(named.headline_files), 1)),
             "traceback": Feature("keyword", frames**0.25),
@@ -116,10 +121,10 @@ class Files:
     def _neighbours(self, found: dict[str, Feature]) -> dict[str, Feature]:
         """Pass credit from the best matches to the files that they import, test or call."""
         named = sum(found[name].values for name in ("file name", "folder name", "symbol described"))
-        rough = self._rough_score[self.paths] + 2 * named - _FEW * (self.roles != Role.SOURCE)
+        rough = self._rough_score[self.paths] + 2 * named - np.where(self.roles == Role.SOURCE, 0, _ROUGH_PENALTY)
         lead = np.zeros(self._path_count)
         lead[self.paths] = np.exp((rough - rough.max()) / 2)
-        tests = scaled(self._rough_score) ** 3 * (self.role_by_path == Role.TEST)
+        tests = np.where(self.role_by_path == Role.TEST, scaled(self._rough_score) ** 3, 0)
         return {
             "imported by the best": Feature("graph", self._imported_by(lead, is_shared=False)),
             "imported by a matching test": Feature("graph", self._imported_by(tests, is_shared=True)),
@@ -134,7 +139,7 @@ class Files:
         definitions, uses = count(Link.DEFINED_IN.back), count(Link.READ.back, Link.EDITED.back)
         return {
             "size": Feature("prior", _logarithmic(self._sizes[self.paths])),
-            "deep": Feature("prior", np.clip(0.5 + (depth - np.median(depth)) / _FEW, 0, 1)),
+            "deep": Feature("prior", np.clip(0.5 + (depth - np.median(depth)) / _DEPTH_RANGE, 0, 1)),
             "has definitions": Feature("prior", definitions / (_FEW + definitions)),
             "imports": Feature("prior", _logarithmic(count(Link.DEPENDS_ON))),
             "is imported": Feature("prior", _logarithmic(count(Link.DEPENDS_ON.back))),
@@ -145,11 +150,12 @@ class Files:
         """Weigh each file's role against what the prompt is for."""
         query, roles = self.matches.query, self.roles
         asks_how_to, is_other = intent.asks_how_to(query), roles != Role.SOURCE
-        asked = intent.roles_asked_for(query)
+        asked = self.roles_asked_for
+        is_asked_for = np.isin(roles, asked) & (not asks_how_to)
         holds = {
             "not source": is_other,
-            **{role.name.lower(): roles == role for role in Role if role != Role.SOURCE},
-            "role asked for": np.isin(roles, asked) & (not asks_how_to),
+            **{role.name.lower(): (roles == role) & ~is_asked_for for role in Role if role != Role.SOURCE},
+            "role asked for": is_asked_for,
             "not source, for a report": is_other & intent.is_report(query),
             "not source, for a fault": is_other & (intent.is_about_a_fault(query) and not asked),
             "not source, for a how-to": is_other & asks_how_to,
@@ -172,7 +178,8 @@ class Files:
         defined = view.steps(chunks[callers]).along(Link.DEFINES)
         calls = view.steps(defined.end).along(Link.CALLS, Link.EXTENDS)
         leaves_file = self._path_of[defined.end][calls.start] != self._path_of[calls.end]
-        return self._max(Weighted(calls.end, credit[callers][defined.start][calls.start] * leaves_file))[self.paths]
+        passed_on = credit[callers][defined.start][calls.start]
+        return self._max(Weighted(calls.end[leaves_file], passed_on[leaves_file]))[self.paths]
 
     @cached_property
     def _rough_score(self) -> Floats:
@@ -186,13 +193,17 @@ class Files:
     @cached_property
     def _sizes(self) -> Ints:
         """The number of chunks by path."""
-        return np.bincount(self._path_of.take(self.matches.words.rows), minlength=self._path_count)
+        return np.bincount(self._path_by_chunk, minlength=self._path_count)
 
     @cached_property
     def _is_wanted(self) -> Mask:
         is_wanted = np.zeros(self._path_count, np.bool_)
-        is_wanted[self._path_of[self.matches.selection]] = True
+        is_wanted[self._path_by_chunk[self.matches.selection.take(self.matches.words.rows)]] = True
         return is_wanted & (self.named.file_rows >= 0)
+
+    @cached_property
+    def _path_by_chunk(self) -> Ints:
+        return self._path_of.take(self.matches.words.rows).astype(np.intp)
 
     @cached_property
     def role_by_path(self) -> Ints:
@@ -214,8 +225,8 @@ class Files:
 
     def _relative(self, by_path: Floats, least: float = 0) -> Floats:
         """Divide by the best source file's value, so that a document with all the words does not flatten the rest."""
-        by_path = by_path * self._is_wanted
-        top = max(by_path[self.role_by_path == Role.SOURCE].max(initial=0), by_path.max() / 2, least)
+        by_path = np.where(self._is_wanted, by_path, 0)
+        top = max(by_path.max(where=self.role_by_path == Role.SOURCE.value, initial=0), by_path.max() / 2, least)
         return np.minimum(by_path / (top or 1), _MOST_OVER_SOURCE)
 
 

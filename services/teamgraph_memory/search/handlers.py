@@ -33,7 +33,6 @@ routes = Routes[Memory]()
 _RECALL_EMBED_WAIT_S = 0.4
 _RECALL_SUMMARY_CHARS = 3000
 _SPARE_HITS = 20
-"""Found beyond the limit, to fill the places of turns that join another or have no answer."""
 
 
 @routes.handle(MEMORY_SEARCH)
@@ -45,7 +44,7 @@ async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hi
         **request.model_dump(include={"kinds", "path", "tags", "since", "until", "as_of"}),
     )
     with memory.pace.searching():
-        findings = await search(memory, request.query, scope, request.limit + _SPARE_HITS, without=request.without)
+        findings = await search(memory, request.query, scope, request.limit, without=request.without, spare=_SPARE_HITS)
     nodes = [found.node for found in findings.found]
     if request.query.strip():
         placed = await exchanges(memory, call.caller, nodes, request.limit, unasked=False, as_of=request.as_of)
@@ -66,7 +65,13 @@ async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hi
     scope = replace(Scope.of(call.caller), not_session=request.session)
     with memory.pace.searching():
         findings = await search(
-            memory, request.prompt, scope, 3 * request.limit, embed_wait_s=_RECALL_EMBED_WAIT_S, only_relevant=True
+            memory,
+            request.prompt,
+            scope,
+            request.limit,
+            spare=_SPARE_HITS,
+            embed_wait_s=_RECALL_EMBED_WAIT_S,
+            only_relevant=True,
         )
     hits = await present(memory, call.caller, request, findings.found, query.terms)
     if hits:

@@ -14,10 +14,10 @@ from teamgraph_memory.search.scope import View
 
 DEPTH = 200
 """How many direct matches of a family are ranked."""
-_SHORTLIST = 2000
+_SHORTLIST = 1000
 _COMPARED_WHOLE = 10_000
 """A family up to this size is compared with the query's vector entry by entry. Of a larger one, a shortlist is."""
-_SAMPLE = 500
+_SAMPLE = 200
 _LEAST_SIMILARITY = 0.35
 _LEAST_ALONE = 0.15
 """When no entry has a word of the query, this much more similarity is asked for with each tenfold of entries."""
@@ -59,7 +59,7 @@ class Matches:
 def match(lookup: Lookup, query: Query, family: Mask, matrix: Matrix, vector: QueryVector | None) -> Matches:
     """Score the wanted rows of a family, whose vectors are in `matrix`."""
     view, words = lookup.view, lookup.within(family)
-    is_wanted, scores = view.wanted.take(words.rows), words.scores()
+    is_wanted, scores = view.wanted.take(words.rows), words.scores(query.term_weights)
     places: Ints = np.flatnonzero(is_wanted)
     wanted, sample = len(places), words.rows[places[:: len(places) // _SAMPLE + 1]]
     if is_large := wanted > _COMPARED_WHOLE:

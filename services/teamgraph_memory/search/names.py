@@ -8,6 +8,7 @@ from itertools import chain, takewhile
 
 import numpy as np
 
+from teamgraph_memory.code.outlines import stem as import_name
 from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.arrays import Floats, Ints, Weighted
 from teamgraph_memory.index.literals import phrase_terms
@@ -21,9 +22,13 @@ from teamgraph_memory.search.tracebacks import Frame
 _QUALIFIER = re.compile(r"\.|::|->|#|\\")
 # What follows one of these is the package's own path, and the folders before it are the machine's.
 _INSTALLED = re.compile(r".*/(?:(?:site|dist)-packages|node_modules|[^/]*@v\d[^/]*|registry/src/[^/]+)/")
-_STANDARD_LIBRARY = re.compile(r"/lib/python[\d.]+/|/python\d+/lib/|/go/src/\w+/|^/rustc/", re.IGNORECASE)
+_STANDARD_LIBRARY = re.compile(
+    r"/lib/python[\d.]+/|/python\d+/lib/|/(?:local|lib)/go[\d.-]*/src/|^/rustc/", re.IGNORECASE
+)
 _CRATE_VERSION = re.compile(r"-\d+\.\d+\.\d+[^/]*(?=/src/)")
 _MEMBER_WEIGHT = 0.6
+QUOTED_WHOLE = 3.0
+"""A message is surely a chunk's when it shares so many phrases of three words that no other chunk has."""
 
 
 def paths_meant(written: str, known: Sequence[str]) -> list[str]:
@@ -40,7 +45,7 @@ def paths_meant(written: str, known: Sequence[str]) -> list[str]:
     fitting = {
         path: count
         for path, count in shared.items()
-        if count == len(parts) or (own == written and (count == path.count("/") + 1 or count > 2))
+        if count == len(parts) or (own == written and (count == path.count("/") + 1 or count >= 2))
     }
     return [path for path, count in fitting.items() if count == max(fitting.values())]
 
@@ -89,6 +94,11 @@ class Named:
         return rare_terms_held(self.view, self.view.index.literals, phrases)
 
     @cached_property
+    def quoted(self) -> Weighted:
+        """The same, with weights from 0 to 1."""
+        return Weighted(self.messages.rows, self.messages.weights / (QUOTED_WHOLE + self.messages.weights))
+
+    @cached_property
     def compounds(self) -> Weighted:
         """The chunks with an identifier that neighbouring words of the headline spell out."""
         return rare_terms_held(self.view, self.view.index.keywords, self.query.headline.compounds)
@@ -127,7 +137,9 @@ class Named:
 
     def _frame_rows(self, frame: Frame) -> Ints:
         rows = self.view.index.rows
-        inside = self.view.steps(self._files_at(frame.path)).along(Link.DEFINED_IN.back, Link.PART_OF.back).end
+        if not len(files := self._files_at(frame.path)):
+            return self._built_from(frame)
+        inside = self.view.steps(files).along(Link.DEFINED_IN.back, Link.PART_OF.back).end
         holds_line = (rows["start_line"][inside] <= frame.line) & (frame.line <= rows["end_line"][inside])
         # The trace may come from another version, in which the lines have moved and the names have not.
         has_name = rows["symbol"][inside] == (rows.symbols.codes.get(frame.function) or -1)
@@ -135,6 +147,17 @@ class Named:
             if fits.any():
                 return inside[fits]
         return inside[self.view.entries[inside]][:1]
+
+    def _built_from(self, frame: Frame) -> Ints:
+        """Find a frame's function in a file of the same name, wherever a build or a container has put that."""
+        rows = self.view.index.rows
+        code = rows.symbols.codes.get(frame.function)
+        # Python installs its sources as they are, so there an unknown path is another package's.
+        if not code or "-packages/" in frame.path or _STANDARD_LIBRARY.search(frame.path):
+            return np.zeros(0, int)
+        found = np.flatnonzero((rows["symbol"] == code) & self.view.visible)
+        names = [import_name(rows.paths.strings[path]) for path in rows["path"][found].tolist()]
+        return found[[place for place, name in enumerate(names) if name == import_name(frame.path)]]
 
     def _symbols(self, names: Sequence[str]) -> Weighted:
         rows = self.view.index.rows
@@ -148,7 +171,7 @@ class Named:
         # A test's fake does not make the real definition any less likely to be meant.
         _, name_of = np.unique(rows["symbol"][found], return_inverse=True)
         weights = self.prominence(found)
-        rivals = np.bincount(name_of, weights * (rows["role"][found] == Role.SOURCE))
+        rivals = np.bincount(name_of, np.where(rows["role"][found] == Role.SOURCE, weights, 0))
         return Weighted(found, weights / np.maximum(rivals[name_of], weights))
 
 

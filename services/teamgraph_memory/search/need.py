@@ -3,17 +3,20 @@
 No vector takes part, so the decision is the same with every embedder and with none.
 """
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from teamgraph_memory.index.arrays import greatest
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.index.terms import stem_term, stems, word_terms, words
+from teamgraph_memory.index.terms import stem_term, stems, terms, words
 from teamgraph_memory.search import intent, stopwords
 from teamgraph_memory.search.files import Files
 from teamgraph_memory.search.query import Query
 
+_POLITE_REQUEST = re.compile(r"\b(?:can|could|would) you\b", re.IGNORECASE)
+_OF_THE_CONVERSATION = stopwords.REFERRING | stopwords.SECOND_PERSON | {"i", "no", "dont", "now"}
 _LONG_WORD = 7
 _MOST_WORDS = 30
 _PROJECT_SIZES = (20, 3000)
@@ -22,8 +25,8 @@ _PROJECT_SIZES = (20, 3000)
 
 def subject_evidence(query: Query) -> dict[str, float]:
     """Measure whether the prompt names a subject of its own, or only steers the conversation."""
-    written = [word.casefold() for word in words(query.headline.text)]
-    content = _content_words(query)[:_MOST_WORDS]
+    written = [word.casefold() for word in words(_POLITE_REQUEST.sub("", query.headline.text))]
+    content = query.content_words[:_MOST_WORDS]
 
     def up_to_two(sought: Collection[str]) -> float:
         return min(len([word for word in written if word in sought]), 2) / 2
@@ -33,63 +36,65 @@ def subject_evidence(query: Query) -> dict[str, float]:
         "long words": np.log1p(len([word for word in content if len(word) >= _LONG_WORD])),
         "names code": float(query.has_code_names),
         "refers back": up_to_two(stopwords.REFERRING),
+        "about the past": up_to_two(("was", "were", "did", "had")),
         "first person": up_to_two(stopwords.FIRST_PERSON),
         "second person": up_to_two(stopwords.SECOND_PERSON),
         "about version control": float(intent.is_about_version_control(query)),
         "about a fault": float(intent.is_about_a_fault(query)),
         "look-up": float(intent.is_lookup(query)),
+        "asks where": float(intent.asks_where(query)),
         "how-to": float(intent.asks_how_to(query)),
+        "asks for a change": float(intent.asks_for_a_change(query)),
     }
 
 
 def file_evidence(files: Files) -> dict[str, float]:
     """Measure, beside the subject, whether the prompt's words are ones that this project is about."""
     query = files.matches.query
-    content = [word for word in _content_words(query.headline) if not intent.is_fault_word(word)]
+    content = intent.subject_words(query)
     size = np.clip(np.count_nonzero(files.words.lengths), *_PROJECT_SIZES)
-    in_names = _in_names(files, {stem for word in content for stem in stems(word)})
-    is_named = in_names["a file's name"] + in_names["words in symbols"] > 0
     return {
         **subject_evidence(query),
-        **in_names,
-        "a fault in something named": float(is_named and intent.is_about_a_fault(query)),
-        **_in_text(files, {term for word in content for term in word_terms(word)}),
-        "role asked for": float(bool(intent.roles_asked_for(query))),
+        **_in_text(files, set(terms(intent.without_roles(" ".join(content))))),
+        **_in_names(files, content),
+        "role asked for": float(bool(files.roles_asked_for)),
         # In a larger project, more words match by chance.
         "project size": float(np.log(size)) / 5,
     }
 
 
-def _content_words(query: Query) -> Sequence[str]:
-    return [word for word in query.words if not stopwords.is_stopword(word)]
-
-
-def _in_text(files: Files, terms: Collection[int]) -> dict[str, float]:
+def _in_text(files: Files, asked: Collection[int]) -> dict[str, float]:
     """A word that names a topic comes in bursts: few files have it, and those have it often."""
     by_file, by_chunk = files.words, files.matches.words
     count, total = len(by_file.terms), int(np.count_nonzero(by_file.lengths))
-    is_content = np.array([term in terms for term in by_file.terms], np.bool_)
+    is_content = np.array([term in asked for term in by_file.terms], np.bool_)
     holders = np.bincount(by_file.term, minlength=count)[is_content]
     times = np.bincount(by_file.term, by_file.times, count)[is_content]
     in_source = np.where(files.role_by_path[by_file.place] == Role.SOURCE, by_file.times, 0)
-    most_repeated = greatest(by_file.term, in_source.astype(float), count)[is_content]
+    most_repeated = greatest(by_file.term, in_source, count)[is_content]
     # Residual IDF: how many fewer files have the word than if its occurrences were spread at random.
     expected = -total * np.expm1(-times[holders > 0] / total)
     return {
-        "unknown words": np.count_nonzero(holders == 0) / (len(terms) or 1),
+        "unknown words": np.count_nonzero(holders == 0) / (len(asked) or 1),
         "repeated in a file": float(np.log1p(most_repeated.max(initial=0))) / 3,
         "residual IDF": float(np.log(expected / holders[holders > 0]).max(initial=0)),
         "together in a chunk": float(np.log1p(np.bincount(by_chunk.place[is_content[by_chunk.term]]).max(initial=0))),
     }
 
 
-def _in_names(files: Files, asked: Collection[str]) -> dict[str, float]:
-    rows = files.matches.view.index.rows
-    symbols = files.described.rows[rows["role"][files.described.rows] == Role.SOURCE]
-    shared, _ = rows.symbols.stems_shared(rows["symbol"][symbols], asked)
-    in_symbols = rows.symbols.stem_terms(rows["symbol"][symbols]).intersection(map(stem_term, asked))
+def _in_names(files: Files, content: Sequence[str]) -> dict[str, float]:
+    query, rows = files.matches.query, files.matches.view.index.rows
+    asked = set(stems(" ".join(content)))
+    symbols = rows["symbol"][files.described.rows[rows["role"][files.described.rows] == Role.SOURCE]]
+    shared, _ = rows.symbols.stems_shared(symbols, asked)
+    known = rows.symbols.stem_terms(symbols).union(stem_term(stem) for path in files.traits for stem in path.name)
+    unknown = set(map(stem_term, stems(intent.without_roles(" ".join(content))))) - known
+    wants_work = intent.is_about_a_fault(query) or intent.asks_for_a_change(query) or intent.asks_where(query)
+    stands_alone = _OF_THE_CONVERSATION.isdisjoint(words(query.headline.text.casefold()))
     return {
-        "a file's name": max(len(set(path.name).intersection(asked)) / (len(path.name) or 1) for path in files.traits),
-        "words in symbols": np.log1p(len(in_symbols)),
+        "a file's name": max(len(asked.intersection(path.name)) / (len(path.name) or 1) for path in files.traits),
+        "words in names": np.log1p(len(known.intersection(map(stem_term, asked)))),
         "two words in a symbol": float((shared >= 2).any()),
+        # As in "the login is broken": few words, but each is a name in this project.
+        "work on what is named": float(wants_work and stands_alone and bool(content) and not unknown),
     }

@@ -8,8 +8,8 @@ from teamgraph_memory.search.scope import View
 
 FROM_MATCHES = 0.05
 """The share of the walkers that start at the best matches, when each name starts up to all of them."""
-_ROUNDS = 4
-_FRONTIER = 150
+_ROUNDS = 3
+_FRONTIER = 80
 _GO_ON = 0.6
 
 # How readily a walker takes each kind of edge, along it and against it.

@@ -1,5 +1,6 @@
 """What a query asks for: its telling words, and the names and dates in it."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,17 +11,19 @@ from itertools import chain, pairwise
 
 from teamgraph_core.mentions import code_mentions
 from teamgraph_memory.index.terms import compound_term, stems, word_terms, words
-from teamgraph_memory.search.cleaning import without_boilerplate
+from teamgraph_memory.search.cleaning import cleaned
 from teamgraph_memory.search.periods import Period, periods_in
-from teamgraph_memory.search.stopwords import is_function_word
-from teamgraph_memory.search.tracebacks import Frame, frames_in, is_frame
+from teamgraph_memory.search.stopwords import is_function_word, is_stopword
+from teamgraph_memory.search.tracebacks import Frame, frames_in, without_location
 
 _SCANNED_CHARS = 40_000
 _READ_CHARS = 8000
 _MOST_NAMES = 100
 _MOST_COMPOUNDS = 32
 _SHORTEST_PREFIX = 3
-_OF_ANY_REPORT = ("fix", "bug")
+_MOST_HEADLINES = 4
+_HEADLINE_WORDS = 3
+_OF_ANY_REQUEST = re.compile(r"^(?:add|implement|make)(?= )|\b(?:fix|bug)\b", re.IGNORECASE)
 _ONE_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|->|#|\\)[\w$]+)*!?(?:\(\))?`?")
 _OPENS_A_PASTE = re.compile(r"Traceback \(|goroutine \d|[-=_]{10}|[$>%{\[]")
 _ERROR_LINE = re.compile(r"(?:Uncaught |Exception in thread \S+ )?[\w.]*(?:Error|Exception|panic):|thread '")
@@ -30,23 +33,27 @@ _ASKS_WHEN = re.compile(r"(?:when|since when|how long|(?:(?:in|on) )?(?:what|whi
 @dataclass(frozen=True)
 class Query:
     text: str
-    """Without boilerplate, and without the lines that are only a frame."""
+    """Without boilerplate, and with only the function of each frame."""
     frames: Sequence[Frame] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Query":
         text = _both_ends(text.strip(), _SCANNED_CHARS)
-        frames, lines = frames_in(text), without_boilerplate(text).splitlines()
-        told = [line for line in lines if not is_frame(line)] if frames else lines
+        frames, lines = frames_in(text), cleaned(text).splitlines()
+        told = list(filter(None, map(without_location, lines))) if frames else lines
         return cls(_both_ends("\n".join(told or lines), _READ_CHARS), frames)
 
     @cached_property
     def headline(self) -> "Query":
-        """The line that counts most: the first, unless that opens a paste, which its question or error follows."""
+        """What counts most: the first line, with the next ones if it is only a lead-in. Of a paste, the last line."""
         lines = self.text.splitlines()
-        if len(lines) < 2:
-            return self
-        return Query(lines[-1] if _OPENS_A_PASTE.match(self.text) else lines[0])
+        if len(lines) > 1 and _OPENS_A_PASTE.match(self.text):
+            lines.reverse()
+        for count in range(1, min(len(lines), _MOST_HEADLINES + 1)):
+            headline = Query(" ".join(lines[:count]))
+            if len(headline.content_words) >= _HEADLINE_WORDS or count == _MOST_HEADLINES:
+                return headline
+        return self
 
     @property
     def is_paste(self) -> bool:
@@ -55,23 +62,27 @@ class Query:
 
     @cached_property
     def words(self) -> Sequence[str]:
-        """Without function words and those that any bug report has, unless there are no others."""
-        written = list(dict.fromkeys(words(self.text)))
-        return [
-            word for word in written if not is_function_word(word) and word.casefold() not in _OF_ANY_REPORT
-        ] or written
+        """Without function words and those that any request has, unless there are no others."""
+        written = list(dict.fromkeys(words(_OF_ANY_REQUEST.sub(" ", self.text))))
+        return [word for word in written if not is_function_word(word)] or list(dict.fromkeys(words(self.text)))
+
+    @cached_property
+    def content_words(self) -> Sequence[str]:
+        """Without any stop word, even if nothing is left."""
+        return [word for word in self.words if not is_stopword(word)]
 
     @cached_property
     def terms(self) -> Sequence[int]:
         """Those of the headline first."""
-        return list(self.term_counts)
+        return list(self.term_weights)
 
     @cached_property
-    def term_counts(self) -> Mapping[int, int]:
+    def term_weights(self) -> Mapping[int, float]:
+        """A word that the query repeats counts for more."""
         telling = set(self.words)
         counts = Counter(chain.from_iterable(word_terms(word) for word in words(self.text) if word in telling))
         first = () if self.headline is self else self.headline.terms
-        return {term: counts[term] for term in (*first, *counts) if term in counts}
+        return {term: 1 + math.log(counts[term]) for term in (*first, *counts) if term in counts}
 
     @cached_property
     def stems(self) -> frozenset[str]:

@@ -7,6 +7,8 @@ merged by how well each family answers the query at all, so that no family wins 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from teamgraph_contracts.operations.search import Share, Signal
 from teamgraph_memory.index.arrays import Floats, best
 from teamgraph_memory.search import relevance
@@ -48,11 +50,21 @@ class Ranked:
 
 
 def rank(
-    model: Model, views: Sequence[View], query: Query, vectors: QueryVectors, limit: int, without: Collection[Signal]
+    model: Model,
+    views: Sequence[View],
+    query: Query,
+    vectors: QueryVectors,
+    limit: int,
+    without: Collection[Signal],
+    *,
+    only_relevant: bool = False,
 ) -> list[Ranked]:
-    """Return up to `limit` entries of each family, best first."""
+    """Return the best entries, best first."""
     found = list(find_candidates(views, query, vectors, without))
-    needs_files = any(each.files and relevance.needs_files(model, each.files) for each in found)
+    # Relevance decides only what comes unasked, and how families share the places.
+    needs_files = (only_relevant or len(found) > 1) and any(
+        each.files and relevance.needs_files(model, each.files) for each in found
+    )
     subject = 1 if needs_files else relevance.subject_chance(model, query)
     ranked: list[Ranked] = []
     for each in found:
@@ -61,7 +73,8 @@ def rank(
             ranked += _rank_chunks(each, each.files, weights, limit, needs_files)
         else:
             ranked += _rank_entries(each, weights, limit, subject)
-    return interleaved(sorted(ranked, key=lambda entry: -entry.score))
+    ranked = [entry for entry in ranked if entry.is_relevant or not only_relevant]
+    return interleaved(sorted(ranked, key=lambda entry: -entry.score))[:limit]
 
 
 def interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
@@ -94,7 +107,8 @@ def _rank_entries(found: Candidates, weights: Weights, limit: int, subject: floa
 
 
 def _rank_chunks(found: Candidates, files: Files, weights: Weights, limit: int, is_needed: bool) -> Iterator[Ranked]:
-    of_files, chunks, ids = log_odds(found.features, weights), choose_chunks(files), found.matches.view.index.rows.ids
+    of_files, ids = log_odds(found.features, weights), found.matches.view.index.rows.ids
+    chunks = choose_chunks(files, np.argsort(-of_files, kind="stable")[:limit])
     scores = _scores(found, of_files[chunks.file] - _REPEAT_LOG_ODDS * chunks.order)
     is_likely, is_leading = relevance.likely_files(files, of_files)
     is_relevant = is_likely[chunks.file] & ((chunks.order == 0) | chunks.is_exact) & is_needed

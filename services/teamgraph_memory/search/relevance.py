@@ -4,10 +4,10 @@ import numpy as np
 
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, best
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.search import intent
 from teamgraph_memory.search.files import Files
 from teamgraph_memory.search.matching import COSINE_OF_AN_ANSWER, Matches
 from teamgraph_memory.search.model import Model, probability
+from teamgraph_memory.search.names import QUOTED_WHOLE
 from teamgraph_memory.search.need import file_evidence, subject_evidence
 from teamgraph_memory.search.query import Query
 
@@ -25,10 +25,10 @@ _SHORTEST_TURN = 4
 
 
 def needs_files(model: Model, files: Files) -> bool:
-    """Return whether the prompt is about this project's files. One that names any of them is."""
+    """Return whether the prompt is about this project's files. One that names or quotes any of them is."""
     named = files.named
-    names_some = len(named.frames.rows) or len(named.headline_files.rows) or len(named.headline_symbols.rows)
-    if names_some and (named.query.frames or named.query.headline.has_code_names):
+    names_code = named.query.has_code_names and any(len(each.rows) for each in (named.files, named.symbols))
+    if names_code or len(named.frames.rows) or (named.messages.weights >= QUOTED_WHOLE).any():
         return True
     return probability(file_evidence(files), model["needs files"]) >= 0.5
 
@@ -41,9 +41,7 @@ def subject_chance(model: Model, query: Query) -> float:
 def likely_files(files: Files, log_odds: Floats) -> tuple[Mask, Mask]:
     """Select the candidates that are worth pointing at, and those that lead clearly."""
     is_named = np.isin(files.named.file_rows[files.paths], files.named.files.rows)
-    is_unasked = np.isin(
-        files.roles, list(_ONLY_WHEN_ASKED_FOR.difference(intent.roles_asked_for(files.matches.query)))
-    )
+    is_unasked = np.isin(files.roles, list(_ONLY_WHEN_ASKED_FOR.difference(files.roles_asked_for)))
     odds = np.where(is_unasked & ~is_named, 0, np.exp(log_odds - log_odds.max()))
     chances = odds / (odds.sum() or 1)
     is_likely = np.zeros(len(chances), np.bool_)

@@ -11,7 +11,9 @@ _FUNCTION_WORDS = _listed(
     might my of on or our re s she should so some such t than that the their them then there these they this those
     to us ve was we were what when where which while who whom whose why will with would you your"""
 )
-REFERRING = _listed("it its that thats those them this these one ones same other another again too either instead")
+REFERRING = _listed(
+    """it its that thats those them this these one ones same other another again too either instead earlier previous"""
+)
 """Pronouns and adverbs whose meaning lies earlier in the conversation."""
 FIRST_PERSON = _listed("me my im ive")
 SECOND_PERSON = _listed("you your youre youve yours yourself u")

@@ -44,9 +44,10 @@ def frames_in(text: str) -> list[Frame]:
     return list(dict.fromkeys([*reversed(python), *others]))[:_MOST_FRAMES]
 
 
-def is_frame(line: str) -> bool:
-    """Return whether a line is nothing but a frame. Its folders and line numbers are no words to search for."""
-    return bool(_python_frame(line) or _JAVA.match(line) or (line.startswith(("at ", "/")) and _LOCATION.search(line)))
+def without_location(line: str) -> str:
+    """Reduce a line that is only a frame to its function. Its folders and line numbers are no words to search for."""
+    frame = _python_frame(line) or (next(_other_frames(line, ""), None) if line.startswith(("at ", "/")) else None)
+    return frame.function if frame else line
 
 
 def _python_frame(line: str) -> Frame | None:

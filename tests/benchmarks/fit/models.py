@@ -1,6 +1,6 @@
 """Fits every part of the search model to the examples."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 
@@ -15,7 +15,8 @@ PRIOR = {
     "quoted message": 3.0,
     **dict.fromkeys(["changelog", "template", "ci", "copy"], -2.0),
     "not source, for a fault": -2.0,
-    "a fault in something named": 2.0,
+    "asks where": 2.0,
+    "work on what is named": 4.0,
 }
 """Where the weight of a feature starts that few examples have, or none. All others start at 0."""
 _IMPORTANCE = {"reports": 2.5, "requests": 1.0, "everyday": 0.7, "code": 3.0, "turns": 1.0}
@@ -24,7 +25,9 @@ _RIDGE = 1.5
 _LOOKUP, _CHANGE = "to look up", "to change"
 _LOOKUP_FREEDOM = 1.0
 """Look-ups share the weights of changes, plus a difference. The greater this is, the more they may differ."""
-_NOISE_COST = {"needs files": 1.3, "has a subject": 0.4}
+_NEED_IMPORTANCE = {"everyday": 2.0}
+"""Short, vague prompts are the ones that are hard to tell from those that need nothing."""
+_NOISE_COST = {"needs files": 1.1, "has a subject": 0.4}
 """How much worse it is to speak in vain than to stay silent in vain."""
 
 
@@ -62,10 +65,12 @@ def _fit_ranking(name, rankings, start):
 def _fit_decision(name, decisions):
     values = np.array([[1, *each.evidence.values()] for each in decisions])
     is_needed = np.array([each.set != "quiet" for each in decisions])
-    # The same quiet prompts are asked of every corpus, and must not count as new examples each time.
-    repeats = Counter(each.question.text for each in decisions if each.set == "quiet")
-    importance = np.array([1 / repeats.get(each.question.text, 1) for each in decisions])
-    importance[~is_needed] *= _NOISE_COST[name] * importance[is_needed].sum() / importance[~is_needed].sum()
+    importance = np.array([_NEED_IMPORTANCE.get(each.set, 1.0) for each in decisions])
+    # The quiet prompts are asked of every corpus. Each is balanced by itself, or its size would hint at the answer.
+    group = np.array([each.corpus if name == "needs files" else "" for each in decisions])
+    for is_of_group in (group == each for each in set(group)):
+        needed, quiet = is_of_group & is_needed, is_of_group & ~is_needed
+        importance[quiet] = _NOISE_COST[name] * importance[needed].sum() / np.count_nonzero(quiet)
     features = ["intercept", *decisions[0].evidence]
     return dict(zip(features, fit_logistic(values, is_needed, importance, _prior(features), _RIDGE), strict=True))
 

@@ -56,7 +56,7 @@ def test_a_correction_is_recalled_in_any_words_and_the_exchange_only_once(agent)
 
 
 def test_a_following_question_comes_with_its_answer_unless_it_changes_the_subject(agent):
-    objection = ["why not postgres?", "Postgres can hold the counters as well"]
+    objection = ["can we avoid another service?", "Yes, a dictionary will do"]
     agent.transcript_ingest(session="a", turns=turns(PLAN, *objection, first=1))
     agent.transcript_ingest(session="b", turns=turns("Zeppelins are rented", "Who is on call?", "Ana", first=1))
     assert searched(agent, "quota", limit=1) == [[PLAN, *objection]]

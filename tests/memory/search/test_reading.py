@@ -34,7 +34,15 @@ def test_boilerplate_counts_for_nothing(boilerplate):
 
 @pytest.mark.parametrize(
     "line",
-    ["It worked with 2.0 but not with 2.1", "total = rate(1.5)", "ValueError: rate 1.5 too high", "# round the total"],
+    [
+        "It worked with 2.0 but not with 2.1",
+        "total = rate(1.5)",
+        "ValueError: rate 1.5 too high",
+        "# round the total",
+        "Expected: 10.50\nActual: 10.5",
+        "the <!-- marker breaks it",
+        "**The total is never shown to guests**",
+    ],
 )
 def test_what_only_resembles_boilerplate_stays(line):
     assert Query.parse(f"{TITLE}\n{line}").text == f"{TITLE}\n{line}"
@@ -44,10 +52,15 @@ def test_what_only_resembles_boilerplate_stays(line):
     ("text", "headline"),
     [
         ("Upgrade React 19.1\nand tell me what breaks", "Upgrade React 19.1"),
-        ("# Totals are wrong\n## Steps\nAdd an item", "# Totals are wrong"),
-        ("### Description\nTotals are wrong\n### Steps\nAdd an item", "Totals are wrong"),
-        ('Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 1', "KeyError: 1"),
-        ("numpy==1.26.4\nrequests==2.31.0\nwhy is the import slow\nit hangs", "why is the import slow"),
+        ("# Cart totals are wrong\n## Steps\nAdd an item", "# Cart totals are wrong"),
+        ("### Description\nCart totals are wrong\n### Steps\nAdd an item", "Cart totals are wrong"),
+        ("Hey\nBug:\ncart totals are wrong\nSee below", "Hey Bug: cart totals are wrong"),
+        ("Please look at https://example.com/ana/shop/blob/main/src/cart.py", "Please look at src/cart.py"),
+        (
+            'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: no rate for 1',
+            "KeyError: no rate for 1",
+        ),
+        ("numpy==1.26.4\nrequests==2.31.0\nwhy is the tax import slow\nit hangs", "why is the tax import slow"),
     ],
 )
 def test_the_headline_is_the_first_line_that_says_something(text, headline):
@@ -86,6 +99,8 @@ def test_the_innermost_frame_comes_first(trace, innermost):
         ("/usr/lib/python3.12/tax.py", []),
         ("/app/node_modules/rival/tools/tax.py", []),
         ("/go/pkg/mod/example.com/shop@v1.2.0/tools/tax.py", ["tools/tax.py"]),
+        ("/app/core/tax.py", ["src/shop/core/tax.py"]),
+        ("/go/src/app/tools/tax.py", ["tools/tax.py"]),
         ("./tools/tax.py", ["tools/tax.py"]),
         ("tax.py", ["src/shop/core/tax.py", "tools/tax.py"]),
         ("/tmp/tax.py", []),
@@ -99,6 +114,7 @@ def test_a_path_from_another_machine_finds_its_file_and_no_namesake(written, mea
     ("role", "paths"),
     [
         (Role.SOURCE, "src/history.py web/App.vue src/main/java/com/example/App.java db/schema.sql app/news/views.py"),
+        (Role.SOURCE, "src/features/samples/list.ts app/issue_templates.py src/legacy/pay.ts"),
         (Role.TEST, "tests/test_tax.py src/cart.spec.ts cart_test.go"),
         (Role.README, "README.md CONTRIBUTING.rst backend/README.md"),
         (Role.DOCUMENT, "docs/tutorial/tax.rst deployment.md"),
