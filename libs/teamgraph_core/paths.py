@@ -1,10 +1,26 @@
 """Repository-relative paths, and the globs that select them."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import pairwise
 
 from teamgraph_core.errors import Invalid
+
+MAX_ALTERNATIVES = 256
+# A set comes first and is passed over, so `[{]` and `[,]` stand for those characters.
+_BRACE_SYNTAX = r"\[[^/\]]+\]|[{,}]"
+
+
+def nfc(text: str) -> str:
+    """Return the composed Unicode form, in which paths and patterns are compared. macOS often decomposes `é`."""
+    if text.isascii():
+        return text
+    import unicodedata  # Late, because the hook rarely needs it.
+
+    return unicodedata.normalize("NFC", text)
 
 
 def repo_relative(path: str) -> str:
@@ -19,16 +35,38 @@ def repo_relative(path: str) -> str:
 def matches(path: str, glob: str) -> bool:
     """Whether a glob selects a path or one of its folders.
 
-    `*`, `?` and `[...]` stay within a name, and `**` spans folders. A glob starts at the repository's root,
-    except that a lone wildcard name such as `*.py` matches at any depth.
+    `*`, `?` and `[...]` stay within a name, `**` spans folders, and `{a,b}` is either. A glob starts at the
+    repository's root, except that a lone wildcard name such as `*.py` matches at any depth.
     """
-    pattern = glob_parts(glob)
-    return bool(pattern) and _selects(pattern, path.split("/"))
+    names = nfc(path).split("/")
+    return any(pattern and _selects(pattern, names) for pattern in _patterns(glob))
+
+
+def matches_name(name: str, glob: str) -> bool:
+    """Match a whole string, as `find -name` and `grep --include` do: here `*` spans slashes too."""
+    return any(fnmatchcase(nfc(name), each) for each in expand_braces(nfc(glob)))
+
+
+def expand_braces(glob: str) -> list[str]:
+    """Expand `*.{txt,csv}` to `*.txt` and `*.csv`. Braces may nest, and those without a comma are plain characters.
+
+    Raises Invalid for more than `MAX_ALTERNATIVES` results.
+    """
+    expanded, pending = [], [glob]
+    while pending:
+        current = pending.pop()
+        if alternatives := _expand_one_group(current):
+            pending += reversed(alternatives)
+        else:
+            expanded.append(current)
+        if len(expanded) + len(pending) > MAX_ALTERNATIVES:
+            raise Invalid(f"{glob[:80]!r} stands for more than {MAX_ALTERNATIVES} globs: use a wildcard, or split it")
+    return list(dict.fromkeys(expanded))
 
 
 def glob_parts(glob: str) -> list[str]:
-    """One pattern for each name, from the repository's root."""
-    parts = [part for part in glob.split("/") if part not in ("", ".")]
+    """Split a glob whose braces are expanded into one pattern for each name, from the repository's root."""
+    parts = [part for part in nfc(glob).split("/") if part not in ("", ".")]
     is_lone_wildcard = len(parts) == 1 and not glob.startswith(("/", "./")) and "*" in glob
     return ["**", *parts] if is_lone_wildcard else parts
 
@@ -44,7 +82,35 @@ def selected(path: str, globs: Iterable[str]) -> bool:
 
 def may_match_below(folder: str, glob: str) -> bool:
     """Whether a glob could select the folder or any path below it. The root is the empty folder."""
-    for name, part in zip(filter(None, folder.split("/")), glob_parts(glob), strict=False):
+    names = [name for name in nfc(folder).split("/") if name]
+    return any(_may_select_below(pattern, names) for pattern in _patterns(glob))
+
+
+@lru_cache(maxsize=1024)
+def _patterns(glob: str) -> list[list[str]]:
+    return [glob_parts(each) for each in expand_braces(glob)]
+
+
+def _expand_one_group(glob: str) -> list[str]:
+    """Expand the first outermost pair of braces that holds a comma. Return nothing if there is none."""
+    if "{" not in glob:
+        return []
+    # A group is the positions of its opening brace, its commas and its closing brace.
+    unclosed: list[list[int]] = []
+    groups = []
+    for mark in re.finditer(_BRACE_SYNTAX, glob):
+        if mark[0] == "{":
+            unclosed.append([mark.start()])
+        elif mark[0] == "," and unclosed:
+            unclosed[-1].append(mark.start())
+        elif mark[0] == "}" and unclosed:
+            groups.append([*unclosed.pop(), mark.start()])
+    edges = min((group for group in groups if len(group) > 2), default=[])
+    return [glob[: edges[0]] + glob[start + 1 : end] + glob[edges[-1] + 1 :] for start, end in pairwise(edges)]
+
+
+def _may_select_below(pattern: Sequence[str], names: Sequence[str]) -> bool:
+    for name, part in zip(names, pattern, strict=False):
         if part == "**":
             break
         if name != part and not fnmatchcase(name, part):
