@@ -7,7 +7,10 @@ from typing import Any
 
 from teamgraph_cli import commit_hook
 from teamgraph_cli.connection import Connection
+from teamgraph_cli.output import printable
+from teamgraph_cli.unmatched_globs import unmatched_globs
 from teamgraph_contracts.policy.document import Policy
+from teamgraph_contracts.policy.globs import check_globs
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
 from teamgraph_hook.guard.snapshot import Snapshot
 
@@ -15,7 +18,9 @@ from teamgraph_hook.guard.snapshot import Snapshot
 def parse_policy(file: Path, content: Mapping[str, Any]) -> Policy:
     """Raises Invalid, naming the file and the key."""
     try:
-        return Policy.parse(content)
+        return check_globs(Policy.parse(content))
+    except ValueError as error:
+        raise Invalid(f"{file}: {error}") from error
     except TeamgraphError as error:
         raise Invalid(f"{file}: {error.message.replace('unknown argument', 'unknown key')}") from error
 
@@ -33,4 +38,16 @@ def apply_policy(connection: Connection) -> dict[str, Any]:
         commit_hook.remove(connection.checkout)
     elif advice := commit_hook.install(connection.checkout):
         print(advice, file=sys.stderr)
+    for glob, keys in unmatched_globs(policy, connection.checkout.root).items():
+        print(printable(f"The glob {glob!r} matches no file here ({', '.join(keys)})."), file=sys.stderr)
+    if policy.project.exclude:
+        _remove_excluded(connection)
     return project
+
+
+def _remove_excluded(connection: Connection) -> None:
+    """Take excluded files out of the index at once. The policy is in force already, so a failure is only a notice."""
+    try:
+        connection.call("code_clean_up", {})
+    except TeamgraphError as error:
+        print(printable(f"Excluded files stay indexed until `teamgraph index` runs: {error.message}"), file=sys.stderr)

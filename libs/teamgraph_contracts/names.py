@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.paths import repo_relative
+from teamgraph_core.paths import repo_relative, split_outside_braces
 
 EVERYONE = "all"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -39,12 +39,12 @@ def _not_blank(value: str) -> str:
 
 def _split_at_commas(given: object) -> object:
     if isinstance(given, list) and len(given) == 1 and isinstance(given[0], str):
-        return [item.strip() for item in given[0].split(",") if item.strip()]
+        return [item.strip() for item in split_outside_braces(given[0]) if item.strip()]
     return given
 
 
 CommaSeparated = BeforeValidator(_split_at_commas)
-"""For a list whose items hold no comma: it understands "1, 2"."""
+"""For a list whose items hold no comma outside braces: it understands "1, 2"."""
 Name = Annotated[str, AfterValidator(_name)]
 AgentName = Annotated[Name, AfterValidator(_agent_name)]
 RepoPath = Annotated[str, StringConstraints(max_length=1024), AfterValidator(_repo_path)]

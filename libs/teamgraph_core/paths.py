@@ -64,6 +64,35 @@ def expand_braces(glob: str) -> list[str]:
     return list(dict.fromkeys(expanded))
 
 
+def split_outside_braces(text: str) -> list[str]:
+    """Split a list such as `docs, *.{c,h}` at the commas that separate its globs."""
+    depth, cuts = 0, [-1]
+    for mark in re.finditer("[{,}]", text):
+        if mark[0] == "{":
+            depth += 1
+        elif mark[0] == "}":
+            depth = max(0, depth - 1)
+        elif depth == 0:
+            cuts.append(mark.start())
+    return [text[start + 1 : end] for start, end in pairwise([*cuts, len(text)])]
+
+
+def require_usable_globs(key: str, globs: Iterable[str]) -> None:
+    """Raise Invalid, naming the key and the fix, for a glob that can select nothing in any repository."""
+    for glob in globs:
+        if "\\" in glob:
+            raise Invalid(
+                f"{key}: {glob[:80]!r} holds a backslash. Separate folders with forward slashes, "
+                "and write a special character in brackets, as in `[*]`"
+            )
+        try:
+            alternatives = expand_braces(glob.removeprefix("!"))
+        except Invalid as error:
+            raise Invalid(f"{key}: {error.message}") from None
+        if any(".." in each.split("/") or each.startswith("~/") for each in alternatives):
+            raise Invalid(f"{key}: {glob[:80]!r} leaves the repository. Give a glob relative to its root")
+
+
 def glob_parts(glob: str) -> list[str]:
     """Split a glob whose braces are expanded into one pattern for each name, from the repository's root."""
     parts = [part for part in nfc(glob).split("/") if part not in ("", ".")]

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.paths import expand_braces, matches, matches_name, may_match_below, selected
+from teamgraph_core.paths import expand_braces, matches, matches_name, may_match_below, selected, split_outside_braces
 
 
 @pytest.mark.parametrize(
@@ -44,3 +44,7 @@ def test_the_unicode_form_of_a_name_makes_no_difference(glob, path_form, glob_fo
     folder, glob = unicodedata.normalize(path_form, "café"), unicodedata.normalize(glob_form, glob)
     assert matches(f"{folder}/menu.py", glob) and matches_name(f"{folder}/menu.py", glob)
     assert may_match_below(folder, glob)
+
+
+def test_a_list_given_as_one_string_keeps_its_braces_whole():
+    assert split_outside_braces("docs,{a,{b,c}}/*.{c,h},x") == ["docs", "{a,{b,c}}/*.{c,h}", "x"]

@@ -198,3 +198,10 @@ def test_files_of_any_encoding_read_alike_and_output_is_capped(tmp_path):
         read_file(view, "old", 9)
     with pytest.raises(NotFound):
         read_file(view, ".env")
+
+
+def test_braces_and_either_unicode_form_find_a_file(tmp_path):
+    write(tmp_path, {"cafe\u0301/menu.py": "the\u0301 = 1\n", "cafe\u0301/menu.txt": "thé\n"})
+    view = view_of(tmp_path.resolve())
+    assert view.under("café/*.{py,js}") == ["cafe\u0301/menu.py"]
+    assert read_file(view, "café/menu.txt") == "1: thé"

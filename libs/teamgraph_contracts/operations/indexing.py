@@ -271,6 +271,6 @@ CODE_CLEAN_UP = Operation(
     description="Remove files that the policy now excludes, and needless overlay entries.",
     request=NoArguments,
     reply=Removed,
-    access=Access.SERVICE,
+    access=Access.PERSON,
     timeout_s=600,
 )

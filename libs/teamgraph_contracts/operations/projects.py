@@ -1,13 +1,15 @@
 """Projects, and the policy in force in each."""
 
 from datetime import datetime
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import Name, Title
 from teamgraph_contracts.operation import Access, Operation
 from teamgraph_contracts.policy.document import Policy
+from teamgraph_contracts.policy.globs import check_globs
 
 
 class ProjectSummary(Model):
@@ -45,7 +47,7 @@ class ProjectRegister(Request):
 
 
 class PolicyApply(Request):
-    policy: Policy
+    policy: Annotated[Policy, AfterValidator(check_globs)]
 
 
 PROJECT_REGISTER = Operation(

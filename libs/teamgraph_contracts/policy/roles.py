@@ -15,7 +15,9 @@ _CHANGES = ("create", "modify", "delete")
 def _glob(value: str) -> str:
     plain = value.removeprefix("!")
     names = set(plain.split("/")) - {"", "."}
-    if not names or ".." in names or plain.startswith("~") or "\\" in plain or not plain.isprintable():
+    if "\\" in plain:
+        raise ValueError(f"{value[:80]!r} is not a glob inside the repository: use forward slashes, not backslashes")
+    if not names or ".." in names or plain.startswith("~") or not plain.isprintable():
         raise ValueError(f"{value[:80]!r} is not a glob inside the repository, such as 'src', '*.md' or '**' for all")
     return value
 

@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from teamgraph_core.errors import Invalid
+from teamgraph_core.paths import matches_name
 from teamgraph_experts.files.options import whole_number
 from teamgraph_experts.files.view import View, plain
 
@@ -12,9 +12,9 @@ Test = Callable[[str, bool], bool]
 """Given a path, and whether it is a file."""
 
 _TESTS: dict[str, Callable[[str, str, bool], bool]] = {
-    "-name": lambda glob, path, _: fnmatchcase(path.rpartition("/")[2], glob),
-    "-iname": lambda glob, path, _: fnmatchcase(path.rpartition("/")[2].lower(), glob.lower()),
-    "-path": lambda glob, path, _: fnmatchcase(path, glob) or fnmatchcase(f"./{path}", glob),
+    "-name": lambda glob, path, _: matches_name(path.rpartition("/")[2], glob),
+    "-iname": lambda glob, path, _: matches_name(path.rpartition("/")[2].lower(), glob.lower()),
+    "-path": lambda glob, path, _: matches_name(path, glob) or matches_name(f"./{path}", glob),
     "-type": lambda kind, _, is_file: kind == ("f" if is_file else "d"),
 }
 _ALLOWED = f"{' '.join(_TESTS)} -maxdepth -mindepth -not ! -o -a ( )"

@@ -3,11 +3,11 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
 
 import re2
 
 from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_core.paths import matches_name, nfc
 from teamgraph_core.redaction import redact
 from teamgraph_experts.files.options import Options
 from teamgraph_experts.files.view import View, lines_of
@@ -20,7 +20,7 @@ def grep(view: View, arguments: Sequence[str]) -> Iterator[str]:
     options = Options("grep", arguments, "rRnHIsiwvlcEFPe:m:A:B:C:", "include= exclude= exclude-dir=")
     operands = list(options.operands)
     patterns = options.values("-e") or [operands.pop(0) for _ in operands[:1]]
-    search = _compile(patterns, options)
+    search = _compile([nfc(pattern) for pattern in patterns], options)
     deadline = time.monotonic() + _TIMEOUT_S
     for path in dict.fromkeys(path for operand in operands or ["."] for path in view.under(operand)):
         if time.monotonic() > deadline:
@@ -54,9 +54,9 @@ def _report(view: View, path: str, lines: list[str], search: Callable[[str], obj
 def _is_wanted(path: str, options: Options) -> bool:
     *folders, name = path.split("/")
     return (
-        any(fnmatchcase(name, glob) for glob in options.values("--include") or ["*"])
-        and not any(fnmatchcase(name, glob) for glob in options.values("--exclude"))
-        and not any(fnmatchcase(folder, glob) for folder in folders for glob in options.values("--exclude-dir"))
+        any(matches_name(name, glob) for glob in options.values("--include") or ["*"])
+        and not any(matches_name(name, glob) for glob in options.values("--exclude"))
+        and not any(matches_name(folder, glob) for folder in folders for glob in options.values("--exclude-dir"))
     )
 
 
@@ -74,7 +74,7 @@ def _compile(patterns: Sequence[str], options: Options) -> Callable[[str], objec
         compiled = re2.compile(rf"(?m)\b(?:{either})\b" if options.has("-w") else f"(?m){either}", settings)
     except re2.error as error:
         raise Invalid(f"grep: the pattern is not valid ({error}). Use -F for plain text.") from None
-    return lambda text: compiled.search(text)
+    return lambda text: compiled.search(nfc(text))
 
 
 def _extended(basic: str) -> str:

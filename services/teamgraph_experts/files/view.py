@@ -3,13 +3,12 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError, TooLarge
 from teamgraph_core.indexing.skipping import reason_by_path
-from teamgraph_core.paths import repo_relative, selected
+from teamgraph_core.paths import matches_name, nfc, repo_relative, selected
 from teamgraph_core.redaction import redact
 from teamgraph_core.text import decode
 from teamgraph_experts.files.repository import Repository
@@ -38,6 +37,7 @@ class View:
         self.scope = scope
         self.every_file = self.repository.files()
         self.files = dict.fromkeys(path for path in self.every_file if scope.permits(path) and self._is_file(path))
+        self._stored_names = {nfc(path): path for path in self.files}
         self.opened: dict[str, str] = {}
         """The files that were read, each with its digest at that moment."""
         self.seen: set[str] = set()
@@ -45,15 +45,15 @@ class View:
 
     def under(self, operand: str) -> list[str]:
         """The files that a file, folder or wildcard names. Raises Invalid or NotFound."""
-        path = plain(operand)
+        path = self._as_stored(operand)
         if path in self.files:
             return [path]
-        found = [file for file in self.files if not path or file.startswith(f"{path}/")]
+        found = [file for file in self.files if not path or nfc(file).startswith(f"{nfc(path)}/")]
         depth = path.count("/") + 1
         found = found or [
             file
             for file in self.files
-            if fnmatchcase(file if "**" in path else "/".join(file.split("/")[:depth]), path)
+            if matches_name(file if "**" in path else "/".join(file.split("/")[:depth]), path)
         ]
         if not found:
             raise NotFound(f"{operand}: no such file or folder among those you may read.")
@@ -61,7 +61,7 @@ class View:
 
     def open(self, path: str) -> list[str]:
         """A file's lines without its secrets. Raises a TeamgraphError that says why not."""
-        text = self.text(path := plain(path))
+        text = self.text(path := self._as_stored(path))
         self.opened[path] = digest(text)
         return lines_of(redact(text))
 
@@ -83,6 +83,11 @@ class View:
             return digest(self.text(path))
         except TeamgraphError:
             return None
+
+    def _as_stored(self, operand: str) -> str:
+        """Return a path in the Unicode form that the file's name has on disk."""
+        path = plain(operand)
+        return path if path in self.files else self._stored_names.get(nfc(path), path)
 
     def _is_file(self, path: str) -> bool:
         return os.path.isfile(self.repository.root / path)  # noqa: PTH113 (Path.is_file raises on a closed folder)

@@ -10,7 +10,7 @@ import re2
 from teamgraph_contracts.operations.enforcement import Finding
 from teamgraph_core.errors import Invalid
 from teamgraph_core.excerpts import one_line
-from teamgraph_core.paths import selected
+from teamgraph_core.paths import nfc, require_usable_globs, selected
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.diffs import Added
 from teamgraph_memory.knowledge.records import Rule, Waiver
@@ -34,9 +34,7 @@ def require_usable(paths: Sequence[str], forbid: str, require: str) -> None:
             ) from None
         if "\n" in pattern or re.search(r"(?<![\\^])\\n(?![^\[]*\])", pattern):
             raise Invalid(f"{name}: a pattern is held against one line at a time, so it cannot match a line break.")
-    for glob in paths:
-        if re.search(r"\{.*,.*\}|\\", glob):
-            raise Invalid(f"paths: {glob!r} would select nothing. Use forward slashes, and one glob for each choice.")
+    require_usable_globs("paths", paths)
     if paths and all(glob.startswith("!") for glob in paths):
         raise Invalid("paths: these only exclude. Put `**` first to select all other files.")
 
@@ -100,7 +98,8 @@ def _matching(pattern: str, lines: Sequence[tuple[int, str]], whole: bytes) -> I
 
 
 def _encoded(text: str) -> bytes:
-    return text.encode(errors="replace")
+    """Encode a pattern or a line for RE2, both in one Unicode form."""
+    return nfc(text).encode(errors="replace")
 
 
 @lru_cache(maxsize=20_000)

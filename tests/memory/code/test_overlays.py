@@ -128,6 +128,14 @@ def test_an_idle_overlay_expires(each_store):
         project.owner.code_explore(target="levy")
 
 
+def test_apply_removes_what_braces_exclude_and_names_a_glob_that_matches_nothing(deployment):
+    project = indexed(deployment, FILES)
+    project.write({"teamgraph.toml": f'[project]\nid = "{project.id}"\nexclude = ["old.{{py,js}}", "secrts/*"]\n'})
+
+    assert project.cli("apply").stderr == "The glob 'secrts/*' matches no file here (project.exclude).\n"
+    assert callers(project.owner, "tax") == ["bill"]
+
+
 def test_cleaning_up_removes_what_the_policy_now_excludes(deployment):
     project = indexed(deployment, FILES)
     project.apply('[project]\nexclude = ["old.py"]')

@@ -171,7 +171,7 @@ def test_ingest_invites_rules_and_a_check_and_previews_its_hits(project, dev):
         ({"forbid": "foo(?!bar)"}, "no lookaround"),
         ({"forbid": "foo|"}, "matches every line"),
         ({"require": r"a\nb"}, "one line at a time"),
-        ({"paths": ["*.{js,ts}"]}, "one glob for each"),
+        ({"paths": ["src\\*.js"]}, "forward slashes"),
         ({"paths": ["!tests"]}, "only exclude"),
     ],
 )
