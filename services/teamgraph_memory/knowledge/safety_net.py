@@ -91,10 +91,13 @@ async def _store(memory: Memory, call: Call, session: str, given: Sequence[api.P
     def record(draft: Draft) -> api.Proposed:
         known = Reach.of(project).select(draft.all(Entry))
         room = _MOST_OPEN - sum(each.project == project.id and each.status == "open" for each in draft.all(Proposal))
+        # Ids were once made from a coarser key, so an earlier proposal is known by its title.
+        proposed = {title_key(each.title) for each in draft.all(Proposal) if each.project == project.id}
         ids: list[str] = []
         for each in given:
             id = f"proposal-{digest(f'{project.id}/{title_key(each.title)}')[:10]}"
-            if len(ids) < room and id not in draft.records and not paraphrased(each.title, known, {}):
+            is_new = id not in draft.records and title_key(each.title) not in proposed
+            if len(ids) < room and is_new and not paraphrased(each.title, known, {}):
                 said = each.model_dump(exclude={"kind"}) | {"id": id, "type": each.kind, "session": session}
                 ids.append(draft.put(Proposal(**draft.new("proposal") | stamp(project) | said)).id)
         return api.Proposed(ids=ids)

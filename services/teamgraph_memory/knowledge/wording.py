@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from teamgraph_memory.index.terms import word_terms, words
+from teamgraph_memory.knowledge.spelling import follows_a_convention, letters, spelling, tokens
 from teamgraph_memory.search.stopwords import is_function_word
 
 # Punctuation that changes what a title says: between digits, a sign, and the `!` of `!=` or `!important`.
@@ -56,8 +57,16 @@ class _Stance(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def title_key(title: str) -> str:
-    """The same whatever the case, spacing and punctuation. `x < 5` and `x > 5`, or 1.5 and 15, stay apart."""
-    folded = unicodedata.normalize("NFKC", title).casefold()
+    """Return a key that is the same whatever the case, spacing and punctuation of a title's prose.
+
+    `x < 5` and `x > 5`, 1.5 and 15, or `user_id` and `userId` stay apart.
+    """
+    title = unicodedata.normalize("NFKC", title)
+    return " ".join([_prose_key(title), *filter(None, map(spelling, tokens(title)))])
+
+
+def _prose_key(title: str) -> str:
+    folded = title.casefold()
     marked = _TELLING_MARK.sub(lambda mark: f"¤{ord(mark[0]) if mark[0] in '!#%' else ''}¤", folded)
     return "".join(each for each in marked if unicodedata.category(each).startswith(_TELLING_CATEGORIES)) or folded
 
@@ -75,6 +84,8 @@ def likeness(one: str, other: str) -> float:
 
 def opposes(one: str, other: str) -> bool:
     """Whether two titles speak of the same thing and cannot both be kept."""
+    if respelt := _respelt(one, other):
+        return _ask_for_other_spellings(one, other, respelt)
     a, b = _stance(one), _stance(other)
     if not a.terms & b.terms:
         return False
@@ -88,14 +99,51 @@ def opposes(one: str, other: str) -> bool:
     return one_denies != bool(len(flips) % 2) or (not one_denies and _numbers_differ(one, other))
 
 
+@lru_cache(maxsize=100_000)
+def _spellings(title: str) -> dict[str, dict[str, bool]]:
+    """Map the letters of each name in a title to its spellings, and each of those to whether the title asks for it."""
+    found: dict[str, dict[str, bool]] = {}
+    for clause in _CLAUSE_END.split(_spelt_out(unicodedata.normalize("NFKC", title))):
+        denied = _denied_words(tokens(clause))
+        for token in filter(follows_a_convention, tokens(clause)):
+            found.setdefault(letters(token), {})[spelling(token) or token.casefold()] = token not in denied
+    return found
+
+
+def _respelt(one: str, other: str) -> set[str]:
+    """Return the letters of each name that the two titles spell in more than one way."""
+    a, b = _spellings(one), _spellings(other)
+    return {name for name in a.keys() & b.keys() if len(a[name] | b[name]) > 1}
+
+
+def _ask_for_other_spellings(one: str, other: str, names: set[str]) -> bool:
+    """Tell whether two titles are about the same thing, and one rules out a spelling that the other asks for."""
+    rest = [subject(" ".join(each for each in tokens(title) if letters(each) not in names)) for title in (one, other)]
+    if all(rest) and _overlap(*rest) < _SAME_SUBJECT:
+        return False
+    for name in names:
+        a, b = _spellings(one)[name], _spellings(other)[name]
+        wanted_a, wanted_b = ({each for each, is_wanted in side.items() if is_wanted} for side in (a, b))
+        if any(a[each] != b[each] for each in a.keys() & b.keys()):
+            return True
+        if wanted_a and wanted_b and wanted_a.isdisjoint(wanted_b):
+            return True
+    return False
+
+
+def _spelt_out(title: str) -> str:
+    for pattern, replacement in _SPELT_OUT:
+        title = pattern.sub(replacement, title)
+    return title
+
+
 def _is_telling(word: str) -> bool:
     return not (is_function_word(word) or word in _FILLER or word in _DENY_WHAT_FOLLOWS or word in _DENY_THE_CLAUSE)
 
 
 @lru_cache(maxsize=100_000)
 def _stance(title: str) -> _Stance:
-    for pattern, replacement in _SPELT_OUT:
-        title = pattern.sub(replacement, title)
+    title = _spelt_out(title)
     denied: set[int] = set()
     for clause in _CLAUSE_END.split(title):
         denied |= subject(" ".join(_denied_words(words(clause))))

@@ -2,13 +2,30 @@ import pytest
 
 from teamgraph_memory.knowledge.wording import opposes, title_key
 
+RESPELT = [
+    ("Name the column user_id", "Name the column userId"),
+    ("Use `userId`", "Use `UserId`"),
+    ("Use userId in payloads", "Use userID in payloads"),
+    ("Call the header user-id", "Call the header user_id"),
+    ("Name it MAX_SIZE", "Name it max_size"),
+    ("Pass --dry-run first", "Pass --dryrun first"),
+    ("Name tests cart.test.ts", "Name tests cart-test.ts"),
+    ("Use user_id, not userId", "Use userId, not user_id"),
+    ("Prefer user_id over userId", "Prefer userId over user_id"),
+]
 SAME = [
+    ("Name the column user_id", "name the column `user_id`."),
+    ("Pin Node.js", "pin node.js"),
     ("Consistent 8px spacing grid", "  consistent 8 PX spacing-grid!"),
     ("Don't call `eval`", "dont call eval."),
     ("Straße zuerst", "STRASSE ZUERST"),
     ("支付回调需要幂等处理", "支付回调，需要幂等处理。"),
 ]
 DIFFERENT = [
+    *RESPELT,
+    ("Use userid", "Use userId"),
+    ("Name it _cache", "Name it cache"),
+    ("Call the table `User`", "Call the table `user`"),
     ("Timeout < 5 s", "Timeout > 5 s"),
     ("Use a 1.5 line height", "Use a 15 line height"),
     ("Offset by -1", "Offset by 1"),
@@ -19,6 +36,9 @@ DIFFERENT = [
     ("कल", "काल"),
 ]
 OPPOSED = [
+    *RESPELT,
+    ("Use user_id, not userId", "Always use userId"),
+    ("Log the user_id", "Never log the user_id"),
     ("Always show the copy button", "Never show the copy button"),
     ("AI responses must have a copy button", "AI responses must not have a copy button"),
     ("Use tabs, not spaces", "Use spaces, not tabs"),
@@ -36,6 +56,10 @@ OPPOSED = [
     ("Use single quotes", "Use double quotes"),
 ]
 COMPATIBLE = [
+    ("Use user_id", "Never use userId"),
+    ("Use user_id, not userId", "Prefer `user_id` to `userId`"),
+    ("Use user_id in SQL", "Use userId in JSON"),
+    ("Pin GitHub actions", "Pin github actions"),
     ("Don't cache API responses", "Skip caching API responses"),
     ("Never use console.log", "Use the logger instead of console.log"),
     ("Never use inline styles", "Inline styles are not allowed"),
