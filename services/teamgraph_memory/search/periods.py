@@ -16,12 +16,21 @@ _DATES = [
     re.compile(pattern)
     for pattern in (
         rf"\b{_YEAR}-(?P<month>0[1-9]|1[0-2])(?:-(?P<day>[0-3]\d))?",
-        # "may" and "march" are verbs too, so a month in lower case needs a number beside it.
         rf"(?i)\b(?:(?P<day>{_DAY})\w* (?:of )?)?(?P<month>{'|'.join(_MONTHS)})\b"
         rf"(?: (?P<later_day>{_DAY})\w*)?(?:,? ?{_YEAR})?",
         rf"\b{_YEAR}",
     )
 ]
+_VERBS = ("may", "march")
+_ALSO_OTHER_WORDS = (*_VERBS, "april", "june", "august")
+_BEFORE_A_MONTH = re.compile(
+    r"(?i)\b(?:in|during|since|until|till|from|before|after|around|between|through(?:out)?|last|this|early|late|mid"
+    r"|(?:start|beginning|middle|end|month|week) of)[ -]$"
+)
+_END_OF_PHRASE = re.compile(
+    r"\s*(?:$|[^\w\s'’]|(?:about|regarding|on|for|with|to|and|or|when|that|last|this|we|did|was|were)\b)"
+)
+_ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b")
 _DAYS_BACK = {"today": (0, 0), "yesterday": (1, 1), "this week": (6, 0), "last week": (14, 2), "last month": (60, 7)}
 _DAY_S = 86_400
 # People tell of a day for some time after it, and announce it only shortly before.
@@ -37,7 +46,7 @@ def periods_in(text: str, now: datetime) -> list[Period]:
     """For the first date in a text. One without a year stands for that date in each recent year."""
     for pattern in _DATES:
         for found in pattern.finditer(text):
-            if found[0] not in ("may", "march") and (periods := _dated(found.groupdict(), now)):
+            if _is_date(found) and (periods := _dated(found.groupdict(), now)):
                 return periods
     today = now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
     return [
@@ -54,6 +63,22 @@ def closeness(times_s: Floats, periods: list[Period]) -> Floats:
         distance = np.maximum((start_s - times_s) / _FADE_BEFORE_S, (times_s - end_s) / _FADE_AFTER_S)
         close = np.maximum(close, np.exp(-distance.clip(0, 50)))
     return close
+
+
+def _is_date(found: re.Match[str]) -> bool:
+    """Tell a month from the same word as a verb ("May I"), a name ("ask June") or an adjective ("august body")."""
+    month = found.groupdict().get("month") or ""
+    if month.casefold() not in _ALSO_OTHER_WORDS or found["year"] or _ORDINAL.search(found[0]):
+        return True
+    before, after = found.string[max(0, found.start() - 20) : found.start()], found.string[found.end() :]
+    ends_phrase = bool(_END_OF_PHRASE.match(after))
+    if found["day"] or found["later_day"]:
+        # "step 3 may fail" and "May 2 agents share it?" have a number, but no day.
+        could_be_verb = month in _VERBS or (month.casefold() in _VERBS and not found["day"] and not before.strip())
+        return not could_be_verb or ends_phrase or before.casefold().endswith(" on ")
+    # In "this may fail", "from June's branch" and "from August Meyer" the preposition is not enough.
+    is_name = bool(re.match(r"['’]s\b| [A-Z][a-z]", after))
+    return bool(_BEFORE_A_MONTH.search(before)) and not is_name and (ends_phrase or month[0].isupper())
 
 
 def _dated(written: dict[str, str | None], now: datetime) -> list[Period]:
