@@ -10,7 +10,9 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid
+from teamgraph_core.git_variables import commit_index, without_repository_variables
 
 Fingerprints = dict[str, str]
 
@@ -39,7 +41,10 @@ def working_changes(root: Path, base: str) -> Fingerprints:
 
 
 def staged_changes(root: Path, base: str) -> Fingerprints:
-    return {path: after for path, (_, after) in _differences(root, "diff-index", "--cached", base).items()}
+    index = commit_index(root, find_checkout(root).git_folder)
+    return {
+        path: after for path, (_, after) in _differences(root, "diff-index", "--cached", base, variables=index).items()
+    }
 
 
 def committed_changes(root: Path, base: str) -> Fingerprints:
@@ -70,9 +75,12 @@ def _object_ids(root: Path, paths: Sequence[str]) -> list[str]:
     return [id for batch in batches for id in _git(root, "hash-object", "--", *batch).split()]
 
 
-def _differences(root: Path, command: str, *arguments: str) -> dict[str, tuple[str, str]]:
+def _differences(
+    root: Path, command: str, *arguments: str, variables: dict[str, str] | None = None
+) -> dict[str, tuple[str, str]]:
     """Each path's fingerprint before and after."""
-    listing = _git(root, command, "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", *arguments, "--")
+    options = ("--raw", "-z", "--no-renames", "--ignore-submodules=dirty")
+    listing = _git(root, command, *options, *arguments, "--", variables=variables)
     fields = listing.split("\0")
     found = {}
     for summary, path in zip(fields[:-1:2], fields[1::2], strict=True):
@@ -85,8 +93,11 @@ def _fingerprint(mode: str, id: str) -> str:
     return f"{mode} {id}" if int(mode) else DELETED
 
 
-def _git(root: Path, *arguments: str, given: bytes = b"") -> str:
-    done = subprocess.run(["git", "--no-optional-locks", *arguments], cwd=root, input=given, capture_output=True)
+def _git(root: Path, *arguments: str, given: bytes = b"", variables: dict[str, str] | None = None) -> str:
+    environment = without_repository_variables() | (variables or {})
+    done = subprocess.run(
+        ["git", "--no-optional-locks", *arguments], cwd=root, env=environment, input=given, capture_output=True
+    )
     if done.returncode:
         problem = done.stderr.decode(errors="replace").strip()[:300]
         raise Invalid(f"Approvals are bound to what git sees in {root}, and git {arguments[0]} failed: {problem}")

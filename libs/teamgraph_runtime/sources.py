@@ -16,6 +16,7 @@ from pydantic import Field, SecretStr, field_validator
 
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import NotFound, Unavailable
+from teamgraph_core.git_variables import without_repository_variables
 from teamgraph_core.home import home, private_folder
 from teamgraph_core.redaction import redact
 from teamgraph_runtime.settings import Settings
@@ -94,7 +95,7 @@ def delete_mirrors(project_id: str) -> None:
 
 def git_environment(config: Mapping[str, str]) -> dict[str, str]:
     """This process's environment with git settings added. Unlike `-c`, this keeps them out of the process list."""
-    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    environment = without_repository_variables()
     first = int(environment.get("GIT_CONFIG_COUNT") or 0)
     for number, (key, value) in enumerate(config.items(), first):
         environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}

@@ -22,6 +22,7 @@ from teamgraph_cli.stack.ports import free_port
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Conflict
+from teamgraph_core.git_variables import without_repository_variables
 
 _COLOURS = {"neo": "magenta", "dev": "green", "doc": "blue", "rev": "yellow", "val": "cyan", "admin": "bright_blue"}
 _GIT_SETTINGS = {
@@ -30,7 +31,7 @@ _GIT_SETTINGS = {
     "commit.gpgsign": "false",
     "core.hooksPath": ".git/hooks",
 }
-_NOT_INHERITED = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "GIT_DIR", "GIT_INDEX", "GIT_WORK", "GITHUB_", "GITLAB_", "CI_")
+_NOT_INHERITED = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "GITHUB_", "GITLAB_", "CI_")
 _SHARED_WITH_OWN_STACK = ("TEAMGRAPH_CACHE", "TEAMGRAPH_NATS_SERVER")
 _NAME_COLUMN = 9
 
@@ -116,7 +117,8 @@ def build_repository(stage: Stage) -> None:
 
 
 def _environment(*, without: list[str]) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith((*_NOT_INHERITED, *without))}
+    inherited = without_repository_variables()
+    return {name: value for name, value in inherited.items() if not name.startswith((*_NOT_INHERITED, *without))}
 
 
 def _wrapped(text: str, bar: str = "") -> str:

@@ -1,21 +1,23 @@
 """Where a change begins, in a full clone, a shallow one, or one that has only the change's own branch."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
 
+from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid
+from teamgraph_core.git_variables import commit_index, without_repository_variables
 
 _FETCH_S = 600
 _FULL_CLONE = "Check out the full history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab."
 
 
 class Repository:
-    """Git's own variables are passed on, since a commit hook is told through them which index to check."""
+    """Runs git on one checkout. Inside a commit hook, it reads the index that is being committed."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._environment = without_repository_variables() | commit_index(root, find_checkout(root).git_folder)
 
     def read(self, *arguments: str) -> bytes:
         """Raises Invalid."""
@@ -69,7 +71,7 @@ class Repository:
             return subprocess.run(
                 ["git", "--no-optional-locks", "-c", "core.quotePath=true", *arguments],
                 cwd=self._root,
-                env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
+                env=self._environment | {"GIT_TERMINAL_PROMPT": "0"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_FETCH_S,

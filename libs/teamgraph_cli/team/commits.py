@@ -8,6 +8,7 @@ from teamgraph_cli.team.writable import submodules
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.client import Client
 from teamgraph_core.errors import Conflict, Invalid
+from teamgraph_core.git_variables import without_repository_variables
 from teamgraph_core.runs import require_approved_commit
 
 Confined = Callable[[list[str], str], subprocess.CompletedProcess[str]]
@@ -55,7 +56,15 @@ def commit(checkout: Checkout, api: Client, confined: Confined, message: str, pa
 
 def _git(root: Path, *arguments: str, given: str = "") -> str:
     command = ["git", "--literal-pathspecs", *_NO_HOOKS, *arguments]
-    done = subprocess.run(command, cwd=root, input=given, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        command,
+        cwd=root,
+        env=without_repository_variables(),
+        input=given,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
     if done.returncode:
         raise Conflict(f"git {arguments[0]} failed: {(done.stderr or done.stdout).strip()[-_OUTPUT_SHOWN:]}")
     return done.stdout.strip()

@@ -13,6 +13,7 @@ from pathlib import Path
 from teamgraph_cli.wiring.clients import CLIENTS, Wiring, parts_of
 from teamgraph_cli.wiring.formats import Part
 from teamgraph_core.errors import Invalid
+from teamgraph_core.git_variables import without_repository_variables
 from teamgraph_core.text import decode, unicode_encoding
 
 _LINE = re.compile(r".*\n|.+")
@@ -123,7 +124,9 @@ def _kept_if_committed_empty(edit: Edit) -> Edit:
     """Only git remembers that a file with nothing but our part in it was there before we came."""
     if edit.after is not None or not (edit.root / ".git").exists():
         return edit
-    committed = subprocess.run(["git", "show", f"HEAD:{edit.name}"], cwd=edit.root, capture_output=True)
+    committed = subprocess.run(
+        ["git", "show", f"HEAD:{edit.name}"], cwd=edit.root, env=without_repository_variables(), capture_output=True
+    )
     was_empty = committed.returncode == 0 and "".join(decode(committed.stdout).split()) in ("", "{}")
     return replace(edit, after=committed.stdout) if was_empty else edit
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Invalid
+from teamgraph_core.git_variables import without_repository_variables
 
 
 class Commit(NamedTuple):
@@ -79,7 +80,11 @@ class Git:
         if self._blobs is None:
             command = [*self._command, "cat-file", "--batch"]
             self._blobs = subprocess.Popen(
-                command, cwd=self.root, env=_environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                command,
+                cwd=self.root,
+                env=without_repository_variables(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
             )
         assert self._blobs.stdin and self._blobs.stdout
         self._blobs.stdin.write(f"{id}\n".encode())
@@ -116,15 +121,9 @@ def open_git(checkout: Checkout) -> Iterator[Git]:
 
 def _run(command: list[str], folder: Path, check: bool, given: bytes = b"") -> str:
     try:
-        done = subprocess.run(command, cwd=folder, env=_environment(), capture_output=True, input=given)
+        done = subprocess.run(command, cwd=folder, env=without_repository_variables(), capture_output=True, input=given)
     except FileNotFoundError as error:
         raise Invalid("Indexing needs git, which is not on PATH. Install it.") from error
     if done.returncode and check:
         raise Invalid(f"git cannot read {folder}: {done.stderr.decode(errors='replace').strip()}")
     return "" if done.returncode else os.fsdecode(done.stdout)
-
-
-def _environment() -> dict[str, str]:
-    """Inside a git hook these point at the repository that runs the hook, which need not be this one."""
-    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-    return {name: value for name, value in os.environ.items() if name not in inherited}
