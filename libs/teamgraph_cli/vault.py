@@ -12,7 +12,7 @@ import yaml
 
 from teamgraph_core.errors import Invalid
 from teamgraph_core.state_files import read_state
-from teamgraph_core.wikilinks import retargeted
+from teamgraph_runtime.wikilinks import retargeted
 
 Note = dict[str, Any]
 

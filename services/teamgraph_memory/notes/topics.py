@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from teamgraph_core.wikilinks import wikilinks
 from teamgraph_memory.index.documents import digest
 from teamgraph_memory.store.port import Edge, Node
+from teamgraph_runtime.wikilinks import wikilinks
 
 TOPIC = "Topic"
 TITLED = "TITLED"
