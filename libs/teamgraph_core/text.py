@@ -1,4 +1,4 @@
-"""Text files as people really save them."""
+"""Settings and other input as text, with the standard library alone, which is all that the hook may load."""
 
 import codecs
 
@@ -11,14 +11,20 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
+_AS_WINDOWS_1252 = "teamgraph.cp1252"
+
+
+def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS_1252, _read_as_windows_1252)
+
 
 def decode(data: bytes) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or, failing those, Windows-1252. Every line then ends in a line feed alone."""
-    try:
-        text = data.decode(unicode_encoding(data), errors="strict")
-    except UnicodeDecodeError:
-        marked = data.startswith(tuple(mark for mark, _ in _MARKS))
-        text = data.decode(unicode_encoding(data) if marked else "cp1252", errors="replace")
+    """Read Unicode, and a byte that is not valid in it as Windows-1252. Every line then ends in a line feed alone."""
+    text = data.decode(unicode_encoding(data), errors=_AS_WINDOWS_1252)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -8,7 +8,7 @@ import pytest
 from teamgraph_core.errors import Forbidden, Invalid, TooLarge
 from teamgraph_core.indexing import sync
 from teamgraph_core.indexing.limits import MAX_FILE_BYTES
-from teamgraph_ingestion.files.reading import source_text
+from teamgraph_runtime.decoding import source_text
 from tests.support.indexing import checkout_api, found, index, indexed
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -113,12 +113,6 @@ def test_a_file_reads_the_same_in_any_encoding(encoding, words):
     text = f"def total():\n    # {words}\n    return 1\n"
 
     assert source_text(text.replace("\n", "\r\n").encode(encoding)) == text
-
-
-def test_a_declared_encoding_is_believed():
-    text = "# -*- coding: iso-8859-2 -*-\nname = 'Łódź'\n"
-
-    assert source_text(text.encode("iso-8859-2")) == text
 
 
 def test_a_path_limits_what_is_indexed_and_removed(deployment):

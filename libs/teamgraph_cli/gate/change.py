@@ -10,6 +10,7 @@ from teamgraph_cli.gate.history import Repository
 from teamgraph_contracts.operations.enforcement import MAX_COMMITS, MAX_DIFF_CHARS
 from teamgraph_core.errors import Invalid
 from teamgraph_core.text import decode, unicode_encoding
+from teamgraph_runtime.decoding import decode_lines, source_text
 
 _SNIFFED_BYTES = 8000
 
@@ -45,7 +46,8 @@ def _content(repository: Repository, command: str, *compared: str) -> dict[str, 
     parts: dict[str, str | dict[str, str]] = {}
     for file, section in zip(files, _sections(patch), strict=True):
         if not re.search(rb"(?m)^Binary files .* differ$", section):
-            parts[file.paths[-1]] = _text(section)
+            # Not `source_text`: a lone carriage return ends no line for git.
+            parts[file.paths[-1]] = decode_lines(section)
         elif edit := _as_text_after_all(repository, file):
             parts[file.paths[-1]] = edit
     unread = _largest(parts)
@@ -71,20 +73,12 @@ def _sections(patch: bytes) -> Iterator[bytes]:
     return (b"".join(same) for _, same in groupby(sections, key=lambda section: section.partition(b"\n")[0]))
 
 
-def _text(section: bytes) -> str:
-    # Not `decode`: a lone carriage return ends no line for git.
-    try:
-        return section.decode()
-    except UnicodeDecodeError:
-        return section.decode("cp1252", errors="replace")
-
-
 def _as_text_after_all(repository: Repository, file: _File) -> dict[str, str] | None:
     """Git calls UTF-16 binary, and whatever `.gitattributes` marks so. Neither may get a line past the gate."""
     old, new = (repository.read("cat-file", "blob", id) if id.strip("0") else b"" for id in file[1:])
     if not new or (b"\0" in new[:_SNIFFED_BYTES] and unicode_encoding(new).startswith("utf-8")):
         return None
-    return {"path": file.paths[-1], "old_text": decode(old), "new_text": decode(new)}
+    return {"path": file.paths[-1], "old_text": source_text(old), "new_text": source_text(new)}
 
 
 def _largest(parts: dict[str, str | dict[str, str]]) -> Sequence[str]:

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_core.redaction import redact
-from teamgraph_core.text import decode
 from teamgraph_experts.files.options import Options
 from teamgraph_experts.files.repository import MOST_BYTES, names_in
 from teamgraph_experts.files.view import View, lines_of, plain, text_of
+from teamgraph_runtime.decoding import source_text
 
 _DISPLAY = "patch stat numstat name-only name-status"
 _OPTIONS = {
@@ -74,7 +74,7 @@ def _changes(view: View, verb: str, options: Options, revisions: list[str], path
     if permitted != touched or len(listing) == MOST_BYTES:
         pathspecs = [f":(literal){path}" for path in permitted[:_MOST_PATHSPECS]]
     shown = view.repository.run(*command, "--format=medium", *_spelt(options, display=True), "--", *pathspecs)
-    return lines_of(redact(decode(shown)))
+    return lines_of(redact(source_text(shown)))
 
 
 def _spelt(options: Options, *, display: bool) -> list[str]:

@@ -10,8 +10,8 @@ from teamgraph_core.errors import Invalid, NotFound, TeamgraphError, TooLarge
 from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_core.paths import matches_name, nfc, repo_relative, selected
 from teamgraph_core.redaction import redact
-from teamgraph_core.text import decode
 from teamgraph_experts.files.repository import Repository
+from teamgraph_runtime.decoding import source_text
 
 _LARGEST_FILE = 4 * 2**20
 
@@ -99,7 +99,7 @@ def plain(operand: str) -> str:
 
 
 def text_of(path: str, data: bytes) -> str:
-    if "\0" in (text := decode(data)):
+    if "\0" in (text := source_text(data)):
         raise Invalid(f"{path} is not a text file.")
     return text
 

@@ -24,7 +24,7 @@ _READ_BYTES = 16_384
 
 
 def parse_file(path: str, text: str) -> ParsedFile:
-    """`text` is as `teamgraph_core.text.decode` returns it."""
+    """`text` is as `teamgraph_runtime.decoding.source_text` returns it."""
     text = without_instructions(text)
     if extension(path) in _MARKDOWN:
         return parse_markdown(path, text)
