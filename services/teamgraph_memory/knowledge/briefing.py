@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from teamgraph_contracts.operations.enforcement import AtPaths, Briefing, BriefingCall, Section
 from teamgraph_core.excerpts import one_line, shortened
+from teamgraph_core.paths import nfc
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.knowledge.checks import selects
@@ -43,7 +44,7 @@ async def at_paths(memory: Memory, call: Call, request: AtPaths) -> Briefing:
     with_globs, naming = knowledge.derived(_with_globs, reach), knowledge.derived(_by_named_path, reach)
     tied = [
         *(rule for rule in with_globs if any(selects(rule, path) for path in request.paths)),
-        *(entry for path in request.paths for entry in naming.get(path, ())),
+        *(entry for path in request.paths for entry in naming.get(nfc(path), ())),
     ]
     new = [knowledge.get(Entry, id) for id in {entry.id for entry in tied}.difference(request.exclude)]
     return await _briefing(memory, call, _queue(new, reach), request.budget)
@@ -63,7 +64,7 @@ def _by_named_path(knowledge: Knowledge, reach: Reach) -> dict[str, list[Entry]]
     for entry in knowledge.entries():
         if (entry.project or entry.repo_url) in reach.repos and not (isinstance(entry, Rule) and entry.paths):
             for path in {*entry.files, *(reference.partition("#")[0] for reference in entry.cites)}:
-                naming[path].append(entry)
+                naming[nfc(path)].append(entry)
     return naming
 
 

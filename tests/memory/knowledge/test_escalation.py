@@ -139,6 +139,13 @@ def test_a_rule_and_its_opposite_never_merge(dev):
     assert standing(dev, id)[0] == 1
 
 
+def test_reversing_a_naming_rule_contradicts_it(dev):
+    id = rule(dev, "Name the owner column user_id")
+    reversal = tell(dev, "Name the owner column userId")
+    assert any(f"contradict {id}" in notice for notice in reversal["notices"])
+    assert (reversal["rules_created"], standing(dev, id)[0]) == (1, 1)
+
+
 def test_a_rule_with_a_history_cannot_be_merged_away(dev):
     gate, other = rule(dev, "Lists load lazily", times=3), rule(dev, "Tooltips are short")
     with pytest.raises(Conflict, match=gate):

@@ -20,3 +20,9 @@ def test_a_check_holds_in_either_unicode_form(rule_form, change_form):
     found = breaches(rules, {f"{written}/menu.js": [(3, f"// {written}")]})
 
     assert [(each.kind, each.line) for each in found] == [("forbidden", 3)]
+
+
+def test_a_decision_is_found_at_its_file_in_either_form(dev):
+    dev.knowledge_decide(title="Menus are static", reasoning="They rarely change.", files=["cafe\u0301/menu.py"])
+
+    assert len(dev.knowledge_at_paths(paths=["café/menu.py"])["ids"]) == 1
