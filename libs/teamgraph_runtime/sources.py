@@ -20,6 +20,7 @@ from teamgraph_core.git_variables import without_repository_variables
 from teamgraph_core.home import home, private_folder
 from teamgraph_core.redaction import redact
 from teamgraph_runtime.settings import Settings
+from teamgraph_runtime.subprocesses import killed_if_orphaned
 
 _GIT_TIMEOUT_S = 300
 
@@ -132,7 +133,8 @@ async def _git(folder: Path, config: Mapping[str, str], *arguments: str) -> None
     except FileNotFoundError as error:
         raise Unavailable("git is not installed where the service runs.") from error
     try:
-        _, complaint = await asyncio.wait_for(process.communicate(), _GIT_TIMEOUT_S)
+        with killed_if_orphaned(process.pid):
+            _, complaint = await asyncio.wait_for(process.communicate(), _GIT_TIMEOUT_S)
     except TimeoutError:
         raise Unavailable(f"git {arguments[0]} took more than {_GIT_TIMEOUT_S} s.") from None
     finally:

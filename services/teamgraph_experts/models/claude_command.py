@@ -27,6 +27,7 @@ from pydantic_ai.models.function import AgentInfo, FunctionModel
 from pydantic_ai.usage import RequestUsage
 
 from teamgraph_core.errors import Invalid, Unavailable
+from teamgraph_runtime.subprocesses import killed_if_orphaned
 
 _FLAGS = (
     "--print",
@@ -126,7 +127,8 @@ async def _run(command: list[str], system_prompt: str, prompt: str) -> _Result:
             start_new_session=True,
         )
         try:
-            output, complaint = await process.communicate(prompt.encode(errors="replace"))
+            with killed_if_orphaned(process.pid):
+                output, complaint = await process.communicate(prompt.encode(errors="replace"))
         finally:
             if process.returncode is None:
                 with contextlib.suppress(ProcessLookupError):
