@@ -44,6 +44,8 @@ class Operation(Generic[RequestT, ReplyT]):
     needs_project: bool = True
     writes: bool = False
     """A write may be sent again with the same `Call.key`, even concurrently, and must then take effect once."""
+    replays_reply: bool = True
+    """Whether the retry of a write gets the stored first reply. If not, its handler must recognise the key."""
     waits: bool = False
     """It parks until something happens, under a concurrency bound of its own, and returns early on a drain."""
     shows_life: bool = True

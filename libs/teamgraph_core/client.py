@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 
-from teamgraph_core.errors import DeadlineExceeded, Invalid, TeamgraphError, Unavailable, error_from_wire
+from teamgraph_core.errors import DeadlineExceeded, DiskFull, Invalid, TeamgraphError, Unavailable, error_from_wire
 from teamgraph_core.exchange import exchange
 from teamgraph_core.lean import Any
 from teamgraph_core.urls import quote
@@ -63,8 +63,8 @@ class Client:
         while True:
             try:
                 return self._json(*self.send("POST", f"/v1/{quote(operation)}", body, headers, timeout_s))
-            except (Unavailable, DeadlineExceeded):
-                if time.monotonic() >= give_up:
+            except (Unavailable, DeadlineExceeded) as error:
+                if isinstance(error, DiskFull) or time.monotonic() >= give_up:
                     raise
                 time.sleep(_RETRY_PAUSE_S)
 

@@ -49,13 +49,20 @@ class Unavailable(TeamgraphError):
     code, status = "unavailable", 503
 
 
+class DiskFull(Unavailable):
+    """Nothing can be stored until somebody frees space, so a retry is for later and not for now."""
+
+    code = "disk_full"
+
+
 class DeadlineExceeded(TeamgraphError):
     """No answer came in time. The work may still have been done, so retry with the same idempotency key."""
 
     code, status = "deadline_exceeded", 504
 
 
-_BY_CODE = {kind.code: kind for kind in TeamgraphError.__subclasses__()}
+_KINDS: list[type[TeamgraphError]] = [*TeamgraphError.__subclasses__(), DiskFull]
+_BY_CODE = {kind.code: kind for kind in _KINDS}
 
 
 def error_from_wire(code: str, message: str) -> TeamgraphError:

@@ -18,12 +18,13 @@ from pydantic import Field, SecretStr
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Model
-from teamgraph_contracts.operation import DEFAULT_TIMEOUT_S, Event, FactT, Operation, ReplyT, RequestT
+from teamgraph_contracts.operation import Event, FactT, Operation, ReplyT, RequestT
 from teamgraph_core.errors import DeadlineExceeded, TooLarge, Unavailable, error_from_wire
 from teamgraph_runtime import logs
 from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.settings import Settings
 from teamgraph_runtime.streams import Streams
+from teamgraph_runtime.tasks import cancel
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ _PAYLOAD_LIMIT = 7 * 2**20
 # The server counts headers against its limit and the client does not, and one message over it closes the connection.
 _HEADER_ROOM = 4096
 _RESTART_PATIENCE_S = 4.0
-_RESEND_AFTER_S = 7.0
+_CHECK_EVERY_S = 3.5
 
 
 class BusSettings(Settings):
@@ -46,6 +47,8 @@ class BusSettings(Settings):
     """The certificate authority of a bus with TLS, when the system does not trust it."""
     nats_replicas: int = Field(1, ge=1, le=5)
     """Copies of every stream: 1 on one server, 3 on a cluster."""
+    nats_folder: Path | None = None
+    """The bus's data, if it is on this machine. Writes are refused while that disk is full. `up` sets it."""
 
 
 class Envelope(Model):
@@ -56,6 +59,15 @@ class Envelope(Model):
     arguments: dict[str, Any]
 
 
+def progress_subject(service: str) -> str:
+    """Name the subject on which every replica of a service is asked whether it is working on a call."""
+    return f"tg.in_progress.{service}"
+
+
+def call_id(operation_name: str, key: str) -> str:
+    return f"{operation_name}/{key}"
+
+
 class _Deployment(Model):
     id: str
     format: int = BUS_FORMAT_VERSION
@@ -64,7 +76,7 @@ class _Deployment(Model):
 class Bus:
     def __init__(self, connection: Client, settings: BusSettings) -> None:
         self.connection = connection
-        self.streams = Streams(connection, settings.nats_replicas)
+        self.streams = Streams(connection, settings.nats_replicas, settings.nats_folder)
 
     @property
     def payload_limit(self) -> int:
@@ -104,20 +116,44 @@ class Bus:
             await self.connection.publish(event.subject, fact.to_json())
 
     async def _request(self, operation: Operation[Any, Any], envelope: Envelope) -> Msg:
-        started = time.monotonic()
-        # A replica that dies takes its requests with it, so an ordinary one that is overdue is sent once more.
-        may_resend = operation.timeout_s == DEFAULT_TIMEOUT_S and not operation.waits
+        """Send a call, and send it again only when no replica is working on it. The first reply counts."""
+        deadline = time.monotonic() + operation.timeout_s
+        if operation.waits:
+            return await self._send(operation, envelope, deadline)
+        attempts = [asyncio.create_task(self._send(operation, envelope, deadline))]
+        check: asyncio.Task[bool] | None = None
+        try:
+            while True:
+                done, _ = await asyncio.wait(attempts, timeout=_CHECK_EVERY_S, return_when=asyncio.FIRST_COMPLETED)
+                if done:
+                    return done.pop().result()
+                if check is None or await check:
+                    check = asyncio.create_task(self._is_in_progress(operation, envelope.key))
+                else:
+                    # A replica that dies takes its requests with it. One that only stalled may still answer first.
+                    attempts.append(asyncio.create_task(self._send(operation, envelope, deadline)))
+                    check = None
+        finally:
+            await cancel(*attempts, *([check] if check else []))
+
+    async def _is_in_progress(self, operation: Operation[Any, Any], key: str) -> bool:
+        question = call_id(operation.name, key).encode()
+        try:
+            await self.connection.request(progress_subject(operation.service), question, timeout=_CHECK_EVERY_S)
+        except nats.errors.Error:
+            return False
+        return True
+
+    async def _send(self, operation: Operation[Any, Any], envelope: Envelope, deadline: float) -> Msg:
         absent_since = None
-        while (left_s := operation.timeout_s - (time.monotonic() - started)) > 0:
+        while (left_s := deadline - time.monotonic()) > 0:
             payload = envelope.replace(timeout_s=left_s).to_json()
             if len(payload) > self.payload_limit:
                 raise TooLarge(f"The request has {len(payload):,} bytes; the limit is {self.payload_limit:,}.")
             try:
-                return await self.connection.request(
-                    operation.subject, payload, timeout=min(left_s, _RESEND_AFTER_S) if may_resend else left_s
-                )
+                return await self.connection.request(operation.subject, payload, timeout=left_s)
             except nats.errors.TimeoutError:
-                may_resend = False
+                break
             except nats.errors.Error as error:
                 absent_since = absent_since or time.monotonic()
                 if time.monotonic() - absent_since > _RESTART_PATIENCE_S:

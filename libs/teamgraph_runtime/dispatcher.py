@@ -5,7 +5,8 @@ import contextlib
 import json
 import logging
 import time
-from collections.abc import AsyncIterator, Coroutine
+from collections import Counter
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from typing import Any, Generic
 
 import nats.errors
@@ -16,8 +17,9 @@ from teamgraph_contracts.operation import Event, Operation
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, TooLarge, Unavailable
 from teamgraph_runtime import logs
 from teamgraph_runtime.admission import Admission
-from teamgraph_runtime.bus import ERROR_HEADER, Bus, Envelope
+from teamgraph_runtime.bus import ERROR_HEADER, Bus, Envelope, call_id, progress_subject
 from teamgraph_runtime.metrics import Metrics
+from teamgraph_runtime.receipts import Receipts
 from teamgraph_runtime.routes import Call, ContextT, Listener, Routes
 
 log = logging.getLogger(__name__)
@@ -40,8 +42,13 @@ class Dispatcher(Generic[ContextT]):
         self._tasks: set[asyncio.Task[None]] = set()
         self._deadlines: set[asyncio.Timeout] = set()
         self._refusal = ""
+        self._receipts = Receipts(bus.streams)
+        self._in_progress: Counter[str] = Counter()
+        self._turns: dict[str, asyncio.Lock] = {}
 
     async def start(self) -> None:
+        # Not among the subscriptions that a drain ends, because the calls already taken go on.
+        await self._bus.connection.subscribe(progress_subject(self._service), cb=self._confirm_progress)
         # A subject for each operation, so that during an upgrade a new one goes only to replicas that have it.
         for operation, _ in self._routes.handlers.values():
             subscription = await self._bus.connection.subscribe(operation.subject, self._service, self._receive)
@@ -90,6 +97,10 @@ class Dispatcher(Generic[ContextT]):
     async def _receive(self, message: Msg) -> None:
         self._spawn(self._answer(message))
 
+    async def _confirm_progress(self, message: Msg) -> None:
+        if message.data.decode() in self._in_progress:
+            await message.respond(b"")
+
     async def _answer(self, message: Msg) -> None:
         name, started = message.subject.rpartition(".")[2], time.monotonic()
         try:
@@ -108,9 +119,38 @@ class Dispatcher(Generic[ContextT]):
         caller = envelope.caller
         caller.require(operation)
         request = operation.request.parse(envelope.arguments)
-        admission = self._waiting if operation.waits else self._working
-        async with self._deadline(operation, envelope.timeout_s), admission.admit(f"{caller.project}/{caller.name}"):
-            reply: bytes = (await handler(self._context, Call(operation, caller, envelope.key), request)).to_json()
+        admission = (self._waiting if operation.waits else self._working).admit(f"{caller.project}/{caller.name}")
+        call = Call(operation, caller, envelope.key)
+
+        async def handle() -> bytes:
+            return self._within_limit((await handler(self._context, call, request)).to_json())
+
+        with self._track(call) as turn:
+            async with (
+                self._deadline(operation, envelope.timeout_s),
+                admission,
+            ):
+                if not operation.writes:
+                    return await handle()
+                if not operation.replays_reply:
+                    self._bus.streams.require_free_space()
+                    return await handle()
+                async with turn:
+                    return await self._receipts.write_once(call, handle)
+
+    @contextlib.contextmanager
+    def _track(self, call: Call) -> Iterator[asyncio.Lock]:
+        """Count the call as in progress, and yield the lock that it shares with its retries."""
+        id = call_id(call.operation.name, call.key)
+        self._in_progress[id] += 1
+        try:
+            yield self._turns.setdefault(id, asyncio.Lock())
+        finally:
+            self._in_progress[id] -= 1
+            if not self._in_progress[id]:
+                del self._in_progress[id], self._turns[id]
+
+    def _within_limit(self, reply: bytes) -> bytes:
         if len(reply) > self._bus.payload_limit:
             raise TooLarge(
                 f"The reply has {len(reply):,} bytes; the limit is {self._bus.payload_limit:,}. Ask for less."

@@ -22,6 +22,7 @@ from teamgraph_runtime import logs
 from teamgraph_runtime.bus import BUS_FORMAT_VERSION, Bus, connect
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import Directory
+from teamgraph_runtime.disk import disk_problem
 from teamgraph_runtime.dispatcher import Dispatcher
 from teamgraph_runtime.health import ROLL_CALL_SUBJECT, Health
 from teamgraph_runtime.routes import Job, Routes, find_routes
@@ -108,7 +109,7 @@ async def _serve(service: _Service, draining: asyncio.Event) -> None:
         await running.enter_async_context(standstill.watching())
         await dispatcher.start()
         reporters = (partial(reporter, context) for reporter in routes.reporters)
-        health.reporters = [partial(_report_bus, bus), standstill.report, *reporters]
+        health.reporters = [partial(_report_bus, bus, health.service), standstill.report, *reporters]
         health.not_serving = ""
         log.info("serving")
         while not draining.is_set() and not bus.connection.is_closed:
@@ -158,5 +159,9 @@ async def _keep_running(job: Job[Any], context: Any, runtime: Runtime) -> None:
     return None
 
 
-async def _report_bus(bus: Bus) -> Report:
-    return Report(problems=[] if bus.connection.is_connected else ["no connection to the bus"])
+async def _report_bus(bus: Bus, service: str) -> Report:
+    problems = [] if bus.connection.is_connected else ["no connection to the bus"]
+    # Every service knows of a full disk, and once is enough to say it.
+    if service == "gateway" and (full := disk_problem(bus.streams.folder)):
+        problems.append(full)
+    return Report(problems=problems)

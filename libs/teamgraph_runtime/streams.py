@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
@@ -12,6 +13,7 @@ from nats.js import api
 from nats.js.errors import APIError, NotFoundError
 
 from teamgraph_core.errors import Unavailable
+from teamgraph_runtime.disk import require_free_space
 
 T = TypeVar("T")
 
@@ -31,11 +33,16 @@ class Stored(NamedTuple):
 
 
 class Streams:
-    def __init__(self, connection: Client, replicas: int) -> None:
+    def __init__(self, connection: Client, replicas: int, folder: Path | None = None) -> None:
         self._connection = connection
         self._ensured: set[str] = set()
         self.replicas = replicas
+        self.folder = folder
         self.jetstream = connection.jetstream(timeout=_REQUEST_TIMEOUT_S)
+
+    def require_free_space(self) -> None:
+        """Raise DiskFull if the bus keeps its data on this machine, and that disk is full."""
+        require_free_space(self.folder)
 
     async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Run a request that is safe to repeat. Raises Unavailable when the bus stays away or refuses it."""
@@ -47,6 +54,7 @@ class Streams:
                 cause, patience_s = "there is no connection", _DISCONNECTED_PATIENCE_S
             except nats.errors.Error as error:
                 cause, patience_s = getattr(error, "description", None) or str(error), _PATIENCE_S
+            self.require_free_space()
             if time.monotonic() - started > patience_s:
                 raise Unavailable(f"The bus is not available: {cause}.")
             await asyncio.sleep(0.1)
@@ -76,6 +84,7 @@ class Streams:
 
         An acknowledgement can be lost, so None may also mean that this very message was stored.
         """
+        self.require_free_space()
         expectation = {} if after is None else {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
 
         async def publish() -> int | None:

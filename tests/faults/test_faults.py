@@ -30,10 +30,11 @@ def test_a_short_run_breaks_no_promise_and_notices_what_is_planted():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the small disk is a tmpfs")
-def test_the_local_stack_takes_mail_again_after_a_full_disk_and_has_lost_none():
+def test_the_local_stack_names_a_full_disk_and_takes_writes_again_when_there_is_room():
     seen = json.loads(run("tests.faults.full_disk"))
 
-    assert len(seen["acknowledged"]) >= 2 and set(seen["acknowledged"]) <= set(seen["received"])
+    assert len(seen["acknowledged"]) == 2 and seen["acknowledged"] == seen["received"]
+    assert len(seen["said"]) == 6 and all("The disk that holds" in text for text in seen["said"])
 
 
 @pytest.fixture

@@ -77,8 +77,8 @@ class Child:
             self.restarts += 1
             self._start()
 
-    def restart(self) -> None:
-        """End it, for `tend` to start it again."""
+    def kill(self) -> None:
+        """End it at once. `tend` starts it again."""
         self._process.kill()
         self._process.wait()
         self._copier.join(timeout=1)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +38,9 @@ def nats_version(program: Path) -> tuple[int, ...]:
 
 def nats_command(program: Path, folder: Path, port: int, token: str) -> list[str]:
     """Write the configuration of a server that keeps its data in `folder`, and return the command that runs it."""
-    jetstream = {"store_dir": str(private_folder(folder))}
+    jetstream: dict[str, str | int] = {"store_dir": str(private_folder(folder))}
+    # The default is a share of what is free at the start, which is next to nothing after a full disk.
+    jetstream["max_file_store"] = shutil.disk_usage(folder).total
     if nats_version(program) >= _FIRST_WITH_SYNC_INTERVAL:
         jetstream["sync_interval"] = "always"
     settings = {

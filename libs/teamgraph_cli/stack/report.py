@@ -7,6 +7,8 @@ from teamgraph_core.autostart import LocalStack
 from teamgraph_core.client import Client
 from teamgraph_core.credentials import given_token, load_login
 from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.home import home
+from teamgraph_runtime.disk import disk_problem
 
 Report = dict[str, Any]
 
@@ -22,7 +24,8 @@ def gather(url: str) -> Report:
     try:
         return report | _client(url).call("status", timeout_s=15) | {"running": True}
     except TeamgraphError as error:
-        return report | {"problems": [_why_silent(url, stack, error)]}
+        full_disk = disk_problem(home())
+        return report | {"problems": [_why_silent(url, stack, error), *([full_disk] if full_disk else [])]}
 
 
 def lines(report: Report) -> Iterator[str]:

@@ -7,10 +7,11 @@ from teamgraph_cli.stack.nats_config import nats_version
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_core.autostart import START_TIMEOUT_S, LocalStack
 from teamgraph_core.errors import Conflict, Unavailable
-from teamgraph_core.home import home
+from teamgraph_core.home import home, private_folder
 from teamgraph_core.redaction import redact
 from teamgraph_core.urls import DEFAULT_URL, plain_url
 from teamgraph_embeddings.settings import describe as describe_embedder
+from teamgraph_runtime.disk import require_free_space
 
 
 def local_url() -> str:
@@ -28,6 +29,7 @@ def choices() -> dict[str, str]:
 def prepare(say: Callable[[str], object]) -> None:
     """Check what can be checked before anything starts, and install nats-server if need be."""
     choices()
+    require_free_space(private_folder(home()))
     nats_version(find_nats_server() or install_nats_server(say))
     if _has_lost_its_store():
         say(f"The store in {home() / 'store'} is missing, so memory starts empty. `teamgraph restore` loads a backup.")

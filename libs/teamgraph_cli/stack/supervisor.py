@@ -29,6 +29,7 @@ from teamgraph_core.errors import Conflict, DeadlineExceeded, Unavailable
 from teamgraph_core.home import home
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import this_process
+from teamgraph_runtime.disk import MIN_FREE_BYTES
 
 BUS = "nats-server"
 # No prompt or message waits for these, and each further process costs 40 MB and most of a second at start.
@@ -37,13 +38,17 @@ _TICK_S = 0.1
 _DEATHS_AT_START = 3
 _PATIENCE_WITH_PROBLEMS_S = 5.0
 _DRAIN_S = 15.0
-_FULL_BYTES, _ROOM_BYTES = 2**20, 32 * 2**20
+_FULL_BYTES = 2**20
 
 log = logging.getLogger(__name__)
 
 
 class AlreadyRunning(Conflict):
     pass
+
+
+class HomeGone(Unavailable):
+    """The home was deleted, moved or replaced, so `down` can no longer find this stack."""
 
 
 class Supervisor:
@@ -60,16 +65,19 @@ class Supervisor:
         """Run until SIGTERM or Ctrl-C. Raises a TeamgraphError that says why the stack cannot start."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._stop)
-        with self._alone():
+        with self._alone() as lock:
             self._keep_log()
             try:
-                self._supervise(on_ready)
+                self._supervise(lock, on_ready)
+            except HomeGone:
+                # Publishing the reason would bring the folder back, or mislead the stack of its replacement.
+                raise
             except Exception as error:
                 log.exception("the stack stops")
                 self._stack.publish({"url": self._url, "error": str(error)})
                 raise
 
-    def _supervise(self, on_ready: Callable[[], object]) -> None:
+    def _supervise(self, lock: int, on_ready: Callable[[], object]) -> None:
         self._particulars["choices"] = choices()
         self._publish()
         program = find_nats_server() or install_nats_server(log.info)
@@ -80,13 +88,19 @@ class Supervisor:
                 self._start_children(program, bus, group)
                 starting = pool.submit(self._await_services, bus)
                 while not self._stopping.wait(_TICK_S):
+                    if _is_replaced(self._stack.lock, lock):
+                        raise HomeGone(f"{home()} was deleted or replaced, so its stack has stopped.")
                     self._tend()
                     if not self._ready and starting.done() and not self._stopping.is_set():
                         starting.result()
                         self._become_ready()
                         on_ready()
             finally:
-                self._stop_children()
+                self._stopping.set()
+                if _is_replaced(self._stack.lock, lock):
+                    self._kill_children()
+                else:
+                    self._stop_children()
 
     def _start_children(self, program: Path, bus: PrivateBus, group: int) -> None:
         environment = os.environ | {
@@ -94,6 +108,7 @@ class Supervisor:
             "TEAMGRAPH_URL": self._url,
             "TEAMGRAPH_NATS_URL": bus.url,
             "TEAMGRAPH_NATS_TOKEN": bus.token,
+            "TEAMGRAPH_NATS_FOLDER": str(home() / "bus"),
         }
         commands = {BUS: nats_command(program, home() / "bus", bus.port, bus.token)}
         commands |= {
@@ -133,8 +148,12 @@ class Supervisor:
         self._publish()
         log.info("ready at %s", self._url)
 
+    def _kill_children(self) -> None:
+        """End them without a drain, in which they would save their state into a home that is no longer theirs."""
+        for child in reversed(self._children):
+            child.kill()
+
     def _stop_children(self) -> None:
-        self._stopping.set()
         self._ready = False
         self._publish()
         Child.stop_all((child for child in self._children if child.name != BUS), _DRAIN_S)
@@ -162,13 +181,21 @@ class Supervisor:
         logging.basicConfig(level=logging.INFO, handlers=[handler])
 
     @contextlib.contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _alone(self) -> Iterator[int]:
         with contextlib.ExitStack() as holding:
             try:
-                holding.enter_context(locked(self._stack.lock, wait_s=0.5))
+                lock = holding.enter_context(locked(self._stack.lock, wait_s=0.5))
             except TimeoutError:
                 raise AlreadyRunning(f"Teamgraph is already running from {home()}.") from None
-            yield
+            yield lock
+
+
+def _is_replaced(path: Path, descriptor: int) -> bool:
+    """Say whether the path no longer leads to the open file."""
+    try:
+        return not os.path.samestat(path.stat(), os.fstat(descriptor))
+    except (FileNotFoundError, NotADirectoryError):
+        return True
 
 
 def _restart_after_full_disk(bus: Child) -> None:
@@ -176,9 +203,9 @@ def _restart_after_full_disk(bus: Child) -> None:
     with contextlib.suppress(OSError):
         free = shutil.disk_usage(home()).free
         bus.met_full_disk |= free < _FULL_BYTES
-        if bus.met_full_disk and free > _ROOM_BYTES:
+        if bus.met_full_disk and free >= MIN_FREE_BYTES:
             log.warning("the disk was full and has room again, so %s is restarted", BUS)
-            bus.restart()
+            bus.kill()
 
 
 def _message(log_line: str) -> str:

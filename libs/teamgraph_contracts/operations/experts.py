@@ -104,6 +104,8 @@ QUERY_EXPERT = Operation(
     reply=Answer,
     toolset="experts",
     writes=True,
+    # A retry waits on for the same answer.
+    replays_reply=False,
     waits=True,
     timeout_s=WAIT_TIMEOUT_S,
 )

@@ -140,6 +140,8 @@ MEMORY_SAVE = Operation(
     reply=Saved,
     toolset="memory",
     writes=True,
+    # A retry must not say that a note is saved after it was forgotten.
+    replays_reply=False,
 )
 
 MEMORY_GET = Operation(

@@ -11,16 +11,18 @@ from teamgraph_contracts.models import Model
 from teamgraph_contracts.operations.backup import BackupRead, Records
 from teamgraph_contracts.operations.people import Person
 from teamgraph_core.errors import Invalid
+from teamgraph_runtime import receipts
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import Directory
 from teamgraph_runtime.streams import Stored, Streams, name_in
 
 _TOKENS, _PEOPLE, _PROJECTS = "KV_TG_TOKENS", "KV_TG_PEOPLE", "KV_TG_PROJECTS"
+_RECEIPTS = f"KV_{receipts.BUCKET}"
 _NOT_COPIED = (
     # The broker exports the state that these three hold between them.
     *("TG_LOG", "TG_SNAPSHOTS", "KV_TG_LATEST_SNAPSHOT"),
     # These are about this very bus.
-    *("KV_TG_DEPLOYMENT", "KV_TG_RESTORE", "KV_TG_FORGETTING"),
+    *("KV_TG_DEPLOYMENT", "KV_TG_RESTORE", "KV_TG_FORGETTING", _RECEIPTS),
     # A restore must not bring a used link back.
     "KV_TG_DASHBOARD_LINKS",
 )
@@ -79,6 +81,8 @@ async def erase_all_but_the_directory(streams: Streams) -> None:
     for section in await sections(streams):
         if section.name not in (_TOKENS, _PEOPLE, _PROJECTS):
             await streams.purge(section.name, ">")
+    # The writes that these stand for are gone, so a retry must take effect.
+    await streams.purge(_RECEIPTS, ">")
 
 
 async def projects_revision(runtime: Runtime) -> int:
@@ -101,6 +105,9 @@ async def erase_project(streams: Streams, project: str) -> None:
             doomed |= {each.subject async for each in streams.read(section.name, ">") if _names(each.data, project)}
         for subject in doomed:
             await streams.purge(section.name, subject)
+    async for receipt in streams.read(_RECEIPTS, ">"):
+        if json.dumps(project).encode() in receipt.data:
+            await streams.purge(_RECEIPTS, receipt.subject)
 
 
 def _is_copied(name: str) -> bool:

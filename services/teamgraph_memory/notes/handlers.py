@@ -7,6 +7,7 @@ from teamgraph_contracts.operations import notes as api
 from teamgraph_core.errors import Conflict
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import digest
+from teamgraph_memory.knowledge import receipts
 from teamgraph_memory.notes import reading, writing
 from teamgraph_memory.store.port import Node, PreconditionFailed
 from teamgraph_runtime.routes import Call, Routes
@@ -31,10 +32,16 @@ async def save(memory: Memory, call: Call, request: api.MemorySave) -> api.Saved
 
 @routes.handle(api.MEMORY_EDIT)
 async def edit(memory: Memory, call: Call, request: api.MemoryEdit) -> api.Saved:
-    while True:
+    # The receipt is part of the edit's commit, so not even a crash lets a retry overwrite a later edit.
+    receipt_id = receipts.ID_PREFIX + digest(f"{call.caller.project}/{call.operation.name}/{call.key}")
+    while not (done := await memory.store.get([receipt_id])):
         with suppress(PreconditionFailed):
-            saved = _saved(memory, await writing.edit(memory, call.caller, request))
-            return saved if request.text or request.title else saved.replace(pending=None)
+            draft = await writing.draft_edit(memory, call.caller, request)
+            saved = _saved(memory, draft.note)
+            reply = saved if request.text or request.title else saved.replace(pending=None)
+            await draft.commit(receipts.receipt(receipt_id, reply))
+            return reply
+    return api.Saved.model_validate_json(done[receipt_id].props["reply"])
 
 
 @routes.handle(api.MEMORY_FORGET)

@@ -51,7 +51,7 @@ async def save(memory: Memory, caller: Caller, id: str, request: MemorySave) -> 
     }
     if request.journal:
         props |= {"journal": now[:10], "parent": f"{JOURNAL}:{now[:10]}", "tags": [*request.tags, JOURNAL]}
-    draft = _Draft(memory, caller, Node(id, NOTE, props))
+    draft = NoteDraft(memory, caller, Node(id, NOTE, props))
     await draft.cite(request.cites)
     await draft.link(request.links)
     if earlier:
@@ -59,7 +59,7 @@ async def save(memory: Memory, caller: Caller, id: str, request: MemorySave) -> 
     return await draft.commit()
 
 
-async def edit(memory: Memory, caller: Caller, request: MemoryEdit) -> Node:
+async def draft_edit(memory: Memory, caller: Caller, request: MemoryEdit) -> "NoteDraft":
     if request.model_fields_set == {"id"}:
         raise Invalid("Give at least one field to change, such as text, title, tags or lane.")
     before = await writable_note(memory.store, caller, request.id)
@@ -70,13 +70,13 @@ async def edit(memory: Memory, caller: Caller, request: MemoryEdit) -> Node:
     if is_rewritten:
         props |= {"author": caller.name, "time": _now(), "branch": caller.branch or None}
         props.setdefault("valid_from", before.props["time"])
-    draft = _Draft(memory, caller, replace(before, props=props))
+    draft = NoteDraft(memory, caller, replace(before, props=props))
     # Only new text, or citing anew, vouches for the note again. A tag or a promotion leaves its warnings.
     if is_rewritten or request.cites is not None:
         await draft.cite(request.cites)
     if request.links is not None:
         await draft.link(request.links)
-    return await draft.commit()
+    return draft
 
 
 async def forget(store: GraphStore, note: Node, key: str) -> None:
@@ -92,33 +92,33 @@ async def forget(store: GraphStore, note: Node, key: str) -> None:
     )
 
 
-class _Draft:
+class NoteDraft:
     """A note about to be put. Each step replaces one sort of its edges, and the other sorts stay."""
 
     def __init__(self, memory: Memory, caller: Caller, note: Node) -> None:
         self._memory = memory
         self._caller = caller
-        self._note = note
+        self.note = note
         self._props: dict[str, Any] = dict(note.props)
         self._edges: dict[str, list[Edge]] = {}
         self._earlier: list[Node] = []
 
     async def cite(self, names: Sequence[str] | None) -> None:
         """None cites again what was named before."""
-        if not (names or self._note.version or code_mentions(self._props["text"])):
+        if not (names or self.note.version or code_mentions(self._props["text"])):
             return  # Most new notes name no code, and need not wait for the code graph to catch up.
         code = await self._memory.code.view(self._caller)
         if names is not None:
             require_citable(code, names)
             self._props["named_sources"] = list(names) or None
-        citations = cite(code, self._note.id, text=self._props["text"], names=self._props.get("named_sources") or ())
+        citations = cite(code, self.note.id, text=self._props["text"], names=self._props.get("named_sources") or ())
         self._props |= citations.props
         self._edges[CITES] = citations.edges
 
     async def link(self, links: Sequence[LinkTo]) -> None:
         targets = [await find_entry(self._memory.store, self._caller, link.to) for link in links]
         self._edges[LINKS_TO] = [
-            Edge(self._note.id, LINKS_TO, target.id, {"label": link.label})
+            Edge(self.note.id, LINKS_TO, target.id, {"label": link.label})
             for link, target in zip(links, targets, strict=True)
         ]
 
@@ -128,15 +128,15 @@ class _Draft:
         if earlier.props["lane"] != self._props["lane"]:
             raise Invalid(f"A successor belongs in the lane of the note it supersedes, {earlier.props['lane']}.")
         ends = self._props["valid_from"] or self._props["time"]
-        ended = {"superseded_by": self._note.id, "valid_until": min(ends, earlier.props.get("valid_until", ends))}
+        ended = {"superseded_by": self.note.id, "valid_until": min(ends, earlier.props.get("valid_until", ends))}
         self._earlier = [replace(earlier, props={**earlier.props, **ended})]
-        self._edges[_SUPERSEDES] = [Edge(self._note.id, _SUPERSEDES, earlier.id)]
+        self._edges[_SUPERSEDES] = [Edge(self.note.id, _SUPERSEDES, earlier.id)]
 
-    async def commit(self) -> Node:
+    async def commit(self, *receipts: Node) -> Node:
         store, props = self._memory.store, self._props
         if props.get("valid_from") and props.get("valid_until") and props["valid_until"] < props["valid_from"]:
             raise Invalid(f"valid_until lies before the note began to hold, at {props['valid_from']}.")
-        note = replace(self._note, props=props | {"name": props.get("title") and title_key(props["title"])})
+        note = replace(self.note, props=props | {"name": props.get("title") and title_key(props["title"])})
         topics, to_topics = topic_links(self._caller.project, note)
         stored = await store.edges([note.id], "out") if note.version else []
         replaced = [edge for edge in stored if is_topic(edge.target) or edge.type in self._edges]
@@ -145,14 +145,14 @@ class _Draft:
         await store.commit(
             Commit(
                 self._caller.project,
-                nodes=[note, *topics, *self._earlier],
+                nodes=[note, *topics, *self._earlier, *receipts],
                 edges=[*to_topics, *(edge for edges in self._edges.values() for edge in edges)],
                 delete_nodes=list(unused),
                 delete_edges=replaced,
                 expect={
                     tombstone_id(note.id): 0,
                     **unused,
-                    **{each.id: each.version for each in (note, *self._earlier)},
+                    **{each.id: each.version for each in (note, *self._earlier, *receipts)},
                 },
             )
         )

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -108,6 +109,40 @@ def test_ctrl_c_stops_a_stack_in_the_foreground(home):
         up.send_signal(signal.SIGINT)
     assert up.returncode == 0
     assert all(map(has_ended, children))
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_stack_whose_home_is_gone_ends_itself_and_writes_nothing_more(home, is_replaced):
+    home.cli("up", "--detach")
+    supervisor = home.processes()["supervisor"]
+    processes = [supervisor, *supervisor.children(recursive=True)]
+    try:
+        moved = home.home.rename(home.home.with_name("moved"))
+        if is_replaced:
+            (home.home / "stack").mkdir(parents=True)
+            (home.home / "stack" / "supervisor.lock").touch()
+        else:
+            shutil.rmtree(moved)
+        eventually(lambda: all(map(has_ended, processes)), timeout_s=30)
+    finally:
+        if not has_ended(supervisor):
+            supervisor.kill()
+    assert sorted(each.name for each in home.home.rglob("*")) == (["stack", "supervisor.lock"] if is_replaced else [])
+
+
+def test_a_program_in_a_session_of_its_own_ends_with_a_killed_service():
+    script = """
+import subprocess
+from teamgraph_runtime.subprocesses import killed_if_orphaned
+program = subprocess.Popen(["sleep", "120"], start_new_session=True)
+with killed_if_orphaned(program.pid):
+    print(program.pid, flush=True)
+    program.wait()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as service:
+        program = psutil.Process(int(service.stdout.readline()))
+        service.kill()
+    eventually(lambda: has_ended(program))
 
 
 def test_a_taken_port_is_named_with_the_way_out(home):
