@@ -13,7 +13,7 @@ def test_a_reservation_is_exclusive_and_all_or_none(project):
     ann.file_reserve(paths="src/tax/**", reason="rounding")
     with pytest.raises(Conflict, match=r"reserved by ann as src/tax/\*\*.*rounding"):
         bob.file_reserve(paths=["README.md", "./src/tax/rates.py"])
-    for path, problem in (("../other", "not a path inside"), ("!src", "one by one"), ("*.{ts,js}", "one by one")):
+    for path, problem in (("../other", "not a path inside"), ("!src", "one by one"), ("*.{ts", "one by one")):
         with pytest.raises(Invalid, match=problem):
             bob.file_reserve(paths=[path])
     assert [each["path"] for each in bob.file_reserve()["reservations"]] == ["src/tax/**"]
@@ -29,6 +29,12 @@ def test_a_reservation_is_exclusive_and_all_or_none(project):
     bob.file_reserve(paths=["src"])
     project.owner.file_reserve(paths=["src"], release=True)
     assert project.owner.reservation_list()["reservations"] == []
+
+
+def test_globs_with_braces_overlap_if_any_of_their_alternatives_do():
+    assert overlap("src/*.{ts,js}", "{lib,src}/app.js")
+    assert not overlap("src/*.{ts,js}", "{lib,src}/app.py")
+    assert overlap("caf\u00e9/*.py", "cafe\u0301/menu.py")
 
 
 def test_a_reservation_ends_at_its_time_unless_it_is_renewed(project):

@@ -13,7 +13,7 @@ from teamgraph_core.paths import repo_relative
 from teamgraph_core.text import decode
 from teamgraph_hook.guard.judge import Judge
 from teamgraph_hook.guard.matrix import Role, is_within
-from teamgraph_hook.guard.server import objections, questions
+from teamgraph_hook.guard.server import check
 from teamgraph_hook.guard.snapshot import Snapshot
 from teamgraph_hook.guard.touches import Touch
 
@@ -24,12 +24,13 @@ def put(snapshot: Snapshot, role: Role, api: Client, path: str, content: bytes |
     of_git = ".git" in Path(path).parts or any(is_within(path, each) for each in submodules(find_checkout(root)))
     if of_git or not is_plain(root / path):
         raise Forbidden(f"{path} lies behind a link, in .git or in a submodule, so only a person can change it.")
-    judge = Judge(snapshot, role, lambda: api.call("loan_list")["loans"])
+    # An ignored file, such as an installed package, may be run outside the sandbox.
+    judge = Judge(snapshot, role, lambda: api.call("loan_list")["loans"], grants_scratch=False)
     touch = Touch("delete" if content is None else "write", str(root / path), new_text=decode(content or b""))
     if refusal := judge.refusal([touch]):
         raise Forbidden(refusal)
-    replies = {operation: api.call(operation, asked) for operation, asked in questions(snapshot.root, [touch]).items()}
-    if refusal := objections(snapshot.root, replies):
+    refusal, _ = check(judge.worktrees, [touch], lambda calls: {name: api.call(name, calls[name]) for name in calls})
+    if refusal:
         raise Forbidden(refusal)
     try:
         with _folder_of(root, path, create=content is not None) as folder:

@@ -43,7 +43,7 @@ class Member:
             raise Invalid("No policy is in force in this project. Run `teamgraph init --team`.")
         self.snapshot = Snapshot.save(self.checkout, project)
         self.role: Role = self.snapshot.matrix.role_of(self.name, caller["role"])
-        remember_caller(str(self.checkout.root), caller, self.name)
+        remember_caller(self.snapshot, caller, self.name)
 
     @contextlib.contextmanager
     def confined(self, folder: Path, client: str | None = None) -> Iterator[None]:

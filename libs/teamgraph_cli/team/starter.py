@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from teamgraph_core.checkout import find_checkout
+from teamgraph_hook.guard.protected import protected_paths
+from teamgraph_hook.guard.snapshot import Snapshot
 
 HANDOFF = "handoff"
 
@@ -84,10 +86,13 @@ def team_policy(root: Path) -> str:
 
 
 def _top_level(root: Path) -> tuple[list[str], list[str]]:
-    """The folders and the files, less those that git ignores."""
-    listed = find_checkout(root).git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    """The folders and the files, less those that git ignores and those that no agent may change."""
+    checkout = find_checkout(root)
+    protected = protected_paths(Snapshot.of(checkout, {"roles": {}, "agents": {}}), checkout.folder)
+    listed = checkout.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = {path.partition("/")[0] for path in listed.split("\0") if path} or {each.name for each in root.iterdir()}
     entries = [root / name for name in sorted(names - _NOT_THE_TEAMS - _NOT_THE_TEAMS_FILES) if name.isprintable()]
+    entries = [each for each in entries if str(each.resolve()) not in protected]
     return [each.name for each in entries if each.is_dir()], [each.name for each in entries if each.is_file()]
 
 
@@ -109,4 +114,5 @@ def _layout(folders: list[str], files: list[str]) -> Layout:
 
 
 def _literal(names: list[str]) -> list[str]:
-    return [f"./{glob.escape(name)}" if name[0] in "!~" or glob.escape(name) != name else name for name in names]
+    escaped = {name: glob.escape(name).replace("{", "[{]") for name in names}
+    return [f"./{escaped[name]}" if name[0] in "!~" or escaped[name] != name else name for name in names]

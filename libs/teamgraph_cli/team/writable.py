@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 from teamgraph_core.checkout import Checkout
+from teamgraph_core.paths import expand_braces
 from teamgraph_hook.guard.matrix import CHANGES, Role, is_within
 from teamgraph_hook.guard.protected import protected_paths
 from teamgraph_hook.guard.snapshot import Snapshot
+from teamgraph_hook.guard.worktrees import Worktrees
 
 MOST_FILES = 500
 """Single files to mount. Any further ones are changed with `teamgraph team put`."""
@@ -20,7 +22,13 @@ def writable_paths(checkout: Checkout, snapshot: Snapshot, role: Role) -> list[P
     from outside. When one of these falls away, its file merely turns read-only.
     """
     root = checkout.root
-    barred = [*protected_paths(snapshot), str(root / ".git"), *(str(root / path) for path in submodules(checkout))]
+    barred = [
+        *protected_paths(snapshot, checkout.folder),
+        str(root / ".git"),
+        *(str(root / path) for path in submodules(checkout)),
+    ]
+    # Another working tree has its own policy file and client settings.
+    barred += Worktrees(checkout.folder).below(checkout.folder)
     # What is installed beside Teamgraph runs outside the sandbox.
     barred += [str(prefix)] if root in (prefix := Path(sys.prefix).resolve()).parents else []
 
@@ -59,7 +67,8 @@ def submodules(checkout: Checkout) -> list[str]:
 
 def _named_folders(role: Role) -> list[str]:
     """Those that the role's grants name, such as `docs`, which need not exist yet."""
-    literal = [posixpath.normpath(glob.removesuffix("/**").lstrip("/")) for glob in role.globs["create"]]
+    globs = [each for glob in role.globs["create"] for each in expand_braces(glob)]
+    literal = [posixpath.normpath(glob.removesuffix("/**").lstrip("/")) for glob in globs]
     likely = [path for path in literal if not set(path) & set("*?[!") and path.islower() and not Path(path).suffix]
     return [*role.own_folders, *(path for path in likely if not Path(path).name.startswith("."))]
 

@@ -1,6 +1,5 @@
 """Reservations of files."""
 
-import re
 from datetime import datetime
 from typing import Annotated
 
@@ -9,12 +8,22 @@ from pydantic import AfterValidator, Field, StringConstraints
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import CommaSeparated, RepoPath
 from teamgraph_contracts.operation import Access, Operation
+from teamgraph_core.errors import Invalid
+from teamgraph_core.paths import expand_braces, repo_relative
+
+_MOST_ALTERNATIVES = 20
 
 
 def _plain_glob(path: str) -> str:
     # Taken literally, either would reserve nothing and seem to have worked.
-    if path.startswith("!") or path.count("{") != path.count("}") or re.search(r"\{[^}]*,", path):
-        raise ValueError("a reservation has no `!` and no {a,b}. List the files, folders or globs one by one")
+    if path.startswith("!") or path.count("{") != path.count("}"):
+        raise ValueError("a reservation has no `!` and no lone brace. List the files, folders or globs one by one")
+    try:
+        alternatives = [repo_relative(each) for each in expand_braces(path)]
+    except Invalid as error:
+        raise ValueError(error.message) from error
+    if len(alternatives) > _MOST_ALTERNATIVES:
+        raise ValueError(f"a reservation's braces stand for at most {_MOST_ALTERNATIVES} globs. Use a wildcard")
     return path
 
 
@@ -56,6 +65,8 @@ class ReservedPaths(Model):
     conflicts: list[ReservedPath]
     refusal: str | None = None
     """The conflicts as a sentence for the agent. Absent when there are none."""
+    globs: list[str] | None = None
+    """All that others have reserved, so that the caller can look for it inside the folders that it would change."""
 
 
 FILE_RESERVE = Operation(

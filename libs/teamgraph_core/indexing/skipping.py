@@ -56,6 +56,11 @@ def reason_by_path(path: str, exclude: Sequence[str]) -> str | None:
     return next((reason for reason, pattern in _BY_PATH.items() if pattern.search(path)), None)
 
 
+def is_dependency_or_cache(path: str) -> bool:
+    """Tell whether a path lies in a folder of installed packages or of a tool's cache."""
+    return bool(_BY_PATH["dependency or cache"].search(path))
+
+
 def reason_by_content(path: str, data: bytes) -> str | None:
     if len(data) > MAX_FILE_BYTES:
         return TOO_LARGE

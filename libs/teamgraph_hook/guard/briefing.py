@@ -11,8 +11,9 @@ from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
 
 def permissions(checkout: Checkout, project: dict[str, Any], caller: dict[str, Any]) -> list[str]:
     """From the replies of `project_get` and `whoami`, which the guard's snapshot is renewed from as well."""
-    matrix = Snapshot.save(checkout, project).matrix
-    remember_caller(checkout.folder, caller)
+    snapshot = Snapshot.save(checkout, project)
+    remember_caller(snapshot, caller)
+    matrix = snapshot.matrix
     if not matrix.has_roles:
         return []
     role = matrix.role_of(caller["name"], caller["role"])

@@ -3,17 +3,20 @@
 import contextlib
 import os
 import time
+from collections.abc import Iterator
 from functools import cached_property
 
 from teamgraph_core.errors import TeamgraphError, Unavailable
 from teamgraph_core.lean import TYPE_CHECKING, Any
 from teamgraph_hook.clients.adapter import Adapter
-from teamgraph_hook.events import Event, FileUse, Reply, ToolCall
+from teamgraph_hook.events import Event, FileUse, Payload, Reply, ToolCall
+from teamgraph_hook.guard.disk import full_disk_notice
 from teamgraph_hook.guard.judge import Judge, places
-from teamgraph_hook.guard.matrix import MEMBER, Role, is_within
+from teamgraph_hook.guard.matrix import MEMBER, Role
 from teamgraph_hook.guard.protected import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, known_caller, remember_caller
 from teamgraph_hook.guard.touches import Touch
+from teamgraph_hook.guard.worktrees import Worktrees
 from teamgraph_hook.patches import absolute
 
 if TYPE_CHECKING:
@@ -74,39 +77,81 @@ class _Check:
         self._event = event
         self._touches = touches
         self._changes = any(touch.changes_files for touch in touches)
-        self._root = _root(os.environ.get(adapter.folder_variable) or event.cwd)
+        self._root = _root(os.environ.get(adapter.folder_variable) or event.cwd, event.cwd)
+        self._worktrees = Worktrees(self._root)
+        self._full_disk = ""
 
     def reply(self) -> Reply:
-        snapshot = self._snapshot()
-        judge = Judge(snapshot, self._role(snapshot), lambda: self._call("loan_list")["loans"])
-        if refusal := judge.refusal(self._touches) or self._sandbox_advice():
-            return Reply(refusal=refusal)
-        return self._ask_server() if self._changes else Reply()
+        try:
+            snapshot = self._snapshot()
+            role = self._role(snapshot)
+        except TeamgraphError as error:
+            return self._without_policy(error)
+        if refusal := self._refusal(snapshot, role) or self._sandbox_advice():
+            return Reply(refusal=refusal, notice=self._full_disk)
+        reply = self._ask_server() if self._changes else Reply()
+        return reply if self._full_disk in reply.notice else reply._replace(notice=self._full_disk)
+
+    def _refusal(self, snapshot: Snapshot, role: Role) -> str:
+        # The sandbox keeps ignored files read-only, since they may be run outside it.
+        grants_scratch = not os.path.exists(SANDBOX_SOCKET)
+        judge = Judge(snapshot, role, lambda: self._call("loan_list")["loans"], grants_scratch=grants_scratch)
+        return judge.refusal(self._touches)
+
+    def _without_policy(self, error: TeamgraphError) -> Reply:
+        """Fail closed, except that on a full disk an agent may delete what any role could."""
+        if not (full_disk := self._full_disk or full_disk_notice()):
+            raise error
+        grants = {"read": ["**"], "create": [], "modify": [], "delete": []}
+        snapshot = Snapshot.without_roles(self._root)
+        only_deletes = all(touch.deed == "delete" for touch in self._touches)
+        if only_deletes and not self._refusal(snapshot, Role("unknown", {"paths": grants})):
+            return Reply(notice=full_disk)
+        return Reply(
+            refusal=f"{full_disk} Until then, you may only delete ignored files and those outside the project."
+        )
 
     def _snapshot(self) -> Snapshot:
-        known = Snapshot.load(self._root)
+        # The policy is the project's, so a new worktree can use the copy of another.
+        known = Snapshot.load(self._root) or next(filter(None, map(Snapshot.load, self._worktrees.roots)), None)
         if known and not (self._changes and known.age_s > _REFRESH_AFTER_S):
             return known
         problem = "none has been applied. A person must run `teamgraph apply`"
         try:
             project = self._call("project_get")
             if project.get("applied"):
-                return Snapshot.save(self._session.checkout, project)
+                snapshot = Snapshot.of(self._session.checkout, project["policy"])
+                with contextlib.suppress(Unavailable), self._storing():
+                    snapshot.keep()
+                return snapshot
         except TeamgraphError as error:
             problem = f"this machine has no copy of it. {error.message.rstrip('.')}"
-        if not known and _declares_roles(self._root):
+        if not known and _declares_roles(self._worktrees):
             raise Unavailable(f"the policy in force is unknown, as {problem}")
         return known or Snapshot.without_roles(self._root)
 
     def _role(self, snapshot: Snapshot) -> Role:
-        if not snapshot.matrix.has_roles:
-            return snapshot.matrix.roles[MEMBER]
-        caller = known_caller(self._root)
-        if not caller and os.environ.get("TEAMGRAPH_TOKEN", "").strip():
+        """Find the role that the server gives this agent. Unless the policy declares it, that depends on the token."""
+        matrix = snapshot.matrix
+        if not matrix.has_roles:
+            return matrix.roles[MEMBER]
+        known = known_caller(self._root) or known_caller(snapshot.root)
+        name = known.get("name") or os.environ.get("TEAMGRAPH_AGENT", "").strip()
+        is_unknown_token = not known and bool(os.environ.get("TEAMGRAPH_TOKEN", "").strip())
+        is_current = known.get("default_role") == matrix.role_of(name).name
+        if not is_unknown_token and (not name or is_current or matrix.declares_role_of(name)):
+            return matrix.role_of(name, known.get("role"))
+        try:
             caller = self._call("whoami")
-            remember_caller(self._root, caller)
-        name = caller.get("name") or os.environ.get("TEAMGRAPH_AGENT", "").strip()
-        return snapshot.matrix.role_of(name, caller.get("role"))
+        except TeamgraphError:
+            if is_unknown_token:
+                raise
+            # A role that was only the default at the time follows the policy.
+            was_default = known.get("role") == known.get("default_role", MEMBER)
+            return matrix.role_of(name, None if was_default else known.get("role"))
+        with contextlib.suppress(Unavailable), self._storing():
+            remember_caller(snapshot, caller)
+        return matrix.role_of(caller["name"], caller["role"])
 
     def _sandbox_advice(self) -> str:
         """What the role may do but its sandbox cannot, which would otherwise end in a bare "read-only" error."""
@@ -115,14 +160,15 @@ class _Check:
         # Gemini CLI's file tools write a new file beside the old one.
         replaces = self._adapter.name == "gemini" and bool(self._event.call and self._event.call.files)
         for touch in self._touches:
-            if touch.deed == "git" and is_within(os.path.realpath(touch.path), self._root):
+            if touch.deed == "git" and self._worktrees.holding(os.path.realpath(touch.path)):
                 return (
                     "Here .git is read-only. Stage and commit in one step with `teamgraph team commit -m MESSAGE "
                     "[PATH]...`. For pushes and branches, ask a person."
                 )
             if touch.deed in ("write", "edit", "delete") and touch.reach != "somewhere":
                 place = places(touch)[0]
-                if is_within(place, self._root) and not _is_writable(place, replaces or touch.deed == "delete"):
+                is_here = self._worktrees.holding(place) == self._root
+                if is_here and not _is_writable(place, replaces or touch.deed == "delete"):
                     return (
                         f"You may change {place}, but your sandbox has it read-only. Pipe its whole new content to "
                         "`teamgraph team put PATH`, or remove it with `teamgraph team put --delete PATH`."
@@ -132,15 +178,21 @@ class _Check:
     def _ask_server(self) -> Reply:
         from teamgraph_hook.guard import server
 
-        if not (questions := server.questions(self._root, self._touches)):
-            return Reply()
-        try:
-            replies, failures = self._session.ask(**questions), self._session.failures
-        except TeamgraphError as error:
-            replies, failures = {}, [error]
-        if refusal := server.objections(self._root, replies):
+        failures: list[TeamgraphError] = []
+
+        def ask(questions: dict[str, Payload]) -> dict[str, Payload]:
+            try:
+                with self._storing():
+                    replies = self._session.ask(**questions)
+            except TeamgraphError as error:
+                failures.append(error)
+                return {}
+            failures.extend(self._session.failures)
+            return replies
+
+        refusal, broken = server.check(self._worktrees, self._touches, ask)
+        if refusal:
             return Reply(refusal=refusal)
-        broken = server.warnings(self._root, replies)
         return Reply(broken and _warning(broken), notice=self._notice(failures[0]) if failures else "")
 
     def _notice(self, failure: TeamgraphError) -> str:
@@ -151,11 +203,23 @@ class _Check:
                 return ""
         return (
             "Teamgraph lets edits through without checking rules and reservations. Paths are still guarded. "
-            f"{redact(failure.message)}"
+            f"{self._full_disk or full_disk_notice() or redact(failure.message)}"
         )
 
     def _call(self, operation: str) -> dict[str, Any]:
-        return self._session.client.call(operation, timeout_s=self._session.time_left_s)
+        with self._storing():
+            return self._session.client.call(operation, timeout_s=self._session.time_left_s)
+
+    @contextlib.contextmanager
+    def _storing(self) -> Iterator[None]:
+        """Raise Unavailable if the disk is full. Even a call may store something, such as a new token."""
+        try:
+            yield
+        except OSError as error:
+            if not (notice := full_disk_notice(error)):
+                raise
+            self._full_disk = notice
+            raise Unavailable(notice) from error
 
     @cached_property
     def _session(self) -> "Session":
@@ -172,9 +236,9 @@ def _warning(broken_rules: str) -> str:
     return block([Section("This change goes against a rule of the team:", [broken_rules])])
 
 
-def _root(start: str) -> str:
+def _root(*starts: str) -> str:
     """The session's checkout. A command can be given any working folder, so the hook's own counts too."""
-    lineages = [_lineage(folder) for folder in (start, os.getcwd())]
+    lineages = [_lineage(folder) for folder in dict.fromkeys((*starts, os.getcwd()))]
     for markers in ((".git", "teamgraph.toml"), ("teamgraph.toml",), (".git",)):
         for folder in (folder for lineage in lineages for folder in lineage):
             if all(os.path.exists(os.path.join(folder, marker)) for marker in markers):
@@ -190,10 +254,10 @@ def _lineage(folder: str) -> list[str]:
     return folders
 
 
-def _declares_roles(root: str) -> bool:
+def _declares_roles(worktrees: Worktrees) -> bool:
     from teamgraph_core.checkout import Checkout
 
-    return bool(Checkout(root, None).policy().get("roles"))
+    return any(Checkout(root, None).policy().get("roles") for root in worktrees.roots)
 
 
 def _is_writable(place: str, needs_its_folder: bool) -> bool:

@@ -3,26 +3,36 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.home import home_folder
-from teamgraph_core.lean import Any
+from teamgraph_core.lean import TYPE_CHECKING, Any
 from teamgraph_hook.guard.matrix import Role, is_within
-from teamgraph_hook.guard.protected import link_itself, protected_paths
+from teamgraph_hook.guard.protected import Protected, link_itself
 from teamgraph_hook.guard.snapshot import Snapshot
 from teamgraph_hook.guard.touches import Touch, files_below
+from teamgraph_hook.guard.worktrees import Worktrees, relative_to
+
+if TYPE_CHECKING:
+    from teamgraph_hook.guard.scratch import Scratch
 
 Loans = Callable[[], list[dict[str, Any]]]
 """Asks the server for the caller's loans."""
 
 
 class Judge:
-    def __init__(self, snapshot: Snapshot, role: Role, loans: Loans) -> None:
+    """Judges each path by the working tree that holds it. With `grants_scratch`, what git ignores is open too."""
+
+    def __init__(self, snapshot: Snapshot, role: Role, loans: Loans, *, grants_scratch: bool) -> None:
+        self.worktrees = Worktrees(snapshot.root)
         self._snapshot = snapshot
         self._matrix = snapshot.matrix
-        self._root = snapshot.root
         self._role = role
         self._loans = loans
+        self._grants_scratch = grants_scratch
+        self._protected: dict[str, Protected] = {}
+        self._scratches: dict[str, Scratch] = {}
 
     def refusal(self, touches: Iterable[Touch]) -> str:
         """Why the first of them that is not allowed is not. Empty if all are."""
@@ -35,62 +45,82 @@ class Judge:
         if touch.deed == "git":
             return self._git_refusal(touch)
         for place in places(touch):
-            if refusal := self._protection(touch, place) or self._by_matrix(touch, place):
+            holder = self.worktrees.holding(place)
+            roots = [*filter(None, [holder]), *(self.worktrees.below(place) if touch.reach != "file" else [])]
+            refusals = chain(
+                (self._protection(touch, place, root) for root in dict.fromkeys([*roots, self._snapshot.root])),
+                (self._by_matrix(touch, place, root) for root in roots),
+            )
+            if refusal := next(filter(None, refusals), ""):
                 return refusal
         return ""
 
     def _git_refusal(self, touch: Touch) -> str:
-        is_elsewhere = touch.reach == "file" and not is_within(os.path.realpath(touch.path), self._root)
+        is_elsewhere = touch.reach == "file" and not self.worktrees.holding(os.path.realpath(touch.path))
         if self._role.orchestrator or self._role.is_unrestricted or is_elsewhere:
             return ""
         ask = " or ".join(self._matrix.orchestrators()) or "a person"
         return f"The role {self._role.name} uses git only to look. Ask {ask} to stage, commit or change branches."
 
-    def _protection(self, touch: Touch, place: str) -> str:
+    def _protection(self, touch: Touch, place: str, root: str) -> str:
         if touch.deed == "read":
             state = os.path.realpath(home_folder())
             is_secret = is_within(place, state) and not is_within(place, f"{state}/logs")
             return f"{place} is Teamgraph's own state, with tokens in it. No agent may read it." if is_secret else ""
-        for path, what in self._protected.items():
-            reaches_it = touch.reach == "tree" and is_within(path, place) and os.path.lexists(path)
-            # Putting a link or unknown files in the place of `.claude` would replace what is in it.
-            is_its_folder = place == os.path.dirname(path) and os.path.basename(place).startswith(".")
-            if (
-                is_within(place, path)
-                or reaches_it
-                or (is_its_folder and touch.deed == "write" and place != self._root)
-            ):
-                return f"{self._shown(path)} holds {what}, which no agent may change. Ask a person."
-        return ""
+        if root not in self._protected:
+            self._protected[root] = Protected(self._snapshot, root)
+        return self._protected[root].refusal(touch, place)
 
-    def _by_matrix(self, touch: Touch, place: str) -> str:
-        encloses_root = touch.reach != "file" and is_within(self._root, place)
-        if not (encloses_root or is_within(place, self._root)):
-            return ""
-        path = "" if encloses_root else place[len(self._root) + 1 :]
+    def _by_matrix(self, touch: Touch, place: str, root: str) -> str:
+        path = relative_to(root, place)
         if touch.deed == "mkdir":
             is_allowed = os.path.isdir(place) or self._any_role(lambda role: role.may_create_below(path))
-            return "" if is_allowed else self._denial("create", path)
+            return "" if is_allowed or self._is_free_folder(root, path) else self._denial("create", path)
         verbs = _verbs(touch, place)
         if touch.reach == "somewhere" or (touch.reach == "tree" and os.path.isdir(place) and not os.path.islink(place)):
-            return self._folder_refusal(touch, verbs, path)
-        return self._file_refusal(verbs[0], path)
+            return self._folder_refusal(touch, verbs, root, path)
+        return self._file_refusal(verbs[0], root, path)
 
-    def _folder_refusal(self, touch: Touch, verbs: list[str], folder: str) -> str:
+    def _folder_refusal(self, touch: Touch, verbs: list[str], root: str, folder: str) -> str:
         if self._any_role(lambda role: all(role.may_throughout(verb, folder) for verb in verbs)):
             return ""
-        files = files_below(os.path.join(self._root, folder)) if touch.reach == "tree" else None
-        if files is None:
-            verb, role = verbs[0], self._role
-            return (
-                f"It cannot be told which files this would {verb} in {folder or 'the repository'}, and the role "
-                f"{role.name} may {verb}: {role.summary(verb)}. Name the files, or a narrower folder."
-            )
-        paths = [os.path.join(folder, file) for file in files] or [folder]
-        return next(filter(None, (self._file_refusal(verbs[0], path) for path in paths)), "")
+        verb, role, place = verbs[0], self._role, os.path.normpath(os.path.join(root, folder))
+        files = files_below(place, skipping=self.worktrees.below(place)) if touch.reach == "tree" else None
+        if files is not None:
+            paths = [os.path.join(folder, file) for file in files] or [folder]
+            return next(filter(None, (self._file_refusal(verb, root, path) for path in paths)), "")
+        scratch = self._scratch(verb, root)
+        if scratch and scratch.has_all_in(folder) and ("create" not in verbs or scratch.has_new_folder(folder)):
+            return ""
+        return (
+            f"It cannot be told which files this would {verb} in {folder or 'the repository'}, and the role "
+            f"{role.name} may {verb}: {role.summary(verb)}. Name the files, or a narrower folder."
+        )
 
-    def _file_refusal(self, verb: str, path: str) -> str:
-        return "" if self._any_role(lambda role: role.may(verb, path)) else self._denial(verb, path)
+    def _file_refusal(self, verb: str, root: str, path: str) -> str:
+        if self._any_role(lambda role: role.may(verb, path)):
+            return ""
+        if (scratch := self._scratch(verb, root)) and scratch.has(path):
+            return ""
+        if verb == "delete" and _holds_nothing(os.path.join(root, path)) and self._is_free_folder(root, path):
+            return ""
+        return self._denial(verb, path)
+
+    def _is_free_folder(self, root: str, path: str) -> bool:
+        """Tell whether anyone may make or remove an empty folder here. Git does not see one."""
+        if not self._grants_scratch or is_within(path, ".git"):
+            return False
+        scratch = self._scratch("create", root)
+        return not self._matrix.is_assigned(path) or bool(scratch and scratch.has_new_folder(path))
+
+    def _scratch(self, verb: str, root: str) -> "Scratch | None":
+        if verb == "read" or not self._grants_scratch:
+            return None
+        from teamgraph_hook.guard.scratch import Scratch  # Late, because a role's own paths need none of it.
+
+        if root not in self._scratches:
+            self._scratches[root] = Scratch(root, self._matrix, self._role)
+        return self._scratches[root]
 
     def _any_role(self, allows: Callable[[Role], bool]) -> bool:
         return allows(self._role) or any(map(allows, self._borrowed))
@@ -101,13 +131,6 @@ class Judge:
         if owners and role.orchestrator:
             advice += f" If {owners[0]} is offline, borrow its paths: `teamgraph team borrow {owners[0]} --reason WHY`."
         return f"The role {role.name} may not {verb} {path}. It may {verb}: {role.summary(verb)}. {advice}"
-
-    def _shown(self, path: str) -> str:
-        return path.removeprefix(f"{self._root}/")
-
-    @cached_property
-    def _protected(self) -> dict[str, str]:
-        return protected_paths(self._snapshot)
 
     @cached_property
     def _borrowed(self) -> list[Role]:
@@ -125,6 +148,10 @@ def places(touch: Touch) -> list[str]:
         return [link_itself(touch.path)]
     real = os.path.realpath(touch.path)
     return [real] if touch.deed == "read" else list(dict.fromkeys([real, link_itself(touch.path)]))
+
+
+def _holds_nothing(place: str) -> bool:
+    return not os.path.lexists(place) or (os.path.isdir(place) and not os.path.islink(place) and not os.listdir(place))
 
 
 def _verbs(touch: Touch, place: str) -> list[str]:

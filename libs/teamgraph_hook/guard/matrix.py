@@ -3,7 +3,7 @@
 import sys
 
 from teamgraph_core.lean import Any
-from teamgraph_core.paths import matches, may_match_below, selected
+from teamgraph_core.paths import matches, may_match_below, nfc, selected
 
 MEMBER = "member"
 CHANGES = ("create", "modify", "delete")
@@ -14,7 +14,7 @@ _IGNORES_CASE = sys.platform == "darwin"
 
 def is_within(path: str, folder: str) -> bool:
     """Whether a path is the folder, or lies below it."""
-    return not folder or _spelling(f"{path}/").startswith(_spelling(folder.rstrip("/") + "/"))
+    return not folder or spelling(f"{path}/").startswith(spelling(folder.rstrip("/") + "/"))
 
 
 class Role:
@@ -31,17 +31,17 @@ class Role:
         return all(self.may_throughout(verb, "") for verb in CHANGES)
 
     def may(self, verb: str, path: str) -> bool:
-        return self._owns(path) or selected(_spelling(path), map(_spelling, self.globs[verb]))
+        return self._owns(path) or selected(spelling(path), map(spelling, self.globs[verb]))
 
     def may_throughout(self, verb: str, folder: str) -> bool:
         """Whether it may do this to any path below the folder, whatever its name."""
         if self._owns(folder):
             return True
-        for glob in map(_spelling, reversed(self.globs[verb])):
+        for glob in map(spelling, reversed(self.globs[verb])):
             if glob.startswith("!"):
-                if may_match_below(_spelling(folder), glob[1:]):
+                if may_match_below(spelling(folder), glob[1:]):
                     return False
-            elif matches(_spelling(folder), glob):
+            elif matches(spelling(folder), glob):
                 return True
         return False
 
@@ -71,10 +71,16 @@ class Matrix:
 
     def role_of(self, agent: str, requested: str | None = None) -> Role:
         """As the server decides it. A role that the policy no longer has grants nothing."""
-        # `member` is what any agent was before its role existed, so it counts as no request.
-        requested = None if requested == MEMBER else requested
         name = self._agents.get(agent, {}).get("role") or requested or (agent if agent in self.roles else MEMBER)
         return self.roles.get(name) or Role(name, {"paths": {verb: [] for verb in VERBS}})
+
+    def declares_role_of(self, agent: str) -> bool:
+        return bool(self._agents.get(agent, {}).get("role"))
+
+    def is_assigned(self, path: str) -> bool:
+        """Tell whether a path is some role's own. A role that may change everything owns nothing in particular."""
+        roles = (role for role in self.roles.values() if not role.is_unrestricted)
+        return any(role.may(verb, path) for role in roles for verb in CHANGES)
 
     def who_may(self, verb: str, path: str) -> list[str]:
         return [agent for agent in self._agents if self.role_of(agent).may(verb, path)]
@@ -83,5 +89,6 @@ class Matrix:
         return [agent for agent in self._agents if self.role_of(agent).orchestrator]
 
 
-def _spelling(path: str) -> str:
-    return path.casefold() if _IGNORES_CASE else path
+def spelling(path: str) -> str:
+    """Return the form in which paths are compared."""
+    return nfc(path).casefold() if _IGNORES_CASE else nfc(path)

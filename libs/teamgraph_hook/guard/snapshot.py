@@ -26,6 +26,7 @@ class Snapshot:
         self.matrix = Matrix(content)
         self.git_paths: list[str] = content["git_paths"]
         """Where git keeps this checkout's hooks and settings, which can be anywhere."""
+        self._content = content
         self.age_s: float = time.time() - content["time"]
 
     @classmethod
@@ -44,7 +45,15 @@ class Snapshot:
     @classmethod
     def save(cls, checkout: "Checkout", project: dict[str, Any]) -> "Snapshot":
         """Keep the policy of a `project_get` reply, if a person has applied one."""
-        root, policy = checkout.folder, project["policy"]
+        snapshot = cls.of(checkout, project["policy"])
+        if project.get("applied"):
+            snapshot.keep()
+        return snapshot
+
+    @classmethod
+    def of(cls, checkout: "Checkout", policy: dict[str, Any]) -> "Snapshot":
+        """Make one without storing it."""
+        root = checkout.folder
         found = checkout.git("rev-parse", "--git-path", "hooks", "--git-path", "config").splitlines()
         content = {
             "format": _FORMAT,
@@ -54,20 +63,26 @@ class Snapshot:
             "agents": policy["agents"],
             "git_paths": [os.path.normpath(os.path.join(root, path)) for path in found if path != os.devnull],
         }
-        if project.get("applied"):
-            _write(root, _POLICY, content)
         return cls(root, content)
+
+    def keep(self) -> None:
+        _write(self.root, _POLICY, self._content)
 
 
 def known_caller(root: str) -> dict[str, Any]:
-    """The `name` and `role` that the server last gave for whoever this environment stands for, if it has."""
+    """Return what the server last said of whoever this environment stands for, if it has.
+
+    That is the `name`, the `role`, and the `default_role` that the policy then gave to an agent of that name.
+    """
     return _read(root, _caller_file(_credential()))
 
 
-def remember_caller(root: str, caller: dict[str, Any], agent: str = "") -> None:
+def remember_caller(snapshot: Snapshot, caller: dict[str, Any], agent: str = "") -> None:
     """Keep a `whoami` reply, for an agent or else for whoever this environment stands for."""
     if credential := agent or _credential():
-        _write(root, _caller_file(credential), {"name": caller["name"], "role": caller["role"]})
+        default_role = snapshot.matrix.role_of(caller["name"]).name
+        known = {"name": caller["name"], "role": caller["role"], "default_role": default_role}
+        _write(snapshot.root, _caller_file(credential), known)
 
 
 def _credential() -> str:

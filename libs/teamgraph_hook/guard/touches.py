@@ -1,6 +1,8 @@
 """What a tool call would do, as far as can be told before it runs."""
 
 import os
+from collections.abc import Container, Iterator
+from itertools import islice
 
 from teamgraph_core.lean import Literal, NamedTuple
 
@@ -28,13 +30,18 @@ class Touch(NamedTuple):
         return self.deed in ("write", "edit", "delete", "mkdir")
 
 
-def files_below(folder: str) -> list[str] | None:
-    """Relative to the folder, or None if there are too many. An empty folder and a link each count as a file."""
-    found: list[str] = []
+def files_below(folder: str, skipping: Container[str] = ()) -> list[str] | None:
+    """List what `walk` finds, or return None if that is too much."""
+    found = list(islice(walk(folder, skipping), MOST_FILES + 1))
+    return None if len(found) > MOST_FILES else found
+
+
+def walk(folder: str, skipping: Container[str] = ()) -> Iterator[str]:
+    """Yield a folder's files, relative to it. An empty folder and a link each count as a file."""
     for parent, folders, files in os.walk(folder):
+        inside = "" if parent == folder else os.path.relpath(parent, folder)
+        if inside and not (folders or files):
+            yield inside
         links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
-        names = [*files, *links] if folders or files else [""]
-        found += [os.path.relpath(os.path.join(parent, name), folder) for name in names]
-        if len(found) > MOST_FILES:
-            return None
-    return [path for path in found if path != "."]
+        yield from (os.path.join(inside, name) for name in (*files, *links))
+        folders[:] = [name for name in folders if os.path.join(parent, name) not in skipping]

@@ -66,7 +66,8 @@ def check(transaction: Transaction, editor: str, paths: list[str]) -> ReservedPa
     others = [each for each in in_force(transaction) if each.holder != editor]
     found = ((path, next((each for each in others if touches(path, each.path)), None)) for path in paths)
     conflicts = [ReservedPath(path=path, reservation=reservation) for path, reservation in found if reservation]
-    return ReservedPaths(conflicts=conflicts, refusal=_refusal(conflicts) if conflicts else None)
+    refusal = _refusal(conflicts) if conflicts else None
+    return ReservedPaths(conflicts=conflicts, refusal=refusal, globs=[each.path for each in others] or None)
 
 
 def lapse(transaction: Transaction, crew: Crew) -> None:

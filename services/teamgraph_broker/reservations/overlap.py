@@ -4,13 +4,18 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
-from teamgraph_core.paths import glob_parts, matches
+from teamgraph_core.paths import expand_braces, glob_parts, matches, nfc
 
 _TOKEN = re.compile(r"\[.[^\]]*\]|.", re.DOTALL)
 _HAS_EXTENSION = re.compile(r".+\.[^*]+")
 
 
 def overlap(first: str, second: str) -> bool:
+    """Tell whether some file could match both globs."""
+    return any(_overlap(left, right) for left in expand_braces(nfc(first)) for right in expand_braces(nfc(second)))
+
+
+def _overlap(first: str, second: str) -> bool:
     """A name with an extension is taken for a file, unless the other glob spells it out as a folder."""
     if first.startswith(f"{second}/") or second.startswith(f"{first}/"):
         return True
@@ -19,7 +24,7 @@ def overlap(first: str, second: str) -> bool:
 
 def touches(path: str, glob: str) -> bool:
     """Whether changing a real file or folder changes something that the glob selects."""
-    return matches(path, glob) or glob.startswith(f"{path}/")
+    return matches(path, glob) or any(each.startswith(f"{nfc(path)}/") for each in expand_braces(nfc(glob)))
 
 
 def _names(glob: str) -> list[str]:

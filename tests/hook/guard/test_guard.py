@@ -1,10 +1,14 @@
 """The real hook program: where its policy comes from, what it asks the server, and what it does without one."""
 
+import errno
 import socket
 
 import pytest
 
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
+from teamgraph_hook.clients import adapter_for
+from teamgraph_hook.events import Moment
+from teamgraph_hook.guard.hook import guard
 from tests.support.deployment import free_port
 from tests.support.hooks import HookSession
 from tests.support.knowledge import own_knowledge, rule
@@ -82,6 +86,44 @@ def test_a_file_that_a_teammate_has_reserved_is_denied(shop):
     assert not denial(shop, "dev", "Write", file_path="src/till.py")
 
 
+def test_a_recursive_delete_meets_the_reservations_of_the_files_inside_in_any_worktree(shop):
+    shop.git("worktree", "add", ".claude/worktrees/fix")
+    shop.write({"src/data/rates.csv": "", "src/__pycache__/cart.py": ""})
+    shop.agent("dev2", role="dev").file_reserve(paths=["*.{py,pyi}"])
+
+    for command in ("rm -r src", "mv src /tmp/old", "git rm -r src", "cd .claude/worktrees/fix && rm -r src"):
+        assert "src/cart.py is reserved by dev2" in denial(shop, "dev", "Bash", command=command)
+    assert not denial(shop, "dev", "Bash", command="rm -r src/data src/__pycache__")
+
+
+def test_an_undeclared_agent_that_is_named_like_a_role_has_the_role_of_its_token(deployment):
+    shop = team_project(deployment, '[roles.intern.paths]\nmodify = ["docs"]')
+    token = {"TEAMGRAPH_TOKEN": shop.agent("intern", role="member").token}
+
+    assert not denial(shop, "", "Write", token, file_path="src/cart.py")
+    assert not denial(shop, "", "Write", token | nowhere(), file_path="src/cart.py")
+    assert "The role intern may not" in denial(shop, "intern", "Write", file_path="src/cart.py")
+
+
+def test_on_a_full_disk_the_policy_holds_and_space_can_be_freed(shop, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def reply(command):
+        adapter, payload = adapter_for("claude"), {"cwd": str(shop.root), "tool_name": "Bash"}
+        return guard(adapter, adapter.read(Moment.BEFORE_TOOL, payload | {"tool_input": {"command": command}}))
+
+    for name, value in {**shop.deployment.client_settings, "TEAMGRAPH_TOKEN": shop.agent("dev").token}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.setattr("teamgraph_core.state_files.write_private", fail)
+
+    freeing = reply("rm -r tests")
+
+    assert (freeing.refusal, "is full" in freeing.notice) == ("", True)
+    assert "Ask doc" in reply("rm -r docs").refusal
+
+
 def test_an_edit_that_breaks_a_gate_is_denied_and_one_that_breaks_a_lesser_rule_is_warned(shop):
     with own_knowledge(shop.deployment):
         rule(shop.owner, "No floats for money", times=3, paths=["src"], forbid=r"TOTAL = \d+\.\d")
@@ -91,6 +133,10 @@ def test_an_edit_that_breaks_a_gate_is_denied_and_one_that_breaks_a_lesser_rule_
         assert "No floats for money" in denial(shop, "dev", "Edit", **edit, new_string="0.5")
         assert "No floats" in denial(shop, "dev", "Bash", command="cat > src/till.py <<END\nTOTAL = 1.5\nEND")
         assert not denial(shop, "dev", "Edit", **edit, new_string="5")
+        shop.git("worktree", "add", ".claude/worktrees/fix")
+        assert "No floats" in denial(
+            shop, "dev", "Write", file_path=".claude/worktrees/fix/src/a.py", content="TOTAL = 1.5"
+        )
         printing = {"tool_name": "Edit", "tool_input": edit | {"new_string": "print(0)"}}
         assert "Log instead of printing" in HookSession(shop).context("PreToolUse", **printing)
 

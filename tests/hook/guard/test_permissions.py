@@ -20,6 +20,7 @@ def shop(deployment):
     project = team_project(deployment, MORE_ROLES)
     project.write({"secrets/key.pem": "", "src/till.py": "", "handoff/rev/old.md": "", ".claude/settings.json": "{}"})
     project.write({"handoff/rev/fix.diff": "--- a/src/cart.py\n+++ b/src/cart.py\n@@ -1 +1 @@\n-a\n+b\n"})
+    project.write({"src/cart.py": "TOTAL = 0  # Not committed.\n"})
     (project.root / "handoff/rev/code").symlink_to("../../src")
     (project.root / "handoff/rev/cart").symlink_to("../../src/cart.py")
     (project.root / "src/policy").symlink_to("../teamgraph.toml")

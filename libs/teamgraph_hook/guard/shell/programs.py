@@ -1,9 +1,8 @@
 """Which program does what. One that is not listed is taken to read the files that it names, and to change none."""
 
-import os
 from collections.abc import Callable
 
-from teamgraph_hook.guard.shell import file_programs, git, teamgraph
+from teamgraph_hook.guard.shell import file_programs, find, git, teamgraph
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 
@@ -21,7 +20,6 @@ _WRAPPERS = {
 }
 """Programs that run another, with their options that take a value."""
 _READ_NO_FILE = {"echo", "printf", "test", "[", "ls", "stat", "du", "basename", "dirname", "realpath", "which", "true"}
-_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def read_program(run: Invocation) -> None:
@@ -70,22 +68,6 @@ def _xargs(run: Invocation) -> None:
         _run(run, [*options.operands, UNKNOWN])
 
 
-def _find(run: Invocation) -> None:
-    words = [word for word in run.arguments if word not in ("-H", "-L", "-P")]
-    count = next((at for at, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
-    for start in words[:count] or ["."]:
-        found = os.path.join(start, UNKNOWN) if os.path.isdir(run.place(start)) else start
-        if "-delete" in words:
-            run.touch("delete", [found])
-        for at, word in enumerate(words):
-            if word in _FIND_ACTIONS:
-                end = next((end for end in range(at, len(words)) if words[end] in (";", "+")), len(words))
-                command = [each.replace("{}", run.place(found)) for each in words[at + 1 : end]]
-                _run(run, command, found if word.endswith("dir") else "")
-            elif word in ("-fprint", "-fprint0", "-fprintf", "-fls"):
-                run.touch("write", words[at + 1 : at + 2])
-
-
 def _runner(run: Invocation) -> None:
     """`uv run` and its like."""
     if run.arguments[:1] in (["run"], ["exec"]):
@@ -106,7 +88,7 @@ _PROGRAMS: dict[str, Callable[[Invocation], None]] = {
     "env": _env,
     "python": _python,
     "xargs": _xargs,
-    "find": _find,
+    "find": lambda run: find.read_find(run, _run),
     "git": git.read_git,
     **dict.fromkeys(("teamgraph", "teamgraph_cli"), teamgraph.read_teamgraph),  # The second, after `uv run -m`.
 }

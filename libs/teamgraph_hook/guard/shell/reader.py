@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from teamgraph_core.lean import NamedTuple
 from teamgraph_hook.guard.shell import expansion
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
-from teamgraph_hook.guard.shell.git import top_of
+from teamgraph_hook.guard.shell.find import as_one_command
+from teamgraph_hook.guard.shell.git_files import top_of
 from teamgraph_hook.guard.shell.invocation import Invocation, Notes
 from teamgraph_hook.guard.shell.programs import read_program
 from teamgraph_hook.guard.shell.scanner import Part, Redirect, Unreadable, Word
@@ -89,11 +90,24 @@ class _Reader:
             return outcome
         if node.kind == "subshell":
             self._run(node.children[0], worlds)
+        elif node.kind == "find-xargs":
+            self._find_into_xargs(node, world)
         elif node.kind == "function":
             self._functions[node.name] = node.children[0]
         else:
             worlds = self._repeat(node, world)
         return worlds, worlds
+
+    def _find_into_xargs(self, node: Node, world: World) -> None:
+        finder, runner = (self._fields(stage.words, world) for stage in node.children)
+        joined = as_one_command(finder, runner)
+        for stage in node.children:
+            if joined:
+                self._redirect(stage.redirects, world)
+            else:
+                self._run(stage, [world])
+        if joined:
+            self._program(joined, None, world, {})
 
     def _branch(self, node: Node, world: World) -> Outcome:
         good, bad = self._run(node.children[0], [world])

@@ -13,6 +13,7 @@ class Node:
     - `simple`: its `words`.
     - `sequence`, `subshell` or `not`: of its `children`.
     - `and`, `or`: two children.
+    - `find-xargs`: a pipeline of those two simple commands.
     - `if`: a condition, and what runs when it holds and when it does not.
     - `while`: a condition and a body. `case`: its branches. Their `words` are only expanded.
     - `for`: a body, run with `name` set to each of the `words`. `function`: a body, called `name`.
@@ -75,6 +76,9 @@ class Parser(Scanner[Node]):
         while not self.sees("||") and self.take("|&", "|"):
             self.skip_lines()
             stages.append(self._command())
+        programs = [stage.words[0][0].text if stage.kind == "simple" and stage.words else "" for stage in stages]
+        if programs == ["find", "xargs"]:
+            return Node("find-xargs", *stages)
         return stages[0] if len(stages) == 1 else Node("sequence", *(Node("subshell", stage) for stage in stages))
 
     def _command(self) -> Node:
