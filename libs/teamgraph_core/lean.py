@@ -57,9 +57,16 @@ def import_module(name: str) -> Any:
 
 
 def sha256_hex(data: bytes) -> str:
-    """With the interpreter's own implementation where it has one, since `hashlib` loads OpenSSL."""
+    return str(_hashes("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256(data).hexdigest())
+
+
+def sha1_hex(data: bytes) -> str:
+    return str(_hashes("_sha1").sha1(data, usedforsecurity=False).hexdigest())
+
+
+def _hashes(module: str) -> Any:
+    """Import the interpreter's own implementation where it has one, since `hashlib` loads OpenSSL."""
     try:
-        hashes = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+        return import_module(module)
     except ImportError:
-        hashes = import_module("hashlib")
-    return str(hashes.sha256(data).hexdigest())
+        return import_module("hashlib")

@@ -51,7 +51,7 @@ def wait_for_mail(adapter: Adapter, read_event: ReadEvent) -> int:
     with contextlib.suppress(Exception):
         if adapter.can_wake() and (event := read_event()):
             session = Session(adapter, event, time.monotonic())
-            return wait_and_wake(adapter, session.record, session.checkout, session.agent, client_process().key)
+            return wait_and_wake(adapter, session.record, session.home, session.agent, client_process().key)
     return 0
 
 
@@ -68,5 +68,15 @@ def _handle(session: Session, offer: Callable[[Reply], None]) -> None:
         from teamgraph_hook import outage
 
         offer(reply._replace(notice=outage.attend_to(session)))
+    elif session.event.moment in (Moment.START, Moment.PROMPT) and (notice := _set_aside_notice(session)):
+        offer(reply._replace(notice=notice))
     if session.event.moment is Moment.PROMPT:
         background.start_worker(session)  # Last, because a starting process would slow the search down.
+
+
+def _set_aside_notice(session: Session) -> str:
+    """Tell the person, once a session, of captured records that the deployment would not take."""
+    count = background.spool_of(session).count_set_aside()
+    if not count or not session.record.first_time("notices", ["set aside"]):
+        return ""
+    return f"Teamgraph set aside captured records that kept failing ({count:,}). `teamgraph doctor` says more."

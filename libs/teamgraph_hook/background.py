@@ -3,9 +3,10 @@
 import contextlib
 import os
 import sys
+from collections.abc import Sequence
 
+from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Busy
-from teamgraph_core.lean import Any
 from teamgraph_core.locks import is_held
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.events import Moment, Payload
@@ -18,18 +19,20 @@ def spool_of(session: Session) -> Spool:
     return Spool(session.record.folder, session.identity)
 
 
-def add_job(session: Session, kind: str, **details: Any) -> None:
-    spool_of(session).add(kind, {"session": session.event.session, "root": session.checkout.folder, **details})
+def add_index_job(session: Session, checkout: Checkout, paths: Sequence[str] = (), *, everything: bool = False) -> str:
+    """Have these paths indexed, with whatever else changed in the checkout. Return the job's file."""
+    job = {"session": session.event.session, "root": checkout.folder, "paths": paths, "everything": everything}
+    return spool_of(session).add("index", job)
 
 
-def add_activity(session: Session, activity: Payload) -> None:
+def add_activity(session: Session, checkout: Checkout, activity: Payload) -> None:
     with contextlib.suppress(Busy):
-        spool_of(session).add_call("activity", "activity_record", activity)
+        spool_of(session).add_call("activity", "activity_record", activity, checkout.folder)
 
 
 def queue(session: Session, kind: str) -> None:
     """Put a job on disk, and have it done."""
-    add_job(session, kind)
+    spool_of(session).add(kind, {"session": session.event.session, "root": session.checkout.folder})
     start_worker(session)
 
 
@@ -54,4 +57,4 @@ def _start(session: Session, role: str) -> None:
     worker = [sys.executable, "-P", "-m", "teamgraph_hook.worker"]
     arguments = [role, session.adapter.name, session.event.session, client_process().key]
     environment = os.environ | {"TEAMGRAPH_URL": session.url, "TEAMGRAPH_AGENT": session.agent}
-    detach([*worker, *arguments], environment, session.checkout.folder)
+    detach([*worker, *arguments], environment, session.home.folder)

@@ -15,6 +15,7 @@ _OUR_TAG = rf"(?i)(<|&lt;)(?=\s*/?\s*{TAG})"
 _WRAPPERS = f"{TAG}|hook_context|session_context|system-reminder"
 _OPENING = rf"(?:<|&lt;)({_WRAPPERS})(?:>|&gt;)(\r?\n)?"
 _ROOM_FOR_COUNT = 40
+_ROOM_FOR_HEADING = 300
 _MAIL_PREVIEW = 300
 
 
@@ -25,21 +26,29 @@ class Section(NamedTuple):
 
 def block(sections: Iterable[Section], budget: int = LONGEST) -> str:
     """Earlier sections and entries come first when not all fit, and the number left out is stated."""
+    return fitted_block(sections, budget)[0]
+
+
+def fitted_block(sections: Iterable[Section], budget: int = LONGEST) -> tuple[str, set[str]]:
+    """Return the block, and the entries that it had no room for."""
     room = min(budget, LONGEST) - len(f"<{TAG}>\n\n</{TAG}>") - _ROOM_FOR_COUNT
+    # An entry that no block has room for would wait for ever.
+    longest = room - _ROOM_FOR_HEADING
     lines: list[str] = []
-    omitted = 0
+    omitted: set[str] = set()
     for heading, entries in sections:
         for entry in filter(None, entries):
-            text = f"{heading}\n{entry}" if heading else entry
+            cut = f"{entry[:longest]}…" if len(entry) > longest > 0 else entry
+            text = f"{heading}\n{cut}" if heading else cut
             if len(text) < room:
                 lines.append(text)
                 room, heading = room - len(text) - 1, ""
             else:
-                omitted += 1
+                omitted.add(entry)
     if omitted:
-        lines.append(f"({omitted} more left out for space.)")
+        lines.append(f"({len(omitted)} more left out for space.)")
     body = "\n".join(lines)
-    return body and f"<{TAG}>\n{re.sub(_OUR_TAG, '‹', body)}\n</{TAG}>"
+    return body and f"<{TAG}>\n{re.sub(_OUR_TAG, '‹', body)}\n</{TAG}>", omitted
 
 
 def without_injected(text: str) -> str:
@@ -64,6 +73,12 @@ def without_injected(text: str) -> str:
 
 def sections_of(briefing: Payload) -> list[Section]:
     return [Section(each["heading"], list(map(quoted, each["entries"]))) for each in briefing.get("sections", [])]
+
+
+def entries_by_id(briefing: Payload) -> dict[str, str]:
+    """Pair a briefing's entries with their ids. The count of those that it left out comes last, and has none."""
+    entries = (entry for section in sections_of(briefing) for entry in section.entries)
+    return dict(zip(briefing.get("ids", []), entries, strict=False))
 
 
 def hit_entry(hit: Payload) -> str:

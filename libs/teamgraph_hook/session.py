@@ -3,10 +3,10 @@
 import _thread
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.checkout import Checkout, find_checkout
 from teamgraph_core.client import Client
 from teamgraph_core.credentials import connect, given_agent, given_token, is_named, server_url
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
@@ -15,6 +15,7 @@ from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Payload
 from teamgraph_hook.records import SessionRecord, State, sessions_folder
+from teamgraph_hook.worktrees import worktree_of
 
 
 class Session:
@@ -24,9 +25,12 @@ class Session:
         self.adapter = adapter
         self.event = event
         self.deadline = deadline
-        self.checkout = find_checkout(os.environ.get(adapter.folder_variable) or event.cwd)
+        self.home = find_checkout(os.environ.get(adapter.folder_variable) or event.cwd)
+        """Where the session began. It decides the project, and so the session's agent, mail and record."""
+        self.checkout = worktree_of(event.cwd, self.home) or self.home
+        """The worktree that the session is in now."""
         self.url = server_url()
-        self.project = self.checkout.project_id()
+        self.project = self.home.project_id()
         self.record = SessionRecord(sessions_folder(self.url, self.project), event.session)
         self.failures: list[TeamgraphError] = []
 
@@ -55,13 +59,21 @@ class Session:
 
     def ask(self, **calls: Mapping[str, Any]) -> dict[str, Payload]:
         """Call operations side by side. Those that fail, or miss the deadline, are left out and noted in `failures`."""
+        return self.ask_in(self.checkout, calls)
+
+    def ask_in(
+        self, checkout: Checkout, calls: Mapping[str, Mapping[str, Any]], *, optional: bool = False
+    ) -> dict[str, Payload]:
+        """Ask from any of the project's worktrees. The failures of `optional` calls are not noted."""
         replies: dict[str, Payload] = {}
+        failures = [] if optional else self.failures
         if not calls:
             return replies
         try:
-            client = self.client
+            is_here = checkout == self.checkout
+            client = self.client if is_here else connect(checkout, self.agent, timeout_s=self.time_left_s)
         except TeamgraphError as error:
-            self.failures.append(error)
+            failures.append(error)
             return replies
 
         def call(operation: str) -> None:
@@ -70,10 +82,10 @@ class Session:
             except (Forbidden, Invalid, NotFound):
                 pass  # Memory is on, and has nothing for us: the role lacks a toolset, say, or a file is not indexed.
             except TeamgraphError as error:
-                self.failures.append(error)
+                failures.append(error)
 
         if not run_side_by_side([partial(call, operation) for operation in calls], self.deadline):
-            self.failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
+            failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
         return dict(replies)
 
     def particulars(self, status: str) -> State:
@@ -81,19 +93,12 @@ class Session:
         known = {"client": self.adapter.name, "identity": self.identity, "status": status, "seen": time.time()}
         optional: State = {
             "agent": self.agent,
+            "root": self.checkout.folder,
             "transcript": self.event.transcript,
             "asked_capture": mode_from_environment(),
             "had_turn": status == "busy",
         }
         return known | {name: value for name, value in optional.items() if value}
-
-    def in_repository(self, paths: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(self.relative, paths))))
-
-    def relative(self, path: str) -> str | None:
-        """A path as the repository knows it, or None for one outside it."""
-        resolved, top = os.path.realpath(path), os.path.join(self.checkout.folder, "")
-        return resolved.removeprefix(top) if resolved.startswith(top) else None
 
 
 def identity_of(agent: str) -> str:
@@ -102,16 +107,21 @@ def identity_of(agent: str) -> str:
 
 
 def run_side_by_side(works: list[Callable[[], None]], until: float) -> bool:
-    """Whether all ended in time. Those that did not are abandoned. `threading` would take a millisecond to import."""
+    """Return whether all ended in time. Those that did not are abandoned."""
+    locks = list(map(start_thread, works))
+    return all(running.acquire(timeout=max(0, until - time.monotonic())) for running in locks)
 
-    def run(work: Callable[[], None], running: _thread.LockType) -> None:
+
+def start_thread(work: Callable[[], None]) -> _thread.LockType:
+    """Return a lock that is held until the work ends. `threading` would take a millisecond to import."""
+
+    def run() -> None:
         try:
             work()
         finally:
             running.release()
 
-    locks = [_thread.allocate_lock() for _ in works]
-    for work, running in zip(works, locks, strict=True):
-        running.acquire()
-        _thread.start_new_thread(run, (work, running))
-    return all(running.acquire(timeout=max(0, until - time.monotonic())) for running in locks)
+    running = _thread.allocate_lock()
+    running.acquire()
+    _thread.start_new_thread(run, ())
+    return running

@@ -1,19 +1,40 @@
-"""The files that a shell command shows, for clients whose agents read with `cat` and `sed`."""
+"""The files that a shell command shows, for clients whose agents read with `cat` and `sed`, and the places it names."""
 
+import os
 import re
 
 from teamgraph_hook.patches import absolute
 
 _VIEWERS = ("cat", "sed", "nl", "head", "tail", "bat", "less")
-_VIEWING = rf"(?:^|[;&|\n(])\s*(?:{'|'.join(_VIEWERS)})\s([^;&|\n<>)]*)"
-_WORD = r"""'([^']*)'|"([^"]*)"|(\S+)"""
+_COMMAND = rf"(?:^|[;&|\n(])\s*({'|'.join(_VIEWERS)}|cd|pushd)\s([^;&|\n<>)]*)"
+_WORD = r"""'([^']*)'|"([^"]*)"|([^\s;&|<>()=]+)"""
 _LONGEST_COMMAND = 4000
+_MOST_NAMED = 20
 
 
 def viewed_paths(command: str, cwd: str) -> list[str]:
-    """Every argument of a viewer that may be a path. Which of them are files is for the caller to find out."""
+    """List the files that are given to a viewer, following `cd`."""
     if not any(viewer in command for viewer in _VIEWERS):
         return []  # Without compiling a pattern.
-    viewings = re.findall(_VIEWING, command[:_LONGEST_COMMAND])
-    words = ("".join(word) for arguments in viewings for word in re.findall(_WORD, arguments))
-    return [absolute(word, cwd) for word in words if word and not word.startswith("-") and "\0" not in word]
+    folder, viewed = cwd, []
+    for program, arguments in re.findall(_COMMAND, command[:_LONGEST_COMMAND]):
+        for word in _words(arguments):
+            if program in _VIEWERS:
+                # Some clients report the folder that the command ended in, so `cwd` may have followed already.
+                viewed += [path for start in (folder, cwd) if os.path.isfile(path := absolute(word, start))][:1]
+            elif os.path.isdir(target := absolute(word, folder)):
+                folder = target
+    return viewed
+
+
+def named_paths(command: str, cwd: str) -> list[str]:
+    """List the words of a command that may be paths into another worktree."""
+    if "/" not in command and ".." not in command:
+        return []
+    words = dict.fromkeys(word for word in _words(command[:_LONGEST_COMMAND]) if "/" in word or word == "..")
+    return [absolute(word, cwd) for word in words][:_MOST_NAMED]
+
+
+def _words(text: str) -> list[str]:
+    words = ("".join(parts) for parts in re.findall(_WORD, text))
+    return [word for word in words if word and not word.startswith("-") and "\0" not in word]

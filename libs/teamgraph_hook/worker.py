@@ -5,25 +5,44 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from teamgraph_core.autostart import ensure_running
 from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client import Unreachable
 from teamgraph_core.credentials import connect, server_url
-from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TeamgraphError, TooLarge
-from teamgraph_core.indexing.sync import sync
+from teamgraph_core.errors import (
+    Busy,
+    Conflict,
+    DeadlineExceeded,
+    Forbidden,
+    Invalid,
+    NotFound,
+    TeamgraphError,
+    TooLarge,
+    Unauthenticated,
+    Unavailable,
+)
 from teamgraph_core.locks import locked
 from teamgraph_core.processes import is_alive
+from teamgraph_core.redaction import redact
 from teamgraph_core.state_files import remove_state
 from teamgraph_hook.capture.conversation import preserve, require_turns, review
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Payload
+from teamgraph_hook.indexing import index_changes
 from teamgraph_hook.records import SessionRecord, note_problem, sessions_folder
 from teamgraph_hook.session import identity_of
 from teamgraph_hook.wake import wait_and_wake
+from teamgraph_hook.worktrees import worktree_of
 
 _NEVER_ACCEPTED = (Invalid, Forbidden, NotFound, Conflict, TooLarge)
+_OUTAGE = (Unavailable, Busy, Unauthenticated)
+_TRIES = 3
+_RETRY_PAUSE_S = 0.2
+_PROBE_S = 5
 _TRANSCRIPT_LAG_S = 0.5
 _CLIENT_EXIT_S = 3.0
 _KEEP_RECORDS_S = 30 * 24 * 3600
@@ -56,7 +75,8 @@ class Worker:
     def _read_transcripts(self) -> None:
         for file, job in self._spool.jobs("start"):
             self._catch_up(job["session"])
-            self._spool.add("index", job | {"paths": []})
+            self._spool.restore()
+            self._spool.add("index", job | {"paths": [], "everything": True})
             remove_state(file)
         for kind, steps in (("transcript", [preserve, require_turns]), ("end", [preserve, review])):
             for file, job in self._spool.jobs(kind):
@@ -80,27 +100,48 @@ class Worker:
         try:
             for step in steps:
                 step(record)
-        except (OSError, Busy, Invalid) as error:
-            note_problem(self._sessions, f"The transcript of session {record.session} was not read: {error}")
+        except Exception as error:  # One transcript must not hold up the rest. It is read again at its next turn.
+            note_problem(self._sessions, redact(f"The transcript of session {record.session} was not read: {error}"))
 
     def _deliver(self, jobs: dict[str, Payload]) -> None:
         for file, job in jobs.items():
-            try:
-                connect(self._checkout).call(job["operation"], job["arguments"], key=Path(file).stem)
-            except _NEVER_ACCEPTED as error:
-                note_problem(self._sessions, f"{job['operation']} was refused, and dropped: {error.message}")
-            remove_state(file)
+            self._attempt(job.get("operation", "A record"), partial(self._send, job, Path(file).stem), [file])
+
+    def _send(self, job: Payload, key: str) -> None:
+        # A worktree may have been removed since.
+        checkout = worktree_of(job.get("root") or self._checkout.folder, self._checkout) or self._checkout
+        connect(checkout).call(job["operation"], job["arguments"], key=key)
 
     def _index(self) -> None:
         jobs = dict(self._spool.jobs("index"))
-        for root in filter(Path.is_dir, {Path(job["root"]) for job in jobs.values()}):
-            checkout, wanted = find_checkout(root), [job["paths"] for job in jobs.values() if job["root"] == str(root)]
-            paths = sorted({path for each in wanted for path in each}) if all(wanted) else []
+        for root in {job["root"] for job in jobs.values()}:
+            own = {file: job for file, job in jobs.items() if job["root"] == root}
+            self._attempt("Indexing", partial(index_changes, self._sessions, root, list(own.values())), list(own))
+
+    def _attempt(self, what: str, work: Callable[[], None], files: list[str]) -> None:
+        """Do the work of some jobs, and take them out of the queue. Raises a TeamgraphError during an outage."""
+        for tries_left in reversed(range(_TRIES)):
             try:
-                sync(connect(checkout).call, checkout, paths)
+                work()
+                break
             except _NEVER_ACCEPTED as error:
-                note_problem(self._sessions, f"Indexing was refused: {error.message}")
-        for file in jobs:
+                note_problem(self._sessions, f"{what} was refused, and dropped: {error.message}")
+                break
+            except (Unreachable, DeadlineExceeded) as error:
+                # This raises too, unless the deployment is well and only these jobs fail.
+                connect(self._checkout).call("index_plan", timeout_s=_PROBE_S)
+                failure: Exception = error
+            except _OUTAGE:
+                raise
+            except Exception as error:
+                failure = error
+            if not tries_left:
+                note_problem(self._sessions, redact(f"{what} failed {_TRIES} times, and was set aside: {failure}"))
+                for file in files:
+                    self._spool.set_aside(file)
+                return
+            time.sleep(_RETRY_PAUSE_S)
+        for file in files:
             remove_state(file)
 
     def _leave_with_client(self) -> None:

@@ -15,7 +15,7 @@ def offered(*wanted):
 def test_every_module_of_commands_is_offered_and_each_command_loads_only_its_own():
     groups = {name: offered(name) for name in offered()}
 
-    assert all(name in group and group < offered() for name, group in groups.items())
+    assert groups and all(name in group and group < offered() for name, group in groups.items())
     assert len(set(groups.values())) == len(list(pkgutil.iter_modules(commands.__path__)))
 
 

@@ -26,6 +26,7 @@ def test_each_service_has_a_container_of_its_own(services):
 
 
 def test_every_container_is_checked_restarted_and_published_on_loopback_only(services):
+    assert services
     for service in services.values():
         assert service["healthcheck"]["test"]
         assert service["restart"] == "unless-stopped"

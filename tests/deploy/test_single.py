@@ -63,7 +63,7 @@ def test_services_start_in_any_order_and_ride_out_each_others_absence(tmp_path, 
         stack.run("broker")
         stack.await_healthy(*stack.containers())
         assert [message["text"] for message in dev.message_wait()["messages"]] == ["Not just now."]
-        assert all(map(stack.is_healthy, stack.containers()))
+        assert stack.containers() and all(map(stack.is_healthy, stack.containers()))
 
 
 @pytest.mark.anyio

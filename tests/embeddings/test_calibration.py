@@ -24,7 +24,9 @@ def test_both_default_models_put_a_new_answer_high_and_another_text_low(with_emb
     async def with_each(embedder):
         return [await scaled(each) for each in each_model(embedder)]
 
-    for answer, other in with_embedder(with_each):
+    scores = with_embedder(with_each)
+    assert scores
+    for answer, other in scores:
         assert answer > 0.8 and other < 0.3
 
 

@@ -46,6 +46,6 @@ def test_every_acknowledged_message_and_note_survives_once(tmp_path):
         while batch := rev.message_wait(after=last, timeout_s=0)["messages"]:
             received += [(message["text"], message["id"]) for message in batch]
             last = batch[-1]["id"]
-        assert received == list(messages.items())
+        assert messages and notes and received == list(messages.items())
         for text, id in notes.items():
             assert [hit["id"] for hit in rev.memory_search(query=text)["hits"] if hit["text"] == text] == [id]

@@ -36,7 +36,9 @@ def test_every_data_route_refuses_strangers(http, headers, status):
 
 
 def test_operations_between_services_have_no_route(http):
-    for name in operations().keys() - public_operations().keys():
+    internal = operations().keys() - public_operations().keys()
+    assert internal
+    for name in internal:
         assert http.post(f"/v1/{name}", json={}).status_code == 404
 
 

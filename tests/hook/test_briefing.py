@@ -62,3 +62,25 @@ def test_a_role_without_the_memory_tools_is_briefed_and_hears_no_complaint(deplo
     session = HookSession(project)
     assert "You are dev" in session.context("SessionStart")
     assert session.fire("UserPromptSubmit", prompt="How do invoices round?") == {}
+
+
+def test_gates_work_and_mail_that_do_not_fit_come_with_the_next_hooks(deployment):
+    project = deployment.project(f'[roles.lead]\n[roles.dev]\ninstructions = "{"Be careful. " * 300}"')
+    session = HookSession(project)
+    with own_knowledge(deployment):
+        gates = [
+            {"title": f"Keep state{n} out of module{n}", "type": "design", "forbid": f"state{n}_{'x' * 60}"}
+            for n in range(60)
+        ]
+        for _ in range(3):
+            for half in (gates[:30], gates[30:]):
+                project.owner.knowledge_ingest(source="Dana", role="founder", feedback="From a review", rules=half)
+        dev = project.agent("dev")
+        dev.task_claim(id=dev.task_add(title="Split the invoice module " + "with care " * 15)["id"])
+        project.agent("lead").message_send(to="dev", text="Which rounding do we use? " + "Please say. " * 20)
+
+        told = [session.context("SessionStart"), session.prompt("Go on"), session.used("Bash", command="true")]
+        assert "CI gate" in told[0] and "left out for space" in told[0] and max(map(len, told)) <= LONGEST
+        expected = [*(gate["title"] + " " for gate in gates), "Split the invoice module", "Which rounding do we use?"]
+        assert {each: "".join(told).count(each) for each in expected} == dict.fromkeys(expected, 1)
+        assert session.prompt("Go on") == ""

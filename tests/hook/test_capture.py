@@ -2,6 +2,7 @@ import json
 import shutil
 
 from teamgraph_core.locks import is_held
+from teamgraph_hook.capture.spool import Spool
 from tests.support.deployment import free_port
 from tests.support.forwarding import forwarding
 from tests.support.hooks import HookSession
@@ -102,3 +103,33 @@ def test_while_the_deployment_is_away_capture_waits_on_disk_without_secrets(proj
         session.prompt("Hello again")
         session.settle()
     assert turns(project.owner) == ["Deploy with [REDACTED] tonight."]
+
+
+def test_a_record_that_always_fails_is_set_aside_kept_and_reported(project, tmp_path):
+    poison = [b"Poisoned"]
+    with forwarding(project.deployment.url, fails=lambda path, body: any(each in body for each in poison)) as url:
+        settings = {
+            "TEAMGRAPH_URL": url,
+            "TEAMGRAPH_HOME": str(tmp_path),
+            "TEAMGRAPH_TOKEN": project.agent("dev").token,
+        }
+        session = HookSession(project, agent=None, **settings)
+        speak(session, "Poisoned words.")
+        speak(session, "Later words.")
+        assert turns(project.owner) == ["Later words."]
+        assert "set aside" in session.fire("UserPromptSubmit", prompt="Hello")["systemMessage"]
+        assert "systemMessage" not in session.fire("UserPromptSubmit", prompt="Hello")
+
+        poison.clear()
+        speak(session, event="SessionStart")
+    assert turns(project.owner) == ["Later words.", "Poisoned words."]
+    assert [spool.count_set_aside() for spool in session.spools()] == [0]
+
+
+def test_forgetting_a_session_removes_its_records_that_were_set_aside(tmp_path):
+    spool = Spool(str(tmp_path), "dev")
+    for session in ("regretted", "kept"):
+        spool.set_aside(spool.add("turns", {"session": session}))
+    spool.forget("regretted")
+    spool.restore()
+    assert [job["session"] for _, job in spool.jobs()] == ["kept"]

@@ -1,8 +1,10 @@
 """Whatever is wrong, a context hook exits 0, blocks nothing and says so at most once."""
 
+import os
 import socket
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -15,7 +17,7 @@ from tests.support.waiting import eventually
 
 def notices(session, times=3):
     replies = [session.fire("UserPromptSubmit", prompt="How do invoices round?") for _ in range(times)]
-    assert all(reply.keys() <= {"systemMessage"} for reply in replies)
+    assert len(replies) == times and all(reply.keys() <= {"systemMessage"} for reply in replies)
     return [reply["systemMessage"] for reply in replies if reply]
 
 
@@ -25,11 +27,53 @@ def home(tmp_path):
     return LocalHome(tmp_path, TEAMGRAPH_EMBEDDER="none")
 
 
-def test_with_a_server_that_never_answers(home):
+def within_a_second(hook):
+    """Run a hook until it ends within a second, and return that reply.
+
+    A busy machine only adds time, so one quick run shows that the hook itself waits no longer.
+    """
+
+    def quick_reply():
+        started = time.monotonic()
+        reply = hook()
+        return time.monotonic() - started < 1 and [reply]
+
+    return eventually(quick_reply)[0]
+
+
+def test_with_a_server_that_never_answers_each_hook_ends_within_a_second(home):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings = {"TEAMGRAPH_URL": f"http://127.0.0.1:{silent.getsockname()[1]}", "TEAMGRAPH_TOKEN": "any"}
-        said = notices(HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="", **settings))
-    assert len(said) <= 1 and all("did not answer" in notice for notice in said)
+
+        def first_hook(event, **fields):
+            session = HookSession(home, TEAMGRAPH_HOOK_DEADLINE_S="", **settings)
+            return session, session.fire(event, **fields)
+
+        def notified(event):
+            # A hook that was starved of processor time ends without a word.
+            session, reply = within_a_second(lambda: first_hook(event, prompt="How do invoices round?"))
+            return reply and (session, reply["systemMessage"])
+
+        for event in ("SessionStart", "UserPromptSubmit"):
+            session, notice = eventually(lambda event=event: notified(event))
+            assert "did not answer" in notice
+        assert notices(session, times=1) == []
+        read = {"tool_name": "Read", "tool_input": {"file_path": "cart.py"}}
+        assert within_a_second(lambda: first_hook("PostToolUse", **read))[1] == {}
+        assert within_a_second(lambda: first_hook("Stop"))[1] == {}
+
+
+def test_with_a_git_that_stalls_a_prompt_gets_its_context_within_a_second(project, tmp_path):
+    (tmp_path / "git").write_text("#!/bin/sh\nexec sleep 3\n")
+    (tmp_path / "git").chmod(0o755)
+    project.owner.memory_save(text="Invoices round half-even.")
+    settings = {"TEAMGRAPH_HOOK_DEADLINE_S": "", "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    settings["TEAMGRAPH_TOKEN"] = project.agent("dev").token
+
+    def told():
+        return within_a_second(lambda: HookSession(project, agent=None, **settings).prompt("How do invoices round?"))
+
+    assert "half-even" in eventually(told)
 
 
 def test_with_nothing_listening_or_nobody_logged_in(home):

@@ -70,14 +70,19 @@ def test_the_index_follows_the_start_an_edit_and_a_command_and_activity_is_count
     session.settle()
     assert found(here, "def vat") == ["src/tax.py"]
 
-    project.write({"src/refund.py": "def issue_refund(): ...\n", "src/made.py": "def made_by_script(): ...\n"})
+    project.write({"src/refund.py": "def issue_refund(): ...\n"})
     session.used("Write", file_path="src/refund.py")
     session.settle()
-    assert (found(here, "issue_refund"), found(here, "made_by_script")) == (["src/refund.py"], [])
+    assert found(here, "issue_refund") == ["src/refund.py"]
 
     session.used("Read", file_path="src/refund.py")
+    project.write({"src/made.py": "def made_by_script(): ...\n"})
     session.used("Bash", command="python generate.py")
-    session.fire("Stop")
     session.settle()
     assert found(here, "made_by_script") == ["src/made.py"]
+
+    project.write({"src/made.py": None})
+    session.fire("Stop")
+    session.settle()
+    assert found(here, "made_by_script") == []
     assert project.agent("dev").code_explore()["most_used"] == {"src/refund.py": 2}

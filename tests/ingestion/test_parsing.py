@@ -36,7 +36,9 @@ def test_a_long_class_is_cut_between_methods_which_keep_their_comments():
 def test_a_chunk_states_the_lines_that_it_holds():
     lines = LONG_CLASS.split("\n")
 
-    for chunk in parse_file("pipeline.py", LONG_CLASS).chunks:
+    chunks = parse_file("pipeline.py", LONG_CLASS).chunks
+    assert chunks
+    for chunk in chunks:
         assert chunk.text == "\n".join(lines[chunk.start_line - 1 : chunk.end_line])
 
 

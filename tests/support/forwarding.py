@@ -8,14 +8,17 @@ from teamgraph_core.client import Client
 
 
 @contextlib.contextmanager
-def forwarding(url, *, port=0, loses_answer=lambda body: False):
+def forwarding(url, *, port=0, loses_answer=lambda body: False, fails=lambda path, body: False):
     """Yields its own URL. It answers in chunks, as many proxies do."""
 
     class Forward(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             headers = {name: value for name, value in self.headers.items() if name != "Host"}
-            status, answer = Client(url).send("POST", self.path, body, headers, 60)
+            if fails(self.path, body):
+                status, answer = 500, b'{"error": {"code": "internal", "message": "Something broke."}}'
+            else:
+                status, answer = Client(url).send("POST", self.path, body, headers, 60)
             self.wfile.write(b"HTTP/1.1 %d OK\r\nTransfer-Encoding: chunked\r\n\r\n" % status)
             for chunk in [answer[:5]] if loses_answer(body) else [answer[:5], answer[5:], b""]:
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))

@@ -20,13 +20,14 @@ class HookSession:
 
     def __init__(self, place, client="claude", agent="dev", **settings):
         self.place, self.client = place, client
+        self.cwd = place.root
         self.id = secrets.token_hex(8)
         self.transcript = place.root.parent / f"{self.id}.jsonl"
         self.environment = place.environment(**{"TEAMGRAPH_HOOK_DEADLINE_S": "15", **settings})
         self.environment |= {"TEAMGRAPH_AGENT": agent} if agent else {}
 
     def payload(self, **fields):
-        usual = {"session_id": self.id, "cwd": str(self.place.root), "transcript_path": str(self.transcript)}
+        usual = {"session_id": self.id, "cwd": str(self.cwd), "transcript_path": str(self.transcript)}
         return json.dumps(usual | fields)
 
     def fire(self, event, **fields):

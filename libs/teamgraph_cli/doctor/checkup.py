@@ -101,7 +101,11 @@ def _clients(checkout: Checkout) -> Iterator[Finding]:
 
 def _capture(url: str, project: str) -> Finding:
     folder = sessions_folder(url, project)
-    if problem := take_problem(folder):
+    problem = take_problem(folder)
+    if aside := sum(spool.count_set_aside() for spool in Spool.all_in(folder)):
+        kept = f"records that kept failing are set aside in {folder}/spool ({aside:,}), until their agent's next start"
+        return Finding("capture", "warning", f"{kept}. {problem}".strip())
+    if problem:
         return Finding("capture", "warning", f"since the last checkup: {problem}")
     waiting = sum(spool.count() for spool in Spool.all_in(folder))
     return Finding("capture", "ok", project_mode(folder) + f", and {waiting:,} records wait to be sent" * bool(waiting))

@@ -18,6 +18,7 @@ TokenBudget = Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only
 
 class BriefingCall(Request):
     budget: TokenBudget = 800
+    exclude: KnownIds = []
 
 
 class Section(Model):
@@ -30,7 +31,10 @@ class Briefing(Model):
     sections: list[Section]
     """Gates first. If anything was left out, the last entry says how much."""
     ids: list[str]
+    """In the order of the entries."""
     omitted: int
+    change_labels: list[str] | None = None
+    """The labels in the entries that say what became of cited code. They are only as current as the index."""
 
 
 KNOWLEDGE_BRIEFING = Operation(

@@ -64,6 +64,8 @@ class Hit(Model):
     path: str | None = None
     start_line: int | None = None
     end_line: int | None = None
+    blob: str | None = None
+    """In a recall, git's id of the version of the file that the lines belong to."""
     session: str | None = None
     turn: str | None = None
     speaker: str | None = None

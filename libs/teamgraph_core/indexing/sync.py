@@ -24,6 +24,8 @@ _VECTOR_PATIENCE_S = 300
 class Synced:
     branch: str = ""
     """The tracked branch."""
+    commit: str = ""
+    """The commit of it that the index holds."""
     files: int = 0
     """The checkout's files in scope that are indexed, whether or not they had changed."""
     sent: int = 0
@@ -65,6 +67,7 @@ def sync(
         # Before the first commit, and outside git, the files on disk are all there is to track.
         run.send(working, tracked if tracked and not tracked["commit"] else None)
     run.result.branch = tracked["branch"] if tracked else plan["branch"]
+    run.result.commit = (tracked or plan["tracked"]).get("commit", "")
     run.result.skipped = lister.skipped
     run.finish(vectors)
     run.result.files = len(working.keys() - lister.skipped.keys() - run.result.failed.keys())

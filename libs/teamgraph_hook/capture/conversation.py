@@ -58,7 +58,8 @@ def review(record: SessionRecord) -> None:
             shared = [turn for turn in turns if progress["modes"].get(fingerprint(turn)) == ON]
             if said := [{"by_user": turn.by_user, "text": turn.text} for turn in shared]:
                 spool = Spool(record.folder, state["identity"])
-                spool.add_call("turns", "knowledge_propose", {"session": record.session, "turns": said})
+                proposed = {"session": record.session, "turns": said}
+                spool.add_call("turns", "knowledge_propose", proposed, state.get("root", ""))
         progress["unreviewed"] = False
 
 
@@ -111,4 +112,4 @@ def _spool(record: SessionRecord, state: State, turns: list[Turn], mode: str) ->
         with record.change() as latest:
             rows[-1]["files"] = latest.pop("edited", [])[-_FILES_OF_A_TURN:]
     arguments = {"session": record.session, "turns": rows, "lane": lane_of(mode)}
-    Spool(record.folder, state["identity"]).add_call("turns", "transcript_ingest", arguments)
+    Spool(record.folder, state["identity"]).add_call("turns", "transcript_ingest", arguments, state.get("root", ""))

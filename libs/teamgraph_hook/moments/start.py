@@ -1,11 +1,11 @@
 """A session starts, resumes or has been compacted: say who the agent is, who else there is, and what is open."""
 
-from teamgraph_hook import background, mail
-from teamgraph_hook.context import Section, block, first_of, quoted, sections_of
+from teamgraph_hook import background, mail, recall
+from teamgraph_hook.context import Section, first_of, quoted
 from teamgraph_hook.events import Payload, Reply
+from teamgraph_hook.freshness import Changes
 from teamgraph_hook.records import State
 from teamgraph_hook.session import Session
-from teamgraph_hook.settings import context_tokens
 
 _TEAM_CALLS = ("agent_logon", "whoami", "project_get", "message_watch", "open_work")
 _TEAMMATES_LISTED = 30
@@ -13,39 +13,34 @@ _WORK_LISTED = 12
 
 
 def on_start(session: Session) -> Reply:
+    changes = Changes(session, session.checkout)
     with session.record.change() as state:
         state |= session.particulars(status="idle") | empty_context() | {"ended": False}
         if not session.event.compacted:
             state |= {"had_turn": False, "mail_woke": 0}
     background.queue(session, "start")
-    return Reply(block(briefing(session, state)))
+    team = team_briefing(session, state)
+    return Reply(recall.present(session, team, changes.ask(recall.owed_knowledge(state, [])), paths=[]))
 
 
 def empty_context() -> State:
     """The state of a session that has been told nothing, or may have lost what it was told."""
-    return {"owed_team": True, "owed_knowledge": True, "shown": [], "files_told": []}
+    return {"owed_team": True, "owed_knowledge": True, "shown": [], "files_told": [], "unsaid": []}
 
 
-def briefing(session: Session, state: State) -> list[Section]:
-    """What the session is still owed. What cannot be had now, as after a reboot, its next hook asks for again."""
-    calls: dict[str, Payload] = {}
-    if state.get("owed_team"):
-        calls |= {name: {} for name in _TEAM_CALLS} | {"team_status": {"status": state["status"]}}
-    if state.get("owed_knowledge"):
-        calls["knowledge_briefing"] = {"budget": context_tokens()}
-    replies = session.ask(**calls)
-    identity: list[Section] = []
-    work: list[Section] = []
-    if replies.keys() >= set(_TEAM_CALLS):
-        session.record.update(owed_team=False, agent=replies["whoami"]["name"], role=replies["whoami"]["role"])
-        identity = [_identity(session, replies["whoami"], replies["agent_logon"], replies["project_get"])]
-        work = [_work(replies["open_work"]), _waiting_mail(session, replies["message_watch"])]
-    if knowledge := replies.get("knowledge_briefing", {}):
-        state["shown"] = [*state["shown"], *session.record.first_time("shown", knowledge["ids"])]
-        session.record.update(owed_knowledge=False)
-    known = sections_of(knowledge)
-    # When not everything fits, the first section of knowledge, which holds the gates, must.
-    return [*identity, *known[:1], *work, *known[1:]]
+def team_briefing(session: Session, state: State) -> list[Section]:
+    """Say who the agent is and what is open, if that is owed. If it cannot be had now, the next hook asks again."""
+    if not state.get("owed_team"):
+        return []
+    replies = session.ask(**{name: {} for name in _TEAM_CALLS}, team_status={"status": state["status"]})
+    if not replies.keys() >= set(_TEAM_CALLS):
+        return []
+    session.record.update(owed_team=False, agent=replies["whoami"]["name"], role=replies["whoami"]["role"])
+    return [
+        _identity(session, replies["whoami"], replies["agent_logon"], replies["project_get"]),
+        _work(replies["open_work"]),
+        _waiting_mail(session, replies["message_watch"]),
+    ]
 
 
 def _identity(session: Session, caller: Payload, team: Payload, project: Payload) -> Section:
@@ -59,7 +54,7 @@ def _identity(session: Session, caller: Payload, team: Payload, project: Payload
     )
     role = project["policy"]["roles"].get(caller["role"], {})
     roster = "; ".join(map(_teammate, others[:_TEAMMATES_LISTED])) or "nobody else yet"
-    allowed = permissions(session.checkout, project, caller)
+    allowed = permissions(session.home, project, caller)
     return Section("", [who, role.get("instructions", "").strip(), *allowed, f"Your team: {roster}."])
 
 

@@ -11,10 +11,8 @@ from teamgraph_hook.session import Session
 
 def on_stop(session: Session) -> Reply:
     """Go on if a request is unanswered. Each request does that once, so that no loop can start."""
-    with session.record.change() as state:
-        state |= session.particulars(status="busy")
-        if state.pop("ran_command", False):
-            background.add_job(session, "index", paths=[])
+    session.record.update(**session.particulars(status="busy"))
+    background.add_index_job(session, session.checkout)
     background.queue(session, "transcript")
     background.start_waiter(session)
     if reminder := _reminder(session):

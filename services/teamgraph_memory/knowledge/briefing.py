@@ -36,7 +36,8 @@ _ROOM_FOR_COUNT = 80
 
 async def at_start(memory: Memory, call: Call, request: BriefingCall) -> Briefing:
     reach = await reach_of(memory, call.caller)
-    return await _briefing(memory, call, (await memory.library.read()).derived(_start_queue, reach), request.budget)
+    queue, had = (await memory.library.read()).derived(_start_queue, reach), set(request.exclude)
+    return await _briefing(memory, call, [entry for entry in queue if entry.id not in had], request.budget)
 
 
 async def at_paths(memory: Memory, call: Call, request: AtPaths) -> Briefing:
@@ -86,14 +87,17 @@ def _queue(entries: Iterable[Entry], reach: Reach) -> list[Entry]:
 async def _briefing(memory: Memory, call: Call, queue: Sequence[Entry], budget: int) -> Briefing:
     # A word about changed code only makes a line longer, so it is looked for only where the plain line fits.
     fitting = queue[: sum(map(len, _lines(queue, {}, budget).values()))]
-    lines = _lines(fitting, await changed_code(memory, call.caller, fitting), budget)
+    changes = await changed_code(memory, call.caller, fitting)
+    labels = {id: one_line(f"since then {change}") for id, change in changes.items()}
+    lines = _lines(fitting, labels, budget)
     ids = [id for section in lines.values() for id in section]
     shown = [Section(heading=heading, entries=list(section.values())) for heading, section in lines.items() if section]
     if omitted := len(queue) - len(ids):
         shown.append(
             Section(heading="", entries=[f"({omitted} more left out: ask knowledge_guard or knowledge_query.)"])
         )
-    return Briefing(sections=shown, ids=ids, omitted=omitted)
+    change_labels = [labels[id] for id in ids if id in labels]
+    return Briefing(sections=shown, ids=ids, omitted=omitted, change_labels=change_labels or None)
 
 
 def _lines(queue: Iterable[Entry], changed: Mapping[str, str], budget: int) -> dict[str, dict[str, str]]:
@@ -133,7 +137,7 @@ def _line(entry: Entry, changed: str | None) -> str:
             entry.forbid and f"forbids `{entry.forbid}`",
             entry.require and f"requires `{entry.require}`",
         ]
-    labels += ["" if entry.confidence == "explicit" else entry.confidence, f"since then {changed}" if changed else ""]
+    labels += ["" if entry.confidence == "explicit" else entry.confidence, changed or ""]
     said = f"{entry.title}: {shortened(entry.detail, _DETAIL_CHARS)}" if entry.detail else entry.title
     # On one line, so that nobody's text can pass for a heading.
     return one_line(f"- {said} [{', '.join(filter(None, labels))}]")

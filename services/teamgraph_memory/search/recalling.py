@@ -1,6 +1,6 @@
 """Presents the entries that were chosen for a prompt: files as places, and the rest as short quotations."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.search import Hit, MemoryRecall
@@ -35,7 +35,18 @@ async def present(
     room = min(request.budget, max(int(share * request.budget), _LEAST_TEXT_CHARS))
     texts = fit([hit for hit in hits if hit.kind not in FILE_KINDS], room, query_terms)
     shown = {hit.id: hit for hit in (*places, *texts)}
-    return fit([shown[hit.id] for hit in hits if hit.id in shown], request.budget, query_terms)
+    fitted = fit([shown[hit.id] for hit in hits if hit.id in shown], request.budget, query_terms)
+    return await _with_blobs(memory, fitted, found)
+
+
+async def _with_blobs(memory: Memory, hits: Sequence[Hit], found: Mapping[str, Found]) -> list[Hit]:
+    """Say which version of its file each place is from. A place that was indexed anew meanwhile is left out."""
+    chunks = {hit.id: found[hit.id].node for hit in hits if hit.kind in FILE_KINDS}
+    files = {id: chunk.props.get("parent", "") for id, chunk in chunks.items()}
+    stored = await memory.store.get([*chunks, *files.values()]) if chunks else {}
+    current = {id for id, chunk in chunks.items() if id in stored and stored[id].version == chunk.version}
+    blobs = {id: stored[file].props.get("hash") for id, file in files.items() if file in stored}
+    return [hit.replace(blob=blobs.get(hit.id)) for hit in hits if hit.id in current or hit.id not in chunks]
 
 
 async def _places(memory: Memory, chunks: Sequence[tuple[Hit, Found]], query_terms: Collection[int]) -> list[Hit]:

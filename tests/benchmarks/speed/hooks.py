@@ -43,6 +43,7 @@ def _guard(timer, runs):
     }
     for name, call in calls.items():
         replies = timer.row(f"Path guard, {name}", "PreToolUse", [call] * runs)
+        assert replies
         assert all("may not modify" in reply if name == "a denied edit" else not reply for reply in replies)
 
 

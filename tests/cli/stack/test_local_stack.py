@@ -96,7 +96,7 @@ def test_a_models_key_and_address_are_remembered_only_with_a_model(monkeypatch, 
 def test_clients_leave_a_stack_alone_that_was_stopped_with_down(running):
     processes = running.processes()["supervisor"].children(recursive=True)
     assert "is stopped" in running.cli("down").stdout
-    assert all(map(has_ended, processes))
+    assert processes and all(map(has_ended, processes))
     assert "teamgraph up" in running.cli("call", "whoami", status=1).stderr
     assert "stopped with `teamgraph down`" in running.cli("status", status=1).stdout
     assert "was not running" in running.cli("down").stdout
@@ -108,7 +108,7 @@ def test_ctrl_c_stops_a_stack_in_the_foreground(home):
         children = psutil.Process(up.pid).children(recursive=True)
         up.send_signal(signal.SIGINT)
     assert up.returncode == 0
-    assert all(map(has_ended, children))
+    assert children and all(map(has_ended, children))
 
 
 @pytest.mark.parametrize("is_replaced", [False, True])

@@ -140,7 +140,9 @@ def test_the_page_allows_nothing_inline_or_from_elsewhere(http):
     policy = dict(part.split(" ", 1) for part in page.headers["content-security-policy"].split("; "))
     assert set(policy.values()) == {"'none'", "'self'", "'script'"}
     assert policy["default-src"] == policy["frame-ancestors"] == policy["trusted-types"] == "'none'"
-    for path in re.findall(r'(?:src|href)="(.*?)"', page.text):
+    linked = re.findall(r'(?:src|href)="(.*?)"', page.text)
+    assert linked
+    for path in linked:
         assert http.get(f"/{path}").headers["content-security-policy"] == page.headers["content-security-policy"]
     for path in ("nothing.js", "%2e%2e/sessions.py", "%00", "ui/"):
         assert http.get(f"/dashboard/{path}").json()["error"]["code"] == "not_found"

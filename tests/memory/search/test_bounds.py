@@ -38,7 +38,7 @@ def test_another_lane_moves_no_hit_score_or_share(each_store):
     await_vectors(insider)
 
     assert seen(outsider) == before
-    assert all(theirs != ours for theirs, ours in zip(seen(insider), before, strict=True))
+    assert before and all(theirs != ours for theirs, ours in zip(seen(insider), before, strict=True))
     assert outsider.memory_recall(prompt="zeppelin")["hits"] == []
     with pytest.raises(Forbidden):
         outsider.memory_search(query="zeppelin", lanes=["private:insider"])
