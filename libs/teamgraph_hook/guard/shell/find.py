@@ -22,7 +22,8 @@ _VALUED_TESTS = {
     *("-name", "-iname", "-path", "-ipath", "-wholename", "-regex", "-iregex", "-regextype", "-type"),
     *("-maxdepth", "-mindepth", "-size", "-mtime", "-mmin", "-atime", "-ctime", "-newer", "-user", "-perm"),
 }
-_MOST_DELETED = 30_000
+# More than these could not be judged one by one within the guard's time limit.
+_MOST_DELETED = 15_000
 _MOST_COMMANDS = 500
 
 
