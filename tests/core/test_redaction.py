@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from teamgraph_contracts.operations.knowledge import GivenRule
 from teamgraph_core.redaction import REDACTED, redact
+from tests.core.secret_forms import FORMS, LOOK_ALIKES, filled
 
 # Made up, and joined here so that no scanner takes this file for a leak.
 BODY = "Zx81Qw72Er63Ty54Ui45Op36As27Df18Gh09Jk12"
@@ -22,6 +24,8 @@ seeded = settings(derandomize=True, deadline=None, database=None)
         '{{\\"password\\": \\"{}\\"}}',
         "mysql --password {} shop",
         "the password is {}",
+        "API_KEY_OPENAI={}",
+        "- value: {}\n  name: DB_PASSWORD",
     ],
 )
 def test_a_secret_goes_and_what_surrounds_it_stays(template):
@@ -69,3 +73,34 @@ def test_redaction_keeps_line_numbers_and_changes_nothing_the_second_time(parts)
     text = "".join(parts)
     assert redact(text).count("\n") == text.count("\n")
     assert redact(redact(text)) == redact(text)
+
+
+def test_the_table_has_a_hundred_forms_and_a_hundred_look_alikes():
+    assert (len(set(FORMS)), len(set(LOOK_ALIKES))) == (100, 100)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_loses_its_secret_and_nothing_else(form):
+    for text, secret in filled(form):
+        redacted = text.replace(secret, REDACTED)
+        assert redact(text) == redact(redacted) == redacted
+        assert redact(f"before\n{text}\nafter") == f"before\n{redacted}\nafter"
+
+
+@pytest.mark.parametrize("text", LOOK_ALIKES)
+def test_each_look_alike_stays_whole(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "template", ["my password is {}", "mysql -p{}", "machine a login b password {}", "DB_PASS={}", "password: {}"]
+)
+def test_a_password_of_letters_alone_goes_where_its_place_leaves_no_doubt(template):
+    assert redact(template.format("swordfish")) == template.format(REDACTED)
+
+
+def test_a_rule_may_describe_a_secret_and_may_not_hold_one():
+    pattern = 'password="[A-Za-z0-9]+"'
+    assert GivenRule(title="No passwords", type="platform", forbid=pattern).forbid == pattern
+    with pytest.raises(ValueError, match="looks like a secret"):
+        GivenRule(title="No passwords", type="platform", forbid=f'password="{BODY}"')

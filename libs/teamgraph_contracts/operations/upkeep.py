@@ -14,6 +14,7 @@ Chore = Literal[
     "receipts",
     "links",
     "mentions",
+    "secrets",
     "entries",
     "orphans",
     "vectors",
@@ -60,6 +61,23 @@ HISTORY_EXPIRE = Operation(
     reply=Findings,
     access=Access.SERVICE,
     writes=True,
+)
+
+
+class HistoryRedact(Request):
+    after: str = ""
+    """The `next` of the page before."""
+
+
+HISTORY_REDACT = Operation(
+    name="history_redact",
+    service="broker",
+    description="Redact one page of a project's mail, posts and work. The last page drops the log's earlier entries.",
+    request=HistoryRedact,
+    reply=Page,
+    access=Access.SERVICE,
+    writes=True,
+    timeout_s=120,
 )
 
 

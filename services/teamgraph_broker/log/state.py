@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from teamgraph_contracts.models import Model
+from teamgraph_core.redaction import redact_values
 
 RecordT = TypeVar("RecordT", bound=Model)
 
@@ -15,6 +16,8 @@ Change = tuple[str, str, Row | None]
 
 REMEMBERED_REPLIES = 5000
 COUNTERS = "counters"
+REDACT_REPLIES = "redact_replies"
+"""The operation of an entry at which every replica redacts the replies that it remembers."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class State(Model):
     def apply(self, entry: Entry, sequence: int) -> None:
         if entry.erases:
             self.tables, self.replies = {}, {}
+        if entry.operation == REDACT_REPLIES:
+            self.replies = redact_values(self.replies)
         for table, key, row in entry.changes:
             rows = self.tables.setdefault(table, {})
             if row is not None:

@@ -25,6 +25,8 @@ class Logbook(Model):
     bookmark: Bookmark = Bookmark()
     unswept: dict[str, str] = {}
     """By task, where its sweep of a large project goes on in the next scheduled cycle."""
+    redacted: dict[str, int] = {}
+    """By task, the version of the rules for secrets with which it last went through all that is stored."""
     requests: dict[str, int] = {}
     """The cycle that each idempotency key was given."""
 

@@ -9,7 +9,7 @@ from teamgraph_contracts.operations.maintenance import Cycle, Findings, Step
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.operations.upkeep import Page
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.redaction import redact
+from teamgraph_core.redaction import RULES_VERSION, redact
 from teamgraph_maintenance.cycle import verification
 from teamgraph_maintenance.cycle.cycles import Cycles
 from teamgraph_maintenance.cycle.logbook import Bookmark, with_findings
@@ -25,15 +25,19 @@ async def run_cycle(cycles: Cycles, project: Project) -> None:
     """The caller holds the lease."""
 
     async def save(cycle: Cycle, bookmark: Bookmark) -> None:
-        await cycles.change(project.id, lambda book: book.having(cycle).replace(bookmark=bookmark, unswept=unswept))
+        progress = {"bookmark": bookmark, "unswept": unswept, "redacted": redacted}
+        await cycles.change(project.id, lambda book: book.having(cycle).replace(**progress))
 
     book = await cycles.logbooks.get(project.id)
     if not book or not book.under_way:
         return
     cycle, bookmark, unswept = _taken_up(book.under_way), book.bookmark, dict(book.unswept)
+    redacted = dict(book.redacted)
     work = Work(cycles.runtime, cycles.settings, project, is_requested=bool(cycle.requested_by), awaited=cycles.queued)
     first = next((number for number, task in enumerate(TASKS) if task.name == bookmark.task), 0)
     for task in TASKS[first:]:
+        if task.is_redaction and redacted.get(task.name, 0) >= RULES_VERSION:
+            continue
         is_shared_out = task.is_sweep and not work.is_requested
         start = unswept.get(task.name, "") if is_shared_out else ""
         after: str | None = bookmark.after if task.name == bookmark.task else start
@@ -46,6 +50,8 @@ async def run_cycle(cycles: Cycles, project: Project) -> None:
                 saved = started
             page = await _attempt(work, task, after)
             cycle, after = _recorded(cycle, task, page.findings, time.monotonic() - started), page.next
+            if task.is_redaction and after is None and not page.findings.problems:
+                redacted[task.name] = RULES_VERSION
             # What was mended is not found again, so it must be on record before the cycle can be cut short.
             saved = 0.0 if any(page.findings.changed.values()) else saved
         if task.is_sweep:

@@ -11,9 +11,11 @@ from teamgraph_contracts.operations.maintenance import Findings, StepName
 from teamgraph_contracts.operations.search import SEARCH_INDEX_CHECK, IndexCheck
 from teamgraph_contracts.operations.upkeep import (
     HISTORY_EXPIRE,
+    HISTORY_REDACT,
     MEMORY_UPKEEP,
     Chore,
     HistoryExpire,
+    HistoryRedact,
     MemoryUpkeep,
     Page,
 )
@@ -30,6 +32,8 @@ class Task(NamedTuple):
     do: Callable[[Work, str], Awaitable[Page]]
     is_sweep: bool = False
     """It reads all the code for damage, which ordinary work never leaves, so scheduled cycles may share it out."""
+    is_redaction: bool = False
+    """What arrives is redacted already, so it runs once for each version of the rules."""
 
 
 def _chore(step: StepName, chore: Chore, *, is_sweep: bool = False) -> Task:
@@ -56,6 +60,10 @@ async def _drop_files(work: Work) -> Findings:
 
 async def _expire_history(work: Work) -> Findings:
     return await work.call(HISTORY_EXPIRE, HistoryExpire(before=_days_ago(work.settings.keep_messages_days)))
+
+
+async def _redact_history(work: Work, after: str) -> Page:
+    return await work.call(HISTORY_REDACT, HistoryRedact(after=after))
 
 
 async def _link_pending(work: Work) -> Findings:
@@ -106,6 +114,8 @@ TASKS = (
     _whole("link", _link_pending),
     _chore("link", "links", is_sweep=True),
     _chore("link", "mentions"),
+    _chore("repair", "secrets")._replace(is_redaction=True),
+    Task("repair", "redact_history", _redact_history, is_redaction=True),
     _chore("repair", "entries"),
     _chore("repair", "orphans"),
     _chore("embed", "vectors", is_sweep=True),

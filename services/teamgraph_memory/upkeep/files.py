@@ -12,6 +12,8 @@ from teamgraph_memory.upkeep.visit import Visit, versions
 
 DAMAGED = "damaged"
 """In place of a file's hash. It matches no manifest, so whoever indexes next sends the file again."""
+REWRITTEN = "redacted"
+"""Marks a chunk that was redacted in the store, so that its id no longer follows from its text."""
 
 _FILES_A_PAGE = 10
 _OWNED_BY_FILES = ("File", "Chunk", "Module", "Class", "Function", "Concept", "ADR")
@@ -80,9 +82,10 @@ def _is_whole(file: Outline, nodes: Mapping[str, Node], attached: set[str]) -> b
         return False
     parts = [nodes[id] for id in (place.file_id, *attached) if id in nodes]
     texts = {node.id: node.props.get("text", "") for node in parts if node.label == "Chunk"}
+    as_parsed = {id: text for id, text in texts.items() if REWRITTEN not in nodes[id].props}
     return (
         len(texts) == nodes[place.file_id].props.get("chunks", 0)
-        and all(any(id == place.chunk_id(text, n) for n in range(len(texts))) for id, text in texts.items())
+        and all(any(id == place.chunk_id(text, n) for n in range(len(texts))) for id, text in as_parsed.items())
         and all((node.props.get("checkout", TRACKED), node.props.get("path")) == place[1:] for node in parts)
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from teamgraph_contracts.operations.upkeep import MEMORY_UPKEEP, Chore, MemoryUpkeep, Page
 from teamgraph_memory.context import Memory
-from teamgraph_memory.upkeep import activity, entries, files, health, mentions, receipts, vectors
+from teamgraph_memory.upkeep import activity, entries, files, health, mentions, receipts, secrets, vectors
 from teamgraph_memory.upkeep.visit import Visit
 from teamgraph_runtime.routes import Call, Routes
 
@@ -17,6 +17,7 @@ _CHORES: dict[Chore, Callable[[Visit], Awaitable[None]]] = {
     "receipts": receipts.expire,
     "links": files.link_again,
     "mentions": mentions.link_to_code,
+    "secrets": secrets.redact_stored,
     "entries": entries.repair,
     "orphans": entries.remove_orphans,
     "vectors": vectors.requeue_lost,

@@ -9,6 +9,11 @@ from teamgraph_memory.upkeep.visit import PAGE_NODES, Visit
 _PLACEHOLDER = bytes(4)
 
 
+def outdated(node_id: str, model: str) -> Vector:
+    """Return a vector of no text. Every replica takes it for an outdated one, so the node joins the backlog."""
+    return Vector(node_id, model, "", _PLACEHOLDER)
+
+
 async def requeue_lost(visit: Visit) -> None:
     if not visit.memory.embedder:
         return
@@ -23,8 +28,7 @@ async def requeue_lost(visit: Visit) -> None:
     stored = {id: (vector.model, vector.digest) for id, vector in (await visit.store.vectors(ids)).items()}
     searchable = filter(is_searchable, nodes.values())
     due = {node.id: (models.for_kind(node.props["kind"]), digest(embedded_text(node))) for node in searchable}
-    # A vector of no text is an outdated one to every replica, so it joins the backlog.
-    lost = [Vector(id, model, "", _PLACEHOLDER) for id, (model, _) in due.items() if stored.get(id) != due[id]]
+    lost = [outdated(id, model) for id, (model, _) in due.items() if stored.get(id) != due[id]]
     if await visit.commit(Commit(partition, vectors=lost)):
         visit.changed["lost_vectors"] += len(lost)
     visit.checked["vectors"] += len(ids)

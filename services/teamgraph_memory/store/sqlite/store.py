@@ -88,7 +88,7 @@ class SqliteStore:
         return await self._write(writes.prune, partition, before)
 
     async def renew_epoch(self, partition: str) -> None:
-        await self._write(writes.renew_epoch, partition)
+        await self._write(writes.renew_epoch, partition, erases=True)
 
     async def drop(self, partition: str) -> None:
         await self._write(writes.drop, partition, erases=True)

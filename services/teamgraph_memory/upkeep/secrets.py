@@ -1,0 +1,90 @@
+"""Redacts what was stored before the rules for secrets knew its form."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from teamgraph_core.redaction import redact_values
+from teamgraph_memory.code.outlines import OUTLINE
+from teamgraph_memory.knowledge.receipts import RECEIPT
+from teamgraph_memory.notes.reading import NOTE
+from teamgraph_memory.notes.topics import topic_links
+from teamgraph_memory.store.port import ORGANISATION, Commit, Edge, Node, Properties
+from teamgraph_memory.upkeep.files import REWRITTEN
+from teamgraph_memory.upkeep.vectors import outdated
+from teamgraph_memory.upkeep.visit import PAGE_NODES, Visit, versions
+
+_PATTERNS = ("forbid", "require")
+"""Redacting a rule's pattern would change what it matches."""
+_KEPT = frozenset({*_PATTERNS, "path", "paths", "checkout", "lane", "session", "turn", "parent"})
+_INDEX_OUTDATED = "!"
+"""Starts the position in a partition once a page of it has been rewritten."""
+
+
+async def redact_stored(visit: Visit) -> None:
+    """Redact one page of the project's nodes, and after those the organisation's."""
+    partitions = (visit.project, ORGANISATION)
+    partition, position = visit.position(partitions)
+    page = await visit.store.nodes(partition, after=position.removeprefix(_INDEX_OUTDATED), limit=PAGE_NODES)
+    change = await _redaction(visit, partition, page)
+    is_rewritten = bool(change.nodes or change.edges)
+    if is_rewritten and not await visit.commit(change):
+        # Someone else wrote first, and no later cycle comes back to this page.
+        visit.go_on(partitions, position)
+        return
+    visit.changed["entries_redacted"] += len(change.nodes) + len(change.edges)
+    visit.notices += [
+        f"The pattern of the rule {node.id} holds what looks like a secret, and was left as it is."
+        for node in page
+        if any(redact_values(node.props.get(name)) != node.props.get(name) for name in _PATTERNS)
+    ]
+    mark = _INDEX_OUTDATED if is_rewritten or position.startswith(_INDEX_OUTDATED) else ""
+    if len(page) == PAGE_NODES:
+        visit.go_on(partitions, mark + page[-1].id)
+        return
+    if mark:
+        # Every replica then deletes its snapshot, which holds the old text's terms and vector.
+        await visit.store.renew_epoch(partition)
+        await visit.memory.indexes.current(partition)
+    visit.go_on(partitions, None)
+
+
+async def _redaction(visit: Visit, partition: str, page: Sequence[Node]) -> Commit:
+    redacted = await asyncio.to_thread(lambda: [redacted_node(node) for node in page])
+    changes = [(old, new) for old, new in zip(page, redacted, strict=True) if new != old]
+    edges = await visit.store.edges([node.id for node in page]) if page else []
+    vectors = await visit.store.vectors([node.id for node, _ in changes]) if changes else {}
+    return Commit(
+        partition,
+        nodes=[new for _, new in changes],
+        edges=[replace(edge, props=props) for edge in edges if (props := _redacted(edge.props)) != edge.props],
+        vectors=[outdated(id, vector.model) for id, vector in vectors.items()],
+        delete_edges=[edge for old, new in changes for edge in _lost_topics(partition, old, new)],
+        expect=versions([old for old, _ in changes]),
+    )
+
+
+def redacted_node(node: Node) -> Node:
+    """Return the node without secrets. An outline holds only names, and is left alone."""
+    if node.label == OUTLINE:
+        return node
+    if node.label == RECEIPT:
+        reply = json.loads(node.props["reply"])
+        redacted = redact_values(reply)
+        return node if redacted == reply else replace(node, props={**node.props, "reply": json.dumps(redacted)})
+    if (props := _redacted(node.props)) == node.props:
+        return node
+    return replace(node, props={**props, REWRITTEN: True} if node.label == "Chunk" else props)
+
+
+def _redacted(props: Properties) -> Properties:
+    return {name: value if name in _KEPT else redact_values(value) for name, value in props.items()}
+
+
+def _lost_topics(project: str, old: Node, new: Node) -> list[Edge]:
+    """Return a note's edges to the topics that it no longer names. Later chores link the new and drop the old."""
+    if old.label != NOTE or "text" not in old.props:
+        return []
+    kept = topic_links(project, new)[1]
+    return [edge for edge in topic_links(project, old)[1] if edge not in kept]
