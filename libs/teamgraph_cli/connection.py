@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from teamgraph_core import credentials
+from teamgraph_cli.stalls import reporting_stalls
+from teamgraph_core import credentials, membership
 from teamgraph_core.autostart import LocalStack, ensure_running, is_first_time
 from teamgraph_core.checkout import Checkout, find_checkout
-from teamgraph_core.client import Client, Unreachable
+from teamgraph_core.client import Unreachable
 from teamgraph_core.errors import NotFound, Unauthenticated
 
 _RIDE_OUT_RESTART_S = 10.0
@@ -22,13 +23,15 @@ class Connection:
     def __init__(self, checkout: Checkout | None = None, *, as_person: bool = False) -> None:
         """`as_person` ignores `TEAMGRAPH_AGENT` and `TEAMGRAPH_TOKEN`, for what only a person may do."""
         self.checkout = checkout or find_checkout()
-        self._is_local = ensure_running(credentials.server_url())
+        url = credentials.server_url()
         try:
-            self.client: Client = (credentials.connect_as_person if as_person else credentials.connect)(self.checkout)
+            with reporting_stalls(url):
+                self._is_local = ensure_running(url)
+                self.client = (credentials.connect_as_person if as_person else credentials.connect)(self.checkout)
         except Unreachable as error:
             raise _with_advice(error) from error
         except Unauthenticated as error:
-            if is_first_time(credentials.server_url()):
+            if is_first_time(url):
                 raise Unauthenticated(_NOT_SET_UP) from error
             raise
 
@@ -36,16 +39,20 @@ class Connection:
         """Takes the options of `Client.call`."""
         options.setdefault("retry_for_s", _RIDE_OUT_RESTART_S if self._is_local else 0)
         try:
-            return self.client.call(operation, arguments, **options)
+            with reporting_stalls(self.client.url, self.client.token):
+                return self.client.call(operation, arguments, **options)
         except Unreachable as error:
             raise _with_advice(error) from error
 
     def ensure_project(self) -> dict[str, Any]:
-        """This checkout's project, which is registered first if it is new."""
+        """Return this checkout's project, which is registered first if it is new. Raises CopiedId."""
         try:
-            return self.call("project_get")
+            project = self.call("project_get")
         except NotFound:
-            return credentials.register_project(self.client, self.checkout)
+            return membership.register(self.client, self.checkout)
+        if project["id"] == self.client.project and not project.get("roots"):
+            membership.confirm(self.client, self.checkout, project, _RIDE_OUT_RESTART_S)
+        return project
 
 
 def _with_advice(error: Unreachable) -> Unreachable:

@@ -9,12 +9,15 @@ import re
 from teamgraph_core.errors import Invalid
 from teamgraph_core.home import AnyPath
 from teamgraph_core.lean import TYPE_CHECKING, Any, NamedTuple, sha256_hex
+from teamgraph_core.machine import machine_name
 from teamgraph_core.text import read_text
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 POLICY_FILE = "teamgraph.toml"
+_HEAD_OF_A_REFTABLE = "ref: refs/heads/.invalid"
+_BRANCHES_SEARCHED = 50
 
 
 class Checkout(NamedTuple):
@@ -33,7 +36,7 @@ class Checkout(NamedTuple):
     @property
     def id(self) -> str:
         """Tells this working tree from every other, without revealing where it is."""
-        return _digest(f"{os.uname().nodename}:{self.folder}")
+        return _digest(f"{machine_name()}:{self.folder}")
 
     @property
     def branch(self) -> str:
@@ -41,7 +44,16 @@ class Checkout(NamedTuple):
         if self.git_folder is None:
             return ""
         head = read_text(f"{self.git_folder}/HEAD").strip()
+        if head == _HEAD_OF_A_REFTABLE:
+            return self.git("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+
+    @property
+    def common_git_folder(self) -> str | None:
+        """The git folder that all worktrees of the repository share."""
+        if self.git_folder and os.path.isfile(pointer := f"{self.git_folder}/commondir"):
+            return _pointed_at(pointer, self.git_folder)
+        return self.git_folder
 
     @property
     def policy_file(self) -> "Path":
@@ -52,13 +64,35 @@ class Checkout(NamedTuple):
         return _read_policy(os.path.join(self.folder, POLICY_FILE))
 
     def project_id(self) -> str:
-        """From `teamgraph.toml`; before `init`, from the origin, the root commit or, last, the place on disk."""
-        main = self._main_tree()
-        for folder in dict.fromkeys((self.folder, main)):
+        """Return the id that the repository claims, unless that is a copy of an unrelated project's."""
+        from teamgraph_core.credentials import trusted_project_id  # It builds on this module.
+
+        return trusted_project_id(self)
+
+    def claimed_id(self) -> str:
+        """Return the id in `teamgraph.toml`. A branch without that file belongs to the project of the others."""
+        return self.stated_id() or self._remembered_id() or self._id_on_other_branches() or self.own_id()
+
+    def stated_id(self) -> str:
+        """Return the id in this tree's `teamgraph.toml`, or the main tree's. Empty if there is none."""
+        for folder in dict.fromkeys((self.folder, self._main_tree())):
             if stated := _stated_id(os.path.join(folder, POLICY_FILE)):
                 return stated
-        roots = "" if (origin := self.origin()) else self.git("rev-list", "--max-parents=0", "HEAD")
-        return _digest(canonical_origin(origin) if origin else roots[-40:] or f"{os.uname().nodename}:{main}")
+        return ""
+
+    def own_id(self) -> str:
+        """Derive an id from the origin, the root commit or, last, the place on disk."""
+        if origin := self.origin():
+            return _digest(canonical_origin(origin))
+        roots = self.git("rev-list", "--max-parents=0", "HEAD")
+        return _digest(roots[-40:] or f"{machine_name()}:{self._main_tree()}")
+
+    def derived_ids(self, roots: tuple[str, ...]) -> set[str]:
+        """List the ids that `own_id` gives now, or gave before the repository had an origin."""
+        return {self.own_id(), *(_digest(root[-40:]) for root in roots)}
+
+    def has_commit(self, commit: str) -> bool:
+        return bool(commit and self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}"))
 
     def project_name(self) -> str:
         return canonical_origin(self.origin()).rpartition("/")[2] or os.path.basename(self._main_tree())
@@ -70,20 +104,38 @@ class Checkout(NamedTuple):
             return ""
         return re.sub(r"^(ssh://[^:/@]+):[^/]*@", r"\1@", re.sub(r"^(https?://).*@", r"\1", url.partition("?")[0]))
 
-    def git(self, *arguments: str) -> str:
-        """What git prints, or nothing when it fails."""
-        import subprocess
-
+    def git(self, *arguments: str, given: str = "") -> str:
+        """Return what git prints, or nothing when it fails. `given` is its input."""
         if self.git_folder is None:
             return ""
-        done = subprocess.run(["git", *arguments], cwd=self.folder, capture_output=True, stdin=subprocess.DEVNULL)
+        import subprocess
+
+        from teamgraph_core.git_variables import without_repository_variables
+
+        environment = without_repository_variables()
+        done = subprocess.run(
+            ["git", *arguments], cwd=self.folder, env=environment, capture_output=True, input=given.encode()
+        )
         return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+
+    def _remembered_id(self) -> str:
+        from teamgraph_core.trust import Trust  # It builds on this module.
+
+        return Trust(self).project()
+
+    def _id_on_other_branches(self) -> str:
+        """Read the id from the latest branch that has a `teamgraph.toml`."""
+        latest = ("--sort=-committerdate", f"--count={_BRANCHES_SEARCHED}", "refs/heads", "refs/remotes/origin")
+        files = self.git("for-each-ref", f"--format=%(objectname):{POLICY_FILE}", *latest)
+        for found in self.git("cat-file", "--batch-check", given=f"{files}\n").splitlines():
+            if " blob " in found:
+                return _id_in_committed(self.git("cat-file", "blob", found.split()[0]))
+        return ""
 
     def _main_tree(self) -> str:
         # A linked worktree shares the project of its main tree, where teamgraph.toml may not be committed yet.
-        if self.git_folder and os.path.isfile(pointer := f"{self.git_folder}/commondir"):
-            return os.path.dirname(_pointed_at(pointer, self.git_folder))
-        return self.folder
+        common = self.common_git_folder
+        return os.path.dirname(common) if common and common != self.git_folder else self.folder
 
 
 def find_checkout(start: AnyPath = ".") -> Checkout:
@@ -150,6 +202,15 @@ def _stated_id(file: str) -> str:
             return found[1]
         raise
     return str(section.get("id", "")) if isinstance(section, dict) else ""
+
+
+def _id_in_committed(text: str) -> str:
+    import tomllib
+
+    try:
+        return str(tomllib.loads(text.removeprefix("\ufeff"))["project"]["id"])
+    except (tomllib.TOMLDecodeError, KeyError, TypeError):
+        return ""
 
 
 def _id_as_init_writes_it(text: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from teamgraph_core.errors import DeadlineExceeded, DiskFull, Invalid, TeamgraphError, Unavailable, error_from_wire
 from teamgraph_core.exchange import exchange
 from teamgraph_core.lean import Any
+from teamgraph_core.machine import is_vacated
 from teamgraph_core.urls import quote
 
 PROJECT_HEADER = "X-Teamgraph-Project"
@@ -76,6 +77,8 @@ class Client:
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str], timeout_s: float
     ) -> tuple[int, bytes]:
         """One exchange, returning status and body. Raises Unreachable or DeadlineExceeded."""
+        if self.token and is_vacated(self.url):
+            raise Unreachable(f"Teamgraph at {self.url} cannot be reached (the local stack is not listening).")
         all_headers = {"Content-Type": "application/json", **self.headers(), **headers}
         try:
             return exchange(method, self.url + path, all_headers, body or b"", timeout_s)

@@ -1,14 +1,20 @@
 """Which deployment to call, and with which token. The command line, the bridge and the hook program share this."""
 
+import _thread
+import contextlib
 import os
+from collections.abc import Mapping
 
 from teamgraph_core.checkout import Checkout
 from teamgraph_core.client import Client
 from teamgraph_core.errors import NotFound, Unauthenticated
 from teamgraph_core.home import home_folder
-from teamgraph_core.lean import Any, NamedTuple, sha256_hex
+from teamgraph_core.lean import NamedTuple, sha256_hex
 from teamgraph_core.state_files import read_state, write_state
-from teamgraph_core.urls import DEFAULT_URL, address_of, plain_url, quote
+from teamgraph_core.trust import Trust
+from teamgraph_core.urls import DEFAULT_URL, plain_url, quote
+
+_QUICK_LOOK_S = 0.25
 
 
 class Login(NamedTuple):
@@ -18,6 +24,81 @@ class Login(NamedTuple):
     person: str
     agent_prefix: str
     """Unnamed sessions are called this, a hyphen and a number. No other login has the same one."""
+
+
+class CheckoutClient(Client):
+    """A client that sends nothing for a checkout with a copied id, and replaces an agent's token that has died."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        super().__init__(server_url(), project=checkout.claimed_id(), checkout=checkout.id, branch=checkout.branch)
+        self.agent = ""
+        """The agent whose saved token this is, if it is one."""
+        self._tree = checkout
+        self._is_verified = Trust(checkout).is_current(self.project, self.url)
+        self._verifying = _thread.allocate_lock()
+
+    def send(
+        self, method: str, path: str, body: bytes | None, headers: Mapping[str, str], timeout_s: float
+    ) -> tuple[int, bytes]:
+        sent_with = self.token
+        try:
+            self._verify(timeout_s)
+        except Unauthenticated:
+            if not self._renew(sent_with, timeout_s):
+                raise
+            self._verify(timeout_s)
+            return super().send(method, path, body, headers, timeout_s)
+        status, answer = super().send(method, path, body, headers, timeout_s)
+        if status == Unauthenticated.status and self._renew(sent_with, timeout_s):
+            return super().send(method, path, body, headers, timeout_s)
+        return status, answer
+
+    def unchecked(self) -> Client:
+        """Return a plain client with the same token, project and checkout."""
+        return Client(self.url, self.token, project=self.project, checkout=self.checkout, branch=self.branch)
+
+    def _verify(self, timeout_s: float) -> None:
+        with self._verifying:
+            if self._is_verified:
+                return
+            from teamgraph_core import membership  # Imported late, because it is needed once for each repository.
+
+            if project := membership.verify(self.unchecked(), self._tree, timeout_s):
+                reporter = self.unchecked()
+                with contextlib.suppress(Unauthenticated):
+                    reporter.token = given_token() or load_login(self.url).token
+                membership.confirm(reporter, self._tree, project, timeout_s)
+            self._is_verified = True
+
+    def _renew(self, dead: str, timeout_s: float) -> bool:
+        """Mint a new token, and say whether that worked. It never brings a forgotten project back."""
+        if not self.agent:
+            return False
+        file = agent_token_file(self.url, self.project, self.agent)
+        saved = read_state(file)
+        if saved.get("token", dead) == dead:
+            person = self.unchecked()
+            try:
+                person.token = load_login(self.url).token
+                saved["token"] = _create_token(person, self.agent, saved.get("role"), timeout_s)
+            except (Unauthenticated, NotFound):
+                return False
+            write_state(file, saved)
+        self.token = saved["token"]
+        return True
+
+
+def trusted_project_id(checkout: Checkout) -> str:
+    """Return the id that a checkout claims, or its own if that one is copied: local state is kept under this id."""
+    claimed = checkout.claimed_id()
+    if Trust(checkout).is_current(claimed):
+        return claimed
+    from teamgraph_core.membership import is_copied
+
+    url, client = server_url(), None
+    with contextlib.suppress(Unauthenticated):
+        client = Client(url, given_token() or load_login(url).token, project=claimed)
+    return checkout.own_id() if is_copied(checkout, claimed, client, _QUICK_LOOK_S) else claimed
 
 
 def given_token() -> str:
@@ -62,25 +143,25 @@ def agent_token_file(url: str, project: str, agent: str) -> str:
     return f"{_folder(url)}/agents/{quote(project)}/{quote(agent)}.json"
 
 
-def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> Client:
+def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> CheckoutClient:
     """A client for a checkout.
 
     It calls with `TEAMGRAPH_TOKEN`; else as `TEAMGRAPH_AGENT` or `agent`, whose token is minted on first use; else
     as the person who is logged in.
     """
-    client = _anonymous(checkout)
+    client = CheckoutClient(checkout)
     if token := given_token():
         client.token = token
     elif agent := given_agent() or agent:
-        client.token = _agent_token(client, checkout, agent, timeout_s)
+        client.agent, client.token = agent, _agent_token(client, checkout, agent, timeout_s)
     else:
         client.token = load_login(client.url).token
     return client
 
 
-def connect_as_person(checkout: Checkout) -> Client:
+def connect_as_person(checkout: Checkout) -> CheckoutClient:
     """With this machine's login. Where there is none, `TEAMGRAPH_TOKEN` may hold one."""
-    client = _anonymous(checkout)
+    client = CheckoutClient(checkout)
     try:
         client.token = load_login(client.url).token
     except Unauthenticated:
@@ -92,8 +173,8 @@ def connect_as_person(checkout: Checkout) -> Client:
 
 def connect_as_agent(checkout: Checkout, agent: str, role: str | None = None) -> Client:
     """As this agent, whoever the environment says is calling. It keeps the role that it was last given."""
-    client = _anonymous(checkout)
-    client.token = _agent_token(client, checkout, agent, 30, role)
+    client = CheckoutClient(checkout)
+    client.agent, client.token = agent, _agent_token(client, checkout, agent, 30, role)
     return client
 
 
@@ -102,29 +183,19 @@ def has_credentials(url: str) -> bool:
     return os.path.exists(_login_file(url)) or os.path.isdir(f"{_folder(url)}/agents")
 
 
-def register_project(person: Client, checkout: Checkout, *, timeout_s: float = 30) -> dict[str, Any]:
-    """Make the checkout's project known to the deployment. It changes no policy, and is safe to repeat."""
-    is_local = address_of(person.url).host in ("127.0.0.1", "localhost", "::1")
-    project = {
-        "id": person.project,
-        "name": checkout.project_name(),
-        "git_url": checkout.origin() or None,
-        "path": checkout.folder if is_local else None,
-    }
-    return person.call("project_register", project, timeout_s=timeout_s)
-
-
 def mint_token(person: Client, checkout: Checkout, agent: str, role: str | None = None, timeout_s: float = 30) -> str:
-    arguments = {"agent": agent, "role": role}
+    """Create an agent's token, and first the project if the deployment has none."""
     try:
-        return str(person.call("token_create", arguments, timeout_s=timeout_s)["token"])
+        return _create_token(person, agent, role, timeout_s)
     except NotFound:
-        register_project(person, checkout, timeout_s=timeout_s)
-        return str(person.call("token_create", arguments, timeout_s=timeout_s)["token"])
+        from teamgraph_core.membership import register
+
+        register(person, checkout, timeout_s)
+        return _create_token(person, agent, role, timeout_s)
 
 
-def _anonymous(checkout: Checkout) -> Client:
-    return Client(server_url(), project=checkout.project_id(), checkout=checkout.id, branch=checkout.branch)
+def _create_token(person: Client, agent: str, role: str | None, timeout_s: float) -> str:
+    return str(person.call("token_create", {"agent": agent, "role": role}, timeout_s=timeout_s)["token"])
 
 
 def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: float, role: str | None = None) -> str:

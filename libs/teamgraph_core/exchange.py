@@ -52,7 +52,11 @@ def _connect(address: Address, timeout_s: float) -> _socket.socket:
         return ssl.create_default_context().wrap_socket(plain, server_hostname=address.host)
     failure = OSError(f"{address.host} has no address")
     # A host that is given as text would load the IDNA codec.
-    for *kind, _, place in _socket.getaddrinfo(address.host.encode(), address.port, type=_socket.SOCK_STREAM):
+    places = _socket.getaddrinfo(address.host.encode(), address.port, type=_socket.SOCK_STREAM)
+    if address.host == "localhost":
+        # The gateway takes this name for 127.0.0.1, and another program may hold the same port of ::1.
+        places.sort(key=lambda place: place[0] != _socket.AF_INET)
+    for *kind, _, place in places:
         try:
             return _open(kind, place, timeout_s)
         except OSError as error:

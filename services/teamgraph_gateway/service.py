@@ -9,6 +9,8 @@ import uvicorn
 from starlette.routing import Route
 
 from teamgraph_core.errors import Conflict, Invalid
+from teamgraph_core.machine import announce_listening
+from teamgraph_core.urls import plain_url
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.http_api import http_api
 from teamgraph_gateway.mcp_endpoint import McpEndpoint
@@ -38,7 +40,8 @@ async def start(runtime: Runtime) -> AsyncIterator[Gateway]:
         async with mcp.sessions.run():
             serving = asyncio.create_task(server.serve([listener]))
             try:
-                yield gateway
+                with announce_listening(plain_url(settings.url)):
+                    yield gateway
             finally:
                 server.should_exit = True
                 await serving

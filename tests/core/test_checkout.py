@@ -1,6 +1,11 @@
+import hashlib
+import os
+import subprocess
+from unittest import mock
+
 import pytest
 
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.checkout import Checkout, find_checkout
 
 
 @pytest.mark.parametrize(
@@ -18,3 +23,43 @@ from teamgraph_core.checkout import find_checkout
 def test_the_project_id_is_read_however_the_file_states_it(tmp_path, policy):
     (tmp_path / "teamgraph.toml").write_text(policy)
     assert find_checkout(tmp_path).project_id() == "shop"
+
+
+def repository(folder, *commands):
+    folder.mkdir()
+    for command in ("init -qb main", "commit -q --allow-empty -m Begin", *commands):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    return find_checkout(folder)
+
+
+def test_a_branch_older_than_the_policy_keeps_the_project_after_the_origin_changed(tmp_path):
+    checkout = repository(tmp_path / "shop", "branch old", "remote add origin git@example.com:new/name.git")
+    checkout.policy_file.write_text('[project]\nid = "shop"\n')
+    for command in ("add .", "commit -qm Policy", "switch -q old"):
+        checkout.git(*command.split())
+    assert not checkout.policy_file.exists() and checkout.project_id() == "shop"
+
+
+def test_the_checkout_id_is_the_released_one_and_outlives_a_change_of_host_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEAMGRAPH_HOME", str(tmp_path))
+    for name in ("office.local", "cafe.lan"):
+        with mock.patch("os.uname", return_value=mock.Mock(nodename=name)):
+            assert Checkout("/shop", None).id == hashlib.sha256(b"office.local:/shop").hexdigest()[:16]
+
+
+def test_git_is_asked_for_the_branch_of_a_reftable_repository(tmp_path, monkeypatch):
+    """Reftables need git 2.45, so the files are laid out as it leaves them, and a script answers for it."""
+    checkout = repository(tmp_path / "shop")
+    (checkout.root / ".git/HEAD").write_text("ref: refs/heads/.invalid\n")
+    (tmp_path / "git").write_text('#!/bin/sh\n[ "$1" = symbolic-ref ] && echo refs/heads/fix/tax\n')
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    assert checkout.branch == "fix/tax"
+
+
+def test_an_inherited_git_dir_does_not_lend_its_identity(tmp_path, monkeypatch):
+    shop, blog = (repository(tmp_path / name, f"remote add origin host:acme/{name}") for name in ("shop", "blog"))
+    expected = blog.project_id()
+    monkeypatch.setenv("GIT_DIR", shop.git_folder)
+    assert find_checkout(blog.folder) == blog
+    assert (blog.project_name(), blog.project_id()) == ("blog", expected)

@@ -10,6 +10,7 @@ from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, print_json, print_table
 from teamgraph_core import credentials
 from teamgraph_core.client import Client
+from teamgraph_core.machine import give_up_url
 from teamgraph_core.urls import plain_url
 
 app = typer.Typer()
@@ -44,6 +45,7 @@ def login(
     joined = Client(url).log_in(str(invitation).strip())
     credentials.save_login(url, credentials.Login(joined["token"], joined["person"], joined["agent_prefix"]))
     credentials.remember_server(url)
+    give_up_url(url)
     if as_json:
         print_json({"url": url, "person": joined["person"], "owner": joined["owner"]})
         return

@@ -40,6 +40,9 @@ def init(
     ] = None,
     team: Annotated[bool, typer.Option("--team", help="Write the six roles of a team into teamgraph.toml.")] = False,
     index: Annotated[bool, typer.Option(help="Index the repository now.")] = True,
+    same_project: Annotated[
+        bool, typer.Option("--same-project", help="Keep the id in teamgraph.toml, though its git history is another.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -55,13 +58,18 @@ def init(
     checkout = find_checkout()
     clients = list(dict.fromkeys(map(str, client))) if client else found_clients(checkout.root)
     edits = setup.plan(checkout, clients, team=team)
+    if not dry_run:
+        setup.start_if_local(say)
+    new_id = "" if same_project else setup.id_in_place_of_a_copy(checkout, ask=not dry_run)
+    if new_id:
+        say(setup.COPIED.format(old=checkout.claimed_id(), new=new_id))
+        edits = setup.plan(checkout, clients, team=team, new_id=new_id)
     if dry_run:
         _show_plan(edits, as_json)
         return
-    setup.start_if_local(say)
-    connection = Connection(checkout, as_person=True)
-    connection.ensure_project()
+    setup.register(checkout, new_id)
     _apply(edits, quiet=as_json)
+    connection = Connection(checkout, as_person=True)
     if edits and clients:
         say(setup.what_to_commit())
     compile_hooks()

@@ -22,6 +22,8 @@ class ProjectSummary(Model):
 
 
 class Project(ProjectSummary):
+    roots: list[str] = []
+    """The first commits of its git history, which tell a clone from a repository with a copied id."""
     policy: Policy = Policy()
     applied: datetime | None = None
     applied_by: str | None = None
@@ -42,6 +44,8 @@ class ProjectRegister(Request):
     git_url: str | None = Field(None, max_length=1000)
     path: str | None = Field(None, max_length=4096)
     """Taken only from an owner, since the services read the files there."""
+    roots: list[Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]] = Field([], max_length=50)
+    """The commits without a parent. They are added to those that are known."""
     move: bool = False
     """From an owner: replace the path and git URL of a known project."""
 
@@ -53,7 +57,7 @@ class PolicyApply(Request):
 PROJECT_REGISTER = Operation(
     name="project_register",
     service="broker",
-    description="Make a repository known. For a known one, it fills in what was missing.",
+    description="Make a repository known. For a known one, it fills in what was missing and follows a move.",
     request=ProjectRegister,
     reply=Project,
     access=Access.PERSON,

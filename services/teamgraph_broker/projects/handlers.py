@@ -1,6 +1,7 @@
 """Registering projects and applying their policies."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 from teamgraph_broker.context import Broker
 from teamgraph_broker.presence import roster
@@ -11,11 +12,14 @@ from teamgraph_contracts.operations.projects import (
     Project,
     ProjectRegister,
 )
+from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid
 from teamgraph_runtime.directory import unregistered
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
+
+_MOST_ROOTS = 500
 
 
 @routes.handle(PROJECT_REGISTER)
@@ -24,11 +28,27 @@ async def register(broker: Broker, call: Call, request: ProjectRegister) -> Proj
 
     def merged(known: Project | None) -> Project:
         project = known or Project(id=request.id, name=request.name)
+        project = project.replace(roots=list(dict.fromkeys([*project.roots, *request.roots]))[:_MOST_ROOTS])
         if request.move and call.caller.owner:
             return project.replace(git_url=request.git_url, path=path)
+        if path and (path == project.path or _has_moved(project, path)):
+            return project.replace(git_url=request.git_url or project.git_url, path=path)
         return project.replace(git_url=project.git_url or request.git_url, path=project.path or path)
 
     return await broker.directory.projects.change(request.id, merged)
+
+
+def _has_moved(project: Project, path: str) -> bool:
+    """Say whether the registered folder no longer holds the project, while this machine has the new one."""
+    if not (project.path and Path(path).is_dir()):
+        return False
+    old = find_checkout(project.path)
+    try:
+        stated = old.stated_id()
+    except Invalid:
+        return False
+    is_there = stated == project.id if stated else bool(old.git_folder)
+    return not (is_there and old.root == Path(project.path).resolve())
 
 
 @routes.handle(POLICY_APPLY)

@@ -1,0 +1,144 @@
+"""Checks a repository against the project whose id it states, and registers it."""
+
+import contextlib
+import os
+
+from teamgraph_core.checkout import POLICY_FILE, Checkout, canonical_origin, find_checkout
+from teamgraph_core.client import Client
+from teamgraph_core.errors import Conflict, Forbidden, Invalid, NotFound, TeamgraphError
+from teamgraph_core.history import History, history_of, is_same_project
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import Any
+from teamgraph_core.state_files import read_state
+from teamgraph_core.trust import Trust, keep
+from teamgraph_core.urls import address_of, quote
+
+
+class CopiedId(Conflict):
+    """The repository states the id of a project that has another history."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        super().__init__(
+            f"The id in {checkout.folder}/{POLICY_FILE} is that of a project with another git history. "
+            "Run `teamgraph init` to give this repository its own, or `teamgraph init --same-project` if they are one."
+        )
+
+
+def is_copied(checkout: Checkout, project: str, client: Client | None, timeout_s: float) -> bool:
+    """Judge by what this machine knows of the project, and ask the deployment only if that is nothing."""
+    if client and not os.path.exists(_history_file(project)):
+        with contextlib.suppress(TeamgraphError):
+            _look_up(client, checkout, timeout_s)
+    return os.path.exists(_history_file(project)) and not _belongs(checkout, project)
+
+
+def verify(client: Client, checkout: Checkout, timeout_s: float) -> dict[str, Any] | None:
+    """Return the project that the checkout claims, or None if the deployment has none. Raises CopiedId."""
+    project = _look_up(client, checkout, timeout_s)
+    if os.path.exists(_history_file(client.project)) and not _belongs(checkout, client.project):
+        raise CopiedId(checkout)
+    return project
+
+
+def confirm(client: Client, checkout: Checkout, project: dict[str, Any], timeout_s: float) -> None:
+    """Remember a verified checkout. With a person's client, also report a new root, origin or place."""
+    here = history_of(checkout)
+    may_have_moved = project.get("path") not in (None, checkout.folder)
+    has_new_origin = project.get("path") == checkout.folder and checkout.origin() not in ("", project.get("git_url"))
+    if may_have_moved or has_new_origin or not set(here.roots) <= set(project.get("roots", [])):
+        # Only a person may, and no other call should fail for it: `init` and `index` report again.
+        with contextlib.suppress(TeamgraphError):
+            _register(client, checkout, here, timeout_s, with_path=bool(project.get("path")))
+    _remember(client, checkout, here)
+
+
+def register(person: Client, checkout: Checkout, timeout_s: float = 30) -> dict[str, Any]:
+    """Make the checkout part of the client's project, without any check. It changes no policy."""
+    here = history_of(checkout)
+    project = _register(person, checkout, here, timeout_s, with_path=True)
+    _remember(person, checkout, here)
+    return project
+
+
+def _register(person: Client, checkout: Checkout, here: History, timeout_s: float, with_path: bool) -> dict[str, Any]:
+    project = {
+        "id": person.project,
+        "name": checkout.project_name(),
+        "git_url": checkout.origin() or None,
+        "path": checkout.folder if with_path and _is_on_this_machine(person) else None,
+    }
+    try:
+        return person.call("project_register", project | {"roots": here.roots}, timeout_s=timeout_s)
+    except Invalid:
+        # A deployment of release 1 knows no roots.
+        return person.call("project_register", project, timeout_s=timeout_s)
+
+
+def _remember(client: Client, checkout: Checkout, here: History) -> None:
+    _learn(client.project, here._replace(folder=""))
+    Trust(checkout).confirm(client.project, client.url, here.commit)
+
+
+def _look_up(client: Client, checkout: Checkout, timeout_s: float) -> dict[str, Any] | None:
+    """Fetch the client's project, and keep what the deployment knows of its history."""
+    try:
+        project = client.call("project_get", timeout_s=timeout_s)
+    except NotFound:
+        return None
+    if project["id"] != client.project:
+        return None  # The token is for another project, which is where its calls go.
+    known = History(canonical_origin(project.get("git_url", "")), tuple(project.get("roots", [])))
+    if not known.roots:
+        known = _without_roots(client, checkout, project, known, timeout_s)
+    _learn(client.project, known)
+    return project
+
+
+def _without_roots(
+    client: Client, checkout: Checkout, project: dict[str, Any], known: History, timeout_s: float
+) -> History:
+    """Find evidence for a project that release 1 or a shallow clone registered: its folder, else its index."""
+    if (path := project.get("path")) and _is_on_this_machine(client):
+        registered = find_checkout(path)
+        if registered.folder == os.path.realpath(path) and registered.stated_id() == project["id"]:
+            there = history_of(registered)
+            return there._replace(origin=there.origin or known.origin, folder="" if there.commit else there.folder)
+    if Trust(checkout).project() == project["id"] or (known.origin and known.origin == _origin(checkout)):
+        return known
+    with contextlib.suppress(Forbidden):
+        return known._replace(commit=client.call("index_plan", timeout_s=timeout_s)["tracked"]["commit"])
+    return known
+
+
+def _belongs(checkout: Checkout, project: str) -> bool:
+    if Trust(checkout).project() == project:
+        return True
+    known, here = _known(project), history_of(checkout)
+    if project in checkout.derived_ids(here.roots):
+        return True
+    return is_same_project(known, here, has_known_commit=checkout.has_commit(known.commit))
+
+
+def _known(project: str) -> History:
+    saved = read_state(_history_file(project))
+    known = History(**{field: saved[field] for field in History._fields if field in saved})
+    return known._replace(roots=tuple(known.roots))
+
+
+def _learn(project: str, new: History) -> None:
+    old = _known(project)
+    roots = tuple(dict.fromkeys((*old.roots, *new.roots)))
+    merged = new._replace(origin=new.origin or old.origin, roots=roots, commit=old.commit or new.commit)
+    keep(_history_file(project), merged._asdict())
+
+
+def _origin(checkout: Checkout) -> str:
+    return canonical_origin(checkout.origin())
+
+
+def _history_file(project: str) -> str:
+    return f"{home_folder()}/histories/{quote(project)}.json"
+
+
+def _is_on_this_machine(client: Client) -> bool:
+    return address_of(client.url).host in ("127.0.0.1", "localhost", "::1")

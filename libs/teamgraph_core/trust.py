@@ -1,0 +1,54 @@
+"""Remembers which project a repository was found to belong to, so that a hook need not ask git or the server."""
+
+import contextlib
+import os
+
+from teamgraph_core.checkout import Checkout
+from teamgraph_core.home import home_folder
+from teamgraph_core.lean import Any, sha256_hex
+from teamgraph_core.state_files import read_state, write_state
+
+
+class Trust:
+    """One repository's record, which its worktrees share."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        place = checkout.common_git_folder or checkout.folder
+        self._file = f"{home_folder()}/repositories/{sha256_hex(os.fsencode(place))[:32]}.json"
+        self._record = read_state(self._file)
+
+    def is_current(self, project: str, url: str = "") -> bool:
+        """Say whether the project was confirmed, by this deployment if one is named, and no setting changed since."""
+        is_confirmed = self._record.get("project") == project and url in ("", self._record.get("url"))
+        # A repository that had no commit is looked at again, so that its first one becomes known.
+        is_complete = bool(self._record.get("commit")) or not self._checkout.git_folder
+        return is_confirmed and is_complete and self._is_unchanged()
+
+    def project(self) -> str:
+        """Return the project that was last confirmed, unless another repository has since taken the folder."""
+        is_same = self._is_unchanged() or self._checkout.has_commit(self._record.get("commit", ""))
+        return str(self._record.get("project", "")) if is_same else ""
+
+    def confirm(self, project: str, url: str, commit: str) -> None:
+        self._record = {"project": project, "url": url, "commit": commit, "stamp": self._stamp()}
+        keep(self._file, self._record)
+
+    def _is_unchanged(self) -> bool:
+        return self._record.get("stamp") == self._stamp()
+
+    def _stamp(self) -> str:
+        """Return a value that changes with git's settings: on a new remote, or a new repository in the folder."""
+        if not (folder := self._checkout.common_git_folder):
+            return ""
+        try:
+            status = os.stat(f"{folder}/config")
+        except OSError:
+            return ""
+        return f"{status.st_ino}:{status.st_mtime_ns}"
+
+
+def keep(file: str, state: dict[str, Any]) -> None:
+    """Write what can be worked out again, so that a full or read-only disk only costs time."""
+    with contextlib.suppress(OSError):
+        write_state(file, state)
