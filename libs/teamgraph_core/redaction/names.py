@@ -144,8 +144,8 @@ def _is_setting(name: _Name, match: re.Match[str]) -> bool:
 def _is_passed_secret(name: _Name, match: re.Match[str]) -> bool:
     """Judge an argument of a call. In a list such as `("password", "email")`, the next string is only another name."""
     is_setter = re.search(r"(?i)(?:set\w*|put|define|env\w*|environ\.get|env\.fetch)\(\s*[\"':]$", name.before)
-    is_setter = is_setter or (match[0].startswith("(") and re.search(r"(?:^|\.)(?:set|with)|\.password$", name.text))
-    return _is_string_secret(name, match) and bool(is_setter or is_unlike_words(match["secret"]))
+    is_builder = match[0].startswith("(") and re.search(r"(?:^|\.)(?:set|with)|\.password$", name.text)
+    return _is_string_secret(name, match) and bool(is_setter or is_builder or is_unlike_words(match["secret"]))
 
 
 def _is_argument_secret(name: _Name, match: re.Match[str]) -> bool:
