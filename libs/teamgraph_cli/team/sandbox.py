@@ -16,6 +16,7 @@ from teamgraph_core.client import Client
 from teamgraph_core.credentials import agent_token_file
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.home import home, private_folder
+from teamgraph_core.machine import machine_folder
 from teamgraph_core.state_files import read_state, write_state
 from teamgraph_hook.guard.matrix import Role
 from teamgraph_hook.guard.protected import SANDBOX_SOCKET
@@ -127,7 +128,7 @@ class Sandbox:
         if place.is_relative_to(real_home):
             cleared(self._folder / "home", place.relative_to(real_home))
         options = ["--bind", str(self.state), str(place)]
-        for shared in (Path(folder_of(str(self._checkout.root))), home() / "capture"):
+        for shared in (Path(folder_of(str(self._checkout.root))), home() / "capture", Path(machine_folder())):
             cleared(self.state, relative := shared.relative_to(home()))
             options += ["--ro-bind", str(private_folder(shared)), str(place / relative)]
         return options

@@ -1,8 +1,10 @@
 """What holds inside bubblewrap, for scripts that no guard has read."""
 
 import json
+import socket
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -53,6 +55,20 @@ def test_an_agent_sees_its_own_token_and_no_other_credential(shop):
     file, passwords, caller = seen.stdout.split("\n", 2)
     assert (Path(file).name, passwords, json.loads(caller)["name"]) == ("rev.json", "0", "rev")
     assert "not logged in" in inside(shop, "rev", "TEAMGRAPH_AGENT=neo teamgraph call whoami", status=1).stderr
+
+
+def test_an_agent_sends_nothing_to_a_port_that_the_local_stack_has_left(shop):
+    with socket.create_server(("127.0.0.1", 0)) as stranger:
+        url = f"http://127.0.0.1:{stranger.getsockname()[1]}"
+        (shop.deployment.home / "machine").mkdir(exist_ok=True)
+        (shop.deployment.home / "machine" / f"{quote(url, safe='')}.lock").touch()
+
+        refusal = inside(shop, "rev", f"TEAMGRAPH_URL={url} TEAMGRAPH_TOKEN=tg_x teamgraph call whoami", status=1)
+
+        assert "the local stack is not listening" in refusal.stderr
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            stranger.accept()
 
 
 def test_caches_are_writable_and_the_persons_home_is_left_alone(shop, tmp_path):
