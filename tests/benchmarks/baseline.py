@@ -20,11 +20,12 @@ class Baseline:
     def search(self, text):
         """Return the paths, best first."""
         scores, average = Counter(), sum(self._lengths.values()) / len(self._lengths)
-        for word in set(_words(text)):
+        for word, asked in Counter(_words(text)).items():
             holders = {path: counts[word] for path, counts in self._counts.items() if word in counts}
             idf = math.log1p((len(self._counts) - len(holders) + 0.5) / (len(holders) + 0.5))
             for path, times in holders.items():
-                scores[path] += idf * times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * self._lengths[path] / average))
+                saturation = _K1 * (1 - _B + _B * self._lengths[path] / average)
+                scores[path] += asked * idf * times * (_K1 + 1) / (times + saturation)
         return [path for path, _ in scores.most_common()]
 
 
