@@ -99,6 +99,26 @@ def test_a_password_of_letters_alone_goes_where_its_place_leaves_no_doubt(templa
     assert redact(template.format("swordfish")) == template.format(REDACTED)
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "OPENAI_KEY={}",
+        'os.environ["STRIPE_KEY"] = "{}"',
+        "aws configure --profile work set aws_secret_access_key {}",
+        "aws configure set --profile work aws_secret_access_key {}",
+    ],
+)
+@pytest.mark.parametrize("secret", ["S3cr3t!pw", "hunter2secret"])
+def test_a_key_that_a_person_chose_goes_too(template, secret):
+    assert redact(template.format(secret)) == template.format(REDACTED)
+
+
+@pytest.mark.parametrize("migration", ["0001_initial", "0004_alter_tokenproxy_options", "0002_auto_20160226_1747"])
+def test_the_name_of_a_migration_stays(migration):
+    text = f'dependencies = [("authtoken", "{migration}")]'
+    assert redact(text) == text
+
+
 def test_a_rule_may_describe_a_secret_and_may_not_hold_one():
     pattern = 'password="[A-Za-z0-9]+"'
     assert GivenRule(title="No passwords", type="platform", forbid=pattern).forbid == pattern

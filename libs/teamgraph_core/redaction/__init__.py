@@ -11,7 +11,7 @@ from teamgraph_core.redaction.values import REDACTED
 
 __all__ = ["REDACTED", "RULES_VERSION", "redact", "redact_values"]
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise it when the rules find more: maintenance then redacts what is stored again."""
 _SHORTEST_SECRET = 8
 

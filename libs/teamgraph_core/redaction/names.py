@@ -31,6 +31,8 @@ _OTHER_KEYS = (
 )
 _DESCRIBES = r"(?:ed|ing|en|ble|ect|lid|ure|ong|ate|ent|ic|[a-z]{3}y|less|ive|own|below|above|where)$"
 """How the last word of "my password is expired" ends."""
+_OPTIONS = r"(?: -\S+(?: [^\s-]\S*)?){0,3}"
+_SET_COMMAND = rf"(?:\bconfig(?:ure)?{_OPTIONS} set{_OPTIONS}|\bset(?:x|env| -[gxU]+)|^ENV|#define) \S*$"
 
 PASSWORD, TOKEN, KEY = "password", "token", "key"
 """How much a name says: anything may be a password, a token is long, and most keys are no secret at all."""
@@ -103,7 +105,8 @@ def _is_string_secret(name: _Name, match: re.Match[str]) -> bool:
         is_setting = is_chosen and (name.text.isupper() or "key" in name.text.lower())
         is_long = len(value) >= 20 and (is_chosen or value.isalnum())
         return len(value) >= 8 and (is_setting or is_long or is_unlike_words(value) or value.isdigit())
-    if name.text.isupper() and value.isalnum() and len(value) >= 10 and is_unlike_words(value):
+    is_typed = re.fullmatch(r"[A-Za-z\d]{10,}|(?=.*\d)(?=.*[!@#$%^&*])[A-Za-z\d][\w!@#$%^&*-]{7,}", value)
+    if name.text.isupper() and is_typed and is_unlike_words(value):
         return True
     is_generated = re.fullmatch(r"[\w+/=.~!@#$%^&*()-]+|base64:\S+", value) and is_random(value)
     is_slug = re.fullmatch(r"[a-z]{3,}(?:[_./-](?:[a-z]+|v?\d+))+", value)
@@ -145,7 +148,9 @@ def _is_passed_secret(name: _Name, match: re.Match[str]) -> bool:
     """Judge an argument of a call. In a list such as `("password", "email")`, the next string is only another name."""
     is_setter = re.search(r"(?i)(?:set\w*|put|define|env\w*|environ\.get|env\.fetch)\(\s*[\"':]$", name.before)
     is_builder = match[0].startswith("(") and re.search(r"(?:^|\.)(?:set|with)|\.password$", name.text)
-    return _is_string_secret(name, match) and bool(is_setter or is_builder or is_unlike_words(match["secret"]))
+    is_migration = re.fullmatch(r"\d{4}_[a-z][a-z\d_]*", match["secret"])
+    stands_out = is_unlike_words(match["secret"]) and not is_migration
+    return _is_string_secret(name, match) and bool(is_setter or is_builder or stands_out)
 
 
 def _is_argument_secret(name: _Name, match: re.Match[str]) -> bool:
@@ -155,7 +160,7 @@ def _is_argument_secret(name: _Name, match: re.Match[str]) -> bool:
         is_sql = re.search(r"(?i)\b(?:with|encrypted|login|(?:user|role) \S+) $", name.before)
         if is_flag or is_sql or name.text.isupper() or not name.before.strip():
             return match["quote"] != "`" and _is_string_secret(name, match)
-    is_set = re.search(r"(?:\bconfig(?:ure)? set(?: -\S+)?|\bset(?:x|env| -[gxU]+)|^ENV|#define) \S*$", name.before)
+    is_set = re.search(_SET_COMMAND, name.before)
     is_last = re.compile(r" -|\r?\n|$").match(match.string, match.end()) and name.before.strip()
     is_word = re.fullmatch(r"[A-Z_]+|[<\[].*|.*[,.)\]]|option|argument|parameter|instead", value)
     if is_set or (is_flag and (is_unlike_words(value) or (name.kind == PASSWORD and is_last))):
