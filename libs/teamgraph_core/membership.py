@@ -75,7 +75,7 @@ def _register(person: Client, checkout: Checkout, here: History, timeout_s: floa
 
 
 def _remember(client: Client, checkout: Checkout, here: History) -> None:
-    _learn(client.project, here._replace(folder=""))
+    _learn(client.project, here if here.roots else here._replace(folder=""))
     Trust(checkout).confirm(client.project, client.url, here.commit)
 
 
@@ -116,7 +116,18 @@ def _belongs(checkout: Checkout, project: str) -> bool:
     known, here = _known(project), history_of(checkout)
     if project in checkout.derived_ids(here.roots):
         return True
-    return is_same_project(known, here, has_known_commit=checkout.has_commit(known.commit))
+    if is_same_project(known, here, has_known_commit=checkout.has_commit(known.commit)):
+        return True
+    return bool(here.commit and not here.roots) and _is_cut_from(known, checkout)
+
+
+def _is_cut_from(known: History, shallow: Checkout) -> bool:
+    """Say whether a full clone on this machine holds the commit at which a shallow clone's history ends."""
+    if not (known.roots and known.folder and os.path.isdir(known.folder)):
+        return False
+    full = find_checkout(known.folder)
+    oldest = shallow.git("rev-list", "--max-parents=0", "--max-count=1", "HEAD", "--")
+    return full.has_commit(oldest) and any(map(full.has_commit, known.roots))
 
 
 def _known(project: str) -> History:
@@ -128,7 +139,8 @@ def _known(project: str) -> History:
 def _learn(project: str, new: History) -> None:
     old = _known(project)
     roots = tuple(dict.fromkeys((*old.roots, *new.roots)))
-    merged = new._replace(origin=new.origin or old.origin, roots=roots, commit=old.commit or new.commit)
+    folder = new.folder or (old.folder if old.roots else "")
+    merged = History(new.origin or old.origin, roots, old.commit or new.commit, folder)
     keep(_history_file(project), merged._asdict())
 
 

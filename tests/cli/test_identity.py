@@ -68,6 +68,19 @@ def test_forks_shallow_clones_and_a_moved_repository_stay_one_project(project, t
     assert project_of(moved)["path"] == str(moved)
 
 
+def test_a_shallow_clone_of_a_renamed_fork_is_known_by_its_commits(project, blog, tmp_path, settings):
+    git(project.root, "remote add origin host:team/shop")
+    assert project_of(project.root)["git_url"]
+    project.commit({"a.py": ""})
+    for source, clone in ((project.root, "fork"), (blog, "other")):
+        git(tmp_path, f"clone --depth=1 file://{source} {clone}")
+        git(tmp_path / clone, f"remote set-url origin host:me/{clone}", "commit --allow-empty -m Later")
+
+    assert project_of(tmp_path / "fork")["id"] == project.id
+    with pytest.raises(Conflict):
+        project_of(tmp_path / "other")
+
+
 def test_a_dead_token_is_minted_again_but_brings_no_forgotten_project_back(project, settings):
     dead = connect(find_checkout(project.root), "dev").token
     project.owner.project_forget(id=project.id)
