@@ -1,8 +1,10 @@
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from teamgraph_cli.policy import parse_policy
+from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.unmatched_globs import unmatched_globs
 from teamgraph_contracts.operations.projects import PolicyApply
 from teamgraph_contracts.policy.document import Policy
@@ -44,3 +46,13 @@ def test_globs_that_match_no_file_are_found_with_their_keys(tmp_path):
         "secret": ["project.exclude", "roles.dev.paths.read"],
         "secrets/*.csv": ["roles.dev.paths.read"],
     }
+
+
+def test_the_starter_roles_are_not_blamed_for_files_that_teamgraph_writes_later(tmp_path):
+    (tmp_path / "docs").mkdir()
+    for name in ("app.py", "docs/index.md"):
+        (tmp_path / name).touch()
+    policy = Policy.parse(tomllib.loads(team_policy(tmp_path)))
+
+    assert "!handoff" in policy.roles["dev"].paths.modify
+    assert unmatched_globs(policy, tmp_path) == {}
