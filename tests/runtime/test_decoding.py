@@ -23,5 +23,13 @@ def test_utf8_is_read_exactly(text):
     assert source_text(text.encode()) == text
 
 
+@pytest.mark.parametrize("stray", [b"\xff", b"\xe9", b"\x92"])
+@pytest.mark.parametrize("words", ["café", "支付回调", "Возвращает сумму"])
+def test_a_stray_byte_does_not_spoil_a_file_of_one_line(words, stray):
+    half = f'"{words}",' * 10
+
+    assert source_text(half.encode() + stray + half.encode()) == f"{half}\ufffd{half}"
+
+
 def test_a_short_gbk_comment_is_read_as_chinese():
     assert source_text("x = 1\n# 计算总数\n".encode("gbk")) == "x = 1\n# 计算总数\n"
