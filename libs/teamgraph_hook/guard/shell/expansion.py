@@ -1,5 +1,6 @@
 """From a word whose variables are filled in to the arguments that a program gets: braces, `~` and wildcards."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -8,6 +9,7 @@ UNKNOWN = "\0"
 """Stands for text that only running the command would reveal. No real argument can hold it."""
 
 _MOST_ALTERNATIVES = 1000
+_MOST_FOLDERS = 1000
 _SPECIAL = " \t\n*?[]{},~"
 # Quoted special characters travel as private-use ones, so that one string can hold both kinds.
 _QUOTE = {ord(letter): 0xF0000 + ord(letter) for letter in _SPECIAL}
@@ -44,7 +46,7 @@ def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]
     if not any(wildcard in word for wildcard in "*?[") or UNKNOWN in word + cwd:
         return [single(word)]
     if "**" in word:
-        return [single(word.partition("**")[0]) + UNKNOWN]  # How deep it goes depends on the shell and its options.
+        return _matches_at_any_depth(word, cwd, written)
     import glob
 
     escapes = {_QUOTE[ord(letter)]: f"[{letter}]" for letter in "*?["}
@@ -58,6 +60,23 @@ def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]
         if fnmatchcase(file, name) and (parent in real or fnmatchcase(parent, os.path.join(cwd, folder)))
     ]
     return list(dict.fromkeys([*(sorted(glob.glob(pattern, root_dir=cwd)) or [single(word)]), *coming]))
+
+
+def _matches_at_any_depth(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
+    """How deep `**/` goes depends on the shell and its options, so take all that it could match."""
+    start, _, rest = word.partition("**")
+    top = single(start)
+    is_plain = not any(wildcard in start for wildcard in "*?[") and top[-1:] in ("", "/")
+    if not (is_plain and rest.startswith("/") and rest.strip("/") and "**" not in rest) or written():
+        return [top + UNKNOWN]
+    folders = [top]
+    for folder in folders:
+        if len(folders) > _MOST_FOLDERS:
+            return [top + UNKNOWN]
+        with contextlib.suppress(OSError), os.scandir(os.path.join(cwd, folder)) as entries:
+            folders += [f"{folder}{each.name}/" for each in entries if each.is_dir() and each.name[0] != "."]
+    found = [match for folder in folders for match in _matches(folder.translate(_QUOTE) + rest[1:], cwd, list)]
+    return sorted(match for match in found if os.path.lexists(os.path.join(cwd, match))) or [single(word)]
 
 
 def _braces(text: str) -> list[str]:
