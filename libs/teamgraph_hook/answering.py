@@ -35,8 +35,15 @@ def answer(adapter: Adapter, moment: Moment, read_event: ReadEvent, started: flo
 
     def work() -> None:
         with contextlib.suppress(Exception):
-            if event := read_event():
-                _handle(Session(adapter, event, deadline), replies.append)
+            try:
+                if event := read_event():
+                    _handle(Session(adapter, event, deadline), replies.append)
+            except OSError as error:
+                from teamgraph_hook.guard.disk import full_disk_notice
+
+                # Said at every prompt, because there is no room to note that it was said.
+                if moment in (Moment.START, Moment.PROMPT) and (notice := full_disk_notice(error)):
+                    replies.append(replies[-1]._replace(notice=f"Teamgraph's memory is off for now. {notice}"))
 
     # Preserving asks no server, and a slow disk is no reason to lose a conversation.
     run_side_by_side([work], until=started + _PRESERVING_S if moment in _PRESERVING else deadline + _WRAP_UP_S)

@@ -1,5 +1,6 @@
 """Whatever is wrong, a context hook exits 0, blocks nothing and says so at most once."""
 
+import errno
 import os
 import socket
 import sqlite3
@@ -9,6 +10,9 @@ from contextlib import closing
 
 import pytest
 
+from teamgraph_hook.answering import answer
+from teamgraph_hook.clients import adapter_for
+from teamgraph_hook.events import Moment
 from tests.support.deployment import free_port
 from tests.support.hooks import HOOK, HookSession
 from tests.support.local_stack import LocalHome
@@ -125,6 +129,21 @@ def test_with_an_input_that_never_closes_or_a_home_that_cannot_be_written(home):
     with subprocess.Popen([*HOOK, "claude", "UserPromptSubmit"], stdin=subprocess.PIPE, env=home.environment()) as hook:
         assert hook.wait(timeout=60) == 0
     assert notices(HookSession(home, TEAMGRAPH_HOME=str(home.root / "cart.py")), times=1) == []
+
+
+@pytest.mark.parametrize("moment", [Moment.START, Moment.PROMPT])
+def test_on_a_full_disk_the_person_is_told_why_memory_is_off(home, monkeypatch, moment):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for name, value in HookSession(home).environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("teamgraph_hook.records.SessionRecord.change", fail)
+    adapter, payload = adapter_for("claude"), {"session_id": "one", "cwd": str(home.root), "prompt": "Hello"}
+
+    reply = answer(adapter, moment, lambda: adapter.read(moment, payload), time.monotonic())
+
+    assert f"which holds {home.home}, is full" in reply.notice
 
 
 def test_an_unknown_client_or_event_is_named_without_blocking():
