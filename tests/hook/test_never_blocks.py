@@ -73,6 +73,7 @@ def test_with_a_git_that_stalls_a_prompt_gets_its_context_within_a_second(projec
     project.owner.memory_save(text="Invoices round half-even.")
     settings = {"TEAMGRAPH_HOOK_DEADLINE_S": "", "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     settings["TEAMGRAPH_TOKEN"] = project.agent("dev").token
+    project.cli("index")  # A repository's first use needs git, to check its id.
 
     def told():
         return within_a_second(lambda: HookSession(project, agent=None, **settings).prompt("How do invoices round?"))
