@@ -113,6 +113,11 @@ def test_a_key_that_a_person_chose_goes_too(template, secret):
     assert redact(template.format(secret)) == template.format(REDACTED)
 
 
+@pytest.mark.parametrize("template", ["OPENAI_KEY={}", "my API key is {}", "Cookie: session={}", "<apiKey>{}</apiKey>"])
+def test_a_key_of_words_that_are_run_together_goes(template):
+    assert redact(template.format("correcthorsebattery")) == template.format(REDACTED)
+
+
 @pytest.mark.parametrize("migration", ["0001_initial", "0004_alter_tokenproxy_options", "0002_auto_20160226_1747"])
 def test_the_name_of_a_migration_stays(migration):
     text = f'dependencies = [("authtoken", "{migration}")]'

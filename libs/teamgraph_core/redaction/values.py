@@ -26,6 +26,8 @@ _REGEX = (
     r"\[\^|\[[^\]\[]{0,40}(?:a-[zf]|A-[ZF]|0-9)|\[\[:|\\[dwsSW][*+{?]|\(\?[:iP]|^\^?\(?\.[*+{]|\.[*+]\??\)?\$?$"
     r"|\{\d+,\d*\}|^\([\w -]+(?:\|[\w -]+)+\)"
 )
+_WORDS_RUN_TOGETHER = r"[a-z]{16,}"
+"""Few words are this long, and an identifier would mark where its words begin."""
 _LONGEST_WORD = 20
 _JUDGED_CHARACTERS = 200
 
@@ -66,6 +68,8 @@ def is_random(value: str) -> bool:
 def is_unlike_words(value: str) -> bool:
     """Return whether it would stand out in a sentence as a password does: `hunter22`, `s3cret!`, `open$esame`."""
     is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w", value)
+    if re.fullmatch(_WORDS_RUN_TOGETHER, value):
+        return True
     return len(value) >= 6 and " " not in value and (is_random(value) or bool(is_mixed and not is_code_name(value)))
 
 
