@@ -27,7 +27,7 @@ _LOOKUP_FREEDOM = 1.0
 """Look-ups share the weights of changes, plus a difference. The greater this is, the more they may differ."""
 _NEED_IMPORTANCE = {"everyday": 2.0}
 """Short, vague prompts are the ones that are hard to tell from those that need nothing."""
-_NOISE_COST = {"needs files": 1.1, "has a subject": 0.4}
+_NOISE_COST = {"needs files": 2.0, "has a subject": 0.4}
 """How much worse it is to speak in vain than to stay silent in vain."""
 
 
