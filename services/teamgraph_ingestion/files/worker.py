@@ -25,7 +25,7 @@ from teamgraph_core.errors import Busy, DeadlineExceeded, TeamgraphError, Unavai
 from teamgraph_ingestion.files.queue import ACK_WAIT_S, Batch, FileQueue, QueuedFile, queue_subject
 from teamgraph_ingestion.parsing.parse import parse_file
 from teamgraph_runtime.context import Runtime
-from teamgraph_runtime.tasks import cancel
+from teamgraph_runtime.tasks import cancel, run_together
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +46,7 @@ class Worker:
         self._unsettled: dict[str, Batch] = {}
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            for _ in range(_AT_ONCE):
-                tasks.create_task(self._work())
+        await run_together(*(self._work() for _ in range(_AT_ONCE)))
 
     async def _work(self) -> None:
         subscription = await self._queue.subscribe()

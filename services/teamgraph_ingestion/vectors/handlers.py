@@ -1,6 +1,5 @@
 """The vector worker, and its part of `status`."""
 
-import asyncio
 from functools import cache
 
 from teamgraph_contracts.operations.status import Report
@@ -12,6 +11,7 @@ from teamgraph_ingestion.vectors.ledger import Ledger, report
 from teamgraph_ingestion.vectors.worker import Worker, ledgers
 from teamgraph_runtime.routes import Routes
 from teamgraph_runtime.settings import cache_folder
+from teamgraph_runtime.tasks import run_together
 
 routes = Routes[Ingestion]()
 _choice = cache(choose)
@@ -22,9 +22,7 @@ async def make_vectors(ingestion: Ingestion) -> None:
     async with open_embedder(cache_folder()) as embedder:
         if embedder:
             # Each model has a worker of its own, so notes never wait for files.
-            async with asyncio.TaskGroup() as workers:
-                for model in each_model(embedder):
-                    workers.create_task(Worker(ingestion.runtime, model).run())
+            await run_together(*(Worker(ingestion.runtime, model).run() for model in each_model(embedder)))
 
 
 @routes.report
