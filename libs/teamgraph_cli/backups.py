@@ -23,7 +23,7 @@ _RIDE_OUT_S = 30.0
 
 class Remote:
     def __init__(self) -> None:
-        self._connection = Connection(as_person=True)
+        self._connection = Connection.to_deployment()
         self.url = self._connection.client.url
         self.call(WHOAMI, NoArguments(), retry_for_s=5).require(BACKUP_PLAN)
 

@@ -1,7 +1,7 @@
 """How a command reaches the deployment."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from teamgraph_cli.stalls import reporting_stalls
 from teamgraph_core import credentials, membership
@@ -27,13 +27,21 @@ class Connection:
         try:
             with reporting_stalls(url):
                 self._is_local = ensure_running(url)
-                self.client = (credentials.connect_as_person if as_person else credentials.connect)(self.checkout)
+                connect = credentials.connect_as_person if as_person else credentials.connect
+                self.client = connect(self.checkout)
         except Unreachable as error:
             raise _with_advice(error) from error
         except Unauthenticated as error:
             if is_first_time(url):
                 raise Unauthenticated(_NOT_SET_UP) from error
             raise
+
+    @classmethod
+    def to_deployment(cls) -> Self:
+        """Connect as a person, for work on the whole deployment. The folder's project is neither checked nor needed."""
+        connection = cls(as_person=True)
+        connection.client.skip_project_check()
+        return connection
 
     def call(self, operation: str, arguments: Mapping[str, Any] | None = None, **options: Any) -> dict[str, Any]:
         """Takes the options of `Client.call`."""

@@ -53,6 +53,9 @@ class CheckoutClient(Client):
             return super().send(method, path, body, headers, timeout_s)
         return status, answer
 
+    def skip_project_check(self) -> None:
+        self._is_verified = True
+
     def unchecked(self) -> Client:
         """Return a plain client with the same token, project and checkout."""
         return Client(self.url, self.token, project=self.project, checkout=self.checkout, branch=self.branch)

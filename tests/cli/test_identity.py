@@ -43,6 +43,7 @@ def test_a_copied_id_is_refused_until_init_replaces_it(project, blog, settings):
     session = HookSession(project, CLAUDE_PROJECT_DIR=str(blog))
     assert "another git history" in str(session.fire("UserPromptSubmit", prompt="Hello", cwd=str(blog)))
     assert "--same-project" in project.cli("index", cwd=blog, status=1).stderr
+    assert project.id in project.cli("projects", cwd=blog).stdout
 
     assert "gets its own" in project.cli("init", "--client=claude", "--no-index", cwd=blog).stdout
     own = project_of(blog)

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from teamgraph_core.checkout import find_checkout
 from teamgraph_core.client import Client
+from teamgraph_core.membership import register
 from tests.support import archives, sample
 from tests.support.deployment import Deployment
 from tests.support.indexing import index
@@ -79,6 +81,8 @@ def test_the_policy_means_what_it_meant_and_a_newer_one_is_refused(upgraded, fix
     policy = Path(shutil.copy(fixture / "teamgraph.toml", project.root))
     expected = json.loads((fixture / "expected.json").read_text())["answers"][0]["policy"]
 
+    # The fixture does not hold the repository that the policy was written in.
+    register(Client(upgraded.url, upgraded.owner.token, project=expected["project"]["id"]), find_checkout(project.root))
     project.cli("apply")
     policy.write_text(policy.read_text().replace("version = 1", "version = 999\nof_the_future = true"))
     refusal = project.cli("apply", status=1).stderr

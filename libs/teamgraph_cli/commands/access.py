@@ -71,7 +71,7 @@ def invite(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the command with which a person joins, or adds a machine."""
-    connection, name = Connection(as_person=True), name.removeprefix("@")
+    connection, name = Connection.to_deployment(), name.removeprefix("@")
     invited = connection.call("person_invite", {"name": name, "owner": owner})
     _print_invitation(name, connection.client.url, invited, as_json)
 
@@ -79,7 +79,7 @@ def invite(
 @people.command("list")
 def list_people(as_json: JsonFlag = False) -> None:
     """Show everyone in the deployment."""
-    listed = Connection(as_person=True).call("person_list")
+    listed = Connection.to_deployment().call("person_list")
     rows = [(each["name"], "owner" if each["owner"] else "member", len(each["logins"])) for each in listed["people"]]
     print_json(listed) if as_json else print_table(("NAME", "IS", "LOGINS"), rows)
 
@@ -88,14 +88,14 @@ def list_people(as_json: JsonFlag = False) -> None:
 def remove(name: str, as_json: JsonFlag = False) -> None:
     """Remove a person, which ends their logins and every token minted under those. Their runs become yours."""
     name = name.removeprefix("@")
-    Connection(as_person=True).call("person_remove", {"name": name})
+    Connection.to_deployment().call("person_remove", {"name": name})
     print_json({"removed": name}) if as_json else print(f"{name} is removed, and their tokens have ended.")
 
 
 @tokens.command("list")
 def list_tokens(as_json: JsonFlag = False) -> None:
     """Show your logins and tokens. An owner sees everyone's."""
-    listed = Connection(as_person=True).call("token_list")
+    listed = Connection.to_deployment().call("token_list")
     columns = ("id", "kind", "name", "person", "project")
     rows = [(*(each.get(column) for column in columns), each["created"][:10]) for each in listed["tokens"]]
     print_json(listed) if as_json else print_table([name.upper() for name in (*columns, "created")], rows)
@@ -104,7 +104,7 @@ def list_tokens(as_json: JsonFlag = False) -> None:
 @tokens.command()
 def revoke(id: Annotated[str, typer.Argument(help="From `tokens list`.")], as_json: JsonFlag = False) -> None:
     """End a token. Ending a login ends every token minted under it."""
-    Connection(as_person=True).call("token_revoke", {"id": id})
+    Connection.to_deployment().call("token_revoke", {"id": id})
     print_json({"revoked": id}) if as_json else print(f"The token {id} has ended.")
 
 

@@ -23,7 +23,7 @@ def list_by_default(context: typer.Context, as_json: JsonFlag = False) -> None:
 @projects.command("list")
 def list_projects(as_json: JsonFlag = False) -> None:
     """Show every project of the deployment."""
-    listed = Connection(as_person=True).call("project_list")
+    listed = Connection.to_deployment().call("project_list")
     rows = [(each["id"], each["name"], each.get("git_url") or each.get("path")) for each in listed["projects"]]
     print_json(listed) if as_json else print_table(("ID", "NAME", "SOURCE"), rows)
 
@@ -33,7 +33,7 @@ def forget(
     project: Annotated[str, typer.Argument(help="Its id or name.")], yes: YesFlag = False, as_json: JsonFlag = False
 ) -> None:
     """Delete a project for good: its memory, index, messages, board, queued work and agents' tokens."""
-    connection = Connection(as_person=True)
+    connection = Connection.to_deployment()
     known = connection.call("project_list")["projects"]
     ids = [each["id"] for each in known if each["id"] == project]
     ids = ids or [each["id"] for each in known if each["name"] == project] or [project]
