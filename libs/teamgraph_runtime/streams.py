@@ -129,6 +129,15 @@ class Streams:
     async def purge(self, stream: str, subject: str, *, before: int | None = None) -> None:
         await self.patiently(lambda: self.jetstream.purge_stream(stream, seq=before, subject=subject))
 
+    async def overwrite(self, stream: str, sequence: int) -> None:
+        """Delete one message and, unlike `purge`, overwrite its bytes on disk. It may be gone already."""
+
+        async def delete() -> None:
+            if await self._get(lambda: self.jetstream.get_msg(stream, seq=sequence)):
+                await self.jetstream.delete_msg(stream, sequence)
+
+        await self.patiently(delete)
+
     async def _get(self, request: Callable[[], Awaitable[api.RawStreamMsg]]) -> Stored | None:
         async def get() -> Stored | None:
             try:

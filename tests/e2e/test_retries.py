@@ -89,6 +89,7 @@ def write_teamwork(writes, shop, neo, dev):
     asked = writes.by(dev, "message_send", to="neo", text="Which way do we round?")
     writes.by_service(shop.id, "requests_withdraw", ids=[asked["id"]])
     writes.by_service(shop.id, "history_expire", before="2000-01-01T00:00:00Z")
+    writes.by_service(shop.id, "history_redact")
     task = writes.by(neo, "task_add", title="Round")["id"]
     writes.by(dev, "task_claim", id=task)
     writes.by(neo, "task_update", id=task, title="Round")  # It changes nothing, so the log holds no entry for it.

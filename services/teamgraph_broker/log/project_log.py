@@ -83,11 +83,18 @@ class ProjectLog:
         async with self._turn:
             await self._follow()
 
-    async def compact(self, *, after_entries: int = 1) -> None:
-        """Take a snapshot and drop the log before it, if that many entries have come since the last one."""
+    async def compact(self, *, after_entries: int = 1, overwriting: Callable[[bytes], bool] | None = None) -> None:
+        """Take a snapshot and drop the log before it, if that many entries have come since the last one.
+
+        A dropped entry stays in the bus's files until their space is reused, unless `overwriting` selects it.
+        """
         entries = self.state.entries
         if entries - self._entries_at_snapshot >= after_entries:
             sequence = await self._snapshots.save(self.project, self.state)
+            if overwriting:
+                async for stored in self._streams.read(STREAM, self._subject):
+                    if stored.sequence < sequence and overwriting(stored.data):
+                        await self._streams.overwrite(STREAM, stored.sequence)
             # The snapshot's own entry stays, because the next append names it.
             await self._streams.purge(STREAM, self._subject, before=sequence)
             self._entries_at_snapshot = entries

@@ -44,7 +44,7 @@ async def redact_history(broker: Broker, call: Call, request: HistoryRedact) -> 
         if await asyncio.to_thread(redact_values, replies) != replies:
             # An entry is appended only if it changes a row.
             await log.update(REDACT_REPLIES, lambda transaction: transaction.next_id(REDACT_REPLIES))
-        await log.compact()
+        await log.compact(overwriting=secrets.holds_secret)
     return page
 
 

@@ -29,3 +29,9 @@ def redact_page(state: State, transaction: Transaction, after: str) -> Page:
     count = len(transaction.changes())
     findings = Findings(changed={"records_redacted": count} if count else {})
     return Page(findings=findings, next=json.dumps(last) if last else None)
+
+
+def holds_secret(entry: bytes) -> bool:
+    """Return whether a stored entry of the log holds a secret."""
+    content = json.loads(entry)
+    return bool(redact_values(content) != content)
