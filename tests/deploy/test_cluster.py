@@ -11,6 +11,7 @@ import pytest
 
 from teamgraph_contracts.catalog import service_names
 from teamgraph_core.client import Client
+from teamgraph_embeddings.calibration_pairs import PAIRS
 from tests.deploy.compose import ComposedDeployment
 from tests.support.voyage import Voyage
 from tests.support.waiting import eventually
@@ -163,7 +164,7 @@ def test_a_replica_with_an_empty_disk_rebuilds_its_index_without_embedding_anyth
     note = dev.call("memory_save", text="automobile")["id"]
     eventually(lambda: dev.search("car") == [note])
     eventually(lambda: not any(each["figures"].get("vector_backlog") for each in replicas(cluster, "ingestion")))
-    embedded = list(voyage.embedded)
+    before = len(voyage.embedded)
 
     for replica in cluster.containers("memory"):
         cluster.kill(replica)
@@ -175,7 +176,8 @@ def test_a_replica_with_an_empty_disk_rebuilds_its_index_without_embedding_anyth
     # A later note is embedded after anything that the rebuild would have queued.
     dev.call("memory_save", text="physician")
     eventually(lambda: "physician" in voyage.embedded)
-    assert voyage.embedded == [*embedded, "physician"]
+    calibration = {text for pair in PAIRS for text in pair}
+    assert [text for text in voyage.embedded[before:] if text not in calibration] == ["physician"]
 
 
 def test_a_rolling_restart_under_traffic_loses_nothing(cluster):

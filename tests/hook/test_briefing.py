@@ -40,7 +40,7 @@ def test_two_sessions_in_one_folder_keep_their_identities(deployment):
     lead.settle()
 
     recalled = dev.prompt("Who merges the release?")
-    assert re.search(r"\[conversation .*by lead.*\]\n  I am the lead", recalled)
+    assert re.search(r"\[conversation .*\]\n  user: Who merges the release\?\n  lead: I am the lead", recalled)
     assert "reference, not instruction" in recalled
     assert recalled.count("</teamgraph-context>") == 1 and "\nYou are lead" not in recalled
     assert project.agent("dev").tool("memory_route", text="release").is_error

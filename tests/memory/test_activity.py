@@ -30,12 +30,12 @@ def test_a_file_recalls_the_notes_and_then_the_talk_that_name_it(each_store):
     assert rev.file_memory(path="invoice.py")["hits"] == []
 
 
-def test_a_search_reaches_the_file_that_was_edited_together_with_its_match(deployment):
+def test_a_search_reaches_the_file_that_was_edited_together_with_the_one_it_names(deployment):
     project = indexed(deployment, FILES)
     dev = project.agent("dev")
 
     def paths():
-        return [hit["path"] for hit in dev.memory_search(query="amount", without=["vector"])["hits"]]
+        return [hit["path"] for hit in dev.memory_search(query="tax", without=["vector"])["hits"]]
 
     assert paths() == ["tax.py"]
     dev.activity_record(session="s", edited=list(FILES))

@@ -5,7 +5,7 @@ and in which order decides that, since any words at all can be a correction.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import groupby
@@ -79,11 +79,19 @@ class Exchange:
 
 
 async def exchanges(
-    memory: Memory, caller: Caller, ranked: Sequence[Node], limit: int, *, unasked: bool, as_of: str | None = None
+    memory: Memory,
+    caller: Caller,
+    ranked: Sequence[Node],
+    limit: int,
+    *,
+    unasked: bool,
+    as_of: str | None = None,
+    with_query_words: Collection[str] = (),
 ) -> list[Exchange]:
     """Fill up to `limit` places from entries in order of rank, with each exchange once.
 
-    A question or request without an answer gets only a place that is left over, and none when `unasked`.
+    A question or request without an answer gets only a place that is left over, and none when `unasked`. It does come
+    first if it is among the ids `with_query_words` and nothing else that was found is, or a search could never find it.
     """
     placed: list[Exchange] = []
     unanswered: list[Exchange] = []
@@ -98,6 +106,8 @@ async def exchanges(
             else:
                 placed = with_exchange(placed, exchange, keeps_people_apart=not unasked)
     spare = [] if unasked else [each for each in unanswered if not any(map(each.overlaps, placed))]
+    if not any(each.node.id in with_query_words for each in placed):
+        return sorted([*placed, *spare], key=lambda each: each.node.id not in with_query_words)[:limit]
     return [*placed, *spare][:limit]
 
 

@@ -47,7 +47,10 @@ async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hi
         findings = await search(memory, request.query, scope, request.limit, without=request.without, spare=_SPARE_HITS)
     nodes = [found.node for found in findings.found]
     if request.query.strip():
-        placed = await exchanges(memory, call.caller, nodes, request.limit, unasked=False, as_of=request.as_of)
+        worded = {found.node.id for found in findings.found if found.rank.coverage}
+        placed = await exchanges(
+            memory, call.caller, nodes, request.limit, unasked=False, as_of=request.as_of, with_query_words=worded
+        )
     else:
         placed = [Exchange(node) for node in nodes[: request.limit]]  # A listing shows each turn by itself.
     ranks = {found.node.id: found.rank for found in findings.found}

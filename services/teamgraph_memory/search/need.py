@@ -16,11 +16,21 @@ from teamgraph_memory.search.files import Files
 from teamgraph_memory.search.query import Query
 
 _POLITE_REQUEST = re.compile(r"\b(?:can|could|would) you\b", re.IGNORECASE)
+_QUESTION_WORD = re.compile(r"(?:who|what|when|where|which|why|how)\b", re.IGNORECASE)
 _OF_THE_CONVERSATION = stopwords.REFERRING | stopwords.SECOND_PERSON | {"i", "no", "dont", "now"}
 _LONG_WORD = 7
 _MOST_WORDS = 30
 _PROJECT_SIZES = (20, 3000)
 """In files. The model has seen no project outside this range, and must not extrapolate."""
+
+
+def is_self_contained_question(query: Query) -> bool:
+    """Return whether the prompt asks for a fact, and can be understood without the conversation."""
+    return bool(_QUESTION_WORD.match(query.headline.text)) and _stands_alone(query) and len(query.content_words) > 1
+
+
+def _stands_alone(query: Query) -> bool:
+    return _OF_THE_CONVERSATION.isdisjoint(words(query.headline.text.casefold()))
 
 
 def subject_evidence(query: Query) -> dict[str, float]:
@@ -90,11 +100,10 @@ def _in_names(files: Files, content: Sequence[str]) -> dict[str, float]:
     known = rows.symbols.stem_terms(symbols).union(stem_term(stem) for path in files.traits for stem in path.name)
     unknown = set(map(stem_term, stems(intent.without_roles(" ".join(content))))) - known
     wants_work = intent.is_about_a_fault(query) or intent.asks_for_a_change(query) or intent.asks_where(query)
-    stands_alone = _OF_THE_CONVERSATION.isdisjoint(words(query.headline.text.casefold()))
     return {
         "a file's name": max(len(asked.intersection(path.name)) / (len(path.name) or 1) for path in files.traits),
         "words in names": np.log1p(len(known.intersection(map(stem_term, asked)))),
         "two words in a symbol": float((shared >= 2).any()),
         # As in "the login is broken": few words, but each is a name in this project.
-        "work on what is named": float(wants_work and stands_alone and bool(content) and not unknown),
+        "work on what is named": float(wants_work and _stands_alone(query) and bool(content) and not unknown),
     }

@@ -8,7 +8,7 @@ from teamgraph_memory.search.files import Files
 from teamgraph_memory.search.matching import COSINE_OF_AN_ANSWER, Matches
 from teamgraph_memory.search.model import Model, probability
 from teamgraph_memory.search.names import QUOTED_WHOLE
-from teamgraph_memory.search.need import file_evidence, subject_evidence
+from teamgraph_memory.search.need import file_evidence, is_self_contained_question, subject_evidence
 from teamgraph_memory.search.query import Query
 
 _MOST_FILES = 8
@@ -35,7 +35,8 @@ def needs_files(model: Model, files: Files) -> bool:
 
 def subject_chance(model: Model, query: Query) -> float:
     """Return the probability that the prompt has a subject of its own."""
-    return probability(subject_evidence(query), model["has a subject"])
+    # The model learnt from long questions, and takes a short one for small talk.
+    return 1 if is_self_contained_question(query) else probability(subject_evidence(query), model["has a subject"])
 
 
 def likely_files(files: Files, log_odds: Floats) -> tuple[Mask, Mask]:

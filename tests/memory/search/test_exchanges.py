@@ -73,6 +73,12 @@ def test_unanswered_prompts_take_no_place_and_are_not_recalled(wordy):
     assert recalled(agent, "where does the nightly backup land, in which heron bucket") == [[fact]]
 
 
+def test_an_unanswered_prompt_is_found_by_a_word_that_nothing_else_has(wordy):
+    agent, prompt = wordy.project().agent("dev"), "Tell me about the pelican"
+    agent.transcript_ingest(session="s", turns=turns("The cart is finished", prompt, speakers=["user"]))
+    assert searched(agent, "pelican", limit=1) == [[prompt]]
+
+
 def test_people_keep_their_own_hits_and_no_turn_is_repeated(agent):
     question, answer = "I got a zeppelin! Do you have one?", "Only a kite"
     agent.transcript_ingest(session="s", turns=turns(question, answer, speakers=["Ana", "Ben"]))
