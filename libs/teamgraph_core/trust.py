@@ -21,8 +21,8 @@ class Trust:
     def is_current(self, project: str, url: str = "") -> bool:
         """Say whether the project was confirmed, by this deployment if one is named, and no setting changed since."""
         is_confirmed = self._record.get("project") == project and url in ("", self._record.get("url"))
-        # A repository that had no commit is looked at again, so that its first one becomes known.
-        is_complete = bool(self._record.get("commit")) or not self._checkout.git_folder
+        # A repository that had no commit is looked at again once it has a branch, so that its root becomes known.
+        is_complete = bool(self._record.get("commit")) or self._record.get("branches") == self._branches_stamp()
         return is_confirmed and is_complete and self._is_unchanged()
 
     def project(self) -> str:
@@ -31,18 +31,25 @@ class Trust:
         return str(self._record.get("project", "")) if is_same else ""
 
     def confirm(self, project: str, url: str, commit: str) -> None:
-        self._record = {"project": project, "url": url, "commit": commit, "stamp": self._stamp()}
+        stamps = {"stamp": self._settings_stamp(), "branches": self._branches_stamp()}
+        self._record = {"project": project, "url": url, "commit": commit, **stamps}
         keep(self._file, self._record)
 
     def _is_unchanged(self) -> bool:
-        return self._record.get("stamp") == self._stamp()
+        return self._record.get("stamp") == self._settings_stamp()
 
-    def _stamp(self) -> str:
+    def _settings_stamp(self) -> str:
         """Return a value that changes with git's settings: on a new remote, or a new repository in the folder."""
+        return self._stamp("config")
+
+    def _branches_stamp(self) -> str:
+        return self._stamp("refs/heads") + self._stamp("reftable")
+
+    def _stamp(self, name: str) -> str:
         if not (folder := self._checkout.common_git_folder):
             return ""
         try:
-            status = os.stat(f"{folder}/config")
+            status = os.stat(f"{folder}/{name}")
         except OSError:
             return ""
         return f"{status.st_ino}:{status.st_mtime_ns}"
