@@ -33,8 +33,6 @@ def measure(folder, settings, corpus, sheet, options):
 
         def grow_to(wanted):
             paths, before = corpus.fill(home.root, wanted), _chunks(home)
-            for command in (["add", "--all"], ["commit", "--quiet", "--message=Grow"]):
-                subprocess.run(["git", *command], cwd=home.root, env=home.environment(), check=True)
             took_s = _index(home, sheet, before, model=None if options.no_peers or wanted == options.chunks else model)
             chunks, floor_ms = _chunks(home), asyncio.run(floor.floor_ms(bare))
             search_ms = p95(asyncio.run(_searches(dev, [prompts.pop() for _ in range(_SEARCHES)])))
