@@ -4,7 +4,7 @@ REPO ?= .
 BIN := .venv/bin
 NO_BUS := 3
 
-.PHONY: run test lint eval fit bench faults docs constraints
+.PHONY: run test test-unit lint eval fit bench faults docs constraints
 
 run: .venv/.run  ## Start the stack, index REPO, and show two agents at work
 	@$(BIN)/python examples/first_run.py "$(REPO)"; status=$$?; [ $$status = $(NO_BUS) ] || exit $$status; \
@@ -13,6 +13,9 @@ run: .venv/.run  ## Start the stack, index REPO, and show two agents at work
 # Three workers keep two cores busy, since tests spend much of their time waiting.
 test: .venv/.dev  ## TESTS="tests/broker -k mail" picks some
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(TESTS)
+
+test-unit: .venv/.dev  ## The tests that need no server, in under a minute
+	$(BIN)/python -m pytest --numprocesses 2 tests/unit
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

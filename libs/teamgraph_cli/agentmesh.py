@@ -8,9 +8,9 @@ import tomlkit
 import yaml
 
 from teamgraph_contracts.policy.document import Policy
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_core.text import decode
+from teamgraph_core.workspace.checkout import Checkout
 
 _TOOLS = {"read_file": "read_file", "bash_readonly": "run_command"}
 

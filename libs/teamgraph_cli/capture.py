@@ -3,9 +3,9 @@
 import time
 
 from teamgraph_cli.connection import Connection
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.credentials import server_url
+from teamgraph_core.client.credentials import server_url
 from teamgraph_core.errors import Invalid, NotFound, Unavailable
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.capture.conversation import preserve, withhold
 from teamgraph_hook.capture.mode import project_mode, session_mode, set_project_mode
 from teamgraph_hook.records import SessionRecord, sessions_folder

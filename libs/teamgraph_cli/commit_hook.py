@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from teamgraph_cli.installation import TEAMGRAPH
-from teamgraph_core.checkout import Checkout
+from teamgraph_core.workspace.checkout import Checkout
 
 _MARK = "# Teamgraph wrote this, because teamgraph.toml sets workflow.required_for_commit."
 _CHECK = "run check-commit"

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from teamgraph_cli.stalls import reporting_stalls
-from teamgraph_core import credentials, membership
-from teamgraph_core.autostart import LocalStack, ensure_running, is_first_time
-from teamgraph_core.checkout import Checkout, find_checkout
-from teamgraph_core.client import Unreachable
+from teamgraph_core.client import credentials, membership
+from teamgraph_core.client.autostart import LocalStack, ensure_running, is_first_time
+from teamgraph_core.client.http import Unreachable
 from teamgraph_core.errors import NotFound, Unauthenticated
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 _RIDE_OUT_RESTART_S = 10.0
 _NOT_SET_UP = (

@@ -15,13 +15,13 @@ from teamgraph_cli.stalls import reporting_stalls
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.wiring.clients import Wiring
 from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
-from teamgraph_core import membership
-from teamgraph_core.autostart import LocalStack, ensure_running, is_first_time
-from teamgraph_core.checkout import POLICY_FILE, Checkout
-from teamgraph_core.credentials import remember_server, server_url
+from teamgraph_core.client import membership
+from teamgraph_core.client.autostart import LocalStack, ensure_running, is_first_time
+from teamgraph_core.client.credentials import remember_server, server_url
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_core.text import decode
-from teamgraph_core.trust import Trust
+from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
+from teamgraph_core.workspace.trust import Trust
 
 _NEW_POLICY = """\
 # Teamgraph's settings for this repository. Commit this file: it holds no secret.

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from teamgraph_core.autostart import LocalStack
-from teamgraph_core.client import Client
+from teamgraph_core.client.autostart import LocalStack
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, Unavailable
 
 _PATIENCE_S = 2.0

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.state_files import read_state
+from teamgraph_core.local.state_files import read_state
 from teamgraph_runtime.wikilinks import retargeted
 
 Note = dict[str, Any]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from teamgraph_core.locks import locked
+from teamgraph_core.local.locks import locked
 from teamgraph_embeddings.layout import find_weights, read_config, tokenizer_file
 from teamgraph_embeddings.onnx import OnnxModel
 from teamgraph_embeddings.port import Vectors

@@ -3,9 +3,9 @@
 import contextlib
 import time
 from collections.abc import Callable
+from importlib import import_module
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.lean import import_module
 from teamgraph_hook import background
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Moment, Reply
@@ -52,7 +52,7 @@ def answer(adapter: Adapter, moment: Moment, read_event: ReadEvent, started: flo
 
 def wait_for_mail(adapter: Adapter, read_event: ReadEvent) -> int:
     """Returns the status to exit with."""
-    from teamgraph_core.processes import client_process
+    from teamgraph_core.local.processes import client_process
     from teamgraph_hook.wake import wait_and_wake
 
     with contextlib.suppress(Exception):

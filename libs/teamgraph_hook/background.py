@@ -5,9 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Busy
-from teamgraph_core.locks import is_held
+from teamgraph_core.local.locks import is_held
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.events import Moment, Payload
 from teamgraph_hook.session import Session
@@ -51,7 +51,7 @@ def start_waiter(session: Session) -> None:
 
 
 def _start(session: Session, role: str) -> None:
-    from teamgraph_core.processes import client_process, detach
+    from teamgraph_core.local.processes import client_process, detach
 
     # -P keeps the modules of whatever repository we are in off the path.
     worker = [sys.executable, "-P", "-m", "teamgraph_hook.worker"]

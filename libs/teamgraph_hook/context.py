@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from teamgraph_core.lean import NamedTuple
 from teamgraph_hook.events import Payload
 
 TAG = "teamgraph-context"

@@ -1,13 +1,13 @@
 """Looks at a working tree as it is now: what differs from HEAD, and whether a file is the one that was indexed."""
 
+import hashlib
 import os
 import stat
 
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.git_variables import without_repository_variables
 from teamgraph_core.indexing.limits import MAX_FILE_BYTES
-from teamgraph_core.lean import sha1_hex, sha256_hex
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.git import without_repository_variables
 from teamgraph_hook.records import State
 
 _STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
@@ -72,7 +72,7 @@ def holds(checkout: Checkout, path: str, blob: str | None) -> bool:
 def _blob_id(file: str, digits: int) -> str:
     with open(file, "rb") as opened:
         data = opened.read()
-    return (sha1_hex if digits == _SHA1_DIGITS else sha256_hex)(b"blob %d\0" % len(data) + data)
+    return hashlib.new("sha1" if digits == _SHA1_DIGITS else "sha256", b"blob %d\0" % len(data) + data).hexdigest()
 
 
 def _stamp(file: str) -> str:

@@ -1,8 +1,7 @@
 """What happens in a session and what a hook answers, in terms that are the same for every client."""
 
 from enum import Enum, auto
-
-from teamgraph_core.lean import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Payload = dict[str, Any]
 Action = Literal["read", "search", "write", "edit", "delete"]

@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from teamgraph_core.checkout import Checkout
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook import background, disk
 from teamgraph_hook.events import Moment, Payload
 from teamgraph_hook.records import State

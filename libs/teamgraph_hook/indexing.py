@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.credentials import connect
+from teamgraph_core.client.credentials import connect
 from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_core.indexing.sync import sync
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook import disk
 from teamgraph_hook.events import Payload
 

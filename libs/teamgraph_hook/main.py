@@ -10,9 +10,9 @@ import json
 import os
 import sys
 import time
+from typing import TYPE_CHECKING, NoReturn
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.lean import TYPE_CHECKING, NoReturn
 from teamgraph_core.text import decode
 from teamgraph_hook.clients import CLIENTS, adapter_for
 from teamgraph_hook.clients.adapter import Adapter

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from teamgraph_core.autostart import LocalStack, ensure_running
-from teamgraph_core.client import Unreachable
+from teamgraph_core.client.autostart import LocalStack, ensure_running
+from teamgraph_core.client.http import Unreachable
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.redaction import redact
 from teamgraph_hook.events import Moment

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import Any
-from teamgraph_core.locks import locked
-from teamgraph_core.state_files import names_in, read_state, remove_state, write_state
-from teamgraph_core.urls import quote
+from teamgraph_core.client.urls import quote
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.state_files import names_in, read_state, remove_state, write_state
 
 State = dict[str, Any]
 _LOCK_WAIT_S = 10.0

@@ -1,16 +1,17 @@
 """The session that a hook runs for: its checkout, its agent, and its way to the deployment."""
 
 import _thread
+import hashlib
 import os
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from typing import Any
 
-from teamgraph_core.checkout import Checkout, find_checkout
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import connect, given_agent, given_token, is_named, server_url
+from teamgraph_core.client.credentials import connect, given_agent, given_token, is_named, server_url
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
-from teamgraph_core.lean import Any, sha256_hex
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Payload
@@ -39,7 +40,7 @@ class Session:
         """Empty when `TEAMGRAPH_TOKEN` says who is calling. Raises Unauthenticated when nothing does."""
         if is_named():
             return "" if given_token() else given_agent()
-        from teamgraph_core.seats import Seats
+        from teamgraph_core.client.seats import Seats
 
         seats = Seats(self.url, self.project)
         return seats.of_session(self.event.session, bridge_per_session=self.adapter.bridge_per_session)
@@ -103,7 +104,7 @@ class Session:
 
 def identity_of(agent: str) -> str:
     """A folder name for whoever is calling, which gives no token away."""
-    return sha256_hex(os.fsencode(agent or given_token()))[:16]
+    return hashlib.sha256(os.fsencode(agent or given_token())).hexdigest()[:16]
 
 
 def run_side_by_side(works: list[Callable[[], None]], until: float) -> bool:

@@ -9,11 +9,11 @@ import os
 import threading
 import time
 
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.credentials import connect
+from teamgraph_core.client.credentials import connect
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.locks import locked
-from teamgraph_core.processes import is_alive
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.processes import is_alive
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.context import Section, block
 from teamgraph_hook.events import Payload

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from teamgraph_core.autostart import ensure_running
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Unreachable
-from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.client.autostart import ensure_running
+from teamgraph_core.client.credentials import connect, server_url
+from teamgraph_core.client.http import Unreachable
 from teamgraph_core.errors import (
     Busy,
     Conflict,
@@ -24,10 +23,11 @@ from teamgraph_core.errors import (
     Unauthenticated,
     Unavailable,
 )
-from teamgraph_core.locks import locked
-from teamgraph_core.processes import is_alive
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.processes import is_alive
+from teamgraph_core.local.state_files import remove_state
 from teamgraph_core.redaction import redact
-from teamgraph_core.state_files import remove_state
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.capture.conversation import preserve, require_turns, review
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.clients import adapter_for

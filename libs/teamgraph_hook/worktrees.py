@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from teamgraph_core.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 
 def worktree_of(path: str, home: Checkout) -> Checkout | None:

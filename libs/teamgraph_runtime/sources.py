@@ -16,9 +16,9 @@ from pydantic import Field, SecretStr, field_validator
 
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import NotFound, Unavailable
-from teamgraph_core.git_variables import without_repository_variables
-from teamgraph_core.home import home, private_folder
+from teamgraph_core.local.home import home, private_folder
 from teamgraph_core.redaction import redact
+from teamgraph_core.workspace.git import without_repository_variables
 from teamgraph_runtime.settings import Settings
 from teamgraph_runtime.subprocesses import killed_if_orphaned
 

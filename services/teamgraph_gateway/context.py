@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operation import Operation
 from teamgraph_contracts.operations.presence import AGENT_SEEN, AgentSeen
-from teamgraph_core.client import BRANCH_HEADER, CHECKOUT_HEADER, PROJECT_HEADER
+from teamgraph_core.client.http import BRANCH_HEADER, CHECKOUT_HEADER, PROJECT_HEADER
 from teamgraph_core.errors import Invalid, TeamgraphError, Unauthenticated, Unavailable
 from teamgraph_core.redaction import redact, redact_values
 from teamgraph_gateway.callers import Callers

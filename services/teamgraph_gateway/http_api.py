@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import public_operation
 from teamgraph_contracts.operations.people import LOGIN_CREATE
-from teamgraph_core.client import KEY_HEADER
+from teamgraph_core.client.http import KEY_HEADER
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.dashboard.pages import dashboard_routes

@@ -16,7 +16,7 @@ from teamgraph_contracts.catalog import public_operations
 from teamgraph_contracts.models import suggest
 from teamgraph_contracts.operation import Operation
 from teamgraph_contracts.schemas import tool_schema
-from teamgraph_core.client import ERROR_META, KEY_HEADER, KEY_META
+from teamgraph_core.client.http import ERROR_META, KEY_HEADER, KEY_META
 from teamgraph_core.errors import NotFound, TeamgraphError
 from teamgraph_core.redaction import redact
 from teamgraph_gateway.context import Gateway

@@ -11,7 +11,7 @@ from teamgraph_contracts.catalog import public_operations
 from teamgraph_contracts.models import Model
 from teamgraph_contracts.operation import Operation
 from teamgraph_contracts.schemas import argument_rows
-from teamgraph_core.client import KEY_HEADER, PROJECT_HEADER
+from teamgraph_core.client.http import KEY_HEADER, PROJECT_HEADER
 
 _HEADERS = {
     PROJECT_HEADER: "The project's id. Needed with a login or a CI token; an agent's token names its project.",

@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Iterator
 import uvicorn
 from starlette.routing import Route
 
+from teamgraph_core.client.urls import plain_url
 from teamgraph_core.errors import Conflict, Invalid
-from teamgraph_core.machine import announce_listening
-from teamgraph_core.urls import plain_url
+from teamgraph_core.local.machine import announce_listening
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.http_api import http_api
 from teamgraph_gateway.mcp_endpoint import McpEndpoint

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from teamgraph_core.urls import DEFAULT_URL, plain_url
+from teamgraph_core.client.urls import DEFAULT_URL, plain_url
 from teamgraph_runtime.settings import Settings
 
 

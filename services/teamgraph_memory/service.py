@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from teamgraph_core.home import home
+from teamgraph_core.local.home import home
 from teamgraph_embeddings.embedder import open_embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.context import Memory

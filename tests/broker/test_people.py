@@ -3,7 +3,7 @@ import secrets
 
 import pytest
 
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Conflict, Forbidden, Invalid, Unauthenticated
 from tests.support.teamwork import take_texts
 

@@ -22,7 +22,7 @@ LEASE_S = 2
 # Makes the call on each line of its input and prints the reply. Between calls it heartbeats, as a bridge does.
 AGENT = """
 import json, select, sys
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import TeamgraphError
 client = Client(*json.loads(sys.stdin.readline()))
 print(json.dumps(client.call("agent_logon")), flush=True)

@@ -1,8 +1,8 @@
 import pytest
 
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client.runs import require_approved_commit, with_content
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
-from teamgraph_core.runs import require_approved_commit, with_content
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.indexing import index
 from tests.support.knowledge import rule
 from tests.support.teamwork import STANDARD, TEAM, TeamRun, take_mail, take_texts

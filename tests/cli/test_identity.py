@@ -7,9 +7,9 @@ from unittest import mock
 
 import pytest
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.credentials import connect
+from teamgraph_core.client.credentials import connect
 from teamgraph_core.errors import Conflict, Unauthenticated
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.hooks import HookSession
 
 

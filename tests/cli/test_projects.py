@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from teamgraph_core.checkout import canonical_origin
+from teamgraph_core.workspace.checkout import canonical_origin
 
 
 def git(folder, *arguments):

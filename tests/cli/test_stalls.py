@@ -2,7 +2,7 @@ import socket
 
 from teamgraph_cli import stalls
 from teamgraph_cli.connection import Connection
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.waiting import eventually
 
 

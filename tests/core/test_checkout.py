@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from teamgraph_core.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 
 @pytest.mark.parametrize(

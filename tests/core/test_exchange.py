@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from teamgraph_core.exchange import exchange
+from teamgraph_core.client.transport import exchange
 from tests.deploy.test_single import make_certificate
 
 OK = b"HTTP/1.1 200 OK\r\n"

@@ -4,7 +4,7 @@ import pytest
 
 from teamgraph_cli.gate import change
 from teamgraph_cli.gate.history import Repository
-from teamgraph_core import content
+from teamgraph_core.workspace import fingerprints as content
 
 
 def git(folder, *arguments):

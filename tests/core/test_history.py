@@ -1,6 +1,6 @@
 import pytest
 
-from teamgraph_core.history import History, is_same_project
+from teamgraph_core.workspace.history import History, is_same_project
 
 SHOP = History("host/acme/shop", ("root",), "tip")
 SHOP_WITHOUT_ROOTS = History("host/acme/shop", commit="tip")

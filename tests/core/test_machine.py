@@ -4,10 +4,10 @@ import socket
 
 import pytest
 
-from teamgraph_core.autostart import LocalStack
-from teamgraph_core.client import Client, Unreachable
-from teamgraph_core.locks import locked
-from teamgraph_core.machine import announce_listening, give_up_url, is_vacated
+from teamgraph_core.client.autostart import LocalStack
+from teamgraph_core.client.http import Client, Unreachable
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.machine import announce_listening, give_up_url, is_vacated
 
 URL = "http://127.0.0.1:1"
 

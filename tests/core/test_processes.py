@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from teamgraph_core.processes import describe, from_ps
+from teamgraph_core.local.processes import describe, from_ps
 
 
 @pytest.mark.parametrize("look", [describe, from_ps])

@@ -1,7 +1,7 @@
 import subprocess
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.trust import Trust
+from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.trust import Trust
 
 
 def test_a_repository_without_commits_is_checked_again_only_after_its_first(tmp_path, monkeypatch):

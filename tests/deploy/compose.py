@@ -14,8 +14,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from teamgraph_contracts.catalog import service_names
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import load_login
+from teamgraph_core.client.credentials import load_login
+from teamgraph_core.client.http import Client
 from tests.support.deployment import COMMAND, Deployment, free_port
 from tests.support.neo4j import Neo4jProcess, skip_unless_in_ci
 from tests.support.waiting import eventually

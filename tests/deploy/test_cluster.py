@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from teamgraph_contracts.catalog import service_names
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_embeddings.calibration_pairs import PAIRS
 from tests.deploy.compose import ComposedDeployment
 from tests.support.voyage import Voyage

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from tests.support.project import Api
 from tests.support.teamwork import STANDARD
 

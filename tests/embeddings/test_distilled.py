@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.locks import locked
+from teamgraph_core.local.locks import locked
 from teamgraph_embeddings import distillation, hub
 from teamgraph_embeddings.embedder import open_embedder
 from teamgraph_embeddings.port import each_model

@@ -5,8 +5,8 @@ import pytest
 
 from teamgraph_cli.agentmesh import import_experts
 from teamgraph_contracts.policy.document import Policy
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Invalid
+from teamgraph_core.workspace.checkout import Checkout
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "experts"
 AGENTMESH = """\

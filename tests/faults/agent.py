@@ -7,10 +7,10 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Busy, Conflict, DeadlineExceeded, TeamgraphError, Unavailable
 from teamgraph_core.indexing.sync import sync
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.faults.history import Finding, Reader
 
 LANES = {"dev": ["shared"], "ops": ["shared"], "qa": ["shared", "qa"]}

@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from teamgraph_core.locks import is_held
+from teamgraph_core.local.locks import is_held
 from tests.faults import disk
 
 

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from teamgraph_cli.stack.nats_config import nats_command
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import TeamgraphError
 from tests.support.deployment import Deployment, free_port
 from tests.support.neo4j import Neo4jProcess

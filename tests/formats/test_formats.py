@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
-from teamgraph_core.membership import register
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.membership import register
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support import archives, sample
 from tests.support.deployment import Deployment
 from tests.support.indexing import index

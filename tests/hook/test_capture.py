@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from teamgraph_core.locks import is_held
+from teamgraph_core.local.locks import is_held
 from teamgraph_hook.capture.spool import Spool
 from tests.support.deployment import free_port
 from tests.support.forwarding import forwarding

@@ -2,7 +2,7 @@
 
 import pytest
 
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook import disk
 from teamgraph_hook.shell_reads import viewed_paths
 from teamgraph_hook.worktrees import by_worktree

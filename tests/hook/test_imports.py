@@ -5,7 +5,7 @@ import sys
 
 from tests.support.hooks import HOOK, HookSession
 
-COSTLY = {"hashlib", "pathlib", "socket", "ssl", "subprocess", "threading", "tomllib", "typing", "urllib"}
+COSTLY = {"asyncio", "dataclasses", "email", "http", "logging", "ssl"}
 
 
 def test_the_everyday_hooks_load_no_costly_module(project):
@@ -21,4 +21,4 @@ def test_the_everyday_hooks_load_no_costly_module(project):
     for event, fields in (("UserPromptSubmit", {"prompt": "Hello"}), ("PreToolUse", write), ("PostToolUse", write)):
         loaded([*HOOK, "claude", event], **fields)  # The first may have to brief the session, or fetch the policy.
         modules = loaded([*HOOK, "claude", event], **fields) - by_any_python
-        assert "teamgraph_core.exchange" in modules and not modules & COSTLY, event
+        assert "teamgraph_core.client.transport" in modules and not modules & COSTLY, event

@@ -20,8 +20,8 @@ from teamgraph_cli.stack.ports import free_port
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import operations, service_names
 from teamgraph_contracts.operations.status import ServiceStatus
-from teamgraph_core import credentials
-from teamgraph_core.client import Client
+from teamgraph_core.client import credentials
+from teamgraph_core.client.http import Client
 from teamgraph_runtime.bus import BusSettings, connect
 from teamgraph_runtime.health import ROLL_CALL_SUBJECT
 from tests.support.forking import Forked

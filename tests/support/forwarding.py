@@ -4,7 +4,7 @@ import contextlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 
 
 @contextlib.contextmanager

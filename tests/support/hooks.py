@@ -6,8 +6,8 @@ import subprocess
 import sys
 from unittest import mock
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.locks import is_held
+from teamgraph_core.local.locks import is_held
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.records import sessions_folder
 from tests.support.waiting import eventually

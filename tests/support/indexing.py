@@ -1,8 +1,8 @@
 """Indexing from a test, without the cost of starting the command."""
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.indexing.sync import sync
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.project import Api
 
 

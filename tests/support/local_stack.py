@@ -10,9 +10,9 @@ import psutil
 
 from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.stack.ports import free_port
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import connect_as_person
+from teamgraph_core.client.credentials import connect_as_person
+from teamgraph_core.client.http import Client
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.project import Api
 
 

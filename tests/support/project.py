@@ -13,8 +13,8 @@ from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 
 from teamgraph_cli.installation import TEAMGRAPH
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
+from teamgraph_core.workspace.checkout import find_checkout
 
 
 class Api:

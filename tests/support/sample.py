@@ -1,8 +1,8 @@
 """A small project that has used every feature which stores something, and the questions that show it."""
 
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
-from teamgraph_core.runs import with_content
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.runs import with_content
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.indexing import index
 from tests.support.project import Api
 

@@ -5,12 +5,12 @@ import os
 import threading
 import time
 
-from teamgraph_core.autostart import START_TIMEOUT_S, LocalStack, ensure_running, is_first_time
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.client import Client, Unreachable
-from teamgraph_core.credentials import connect, is_named, server_url
+from teamgraph_core.client.autostart import START_TIMEOUT_S, LocalStack, ensure_running, is_first_time
+from teamgraph_core.client.credentials import connect, is_named, server_url
+from teamgraph_core.client.http import Client, Unreachable
+from teamgraph_core.client.seats import Seats
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.seats import Seats
+from teamgraph_core.workspace.checkout import Checkout
 
 HEARTBEAT_S = 10.0
 _LOGOFF_TIMEOUT_S = 2.0

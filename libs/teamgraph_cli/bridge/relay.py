@@ -16,13 +16,13 @@ from typing import Any, NoReturn
 from teamgraph_cli.bridge import wire
 from teamgraph_cli.bridge.agent import BridgedAgent
 from teamgraph_cli.bridge.wire import Message
-from teamgraph_core.autostart import LocalStack, ensure_running
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Unreachable
-from teamgraph_core.credentials import server_url
+from teamgraph_core.client.autostart import LocalStack, ensure_running
+from teamgraph_core.client.credentials import server_url
+from teamgraph_core.client.http import Unreachable
+from teamgraph_core.client.runs import with_content
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, Unavailable, error_from_wire
-from teamgraph_core.processes import client_process, is_alive
-from teamgraph_core.runs import with_content
+from teamgraph_core.local.processes import client_process, is_alive
+from teamgraph_core.workspace.checkout import find_checkout
 
 RETRY_FOR_S = 40.0
 _RETRY_PAUSE_S = 0.25

@@ -4,7 +4,7 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from teamgraph_core.client import ERROR_META, KEY_META
+from teamgraph_core.client.http import ERROR_META, KEY_META
 
 Message = dict[str, Any]
 

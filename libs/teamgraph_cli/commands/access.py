@@ -8,10 +8,10 @@ import typer
 
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, print_json, print_table
-from teamgraph_core import credentials
-from teamgraph_core.client import Client
-from teamgraph_core.machine import give_up_url
-from teamgraph_core.urls import plain_url
+from teamgraph_core.client import credentials
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.urls import plain_url
+from teamgraph_core.local.machine import give_up_url
 
 app = typer.Typer()
 people = typer.Typer(no_args_is_help=True, help="Invite, list and remove people.")

@@ -10,7 +10,7 @@ import typer
 
 from teamgraph_cli.output import JsonFlag, YesFlag, print_json, printable
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.home import home, private_folder
+from teamgraph_core.local.home import home, private_folder
 from teamgraph_runtime.startup import import_nats_without_websockets
 
 app = typer.Typer()

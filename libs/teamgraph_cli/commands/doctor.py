@@ -18,7 +18,7 @@ def doctor(
 ) -> None:
     """Try every link from the agent clients to the store, and say how to mend a broken one. Exits 1 if any is."""
     from teamgraph_cli.doctor.checkup import checkup
-    from teamgraph_core.checkout import find_checkout
+    from teamgraph_core.workspace.checkout import find_checkout
 
     findings = []
     for finding in checkup(find_checkout(), lane or []):

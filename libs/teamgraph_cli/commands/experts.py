@@ -8,7 +8,7 @@ import typer
 
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, YesFlag, confirm_for_good, print_json, print_table, printable
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.workspace.checkout import find_checkout
 
 app = typer.Typer()
 experts = typer.Typer(help="List, clear or import experts.", no_args_is_help=True)

@@ -10,10 +10,10 @@ import typer
 
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, printable
-from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.redaction import redact
 from teamgraph_core.text import decode
+from teamgraph_core.workspace.checkout import find_checkout
 
 if TYPE_CHECKING:
     from teamgraph_cli.gate.reports import Report

@@ -14,9 +14,9 @@ import typer
 
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, print_json, printable
-from teamgraph_core.checkout import Checkout, find_checkout
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_core.indexing.sync import Progress, Stage, Synced, sync
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 app = typer.Typer()
 

@@ -86,7 +86,7 @@ def content(
     id: RunId, file: Annotated[list[str] | None, typer.Option(help="The file that you are about to hand on.")] = None
 ) -> None:
     """Print this checkout's fingerprints as JSON: the `content` argument, for a client without the bridge."""
-    from teamgraph_core.runs import describe
+    from teamgraph_core.client.runs import describe
 
     connection = Connection()
     (run,) = connection.call("workflow", {"id": id})["runs"]
@@ -96,14 +96,14 @@ def content(
 @runs.command()
 def check_commit() -> None:
     """Exit 1, saying why, unless what is staged may be committed. Git's pre-commit hook runs this."""
-    from teamgraph_core.runs import require_approved_commit
+    from teamgraph_core.client.runs import require_approved_commit
 
     connection = Connection()
     require_approved_commit(connection.client, connection.checkout)
 
 
 def _act(as_json: bool, **arguments: Any) -> None:
-    from teamgraph_core.runs import with_content
+    from teamgraph_core.client.runs import with_content
 
     connection = Connection()
     _report(connection.call("workflow", with_content(connection.client, connection.checkout, arguments)), as_json)

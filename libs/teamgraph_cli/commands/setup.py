@@ -8,7 +8,7 @@ import typer
 
 from teamgraph_cli.installation import compile_hooks
 from teamgraph_cli.output import JsonFlag, print_json, printable
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.workspace.checkout import find_checkout
 
 if TYPE_CHECKING:
     from teamgraph_cli.connection import Connection

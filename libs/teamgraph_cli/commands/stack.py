@@ -21,8 +21,8 @@ def up(
 ) -> None:
     """Run the local stack: a private NATS server and every service."""
     from teamgraph_cli.stack import starting
-    from teamgraph_core.autostart import LocalStack
-    from teamgraph_core.credentials import remember_server
+    from teamgraph_core.client.autostart import LocalStack
+    from teamgraph_core.client.credentials import remember_server
     from teamgraph_core.errors import Conflict
 
     url = starting.local_url()
@@ -63,7 +63,7 @@ def down(as_json: JsonFlag = False) -> None:
 def status(as_json: JsonFlag = False) -> None:
     """Show the processes, backlogs and problems. Exits 1 unless everything is ready."""
     from teamgraph_cli.stack import report
-    from teamgraph_core.credentials import server_url
+    from teamgraph_core.client.credentials import server_url
 
     found = report.gather(server_url())
     print_json(found) if as_json else print(printable("\n".join(report.lines(found))))

@@ -11,8 +11,8 @@ import typer
 from teamgraph_cli.commands.setup import Client
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, print_json, print_reply, print_table
-from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid, NotFound
+from teamgraph_core.workspace.checkout import find_checkout
 
 if TYPE_CHECKING:
     from teamgraph_cli.team.team import Team

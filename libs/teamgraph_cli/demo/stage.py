@@ -20,9 +20,9 @@ from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.output import printable
 from teamgraph_cli.stack.ports import free_port
 from teamgraph_cli.team.starter import team_policy
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Conflict
-from teamgraph_core.git_variables import without_repository_variables
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.git import without_repository_variables
 
 _COLOURS = {"neo": "magenta", "dev": "green", "doc": "blue", "rev": "yellow", "val": "cyan", "admin": "bright_blue"}
 _GIT_SETTINGS = {

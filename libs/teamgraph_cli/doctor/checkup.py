@@ -12,11 +12,11 @@ from teamgraph_cli.stack.nats_install import find_nats_server
 from teamgraph_cli.wiring.clients import CLIENTS
 from teamgraph_cli.wiring.edits import is_wired
 from teamgraph_contracts.policy.document import Policy
-from teamgraph_core.autostart import LocalStack, is_first_time
-from teamgraph_core.checkout import POLICY_FILE, Checkout
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import connect, server_url
+from teamgraph_core.client.autostart import LocalStack, is_first_time
+from teamgraph_core.client.credentials import connect, server_url
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import NotFound, TeamgraphError
+from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
 from teamgraph_hook.capture.mode import project_mode
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.records import sessions_folder, take_problem

@@ -15,9 +15,9 @@ from teamgraph_cli.doctor.probes import speaking_for
 from teamgraph_cli.wiring import jsonc
 from teamgraph_cli.wiring.edits import settings_files
 from teamgraph_cli.wiring.entries import SERVER
-from teamgraph_core.checkout import POLICY_FILE, Checkout
-from teamgraph_core.credentials import connect_as_person, server_url
+from teamgraph_core.client.credentials import connect_as_person, server_url
 from teamgraph_core.text import decode
+from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
 from teamgraph_hook.records import SessionRecord, sessions_folder

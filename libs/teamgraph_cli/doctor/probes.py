@@ -10,9 +10,9 @@ from teamgraph_cli.doctor.bridge import Bridge, open_bridge
 from teamgraph_cli.doctor.findings import Broken, Finding, attempt
 from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_contracts.policy.lanes import PRIVATE
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import connect
+from teamgraph_core.client.credentials import connect
+from teamgraph_core.client.http import Client
+from teamgraph_core.workspace.checkout import Checkout
 
 
 def speaking_for(caller: Client) -> dict[str, str]:

@@ -4,9 +4,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid
-from teamgraph_core.git_variables import commit_index, without_repository_variables
+from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.git import commit_index, without_repository_variables
 
 _FETCH_S = 600
 _FULL_CLONE = "Check out the full history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab."

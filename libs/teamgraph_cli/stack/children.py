@@ -12,8 +12,8 @@ from io import BufferedReader
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from teamgraph_core.home import private_folder
-from teamgraph_core.locks import locked
+from teamgraph_core.local.home import private_folder
+from teamgraph_core.local.locks import locked
 
 LOG_BYTES = 2_000_000
 _READ_BYTES = 64_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.home import private_folder, write_private
+from teamgraph_core.local.home import private_folder, write_private
 
 _OLDEST = (2, 9, 0)
 _FIRST_WITH_SYNC_INTERVAL = (2, 10, 0)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.locks import locked
+from teamgraph_core.local.locks import locked
 from teamgraph_runtime.settings import Settings, cache_folder
 
 VERSION = "v2.15.3"

@@ -5,8 +5,8 @@ import getpass
 import re
 
 from teamgraph_cli.stack.nats_config import PrivateBus
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import Login, load_login, save_login
+from teamgraph_core.client.credentials import Login, load_login, save_login
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Unauthenticated
 from teamgraph_runtime.startup import import_nats_without_websockets
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from teamgraph_core.autostart import LocalStack
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import given_token, load_login
+from teamgraph_core.client.autostart import LocalStack
+from teamgraph_core.client.credentials import given_token, load_login
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.home import home
+from teamgraph_core.local.home import home
 from teamgraph_runtime.disk import disk_problem
 
 Report = dict[str, Any]

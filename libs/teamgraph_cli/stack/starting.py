@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from teamgraph_cli.stack.nats_config import nats_version
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
-from teamgraph_core.autostart import START_TIMEOUT_S, LocalStack
+from teamgraph_core.client.autostart import START_TIMEOUT_S, LocalStack
+from teamgraph_core.client.urls import DEFAULT_URL, plain_url
 from teamgraph_core.errors import Conflict, Unavailable
-from teamgraph_core.home import home, private_folder
+from teamgraph_core.local.home import home, private_folder
 from teamgraph_core.redaction import redact
-from teamgraph_core.urls import DEFAULT_URL, plain_url
 from teamgraph_embeddings.settings import describe as describe_embedder
 from teamgraph_runtime.disk import require_free_space
 

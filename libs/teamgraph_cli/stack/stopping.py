@@ -5,9 +5,9 @@ import os
 import signal
 import time
 
-from teamgraph_core.autostart import LocalStack
+from teamgraph_core.client.autostart import LocalStack
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.locks import is_held
+from teamgraph_core.local.locks import is_held
 
 _STOP_TIMEOUT_S = 40.0
 _POLL_S = 0.05

@@ -23,12 +23,12 @@ from teamgraph_cli.stack.owner import owner_client
 from teamgraph_cli.stack.ports import check_port, free_port
 from teamgraph_cli.stack.starting import choices
 from teamgraph_contracts.catalog import service_names
-from teamgraph_core.autostart import LocalStack
-from teamgraph_core.client import Client
+from teamgraph_core.client.autostart import LocalStack
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Conflict, DeadlineExceeded, Unavailable
-from teamgraph_core.home import home
-from teamgraph_core.locks import locked
-from teamgraph_core.processes import this_process
+from teamgraph_core.local.home import home
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.processes import this_process
 from teamgraph_runtime.disk import MIN_FREE_BYTES
 
 BUS = "nats-server"

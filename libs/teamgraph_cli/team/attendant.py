@@ -15,11 +15,11 @@ from teamgraph_cli.team.member import Member
 from teamgraph_cli.team.places import agent_folder
 from teamgraph_cli.team.terminal import Terminal
 from teamgraph_cli.team.watch import Watch
-from teamgraph_core.autostart import ensure_running
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client.autostart import ensure_running
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.home import home
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.home import home
+from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.records import SessionRecord, sessions_folder
 
 _LOOK_EVERY_S = 1.0

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from teamgraph_cli.team.writable import submodules
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.runs import require_approved_commit
 from teamgraph_core.errors import Conflict, Invalid
-from teamgraph_core.git_variables import without_repository_variables
-from teamgraph_core.runs import require_approved_commit
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.git import without_repository_variables
 
 Confined = Callable[[list[str], str], subprocess.CompletedProcess[str]]
 """Runs a command, with that input, where the agent itself runs."""

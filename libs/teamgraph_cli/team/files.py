@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from teamgraph_cli.team.writable import is_plain, submodules
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Forbidden, Invalid
 from teamgraph_core.paths import repo_relative
 from teamgraph_core.text import decode
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.guard.judge import Judge
 from teamgraph_hook.guard.matrix import Role, is_within
 from teamgraph_hook.guard.server import check

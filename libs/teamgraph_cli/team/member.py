@@ -16,10 +16,10 @@ from teamgraph_cli.connection import Connection
 from teamgraph_cli.team import commits, errands, files
 from teamgraph_cli.team.places import team_folder
 from teamgraph_cli.team.sandbox import Sandbox
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.credentials import connect_as_agent
+from teamgraph_core.client.credentials import connect_as_agent
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound
-from teamgraph_core.home import home, private_folder
+from teamgraph_core.local.home import home, private_folder
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.matrix import Role
 from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
 

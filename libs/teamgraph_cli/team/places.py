@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.home import home
+from teamgraph_core.local.home import home
+from teamgraph_core.workspace.checkout import Checkout
 
 
 def team_folder(checkout: Checkout) -> Path:

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from teamgraph_core.home import home, private_folder
+from teamgraph_core.local.home import home, private_folder
 
 
 class ClientFolder(NamedTuple):

@@ -11,13 +11,13 @@ from urllib.parse import quote
 from teamgraph_cli.installation import compile_hooks
 from teamgraph_cli.team.private_home import CLIENT_FOLDERS, cleared, home_mounts
 from teamgraph_cli.team.writable import is_plain, writable_paths
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.client import Client
-from teamgraph_core.credentials import agent_token_file
+from teamgraph_core.client.credentials import agent_token_file
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.home import home, private_folder
-from teamgraph_core.machine import machine_folder
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.home import home, private_folder
+from teamgraph_core.local.machine import machine_folder
+from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.matrix import Role
 from teamgraph_hook.guard.protected import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, folder_of

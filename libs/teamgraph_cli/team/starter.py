@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.guard.protected import protected_paths
 from teamgraph_hook.guard.snapshot import Snapshot
 

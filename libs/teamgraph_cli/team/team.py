@@ -15,12 +15,12 @@ from teamgraph_cli.team.places import agent_folder, team_folder
 from teamgraph_cli.team.sandbox import require_bubblewrap
 from teamgraph_cli.team.terminal import Terminal, Window
 from teamgraph_contracts.models import suggest
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.credentials import connect_as_agent
+from teamgraph_core.client.credentials import connect_as_agent
 from teamgraph_core.errors import Conflict, Forbidden, NotFound
-from teamgraph_core.locks import locked
-from teamgraph_core.processes import describe
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.processes import describe
+from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.workspace.checkout import Checkout
 
 Choices = dict[str, Any]
 """How an agent was started: its `role` if one was asked for, its `client`, and whether in the `sandbox`."""

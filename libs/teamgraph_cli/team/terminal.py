@@ -9,8 +9,8 @@ from typing import NamedTuple, NoReturn
 import libtmux
 
 from teamgraph_cli.team.places import team_folder
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Unavailable
+from teamgraph_core.workspace.checkout import Checkout
 
 _SESSION = "team"
 

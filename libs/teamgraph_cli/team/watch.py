@@ -9,7 +9,7 @@ import time
 from typing import Any
 
 from teamgraph_cli.team.terminal import Terminal
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_hook.mail import WAKE_CALL
 
 _DIALOG = re.compile(

@@ -4,8 +4,8 @@ import posixpath
 import sys
 from pathlib import Path
 
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.paths import expand_braces
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.matrix import CHANGES, Role, is_within
 from teamgraph_hook.guard.protected import protected_paths
 from teamgraph_hook.guard.snapshot import Snapshot

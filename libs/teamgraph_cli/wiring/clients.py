@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from teamgraph_cli.wiring.entries import SERVER, Settings
 from teamgraph_cli.wiring.formats import JsonPart, MarkedBlock, Part, TomlServer
-from teamgraph_core.setup_files import INSTRUCTIONS
+from teamgraph_core.workspace.setup_files import INSTRUCTIONS
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
 

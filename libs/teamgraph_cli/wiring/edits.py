@@ -13,8 +13,8 @@ from pathlib import Path
 from teamgraph_cli.wiring.clients import CLIENTS, Wiring, parts_of
 from teamgraph_cli.wiring.formats import Part
 from teamgraph_core.errors import Invalid
-from teamgraph_core.git_variables import without_repository_variables
 from teamgraph_core.text import decode, unicode_encoding
+from teamgraph_core.workspace.git import without_repository_variables
 
 _LINE = re.compile(r".*\n|.+")
 _OURS = re.compile(r'teamgraph-hook|"teamgraph"\s*:|mcp_servers\.teamgraph')

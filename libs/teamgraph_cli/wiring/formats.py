@@ -9,7 +9,7 @@ import tomlkit
 
 from teamgraph_cli.wiring import jsonc
 from teamgraph_cli.wiring.entries import SERVER, Settings, with_ours, without_ours
-from teamgraph_core.setup_files import BEGIN, END
+from teamgraph_core.workspace.setup_files import BEGIN, END
 
 
 class Part(Protocol):

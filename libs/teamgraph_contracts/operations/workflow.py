@@ -29,7 +29,7 @@ Fingerprints = Annotated[
 
 
 class Content(Request):
-    """What a checkout holds. `teamgraph_core.content` computes it, and `teamgraph run content` prints it."""
+    """What a checkout holds. The client computes it, and `teamgraph run content` prints it."""
 
     base: CommitId
     """The commit at which the run began."""

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.errors import Invalid
-from teamgraph_core.git_variables import without_repository_variables
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.git import without_repository_variables
 
 
 class Commit(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from teamgraph_core.checkout import Checkout
 from teamgraph_core.indexing.git import Commit, Git, open_git
 from teamgraph_core.indexing.limits import BATCH_BYTES, BATCH_FILES, MANIFEST_PART_FILES, MAX_SCOPES, part_of
 from teamgraph_core.indexing.listing import Lister
+from teamgraph_core.workspace.checkout import Checkout
 
 Call = Callable[[str, dict[str, Any]], dict[str, Any]]
 Stage = Literal["files", "links", "vectors"]

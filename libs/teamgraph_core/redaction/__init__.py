@@ -4,7 +4,8 @@ Matching takes linear time: every repeat is bounded, or ends where the next atte
 only when the text holds one of their hints, because a hook pays for that at each start.
 """
 
-from teamgraph_core.lean import Any
+from typing import Any
+
 from teamgraph_core.redaction.forms import known_forms
 from teamgraph_core.redaction.names import named_secrets
 from teamgraph_core.redaction.values import REDACTED

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from teamgraph_core.lean import NamedTuple
 from teamgraph_core.redaction.values import ARGUMENT, QUOTED, is_literal, is_random, is_unlike_words
 
 

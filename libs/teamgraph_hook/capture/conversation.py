@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.locks import locked
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_hook.capture.mode import ON, PAUSED, lane_of, session_mode
 from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.capture.transcripts import Bookmark, fingerprint, read_turns

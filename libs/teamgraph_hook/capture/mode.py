@@ -2,8 +2,8 @@
 
 import os
 
-from teamgraph_core.home import home_folder
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_hook.records import State
 
 ON, PRIVATE, PAUSED = "on", "private", "paused"

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 
 from teamgraph_core.errors import Busy
+from teamgraph_core.local.state_files import names_in, read_state, remove_state, write_state
 from teamgraph_core.redaction import redact_values
-from teamgraph_core.state_files import names_in, read_state, remove_state, write_state
 from teamgraph_hook.events import Payload
 
 LONGEST = 20_000

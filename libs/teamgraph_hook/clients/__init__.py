@@ -1,6 +1,7 @@
 """One adapter for each agent client: its payloads in, its replies out."""
 
-from teamgraph_core.lean import import_module
+from importlib import import_module
+
 from teamgraph_hook.clients.adapter import Adapter
 
 CLIENTS = ("claude", "codex", "gemini", "cursor")

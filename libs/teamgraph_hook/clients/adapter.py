@@ -1,8 +1,8 @@
 """What the clients have in common. Claude Code's hook format came first, and the others follow it in part."""
 
 from collections.abc import Mapping
+from typing import Any, ClassVar
 
-from teamgraph_core.lean import Any, ClassVar
 from teamgraph_hook.events import Action, Event, FileUse, Moment, Payload, Reply, ToolCall, Turn
 from teamgraph_hook.patches import absolute
 

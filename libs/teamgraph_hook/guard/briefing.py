@@ -1,9 +1,9 @@
 """What a session is told about its permissions when it starts."""
 
 import os
+from typing import Any
 
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.lean import Any
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.matrix import VERBS
 from teamgraph_hook.guard.protected import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, remember_caller

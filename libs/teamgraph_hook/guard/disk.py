@@ -3,7 +3,7 @@
 import errno
 import os
 
-from teamgraph_core.home import home_folder
+from teamgraph_core.local.home import home_folder
 
 
 def full_disk_notice(error: OSError | None = None) -> str:

@@ -5,9 +5,9 @@ import os
 import time
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from teamgraph_core.errors import TeamgraphError, Unavailable
-from teamgraph_core.lean import TYPE_CHECKING, Any
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, FileUse, Payload, Reply, ToolCall
 from teamgraph_hook.guard.disk import full_disk_notice
@@ -255,7 +255,7 @@ def _lineage(folder: str) -> list[str]:
 
 
 def _declares_roles(worktrees: Worktrees) -> bool:
-    from teamgraph_core.checkout import Checkout
+    from teamgraph_core.workspace.checkout import Checkout
 
     return any(Checkout(root, None).policy().get("roles") for root in worktrees.roots)
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import TYPE_CHECKING, Any
+from teamgraph_core.local.home import home_folder
 from teamgraph_hook.guard.matrix import Role, is_within
 from teamgraph_hook.guard.protected import Protected, link_itself
 from teamgraph_hook.guard.snapshot import Snapshot

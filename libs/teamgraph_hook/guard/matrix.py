@@ -1,8 +1,8 @@
 """The permission matrix: what each role may do to which paths. Paths are relative, and the root is the empty one."""
 
 import sys
+from typing import Any
 
-from teamgraph_core.lean import Any
 from teamgraph_core.paths import matches, may_match_below, nfc, selected
 
 MEMBER = "member"

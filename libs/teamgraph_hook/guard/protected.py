@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 
-from teamgraph_core.home import home_folder
+from teamgraph_core.local.home import home_folder
 from teamgraph_hook.guard.matrix import is_within, spelling
 from teamgraph_hook.guard.snapshot import Snapshot
 from teamgraph_hook.guard.touches import Touch

@@ -2,7 +2,7 @@
 
 import os
 
-from teamgraph_core.git_variables import without_repository_variables
+from teamgraph_core.workspace.git import without_repository_variables
 
 _TIMEOUT_S = 3
 

@@ -1,16 +1,17 @@
 """This machine's copy of the policy in force in a checkout, which lets the guard decide without a server."""
 
+import hashlib
 import os
 import time
 from binascii import crc32
+from typing import TYPE_CHECKING, Any
 
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import TYPE_CHECKING, Any, sha256_hex
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_hook.guard.matrix import Matrix
 
 if TYPE_CHECKING:
-    from teamgraph_core.checkout import Checkout
+    from teamgraph_core.workspace.checkout import Checkout
 
 _FORMAT = 1
 _POLICY = "policy.json"
@@ -87,7 +88,7 @@ def remember_caller(snapshot: Snapshot, caller: dict[str, Any], agent: str = "")
 
 def _credential() -> str:
     if token := os.environ.get("TEAMGRAPH_TOKEN", "").strip():
-        return f"@{sha256_hex(os.fsencode(token))[:32]}"
+        return f"@{hashlib.sha256(os.fsencode(token)).hexdigest()[:32]}"
     return os.environ.get("TEAMGRAPH_AGENT", "").strip()
 
 

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Container, Iterator
 from itertools import islice
-
-from teamgraph_core.lean import Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 Deed = Literal["read", "write", "edit", "delete", "mkdir", "git", "administer", "overrule"]
 Reach = Literal["file", "tree", "somewhere"]

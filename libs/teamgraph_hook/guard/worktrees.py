@@ -3,8 +3,8 @@
 import os
 from functools import cached_property
 
-from teamgraph_core.checkout import Checkout, find_checkout
-from teamgraph_core.state_files import names_in
+from teamgraph_core.local.state_files import names_in
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_hook.guard.matrix import is_within
 
 

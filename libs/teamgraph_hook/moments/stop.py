@@ -1,7 +1,7 @@
 """A turn or the session ends, or its context is about to be compacted: preserve what was said."""
 
-from teamgraph_core.credentials import is_named
-from teamgraph_core.seats import Seats
+from teamgraph_core.client.credentials import is_named
+from teamgraph_core.client.seats import Seats
 from teamgraph_hook import background, mail
 from teamgraph_hook.context import block
 from teamgraph_hook.events import Reply

@@ -2,7 +2,7 @@
 
 import re
 
-from teamgraph_core.checkout import Checkout
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook import background, mail, recall
 from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
 from teamgraph_hook.context import Section

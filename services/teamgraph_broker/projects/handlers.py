@@ -12,8 +12,8 @@ from teamgraph_contracts.operations.projects import (
     Project,
     ProjectRegister,
 )
-from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_runtime.directory import unregistered
 from teamgraph_runtime.routes import Call, Routes
 

@@ -9,8 +9,8 @@ from teamgraph_contracts.models import suggest
 from teamgraph_contracts.operations.workflow import Content, WorkflowCall
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.workflow import PERSON, Step
-from teamgraph_core.content import DELETED
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
+from teamgraph_core.workspace.fingerprints import DELETED
 
 Rules = list[str] | None
 """The team's rules that apply to the run. None when memory did not answer."""

@@ -10,10 +10,10 @@ from teamgraph_broker.workflow.runs import Progress
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_REVIEW, Review, Rule
 from teamgraph_contracts.operations.workflow import Content, WorkflowCall
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.client.runs import describe
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.excerpts import one_line, shortened
-from teamgraph_core.runs import describe
+from teamgraph_core.workspace.checkout import find_checkout
 
 _RULES_LISTED = 15
 _DETAIL_CHARACTERS = 200

@@ -25,7 +25,7 @@ def in_brief(run: Progress) -> Run:
 
 
 def for_describing(run: Progress) -> Run:
-    """With all that `teamgraph_core.runs.describe` needs to fingerprint a checkout."""
+    """With all that `teamgraph_core.client.runs.describe` needs to fingerprint a checkout."""
     return in_brief(run).replace(
         base=run.base,
         documents=run.files_of(list(run.documents)) or None,

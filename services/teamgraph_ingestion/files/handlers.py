@@ -8,7 +8,7 @@ from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import indexing
 from teamgraph_contracts.operations.indexing import Backlog, DeadLetters, IndexStatus, Queued
 from teamgraph_contracts.operations.status import Report
-from teamgraph_core.client import CHECKOUT_HEADER
+from teamgraph_core.client.http import CHECKOUT_HEADER
 from teamgraph_core.errors import Busy, Invalid
 from teamgraph_ingestion.context import Ingestion
 from teamgraph_ingestion.files.queue import Batch, queue_subject

@@ -8,7 +8,7 @@ from tree_sitter import Language, Parser, Tree
 
 from teamgraph_contracts.parsed import Chunk, ParsedFile, Symbol
 from teamgraph_core.mentions import code_mentions
-from teamgraph_core.setup_files import without_instructions
+from teamgraph_core.workspace.setup_files import without_instructions
 from teamgraph_ingestion.parsing.chunking import chunks_at, cut_at_syntax, cut_plainly
 from teamgraph_ingestion.parsing.languages import extension, grammar_for, load
 from teamgraph_ingestion.parsing.markdown import parse_markdown

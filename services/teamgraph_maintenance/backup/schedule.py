@@ -7,7 +7,7 @@ from pathlib import Path
 
 from teamgraph_contracts.operations.status import Report
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.locks import locked
+from teamgraph_core.local.locks import locked
 from teamgraph_maintenance.backup.reading import Reading
 from teamgraph_maintenance.backup.settings import BackupSettings
 from teamgraph_runtime.archive.file import DRAFT_SUFFIX

@@ -13,9 +13,9 @@ from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations.indexing import CODE_FIGURES, CodeFigures
 from teamgraph_contracts.operations.maintenance import Findings
 from teamgraph_contracts.operations.projects import Project
-from teamgraph_core.checkout import Checkout, find_checkout
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.indexing.sync import Call, Synced, sync, sync_mirror
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_maintenance.cycle.work import Work, as_maintenance
 from teamgraph_runtime.sources import Sources
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from teamgraph_core.locks import locked
+from teamgraph_core.local.locks import locked
 from teamgraph_memory.index.contents import Contents
 from teamgraph_memory.index.documents import Models, digest
 from teamgraph_memory.index.partition import PartitionIndex

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from teamgraph_core.home import private_folder
+from teamgraph_core.local.home import private_folder
 from teamgraph_memory.index.arrays import Saved
 from teamgraph_memory.index.documents import Models
 from teamgraph_memory.store.port import Cursor

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from teamgraph_contracts.operations import knowledge_import as api
-from teamgraph_core.checkout import canonical_origin
 from teamgraph_core.errors import Invalid
+from teamgraph_core.workspace.checkout import canonical_origin
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.library import Draft, now
 from teamgraph_memory.knowledge.products import RELATIONSHIPS

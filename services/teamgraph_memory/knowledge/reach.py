@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import suggest
 from teamgraph_contracts.operations.projects import Project
-from teamgraph_core.checkout import canonical_origin
 from teamgraph_core.errors import NotFound
+from teamgraph_core.workspace.checkout import canonical_origin
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.library import Knowledge
 from teamgraph_memory.knowledge.records import EVERYWHERE, Entry, Rule

@@ -11,7 +11,7 @@ import numpy as np
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_core.paths import selected
-from teamgraph_core.setup_files import SETTINGS_FILES
+from teamgraph_core.workspace.setup_files import SETTINGS_FILES
 from teamgraph_memory.index.adjacency import Steps
 from teamgraph_memory.index.arrays import Ints, Mask
 from teamgraph_memory.index.contents import Contents

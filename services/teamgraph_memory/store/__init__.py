@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.home import home
+from teamgraph_core.local.home import home
 from teamgraph_memory.store.admission import Claim
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_memory.store.settings import Neo4jSettings, StoreSettings

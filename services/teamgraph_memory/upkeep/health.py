@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from teamgraph_contracts.policy.lanes import is_private
-from teamgraph_core.setup_files import SETTINGS_FILES
+from teamgraph_core.workspace.setup_files import SETTINGS_FILES
 from teamgraph_memory.code.outlines import OUTLINE, Outline
 from teamgraph_memory.index.audit import audit
 from teamgraph_memory.index.documents import is_searchable

@@ -8,7 +8,7 @@ import sys
 
 from mcp.server import MCPServer
 
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from tests.benchmarks.speed.sheet import p50, timed, timed_call
 from tests.support.deployment import free_port
 from tests.support.project import Api

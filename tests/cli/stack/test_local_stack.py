@@ -11,7 +11,7 @@ import pytest
 
 from teamgraph_cli.stack.children import LOG_BYTES, Child, mortal_group
 from teamgraph_contracts.catalog import service_names
-from teamgraph_core.autostart import LocalStack
+from teamgraph_core.client.autostart import LocalStack
 from tests.support.hooks import HookSession
 from tests.support.local_stack import TEAMGRAPH, LocalHome, has_ended
 from tests.support.waiting import eventually

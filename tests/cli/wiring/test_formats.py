@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from teamgraph_cli.wiring import jsonc
 from teamgraph_cli.wiring.edits import plan_edit
 from teamgraph_cli.wiring.formats import JsonPart, MarkedBlock, TomlServer
-from teamgraph_core.setup_files import BEGIN, END
+from teamgraph_core.workspace.setup_files import BEGIN, END
 
 VALUES = st.recursive(
     st.none() | st.integers(2, 9) | st.text('a/*"\\,]}\n', max_size=4),

@@ -3,7 +3,7 @@
 import hashlib
 import subprocess
 
-from teamgraph_core.locks import locked
+from teamgraph_core.local.locks import locked
 from teamgraph_runtime.settings import cache_folder
 
 PACKAGES = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"]

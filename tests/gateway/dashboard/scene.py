@@ -6,9 +6,9 @@ import sys
 from base64 import b64encode
 
 from teamgraph_cli.demo import shop
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.client import Client
-from teamgraph_core.runs import with_content
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.runs import with_content
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.project import Api
 from tests.support.waiting import eventually
 

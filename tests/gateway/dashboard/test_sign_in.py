@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Forbidden
 from teamgraph_gateway.dashboard.links import Link
 from teamgraph_runtime.buckets import Bucket

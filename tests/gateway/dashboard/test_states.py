@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from tests.support.browser import card, go_to, sign_in
 from tests.support.deployment import Deployment, free_port
 from tests.support.project import Api

@@ -116,7 +116,7 @@ def test_on_a_full_disk_the_policy_holds_and_space_can_be_freed(shop, monkeypatc
     for name, value in {**shop.deployment.client_settings, "TEAMGRAPH_TOKEN": shop.agent("dev").token}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
-    monkeypatch.setattr("teamgraph_core.state_files.write_private", fail)
+    monkeypatch.setattr("teamgraph_core.local.state_files.write_private", fail)
 
     freeing = reply("rm -r tests")
 

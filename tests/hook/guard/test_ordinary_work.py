@@ -10,7 +10,7 @@ import pytest
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.team.writable import writable_paths
 from teamgraph_contracts.policy.document import Policy
-from teamgraph_core.checkout import find_checkout
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
 from teamgraph_hook.guard.hook import guard

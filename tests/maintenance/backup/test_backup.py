@@ -11,7 +11,7 @@ import pytest
 
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations.backup import BACKUP_PLAN, BACKUP_READ
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Conflict, Forbidden, NotFound, Unauthenticated, Unavailable
 from teamgraph_runtime.archive import transfer
 from teamgraph_runtime.archive.file import ArchiveReader

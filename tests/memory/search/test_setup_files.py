@@ -5,8 +5,8 @@ import pytest
 from teamgraph_cli.setup import plan
 from teamgraph_cli.wiring.clients import CLIENTS
 from teamgraph_cli.wiring.formats import MarkedBlock
-from teamgraph_core.checkout import find_checkout
-from teamgraph_core.setup_files import END, INSTRUCTIONS, SETTINGS_FILES
+from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.setup_files import END, INSTRUCTIONS, SETTINGS_FILES
 from teamgraph_ingestion.parsing.parse import parse_file
 from tests.support.indexing import indexed
 from tests.support.searching import search

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from teamgraph_core.lean import NamedTuple
 from teamgraph_hook.guard.shell import expansion
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.find import as_one_command

@@ -1,8 +1,7 @@
 """The words, quotes and redirections of a Bash command line."""
 
 import re
-
-from teamgraph_core.lean import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 NodeT = TypeVar("NodeT")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from teamgraph_core.errors import TeamgraphError, Unavailable
-from teamgraph_core.home import private_folder
+from teamgraph_core.local.home import private_folder
 from teamgraph_memory.store.admission import Claim
 from teamgraph_memory.store.port import Changes, Commit, Cursor, Direction, Edge, Node, Properties, Vector
 from teamgraph_memory.store.sqlite import reads, schema, writes

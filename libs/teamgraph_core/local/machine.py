@@ -6,10 +6,10 @@ The folder holds no secret, so a sandbox may be shown it.
 import contextlib
 import os
 
-from teamgraph_core.home import home_folder
-from teamgraph_core.locks import is_held, locked
-from teamgraph_core.state_files import read_state, remove_state, write_state
-from teamgraph_core.urls import quote
+from teamgraph_core.client.urls import quote
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.locks import is_held, locked
+from teamgraph_core.local.state_files import read_state, remove_state, write_state
 
 _LOCK_WAIT_S = 5.0
 

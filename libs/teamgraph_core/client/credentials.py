@@ -2,17 +2,18 @@
 
 import _thread
 import contextlib
+import hashlib
 import os
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.urls import DEFAULT_URL, plain_url, quote
 from teamgraph_core.errors import NotFound, Unauthenticated
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import NamedTuple, sha256_hex
-from teamgraph_core.state_files import read_state, write_state
-from teamgraph_core.trust import Trust
-from teamgraph_core.urls import DEFAULT_URL, plain_url, quote
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.trust import Trust
 
 _QUICK_LOOK_S = 0.25
 
@@ -64,7 +65,7 @@ class CheckoutClient(Client):
         with self._verifying:
             if self._is_verified:
                 return
-            from teamgraph_core import membership  # Imported late, because it is needed once for each repository.
+            from teamgraph_core.client import membership  # Late, because it is needed once for each repository.
 
             if project := membership.verify(self.unchecked(), self._tree, timeout_s):
                 reporter = self.unchecked()
@@ -96,7 +97,7 @@ def trusted_project_id(checkout: Checkout) -> str:
     claimed = checkout.claimed_id()
     if Trust(checkout).is_current(claimed):
         return claimed
-    from teamgraph_core.membership import is_copied
+    from teamgraph_core.client.membership import is_copied
 
     url, client = server_url(), None
     with contextlib.suppress(Unauthenticated):
@@ -191,7 +192,7 @@ def mint_token(person: Client, checkout: Checkout, agent: str, role: str | None 
     try:
         return _create_token(person, agent, role, timeout_s)
     except NotFound:
-        from teamgraph_core.membership import register
+        from teamgraph_core.client.membership import register
 
         register(person, checkout, timeout_s)
         return _create_token(person, agent, role, timeout_s)
@@ -212,7 +213,7 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
             return str(saved["token"])
         raise
     # A token dies with the login that it was minted under.
-    minted_under = sha256_hex(login.token.encode())[:16]
+    minted_under = hashlib.sha256(login.token.encode()).hexdigest()[:16]
     role = role or saved.get("role")
     if saved.get("login") != minted_under or "token" not in saved or saved.get("role") != role:
         saved = {"token": mint_token(connect_as_person(checkout), checkout, agent, role, timeout_s), "role": role}

@@ -1,6 +1,6 @@
 """What `teamgraph init` writes into a repository. It says nothing about the project, so search leaves it out."""
 
-from teamgraph_core.checkout import POLICY_FILE
+from teamgraph_core.workspace.checkout import POLICY_FILE
 
 SETTINGS_FILES = (
     POLICY_FILE,

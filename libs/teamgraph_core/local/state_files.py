@@ -3,9 +3,9 @@
 import contextlib
 import json
 import os
+from typing import Any
 
-from teamgraph_core.home import AnyPath, write_private
-from teamgraph_core.lean import Any
+from teamgraph_core.local.home import AnyPath, write_private
 
 
 def read_state(path: AnyPath) -> dict[str, Any]:

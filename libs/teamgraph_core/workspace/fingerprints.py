@@ -10,9 +10,9 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from teamgraph_core.checkout import find_checkout
 from teamgraph_core.errors import Invalid
-from teamgraph_core.git_variables import commit_index, without_repository_variables
+from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.git import commit_index, without_repository_variables
 
 Fingerprints = dict[str, str]
 

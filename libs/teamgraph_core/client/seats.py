@@ -8,14 +8,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
+from typing import TypedDict
 
-from teamgraph_core.credentials import load_login
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import TypedDict
-from teamgraph_core.locks import locked
-from teamgraph_core.processes import client_process, is_alive, this_process
-from teamgraph_core.state_files import read_state, write_state
-from teamgraph_core.urls import quote
+from teamgraph_core.client.credentials import load_login
+from teamgraph_core.client.urls import quote
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.locks import locked
+from teamgraph_core.local.processes import client_process, is_alive, this_process
+from teamgraph_core.local.state_files import read_state, write_state
 
 _LOCK_WAIT_S = 5.0
 

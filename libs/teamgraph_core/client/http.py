@@ -4,12 +4,12 @@ import json
 import os
 import time
 from collections.abc import Mapping
+from typing import Any, Generic, TypeVar, cast
 
+from teamgraph_core.client.transport import exchange
+from teamgraph_core.client.urls import quote
 from teamgraph_core.errors import DeadlineExceeded, DiskFull, Invalid, TeamgraphError, Unavailable, error_from_wire
-from teamgraph_core.exchange import exchange
-from teamgraph_core.lean import Any
-from teamgraph_core.machine import is_vacated
-from teamgraph_core.urls import quote
+from teamgraph_core.local.machine import is_vacated
 
 PROJECT_HEADER = "X-Teamgraph-Project"
 CHECKOUT_HEADER = "X-Teamgraph-Checkout"
@@ -25,6 +25,22 @@ _RETRY_PAUSE_S = 0.25
 
 class Unreachable(Unavailable):
     """Nothing answered at the URL, or what answered is not Teamgraph."""
+
+
+RequestT = TypeVar("RequestT", bound=Mapping[str, Any])
+ReplyT = TypeVar("ReplyT", bound=Mapping[str, Any])
+
+
+class Endpoint(Generic[RequestT, ReplyT]):
+    """An operation as code that cannot load pydantic calls it, with a `TypedDict` for its request and its reply.
+
+    The dictionaries name only the keys that the caller uses. A test checks them against the operation's models.
+    """
+
+    def __init__(self, name: str, request: type[RequestT], reply: type[ReplyT]) -> None:
+        self.name = name
+        self.request = request
+        self.reply = reply
 
 
 class Client:
@@ -47,6 +63,18 @@ class Client:
             BRANCH_HEADER: quote(self.branch),
         }
         return {name: value for name, value in headers.items() if value}
+
+    def request(
+        self,
+        endpoint: Endpoint[RequestT, ReplyT],
+        arguments: RequestT,
+        *,
+        key: str = "",
+        timeout_s: float = 70,
+        retry_for_s: float = 0,
+    ) -> ReplyT:
+        """Call an operation with types that mypy checks. It is `call` in all else."""
+        return cast(ReplyT, self.call(endpoint.name, arguments, key=key, timeout_s=timeout_s, retry_for_s=retry_for_s))
 
     def call(
         self,

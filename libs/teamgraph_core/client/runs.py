@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from teamgraph_core import content
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.paths import repo_relative
+from teamgraph_core.workspace import fingerprints as content
+from teamgraph_core.workspace.checkout import Checkout
 
 Json = dict[str, Any]
 

@@ -1,7 +1,8 @@
 """The URLs of deployments. `urllib.parse` would add 3 ms to every hook."""
 
+from typing import NamedTuple
+
 from teamgraph_core.errors import Invalid
-from teamgraph_core.lean import NamedTuple
 
 DEFAULT_URL = "http://127.0.0.1:8477"
 

@@ -2,16 +2,16 @@
 
 import contextlib
 import os
+from typing import Any
 
-from teamgraph_core.checkout import POLICY_FILE, Checkout, canonical_origin, find_checkout
-from teamgraph_core.client import Client
+from teamgraph_core.client.http import Client
+from teamgraph_core.client.urls import address_of, quote
 from teamgraph_core.errors import Conflict, Forbidden, Invalid, NotFound, TeamgraphError
-from teamgraph_core.history import History, history_of, is_same_project
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import Any
-from teamgraph_core.state_files import read_state
-from teamgraph_core.trust import Trust, keep
-from teamgraph_core.urls import address_of, quote
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.state_files import read_state
+from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout, canonical_origin, find_checkout
+from teamgraph_core.workspace.history import History, history_of, is_same_project
+from teamgraph_core.workspace.trust import Trust, keep
 
 
 class CopiedId(Conflict):

@@ -1,12 +1,13 @@
 """Remembers which project a repository was found to belong to, so that a hook need not ask git or the server."""
 
 import contextlib
+import hashlib
 import os
+from typing import Any
 
-from teamgraph_core.checkout import Checkout
-from teamgraph_core.home import home_folder
-from teamgraph_core.lean import Any, sha256_hex
-from teamgraph_core.state_files import read_state, write_state
+from teamgraph_core.local.home import home_folder
+from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.workspace.checkout import Checkout
 
 
 class Trust:
@@ -15,7 +16,7 @@ class Trust:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         place = checkout.common_git_folder or checkout.folder
-        self._file = f"{home_folder()}/repositories/{sha256_hex(os.fsencode(place))[:32]}.json"
+        self._file = f"{home_folder()}/repositories/{hashlib.sha256(os.fsencode(place)).hexdigest()[:32]}.json"
         self._record = read_state(self._file)
 
     def is_current(self, project: str, url: str = "") -> bool:

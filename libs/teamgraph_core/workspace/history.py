@@ -1,7 +1,8 @@
 """Tells a clone or fork of a project from an unrelated repository that holds a copy of its id."""
 
-from teamgraph_core.checkout import Checkout, canonical_origin
-from teamgraph_core.lean import NamedTuple
+from typing import NamedTuple
+
+from teamgraph_core.workspace.checkout import Checkout, canonical_origin
 
 _MOST_ROOTS = 50
 

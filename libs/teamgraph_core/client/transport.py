@@ -8,9 +8,9 @@ import _socket
 import contextlib
 import io
 from collections.abc import Mapping
+from typing import Any
 
-from teamgraph_core.lean import Any
-from teamgraph_core.urls import Address, address_of
+from teamgraph_core.client.urls import Address, address_of
 
 _LONGEST_LINE = 65_536
 

@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from teamgraph_core.home import AnyPath
-from teamgraph_core.lean import NamedTuple
+from teamgraph_core.local.home import AnyPath
 
 _GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "uv", "uvx", "timeout", "nice"}
 

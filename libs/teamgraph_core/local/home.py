@@ -1,8 +1,7 @@
 """Where local state lives, and how it is written."""
 
 import os
-
-from teamgraph_core.lean import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from pathlib import Path

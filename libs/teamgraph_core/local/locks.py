@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from teamgraph_core.home import AnyPath, private_folder
+from teamgraph_core.local.home import AnyPath, private_folder
 
 _RETRY_S = 0.01
 

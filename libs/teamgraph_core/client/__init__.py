@@ -1,0 +1,1 @@
+"""Calling a deployment: the HTTP client, credentials, and starting the local stack."""

@@ -1,0 +1,1 @@
+"""State on this machine: the Teamgraph home, state files, locks and processes."""

@@ -1,0 +1,1 @@
+"""The repository on disk: git, checkouts, project ids and fingerprints."""
