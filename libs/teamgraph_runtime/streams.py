@@ -44,7 +44,7 @@ class Streams:
         """Raise DiskFull if the bus keeps its data on this machine, and that disk is full."""
         require_free_space(self.folder)
 
-    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def with_retry(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Run a request that is safe to repeat. Raises Unavailable when the bus stays away or refuses it."""
         started = time.monotonic()
         while True:
@@ -74,7 +74,7 @@ class Streams:
                     await self.jetstream.update_stream(config)
 
         if name not in self._ensured:
-            await self.patiently(create)
+            await self.with_retry(create)
             self._ensured.add(name)
 
     async def append(
@@ -95,7 +95,7 @@ class Streams:
                     return None
                 raise
 
-        return await self.patiently(publish)
+        return await self.with_retry(publish)
 
     async def last(self, stream: str, subject: str) -> Stored | None:
         return await self._get(lambda: self.jetstream.get_msg(stream, subject=subject))
@@ -112,7 +112,7 @@ class Streams:
 
     async def configs(self) -> list[api.StreamConfig]:
         """Of every stream on the bus, in order of name."""
-        streams = await self.patiently(self.jetstream.streams_info)
+        streams = await self.with_retry(self.jetstream.streams_info)
         return sorted((stream.config for stream in streams), key=lambda config: config.name or "")
 
     async def subjects(self, stream: str) -> list[str]:
@@ -124,10 +124,10 @@ class Streams:
             except NotFoundError:
                 return []
 
-        return await self.patiently(list_subjects)
+        return await self.with_retry(list_subjects)
 
     async def purge(self, stream: str, subject: str, *, before: int | None = None) -> None:
-        await self.patiently(lambda: self.jetstream.purge_stream(stream, seq=before, subject=subject))
+        await self.with_retry(lambda: self.jetstream.purge_stream(stream, seq=before, subject=subject))
 
     async def overwrite(self, stream: str, sequence: int) -> None:
         """Delete one message and, unlike `purge`, overwrite its bytes on disk. It may be gone already."""
@@ -136,7 +136,7 @@ class Streams:
             if await self._get(lambda: self.jetstream.get_msg(stream, seq=sequence)):
                 await self.jetstream.delete_msg(stream, sequence)
 
-        await self.patiently(delete)
+        await self.with_retry(delete)
 
     async def _get(self, request: Callable[[], Awaitable[api.RawStreamMsg]]) -> Stored | None:
         async def get() -> Stored | None:
@@ -148,7 +148,7 @@ class Streams:
                 raise
             return Stored(message.seq or 0, message.subject or "", message.data or b"")
 
-        return await self.patiently(get)
+        return await self.with_retry(get)
 
 
 def subject_token(name: str) -> str:

@@ -7,7 +7,7 @@ from teamgraph_contracts.operations.enforcement import Propose
 from teamgraph_embeddings.port import Embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
-from teamgraph_memory.index.pace import Pace
+from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.knowledge.library import Library
 from teamgraph_memory.search.model import Model
 from teamgraph_memory.search.recalls import RecallLog
@@ -21,7 +21,7 @@ class Memory:
     runtime: Runtime
     store: GraphStore
     indexes: Indexes
-    pace: Pace
+    throttle: Throttle
     code: CodeGraph
     embedder: Embedder | None
     ranking: Model

@@ -10,7 +10,7 @@ from teamgraph_memory.context import Memory
 from teamgraph_memory.index.announcing import announcing
 from teamgraph_memory.index.documents import Models
 from teamgraph_memory.index.indexes import open_indexes
-from teamgraph_memory.index.pace import Pace
+from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.knowledge.library import Library
 from teamgraph_memory.search.model import load_model
 from teamgraph_memory.search.recalls import RecallLog
@@ -31,7 +31,7 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
             runtime,
             store,
             indexes,
-            Pace(indexes),
+            Throttle(indexes),
             CodeGraph(store),
             embedder,
             load_model(),

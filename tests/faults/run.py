@@ -16,7 +16,7 @@ _PROJECTS = 2
 _TRICKLE_S = 0.25
 
 
-class Pace:
+class Throttle:
     """Lets the agents work at full speed, but only as far as the faults have come."""
 
     def __init__(self):
@@ -112,7 +112,7 @@ def _strike(fault, pace, share):
 
 @contextmanager
 def _working(agents):
-    pace, threads = Pace(), ThreadPoolExecutor(len(agents))
+    pace, threads = Throttle(), ThreadPoolExecutor(len(agents))
     working = [threads.submit(pace.drive, agent) for agent in agents]
     try:
         yield pace

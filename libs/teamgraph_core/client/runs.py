@@ -8,7 +8,7 @@ from typing import Any
 from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.paths import repo_relative
-from teamgraph_core.workspace import fingerprints as content
+from teamgraph_core.workspace import fingerprints
 from teamgraph_core.workspace.checkout import Checkout
 
 Json = dict[str, Any]
@@ -34,14 +34,14 @@ def with_content(client: Client, checkout: Checkout, arguments: Mapping[str, Any
 
 def describe(root: Path, run: Mapping[str, Any], more_documents: Iterable[str] = (), *, staged: bool = False) -> Json:
     """The `content` argument for a run, as `workflow` shows it."""
-    head = content.head(root)
+    head = fingerprints.head(root)
     base = run.get("base") or head
     parts = {
-        "files": content.working_changes(root, base),
-        "documents": content.fingerprints(root, [*run.get("documents", []), *more_documents]),
+        "files": fingerprints.working_changes(root, base),
+        "documents": fingerprints.fingerprints(root, [*run.get("documents", []), *more_documents]),
     }
     if run.get("commits"):
-        parts["committed"] = (content.staged_changes if staged else content.committed_changes)(root, base)
+        parts["committed"] = (fingerprints.staged_changes if staged else fingerprints.committed_changes)(root, base)
     sendable = {name: {_as_text(path): mark for path, mark in part.items()} for name, part in parts.items()}
     return {"base": base, "head": head, **sendable}
 
@@ -51,7 +51,7 @@ def require_approved_commit(client: Client, checkout: Checkout) -> None:
     root, verdict = checkout.root, client.call("commit_check", retry_for_s=_RIDE_OUT_RESTART_S)
     refusals = []
     for run in verdict.get("candidates", []):
-        paths = [_as_text(path) for path in content.staged_changes(root, content.head(root))]
+        paths = [_as_text(path) for path in fingerprints.staged_changes(root, fingerprints.head(root))]
         arguments = {"run": run["id"], "paths": paths, "content": describe(root, run, staged=True)}
         verdict = client.call("commit_check", arguments, retry_for_s=_RIDE_OUT_RESTART_S)
         if verdict["allowed"]:

@@ -73,7 +73,7 @@ class FileQueue:
 
     async def subscribe(self) -> JetStreamContext.PullSubscription:
         config = api.ConsumerConfig(ack_wait=ACK_WAIT_S)
-        return await self._streams.patiently(
+        return await self._streams.with_retry(
             lambda: self._streams.jetstream.pull_subscribe("tg.files.>", _WORKERS, QUEUE, config)
         )
 
@@ -108,11 +108,11 @@ class FileQueue:
         return letters
 
     async def dead_count(self) -> int:
-        info = await self._streams.patiently(lambda: self._streams.jetstream.stream_info(DEAD_LETTERS))
+        info = await self._streams.with_retry(lambda: self._streams.jetstream.stream_info(DEAD_LETTERS))
         return info.state.messages
 
     async def _counts(self, stream: str, subject: str) -> dict[str, int]:
-        info = await self._streams.patiently(lambda: self._streams.jetstream.stream_info(stream, subject))
+        info = await self._streams.with_retry(lambda: self._streams.jetstream.stream_info(stream, subject))
         return info.state.subjects or {}
 
 

@@ -10,12 +10,12 @@ from teamgraph_memory.code.view import Source
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import FILE_KINDS, is_searchable
 from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.budget import fit
 from teamgraph_memory.search.exchanges import exchanges
 from teamgraph_memory.search.hits import labelled
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.store.port import Node, PreconditionFailed
-from teamgraph_memory.visibility import is_visible
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()

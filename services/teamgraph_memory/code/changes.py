@@ -12,7 +12,7 @@ from teamgraph_memory.code.graph import ProjectCode
 from teamgraph_memory.code.links import LINKS, PENDING, changed_words, edge_changes
 from teamgraph_memory.code.nodes import STRUCTURE, FileGraph, absence, file_graph
 from teamgraph_memory.code.outlines import TRACKED, Outline, Place
-from teamgraph_memory.index.pace import Pace
+from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node, PreconditionFailed, Vector
 
 _ATTEMPTS = 20
@@ -27,18 +27,18 @@ class Change:
     """The checkout whose files may have the same chunks already, and so their vectors."""
 
 
-async def apply_batch(code: ProjectCode, pace: Pace, batch: CodeApply, sender: str) -> None:
+async def apply_batch(code: ProjectCode, throttle: Throttle, batch: CodeApply, sender: str) -> None:
     """`sender` is the checkout that the batch came from. A batch that was cut short is safe to apply again.
 
     Raises Conflict.
     """
-    for files in pace.pages(batch.files, _nodes_in):
-        async with pace.step(code.project):
+    for files in throttle.pages(batch.files, _nodes_in):
+        async with throttle.step(code.project):
             await _apply(code, batch.replace(files=files, removed=[]), sender)
     # Last, because a renamed file's links move to its new name.
     sent = {version.parsed.path for version in batch.files}
-    for paths in pace.pages(path for path in batch.removed if path not in sent):
-        async with pace.step(code.project):
+    for paths in throttle.pages(path for path in batch.removed if path not in sent):
+        async with throttle.step(code.project):
             await _apply(code, batch.replace(files=[], removed=paths), sender)
 
 

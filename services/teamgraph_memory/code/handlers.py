@@ -46,14 +46,14 @@ async def compare(memory: Memory, call: Call, request: indexing.Manifest) -> Dif
 async def apply(memory: Memory, call: Call, request: indexing.CodeApply) -> Empty:
     if request.overlay:
         await manifests.keep_overlay(memory.store, call.caller)
-    await apply_batch(await memory.code.of(call.caller.project), memory.pace, request, call.caller.checkout)
+    await apply_batch(await memory.code.of(call.caller.project), memory.throttle, request, call.caller.checkout)
     return Empty()
 
 
 @routes.handle(indexing.CODE_SETTLE)
 async def settle(memory: Memory, call: Call, request: indexing.CodeSettle) -> Backlog:
     code = await memory.code.of(call.caller.project)
-    if await link_pending(code, memory.pace, _LINKING_S):
+    if await link_pending(code, memory.throttle, _LINKING_S):
         with suppress(TimeoutError):
             async with asyncio.timeout(_CATCHING_UP_S):
                 backlog = await _vector_backlog(memory, code.project, request.vectors)

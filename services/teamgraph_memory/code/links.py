@@ -13,7 +13,7 @@ from teamgraph_memory.code.naming import meant_by
 from teamgraph_memory.code.outlines import TRACKED, Outline, References, references_of, stem, words
 from teamgraph_memory.code.resolution import Resolver
 from teamgraph_memory.code.view import CodeView, Source
-from teamgraph_memory.index.pace import Pace
+from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store.port import Commit, Edge, Node, PreconditionFailed
 
 PENDING = "PendingLinks"
@@ -55,7 +55,7 @@ def edge_changes(stored: Iterable[Edge], wanted: Iterable[Edge]) -> tuple[list[E
     return put, [edge for key, edge in before.items() if key not in after]
 
 
-async def link_pending(code: ProjectCode, pace: Pace, budget_s: float) -> bool:
+async def link_pending(code: ProjectCode, throttle: Throttle, budget_s: float) -> bool:
     """Link for about that long, and return whether all is done. The next call goes on from there."""
     deadline = time.monotonic() + budget_s
     async with code.linking:
@@ -63,7 +63,7 @@ async def link_pending(code: ProjectCode, pace: Pace, budget_s: float) -> bool:
             if time.monotonic() > deadline:
                 return False
             try:
-                await _link(code, pace, pending[0] if len(pending) == 1 else await _merged(code, pending), deadline)
+                await _link(code, throttle, pending[0] if len(pending) == 1 else await _merged(code, pending), deadline)
             except PreconditionFailed:
                 continue
     return True
@@ -86,12 +86,12 @@ async def _merged(code: ProjectCode, pending: Sequence[Node]) -> Node:
     return Node(note.id, PENDING, note.props, version=revision)
 
 
-async def _link(code: ProjectCode, pace: Pace, note: Node, deadline: float) -> None:
+async def _link(code: ProjectCode, throttle: Throttle, note: Node, deadline: float) -> None:
     await code.catch_up()
     files, version = _concerned(code, note), note.version
     resolvers = {checkout: Resolver(code.view(checkout)) for checkout in code.layers}
-    for page in pace.pages(files, lambda file: 1 + len(file.definitions) + len(file.wants) // _WORDS_A_NODE):
-        async with pace.step(code.project):
+    for page in throttle.pages(files, lambda file: 1 + len(file.definitions) + len(file.wants) // _WORDS_A_NODE):
+        async with throttle.step(code.project):
             change = await relinked(code, page, resolvers)
             if out_of_time := time.monotonic() > deadline:
                 bookmark = Node(note.id, PENDING, {**note.props, "after": page[-1].place.outline_id})

@@ -40,8 +40,8 @@ async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) 
     waiting, ids = backlog(indexes, model), _most_urgent(indexes, model, limit, skip)
     texts: list[PendingText] = []
     room = MAX_BATCH_CHARS
-    for page in memory.pace.pages(ids):
-        async with memory.pace.step():
+    for page in memory.throttle.pages(ids):
+        async with memory.throttle.step():
             nodes = await memory.store.get(page)
             for node in filter(is_searchable, (nodes[node_id] for node_id in page if node_id in nodes)):
                 text, made_of = as_read_by(model, node), digest(embedded_text(node))
@@ -56,8 +56,8 @@ async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector
     for vector in vectors:
         by_partition[vector.partition].append(vector)
     for partition, batch in by_partition.items():
-        for page in memory.pace.pages(batch):
-            async with memory.pace.step(partition):
+        for page in memory.throttle.pages(batch):
+            async with memory.throttle.step(partition):
                 index = await memory.indexes.current(partition)
                 current = [each for each in page if index.is_current(each.node, each.digest)]
                 if stored := [Vector(each.node, model, each.digest, _decoded(each)) for each in current]:

@@ -10,8 +10,8 @@ from teamgraph_core.errors import NotFound
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.neighbourhood import views
+from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.store.port import Edge, GraphStore, Node
-from teamgraph_memory.visibility import is_visible
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()

@@ -10,9 +10,9 @@ from teamgraph_memory.code.citations import changed_sources
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.notes.topics import LINKS_TO, TITLED, TOPIC, WIKILINK, title_key, topic
+from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.hits import hit
 from teamgraph_memory.store.port import GraphStore, Node
-from teamgraph_memory.visibility import is_visible
 
 NOTE = "Note"
 JOURNAL = "journal"

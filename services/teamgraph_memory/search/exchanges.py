@@ -19,10 +19,10 @@ from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.contents import Contents
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.requests import expects_answer, is_question
 from teamgraph_memory.store.port import Node
-from teamgraph_memory.visibility import is_visible
 
 _USER, _ASSISTANT = "user", "assistant"
 _ROLES = {"user": _USER, "human": _USER, **dict.fromkeys(("assistant", "ai", "model", "agent"), _ASSISTANT)}

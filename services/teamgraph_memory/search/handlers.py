@@ -17,6 +17,7 @@ from teamgraph_contracts.operations.search import (
 )
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import is_searchable
+from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.budget import CHARS_PER_TOKEN, fit
 from teamgraph_memory.search.engine import search
 from teamgraph_memory.search.exchanges import Exchange, exchanges
@@ -24,7 +25,6 @@ from teamgraph_memory.search.hits import explained, hit, labelled
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.search.recalling import present
 from teamgraph_memory.search.scope import Scope
-from teamgraph_memory.visibility import is_visible
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
@@ -43,7 +43,7 @@ async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hi
         laneless=not request.lanes,
         **request.model_dump(include={"kinds", "path", "tags", "since", "until", "as_of"}),
     )
-    with memory.pace.searching():
+    with memory.throttle.searching():
         findings = await search(memory, request.query, scope, request.limit, without=request.without, spare=_SPARE_HITS)
     nodes = [found.node for found in findings.found]
     if request.query.strip():
@@ -66,7 +66,7 @@ async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hi
 async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hits:
     query = Query.parse(request.prompt)
     scope = replace(Scope.of(call.caller), not_session=request.session)
-    with memory.pace.searching():
+    with memory.throttle.searching():
         findings = await search(
             memory,
             request.prompt,

@@ -21,7 +21,7 @@ _AWAIT_TURN_S = 1.0
 """A step that takes longer waits for something, such as its project's rebuild, and must not hold up other projects."""
 
 
-class Pace:
+class Throttle:
     def __init__(self, indexes: Indexes) -> None:
         self._indexes = indexes
         self._searches = 0

@@ -1,0 +1,1 @@
+"""What every feature shares above the store: following its change feed, idempotent writes, and visibility."""
