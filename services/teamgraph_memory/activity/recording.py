@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.activity import ActivityRecord
 from teamgraph_memory.code.view import CodeView
-from teamgraph_memory.conversations.sessions import Session
-from teamgraph_memory.index.documents import digest
+from teamgraph_memory.persistence.ids import digest
+from teamgraph_memory.persistence.sessions import Session
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node
 
 _LONGEST_COMMAND = 2000

@@ -8,9 +8,9 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.conversations import Turn
 from teamgraph_memory.code.naming import meant_by, named_in
 from teamgraph_memory.code.view import CodeView, Source
-from teamgraph_memory.conversations.sessions import Session, agent_node
 from teamgraph_memory.conversations.text import windows
-from teamgraph_memory.index.documents import digest
+from teamgraph_memory.persistence.ids import digest
+from teamgraph_memory.persistence.sessions import Session, agent_node
 from teamgraph_memory.store.port import Commit, Edge, Node, Properties
 
 CODE_LINKS = ("DISCUSSES", "MENTIONS")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from teamgraph_contracts.caller import Caller
-from teamgraph_memory.conversations.sessions import Session
+from teamgraph_memory.persistence.sessions import Session
 from teamgraph_memory.store.port import Commit, GraphStore, Node, PreconditionFailed
 
 
@@ -21,7 +21,7 @@ async def forget_session(store: GraphStore, session: Session) -> int:
 
 
 async def _forget(store: GraphStore, session: Session) -> int:
-    stored = await store.get([session.id, session.forgotten_id])
+    stored = await store.get([session.id, session.tombstone_id])
     if session.id not in stored:
         return 0
     windows = await store.find(session.project, "Turn", {"session": session.name, "lane": session.lane})
@@ -29,12 +29,12 @@ async def _forget(store: GraphStore, session: Session) -> int:
     commands = {edge.target for edge in await store.edges([session.id], "out", ["RAN"])}
     commands -= {edge.target for edge in await store.edges(list(commands), "in", ["RAN"]) if edge.source != session.id}
     # The hooks send a whole transcript again and again, so the turns' ids are kept in order to refuse them.
-    earlier = stored[session.forgotten_id].props["turns"] if session.forgotten_id in stored else []
+    earlier = stored[session.tombstone_id].props["turns"] if session.tombstone_id in stored else []
     props = {"session": session.name, "lane": session.lane, "person": stored[session.id].props.get("person")}
     await store.commit(
         Commit(
             session.project,
-            nodes=[Node(session.forgotten_id, "ForgottenSession", props | {"turns": sorted({*earlier, *turns})})],
+            nodes=[Node(session.tombstone_id, "ForgottenSession", props | {"turns": sorted({*earlier, *turns})})],
             delete_nodes=[session.id, *(window.id for window in windows), *commands],
             expect={session.id: stored[session.id].version},
         )

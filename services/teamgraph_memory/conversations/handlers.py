@@ -19,10 +19,10 @@ from teamgraph_core.errors import Busy, Invalid, NotFound, Unavailable
 from teamgraph_memory.context import Memory
 from teamgraph_memory.conversations.capture import CODE_LINKS, Capture
 from teamgraph_memory.conversations.forgetting import forget_session, may_forget
-from teamgraph_memory.conversations.sessions import Session
 from teamgraph_memory.conversations.text import without_recalled
 from teamgraph_memory.index.vectors import await_vectors
 from teamgraph_memory.knowledge.safety_net import forget_proposals
+from teamgraph_memory.persistence.sessions import Session
 from teamgraph_memory.store.port import PreconditionFailed
 from teamgraph_runtime.routes import Call, Routes
 
@@ -70,8 +70,8 @@ def _spoken(turns: Sequence[Turn]) -> list[Turn]:
 
 
 async def _store(memory: Memory, caller: Caller, session: Session, turns: Sequence[Turn]) -> int:
-    stored = await memory.store.get([session.id, session.forgotten_id, *(session.turn_id(turn.id) for turn in turns)])
-    if forgotten := stored.get(session.forgotten_id):
+    stored = await memory.store.get([session.id, session.tombstone_id, *(session.turn_id(turn.id) for turn in turns)])
+    if forgotten := stored.get(session.tombstone_id):
         gone = set(forgotten.props["turns"])
         turns = [turn for turn in turns if session.turn_id(turn.id) not in gone]
     now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -11,9 +11,9 @@ from teamgraph_contracts.operations.enforcement import Finding
 from teamgraph_core.errors import Invalid
 from teamgraph_core.excerpts import one_line
 from teamgraph_core.paths import nfc, require_usable_globs, selected
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.diffs import Added
 from teamgraph_memory.knowledge.records import Rule, Waiver
+from teamgraph_memory.persistence.ids import digest
 
 TRAILER = "Addresses"
 _ANCHORS_TO_TEXT = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-")

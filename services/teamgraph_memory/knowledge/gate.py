@@ -12,13 +12,13 @@ from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import Invalid, TooLarge
 from teamgraph_core.excerpts import one_line
 from teamgraph_memory.context import Memory
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.checks import TRAILER, breaches, is_waived, selects, unaddressed
 from teamgraph_memory.knowledge.diffs import added_lines
 from teamgraph_memory.knowledge.escalation import violate, weight
 from teamgraph_memory.knowledge.library import Draft, Knowledge
 from teamgraph_memory.knowledge.reach import Reach, stamp
 from teamgraph_memory.knowledge.records import Change, Rule, Violation, Waiver
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_runtime.routes import Call
 
 _SHOWN_FOR_EACH_RULE = 20

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast
 
 from teamgraph_contracts.models import Model, suggest
 from teamgraph_core.errors import Invalid, NotFound
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge import receipts
 from teamgraph_memory.knowledge.records import PRODUCT, Change, Entry, OnRule, Record, Rule, from_node
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import (
     ORGANISATION,
     Commit,

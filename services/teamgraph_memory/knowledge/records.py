@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 from pydantic import AliasChoices, Field
 
 from teamgraph_contracts.models import Model
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.wording import title_key
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Edge, Node, Properties
 
 DECISION, CONSTRAINT, BUSINESS_RULE = "Decision", "Constraint", "Rule"

@@ -14,13 +14,13 @@ from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_memory.context import Memory
 from teamgraph_memory.conversations.text import without_recalled
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge.inference import inferred
 from teamgraph_memory.knowledge.library import Draft
 from teamgraph_memory.knowledge.reach import Reach, reach_of, stamp
 from teamgraph_memory.knowledge.records import Entry, Proposal
 from teamgraph_memory.knowledge.resemblance import paraphrased
 from teamgraph_memory.knowledge.wording import title_key
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_runtime.routes import Call
 
 log = logging.getLogger(__name__)

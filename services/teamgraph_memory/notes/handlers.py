@@ -6,9 +6,9 @@ from itertools import accumulate
 from teamgraph_contracts.operations import notes as api
 from teamgraph_core.errors import Conflict
 from teamgraph_memory.context import Memory
-from teamgraph_memory.index.documents import digest
 from teamgraph_memory.knowledge import receipts
 from teamgraph_memory.notes import reading, writing
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Node, PreconditionFailed
 from teamgraph_runtime.routes import Call, Routes
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from teamgraph_memory.index.documents import digest
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Edge, Node
 from teamgraph_runtime.wikilinks import wikilinks
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.investigations import expert_lane
 from teamgraph_contracts.policy.lanes import private_lane
-from teamgraph_memory.conversations.sessions import Session, agent_node
 from teamgraph_memory.notes.reading import NOTE
 from teamgraph_memory.notes.topics import TOPIC, topic_links
+from teamgraph_memory.persistence.sessions import Session, agent_node
 from teamgraph_memory.store.port import Commit, Edge, Node
 from teamgraph_memory.upkeep.visit import Visit, versions
 
