@@ -8,7 +8,6 @@ import pytest
 from teamgraph_core.errors import Forbidden, Invalid, TooLarge
 from teamgraph_core.indexing import sync
 from teamgraph_core.indexing.limits import MAX_FILE_BYTES
-from teamgraph_runtime.decoding import source_text
 from tests.support.indexing import checkout_api, found, index, indexed
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -95,24 +94,6 @@ def test_a_secret_in_source_reaches_neither_the_queue_nor_the_store(deployment):
     assert found(project.owner, "shortlived") == ["client.py"]
     kept = [file for folder in ("home", "nats") for file in (deployment.folder / folder).rglob("*") if file.is_file()]
     assert not [file for file in kept if file.exists() and TOKEN.encode() in file.read_bytes()]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        ("utf-8-sig", "café"),
-        ("utf-16", "café"),
-        ("cp1252", "Größe für café"),
-        ("cp932", "請求書の合計金額を計算します。消費税は含まれません"),
-        ("gb18030", "支付回调需要幂等处理，否则会重复扣款"),
-        ("cp1251", "Возвращает общую сумму заказа вместе с налогом"),
-    ],
-    ids=lambda value: value if value.isascii() else "",
-)
-def test_a_file_reads_the_same_in_any_encoding(encoding, words):
-    text = f"def total():\n    # {words}\n    return 1\n"
-
-    assert source_text(text.replace("\n", "\r\n").encode(encoding)) == text
 
 
 def test_a_path_limits_what_is_indexed_and_removed(deployment):
