@@ -4,8 +4,6 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from teamgraph_memory.code.naming import is_test
-
 
 class Role(IntEnum):
     SOURCE = 0
@@ -24,6 +22,10 @@ class Role(IntEnum):
     """Vendored, generated, translated or declaration-only: it repeats what is written elsewhere."""
 
 
+_TEST_PATH = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__|__mocks__|testdata)/|(?:^|/)(?:test_|conftest)[^/]*$"
+    r"|(?:[._](?:test|spec)|Tests?)\.\w+$"
+)
 _PROSE = r"(?:\.(?:md|mdx|mdc|markdown|rst|txt|adoc|org|rdoc|textile)|(?:^|/)[A-Z_-]+)$"
 _IS_PROSE = re.compile(rf"^(?!.*(?:CMakeLists|requirements|constraints)[^/]*\.txt$).*?{_PROSE}")
 _PROSE_ROLES = {
@@ -42,6 +44,11 @@ _ROLES = {
     Role.CONFIGURATION: r"\.(?:jsonc?|json5|ya?ml|toml|ini|cfg|conf|xml|csv|tsv|dat|txt|mod|properties|in|example)$"
     r"|(?:^|/)(?:\.[^/]+|makefile|justfile|dockerfile[^/]*|setup\.py|[\w-]+\.config\.\w+)$",
 }
+
+
+@lru_cache(maxsize=20_000)
+def is_test(path: str) -> bool:
+    return bool(_TEST_PATH.search(path))
 
 
 @lru_cache(maxsize=50_000)
