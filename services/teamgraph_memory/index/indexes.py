@@ -39,7 +39,7 @@ class Indexes:
         if partition not in self._partitions:
             folder = self._folder / digest(partition)
             self._partitions[partition] = PartitionIndex(partition, self._store, folder, self._models)
-        return await self._to_the_end(self._partitions[partition].catch_up(rebuild=rebuild))
+        return await self._to_the_end(self._partitions[partition].current(rebuild=rebuild))
 
     def as_last_read(self) -> dict[str, Contents]:
         return {name: index.contents for name, index in self._partitions.items() if index.contents}
@@ -71,10 +71,11 @@ class Indexes:
             if everything or index.checkpoint_due:
                 try:
                     await self._to_the_end(index.checkpoint())
-                    self.write_problems.pop(index.name, None)
+                    self.write_problems.pop(index.partition, None)
                 except OSError as error:
-                    log.warning("Could not write the search index of %s: %s", index.name, error)
-                    self.write_problems[index.name] = f"The search index cannot be written to {self._folder}: {error}"
+                    log.warning("Could not write the search index of %s: %s", index.partition, error)
+                    problem = f"The search index cannot be written to {self._folder}: {error}"
+                    self.write_problems[index.partition] = problem
 
     def _sweep(self) -> None:
         """Delete the folders of partitions that were dropped while this replica was down."""
