@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from nats.js import api
 
 from teamgraph_contracts.models import Model
-from teamgraph_runtime.streams import Streams, name_in, subject_token
+from teamgraph_runtime.streams import Streams, from_subject_token, subject_token
 
 ValueT = TypeVar("ValueT", bound=Model)
 
@@ -53,13 +53,17 @@ class Bucket(Generic[ValueT]):
             if wanted == current or await self.put(key, wanted, revision=revision):
                 return wanted
 
+    async def update(self, key: str, decide: Callable[[ValueT], ValueT]) -> ValueT:
+        """Like `change`, for a model whose defaults stand in for an absent key."""
+        return await self.change(key, lambda current: decide(current or self._model()))
+
     async def delete(self, key: str) -> None:
         subject = await self._subject(subject_token(key))
         await self._streams.append(subject, b"", headers={"KV-Operation": "DEL"})
 
     async def items(self) -> dict[str, ValueT]:
         return {
-            name_in(stored.subject.rpartition(".")[2]): self._model.model_validate_json(stored.data)
+            from_subject_token(stored.subject.rpartition(".")[2]): self._model.model_validate_json(stored.data)
             async for stored in self._streams.read(self._stream, await self._subject(">"))
             if stored.data
         }

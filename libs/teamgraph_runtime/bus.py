@@ -111,9 +111,11 @@ class Bus:
             raise error_from_wire(**json.loads(reply.data)["error"])
         return reply.data
 
-    async def announce(self, event: Event[FactT], fact: FactT) -> None:
+    async def publish(self, event: Event[FactT], fact: FactT) -> None:
         with contextlib.suppress(nats.errors.Error):
             await self.connection.publish(event.subject, fact.to_json())
+
+    announce = publish  # TEMP-ALIAS
 
     async def _request(self, operation: Operation[Any, Any], envelope: Envelope) -> Msg:
         """Send a call, and send it again only when no replica is working on it. The first reply counts."""

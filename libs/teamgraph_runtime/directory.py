@@ -54,7 +54,7 @@ class Directory:
         """Raises NotFound."""
         project = await self.projects.get(project_id)
         if project is None:
-            raise unregistered(project_id)
+            raise project_not_found(project_id)
         return project
 
     async def policy(self, project_id: str) -> Policy:
@@ -91,7 +91,7 @@ class Directory:
         return await self.projects.get(project_id) if project_id else None
 
 
-def unregistered(project_id: str) -> NotFound:
+def project_not_found(project_id: str) -> NotFound:
     return NotFound(f"The project {project_id[:80]!r} is not registered. Run `teamgraph init` in its repository.")
 
 
@@ -137,3 +137,6 @@ def _as_agent(caller: Caller, grant: Grant, policy: Policy) -> Caller:
         write_lanes=stored(lanes.write),
         default_lane=own if lanes.default == PRIVATE else lanes.default,
     )
+
+
+unregistered = project_not_found  # TEMP-ALIAS

@@ -16,8 +16,8 @@ from nats.aio.subscription import Subscription
 from teamgraph_contracts.operation import Event, Operation
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, TooLarge, Unavailable
 from teamgraph_runtime import logs
-from teamgraph_runtime.admission import Admission
 from teamgraph_runtime.bus import ERROR_HEADER, Bus, Envelope, call_id, progress_subject
+from teamgraph_runtime.concurrency import ConcurrencyLimiter
 from teamgraph_runtime.metrics import Metrics
 from teamgraph_runtime.receipts import Receipts
 from teamgraph_runtime.routes import Call, ContextT, Listener, Routes
@@ -36,8 +36,8 @@ class Dispatcher(Generic[ContextT]):
         self._routes = routes
         self._context = context
         self._metrics = metrics
-        self._working = Admission(running=64, running_each=16, queued_each=240)
-        self._waiting = Admission(running=2000, running_each=32, queued_each=0)
+        self._working = ConcurrencyLimiter(running=64, running_each=16, queued_each=240)
+        self._waiting = ConcurrencyLimiter(running=2000, running_each=32, queued_each=0)
         self._subscriptions: list[Subscription] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._deadlines: set[asyncio.Timeout] = set()

@@ -16,7 +16,7 @@ from teamgraph_runtime.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
-ROLL_CALL_SUBJECT = "tg.roll_call"
+STATUS_SUBJECT = "tg.roll_call"
 HEALTH_PATHS = ("/healthz", "/readyz", "/metrics")
 REPORT_TIMEOUT_S = 2.0
 
@@ -89,3 +89,6 @@ async def _ask(reporter: Callable[[], Awaitable[Report]]) -> Report:
     except Exception:
         log.exception("a self-check failed")
         return Report(problems=["a self-check failed; see the log"])
+
+
+ROLL_CALL_SUBJECT = STATUS_SUBJECT  # TEMP-ALIAS

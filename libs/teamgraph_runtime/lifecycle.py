@@ -24,11 +24,11 @@ from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import Directory
 from teamgraph_runtime.disk import disk_problem
 from teamgraph_runtime.dispatcher import Dispatcher
-from teamgraph_runtime.health import ROLL_CALL_SUBJECT, Health
+from teamgraph_runtime.health import STATUS_SUBJECT, Health
+from teamgraph_runtime.maintenance_mode import MaintenanceMode
 from teamgraph_runtime.routes import Job, Routes, find_routes
 from teamgraph_runtime.settings import Settings
-from teamgraph_runtime.standstill import Standstill
-from teamgraph_runtime.startup import lasting_imports
+from teamgraph_runtime.startup import gc_frozen_imports
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def serve(names: Sequence[str]) -> None:
             raise Invalid(f"There is no service {name!r}.{suggest(name, known)} Choose from: {', '.join(known)}.")
     settings = ServiceSettings.load()
     logs.configure(settings.log_level)
-    with lasting_imports():
+    with gc_frozen_imports():
         services = [_Service.load(name) for name in dict.fromkeys(names)]
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     uvloop.run(_serve_all(services, settings))
@@ -103,13 +103,13 @@ async def _serve(service: _Service, draining: asyncio.Event) -> None:
         await _answer_roll_calls(bus, health)
         context = await _start(service, runtime, running)
         dispatcher = Dispatcher(bus, health.service, routes, context, health.metrics)
-        standstill = Standstill(
+        maintenance_mode = MaintenanceMode(
             runtime, dispatcher, [partial(_keep_running, job, context, runtime) for job in routes.jobs]
         )
-        await running.enter_async_context(standstill.watching())
+        await running.enter_async_context(maintenance_mode.watching())
         await dispatcher.start()
         reporters = (partial(reporter, context) for reporter in routes.reporters)
-        health.reporters = [partial(_report_bus, bus, health.service), standstill.report, *reporters]
+        health.reporters = [partial(_report_bus, bus, health.service), maintenance_mode.report, *reporters]
         health.not_serving = ""
         log.info("serving")
         while not draining.is_set() and not bus.connection.is_closed:
@@ -144,7 +144,7 @@ async def _answer_roll_calls(bus: Bus, health: Health) -> None:
             answered.append(message.reply)
             await message.respond((await health.status()).to_json())
 
-    await bus.connection.subscribe(ROLL_CALL_SUBJECT, cb=answer)
+    await bus.connection.subscribe(STATUS_SUBJECT, cb=answer)
 
 
 async def _keep_running(job: Job[Any], context: Any, runtime: Runtime) -> None:

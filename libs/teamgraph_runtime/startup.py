@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def lasting_imports() -> Iterator[None]:
+def gc_frozen_imports() -> Iterator[None]:
     """What imports build lives as long as the process, so the collector need not walk it, now or later."""
     gc.disable()
     try:
@@ -26,3 +26,6 @@ def import_nats_without_websockets() -> None:
         import nats  # noqa: F401
     finally:
         del sys.modules["aiohttp"]
+
+
+lasting_imports = gc_frozen_imports  # TEMP-ALIAS

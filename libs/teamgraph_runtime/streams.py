@@ -26,7 +26,7 @@ _NO_MESSAGE = 10037
 _STREAM_EXISTS = 10058
 
 
-class Stored(NamedTuple):
+class StoredMessage(NamedTuple):
     sequence: int
     subject: str
     data: bytes
@@ -97,10 +97,10 @@ class Streams:
 
         return await self.with_retry(publish)
 
-    async def last(self, stream: str, subject: str) -> Stored | None:
+    async def last(self, stream: str, subject: str) -> StoredMessage | None:
         return await self._get(lambda: self.jetstream.get_msg(stream, subject=subject))
 
-    async def read(self, stream: str, subject: str, after: int = 0) -> AsyncIterator[Stored]:
+    async def read(self, stream: str, subject: str, after: int = 0) -> AsyncIterator[StoredMessage]:
         """Every message on a subject, which may hold wildcards, from the stream's leader."""
 
         def following() -> Awaitable[api.RawStreamMsg]:
@@ -115,16 +115,19 @@ class Streams:
         streams = await self.with_retry(self.jetstream.streams_info)
         return sorted((stream.config for stream in streams), key=lambda config: config.name or "")
 
-    async def subjects(self, stream: str) -> list[str]:
-        """Those that have a message. A stream that does not exist has none."""
+    async def counts(self, stream: str, subject: str = ">") -> dict[str, int]:
+        """Return the number of messages on each matching subject that has any. A missing stream has none."""
 
-        async def list_subjects() -> list[str]:
+        async def count() -> dict[str, int]:
             try:
-                return list((await self.jetstream.stream_info(stream, ">")).state.subjects or ())
+                return (await self.jetstream.stream_info(stream, subject)).state.subjects or {}
             except NotFoundError:
-                return []
+                return {}
 
-        return await self.with_retry(list_subjects)
+        return await self.with_retry(count)
+
+    async def subjects(self, stream: str) -> list[str]:
+        return list(await self.counts(stream))
 
     async def purge(self, stream: str, subject: str, *, before: int | None = None) -> None:
         await self.with_retry(lambda: self.jetstream.purge_stream(stream, seq=before, subject=subject))
@@ -138,15 +141,15 @@ class Streams:
 
         await self.with_retry(delete)
 
-    async def _get(self, request: Callable[[], Awaitable[api.RawStreamMsg]]) -> Stored | None:
-        async def get() -> Stored | None:
+    async def _get(self, request: Callable[[], Awaitable[api.RawStreamMsg]]) -> StoredMessage | None:
+        async def get() -> StoredMessage | None:
             try:
                 message = await request()
             except NotFoundError as error:
                 if error.err_code == _NO_MESSAGE:
                     return None
                 raise
-            return Stored(message.seq or 0, message.subject or "", message.data or b"")
+            return StoredMessage(message.seq or 0, message.subject or "", message.data or b"")
 
         return await self.with_retry(get)
 
@@ -162,6 +165,9 @@ def subject_token(name: str) -> str:
     )
 
 
-def name_in(token: str) -> str:
+def from_subject_token(token: str) -> str:
     """The reverse of `subject_token`."""
     return "" if token == "=" else unquote(token.replace("=", "%"))
+
+
+name_in = from_subject_token  # TEMP-ALIAS

@@ -8,7 +8,7 @@ import pytest
 
 from teamgraph_contracts.archive import Section
 from teamgraph_core.errors import Conflict, Invalid
-from teamgraph_runtime.archive.file import ArchiveReader, writing
+from teamgraph_runtime.archive.file import ArchiveReader, write_archive
 from tests.support import archives
 
 ARCHIVE = Path(__file__).parents[1] / "formats" / "version_1" / "archive.jsonl.gz"
@@ -27,7 +27,7 @@ def header():
 
 @pytest.fixture
 def small(tmp_path, header):
-    with writing(tmp_path / "small", header) as archive:
+    with write_archive(tmp_path / "small", header) as archive:
         archive.add([b'{"id":"a","label":"Old"}', b'{"id":"b","label":"Gone"}'])
         archive.add([b'{"id":"a","label":"New"}', b'{"id":"b"}'])
         archive.end_section(Section(kind="graph", name="shop"))
@@ -61,7 +61,7 @@ def test_lines_that_were_taken_out_or_added_are_noticed():
 def test_a_backup_that_fails_leaves_the_earlier_one(small, header):
     earlier = small.read_bytes()
 
-    with pytest.raises(OSError, match="full"), writing(small, header):
+    with pytest.raises(OSError, match="full"), write_archive(small, header):
         raise OSError("The disk is full")
 
     assert [file.read_bytes() for file in small.parent.iterdir()] == [earlier]
@@ -70,7 +70,7 @@ def test_a_backup_that_fails_leaves_the_earlier_one(small, header):
 def test_another_kind_of_file_is_not_overwritten(tmp_path, header):
     (tmp_path / "notes.md").write_text("Mine")
 
-    with pytest.raises(Conflict, match="left as it is"), writing(tmp_path / "notes.md", header):
+    with pytest.raises(Conflict, match="left as it is"), write_archive(tmp_path / "notes.md", header):
         pass
 
     assert (tmp_path / "notes.md").read_text() == "Mine"

@@ -2,7 +2,7 @@ import asyncio
 
 import httpx
 
-from teamgraph_runtime.admission import Admission
+from teamgraph_runtime.concurrency import ConcurrencyLimiter
 
 
 def test_an_agent_that_floods_is_refused_while_the_others_are_served(deployment, project):
@@ -23,7 +23,7 @@ def test_an_agent_that_floods_is_refused_while_the_others_are_served(deployment,
 
 
 def test_a_callers_queue_holds_up_only_that_caller():
-    admission, started = Admission(running=3, running_each=2, queued_each=10), []
+    admission, started = ConcurrencyLimiter(running=3, running_each=2, queued_each=10), []
 
     async def work(caller, release):
         async with admission.admit(caller):

@@ -18,7 +18,7 @@ from teamgraph_contracts.models import Model
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_runtime.bus import BUS_FORMAT_VERSION
 
-DRAFT_SUFFIX = ".part"
+PARTIAL_SUFFIX = ".part"
 
 _GZIP = b"\x1f\x8b"
 _HEADER = b'{"teamgraph_archive":'
@@ -143,11 +143,11 @@ class ArchiveWriter:
 
 
 @contextmanager
-def writing(path: Path, header: Header) -> Iterator[ArchiveWriter]:
+def write_archive(path: Path, header: Header) -> Iterator[ArchiveWriter]:
     """The file appears, or replaces an earlier archive, only once it is whole. Only this user can read it."""
     if not _may_replace(path):
         raise Conflict(f"{path} exists and is not a Teamgraph archive, so it was left as it is. Choose another name.")
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}{DRAFT_SUFFIX}")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
     try:
         with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
             with gzip.GzipFile("", "wb", 3, file, mtime=0) as out, tempfile.TemporaryFile(dir=path.parent) as spool:
@@ -190,3 +190,6 @@ def _counts(section: Section, record: Message | Row | Entity) -> dict[str, int]:
     if isinstance(record, Row):
         return {"coordination_rows": 1}
     return {_COUNTED_STREAMS[section.name]: 1} if section.name in _COUNTED_STREAMS else {}
+
+
+writing = write_archive  # TEMP-ALIAS

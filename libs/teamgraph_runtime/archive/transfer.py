@@ -12,7 +12,7 @@ from teamgraph_contracts.archive import Entity, Header, Page, Section
 from teamgraph_contracts.operation import Operation, ReplyT, RequestT
 from teamgraph_contracts.operations import backup as api
 from teamgraph_core.errors import Conflict
-from teamgraph_runtime.archive.file import ArchiveReader, ArchiveWriter, writing
+from teamgraph_runtime.archive.file import ArchiveReader, ArchiveWriter, write_archive
 
 SUFFIX = ".jsonl.gz"
 
@@ -39,7 +39,7 @@ def dated_name(prefix: str) -> str:
 async def back_up(source: Source, path: Path, progress: Progress | None = None) -> None:
     """Raises a TeamgraphError or OSError, and then leaves no file."""
     plan = await source.plan()
-    with writing(path, plan.header) as archive:
+    with write_archive(path, plan.header) as archive:
         for section in plan.sections:
             for attempts_left in reversed(range(_ATTEMPTS)):
                 try:

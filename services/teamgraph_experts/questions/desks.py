@@ -63,7 +63,7 @@ class Desks:
         heard.set()
 
     async def announce(self) -> None:
-        await self._runtime.bus.announce(DESKS_CHANGED, Empty())
+        await self._runtime.bus.publish(DESKS_CHANGED, Empty())
 
     async def submit(self, new: Ticket) -> str:
         """Returns the id to wait for: an earlier one, if the caller has this question queued already. Raises Busy."""

@@ -45,4 +45,4 @@ async def _erase(runtime: Runtime, project: str) -> None:
     await streams.erase_project(runtime.bus.streams, project)
     for keeper in KEEPERS.values():
         await runtime.bus.call(keeper.erase, Erase(project=project), CALLER)
-    await runtime.bus.announce(PROJECT_FORGOTTEN, ProjectForgotten(id=project))
+    await runtime.bus.publish(PROJECT_FORGOTTEN, ProjectForgotten(id=project))

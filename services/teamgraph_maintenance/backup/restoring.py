@@ -15,7 +15,7 @@ from teamgraph_maintenance.backup.reading import CALLER, KEEPERS
 from teamgraph_runtime.archive.file import require_readable
 from teamgraph_runtime.bus import Bus
 from teamgraph_runtime.context import Runtime
-from teamgraph_runtime.standstill import CURRENT, FIGURE, RESTORE_CHANGED, Restore, restores
+from teamgraph_runtime.maintenance_mode import RESTORE_CHANGED, RESTORE_KEY, RESTORING_FIGURE, Restore, restores
 
 
 async def begin(runtime: Runtime, header: Header, id: str, person: str) -> None:
@@ -26,7 +26,9 @@ async def begin(runtime: Runtime, header: Header, id: str, person: str) -> None:
     for keeper in KEEPERS.values():
         await bus.call(keeper.sections, NoArguments(), CALLER)
     revision = await streams.projects_revision(runtime)
-    await restores(bus).put(CURRENT, Restore(id=id, person=person, began=datetime.now(UTC), projects_revision=revision))
+    await restores(bus).put(
+        RESTORE_KEY, Restore(id=id, person=person, began=datetime.now(UTC), projects_revision=revision)
+    )
     await _until_every_replica(bus, stands_still=True)
     await streams.erase_all_but_the_directory(bus.streams)
     for keeper in KEEPERS.values():
@@ -48,7 +50,7 @@ async def finish(runtime: Runtime, id: str) -> None:
         await streams.drop_ended_logins(runtime.directory)
         await streams.unregister_projects(bus.streams, restore.projects_revision)
         await bus.call(ROSTERS_COMPLETE, NoArguments(), CALLER)
-        await restores(bus).delete(CURRENT)
+        await restores(bus).delete(RESTORE_KEY)
     await _until_every_replica(bus, stands_still=False)
     # Otherwise the first search would wait for the index.
     with suppress(Unavailable):
@@ -57,7 +59,7 @@ async def finish(runtime: Runtime, id: str) -> None:
 
 async def _under_way(bus: Bus, id: str) -> Restore | None:
     """Raises Conflict if another restore is."""
-    restore = await restores(bus).get(CURRENT)
+    restore = await restores(bus).get(RESTORE_KEY)
     if restore and restore.id != id:
         raise Conflict(f"Another restore, by {restore.person}, has taken over from this one.")
     return restore
@@ -65,9 +67,9 @@ async def _under_way(bus: Bus, id: str) -> Restore | None:
 
 async def _until_every_replica(bus: Bus, *, stands_still: bool) -> None:
     while True:
-        await bus.announce(RESTORE_CHANGED, Empty())
+        await bus.publish(RESTORE_CHANGED, Empty())
         replicas = (await bus.call(STATUS, NoArguments(), CALLER)).services
         # One that does not serve yet has no figure, and looks for itself before it does.
-        if all(replica.figures.get(FIGURE, stands_still) == stands_still for replica in replicas):
+        if all(replica.figures.get(RESTORING_FIGURE, stands_still) == stands_still for replica in replicas):
             return
         await asyncio.sleep(0.1)

@@ -10,7 +10,7 @@ from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.local.locks import locked
 from teamgraph_maintenance.backup.reading import Reading
 from teamgraph_maintenance.backup.settings import BackupSettings
-from teamgraph_runtime.archive.file import DRAFT_SUFFIX
+from teamgraph_runtime.archive.file import PARTIAL_SUFFIX
 from teamgraph_runtime.archive.transfer import SUFFIX, back_up, dated_name
 from teamgraph_runtime.context import Runtime
 
@@ -47,7 +47,7 @@ class Schedule:
         with suppress(TimeoutError), locked(folder / ".lock", wait_s=0):
             age_s = _age_s(folder)
             if age_s is None or age_s >= self._settings.backup_every_s:
-                for abandoned in folder.glob(f".{_PREFIX}-*{DRAFT_SUFFIX}"):
+                for abandoned in folder.glob(f".{_PREFIX}-*{PARTIAL_SUFFIX}"):
                     abandoned.unlink()
                 await back_up(Reading(self._runtime.bus), folder / dated_name(_PREFIX))
                 for old in _archives(folder)[: -self._settings.backup_keep]:

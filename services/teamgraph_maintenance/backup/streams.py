@@ -14,7 +14,7 @@ from teamgraph_core.errors import Invalid
 from teamgraph_runtime import receipts
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import Directory
-from teamgraph_runtime.streams import Stored, Streams, name_in
+from teamgraph_runtime.streams import StoredMessage, Streams, from_subject_token
 
 _TOKENS, _PEOPLE, _PROJECTS = "KV_TG_TOKENS", "KV_TG_PEOPLE", "KV_TG_PROJECTS"
 _RECEIPTS = f"KV_{receipts.BUCKET}"
@@ -124,7 +124,7 @@ def _copied(section: Section) -> str:
     return section.name
 
 
-def _message(stored: Stored) -> Message:
+def _message(stored: StoredMessage) -> Message:
     try:
         return Message(subject=stored.subject, text=stored.data.decode())
     except UnicodeDecodeError:
@@ -143,7 +143,7 @@ async def _add_logins(runtime: Runtime, archived: Person) -> None:
 
 
 def _subject_project(subject: str) -> str:
-    return name_in("".join(subject.split(".")[2:3])).partition("/")[0]
+    return from_subject_token("".join(subject.split(".")[2:3])).partition("/")[0]
 
 
 def _names(data: bytes, project: str) -> bool:

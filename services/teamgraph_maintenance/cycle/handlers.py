@@ -28,7 +28,7 @@ routes = Routes[Maintenance]()
 async def queue_cycle(maintenance: Maintenance, call: Call, request: NoArguments) -> Cycle:
     caller = _keeper(call.caller)
     book = await maintenance.cycles.change(caller.project, lambda book: book.queued(call.key, caller.name))
-    await maintenance.runtime.bus.announce(CYCLE_QUEUED, CycleQueued(project=caller.project))
+    await maintenance.runtime.bus.publish(CYCLE_QUEUED, CycleQueued(project=caller.project))
     return _numbered(book, book.requests[call.key])
 
 

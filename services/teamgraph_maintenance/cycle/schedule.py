@@ -8,9 +8,10 @@ from functools import partial
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_maintenance.cycle import verification
 from teamgraph_maintenance.cycle.cycles import Cycles
-from teamgraph_maintenance.cycle.lease import Lease
 from teamgraph_maintenance.cycle.logbook import Logbook
 from teamgraph_maintenance.cycle.running import run_cycle
+from teamgraph_runtime.buckets import Bucket
+from teamgraph_runtime.lease import Lease, LeaseRecord
 
 _LOOK_EVERY_S = 15.0
 _LOOK_FOR_TURN_S = 1.0
@@ -19,7 +20,8 @@ _SETTLING_S = 120.0
 
 
 async def keep_schedule(cycles: Cycles) -> None:
-    runtime, every_s, lease = cycles.runtime, cycles.settings.maintenance_every_s, Lease(cycles.runtime)
+    runtime, every_s = cycles.runtime, cycles.settings.maintenance_every_s
+    lease = Lease(Bucket(runtime.bus.streams, "TG_MAINTENANCE_LEASE", LeaseRecord), "cycle", runtime.health.instance)
     settled = time.monotonic() + min(_SETTLING_S, every_s)
     while not runtime.draining.is_set():
         cycles.queued.clear()

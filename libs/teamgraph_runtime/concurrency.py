@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from teamgraph_core.errors import Busy
 
 
-class Admission:
+class ConcurrencyLimiter:
     def __init__(self, *, running: int, running_each: int, queued_each: int) -> None:
         self._slots = asyncio.Semaphore(running)
         self._running_each = running_each

@@ -1,0 +1,103 @@
+"""While a restore replaces the data, every service stands still: no job runs, and other operations are refused."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from datetime import datetime
+from typing import Any
+
+from nats.aio.msg import Msg
+
+from teamgraph_contracts.models import Empty, Model
+from teamgraph_contracts.operation import Event
+from teamgraph_contracts.operations.status import Report
+from teamgraph_core.errors import Unavailable
+from teamgraph_runtime.buckets import Bucket
+from teamgraph_runtime.bus import Bus
+from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.dispatcher import Dispatcher
+from teamgraph_runtime.tasks import cancel
+
+RESTORE_KEY = "current"
+RESTORING_FIGURE = "restoring"
+RESTORE_CHANGED = Event("restore_changed", Empty)
+
+# For a replica that was cut off from the bus when the change was announced.
+_LOOK_AGAIN_S = 10.0
+
+
+class Restore(Model):
+    """It stays on the bus until the restore has finished, so half-restored data is never served."""
+
+    id: str
+    person: str
+    began: datetime
+    projects_revision: int
+    """Projects registered up to this revision go only at the end: until then their agents are to wait, not give up."""
+
+    @property
+    def notice(self) -> str:
+        return (
+            f"{self.person} began restoring a backup at {self.began:%Y-%m-%d %H:%M} UTC. "
+            "Wait for it, or if it was interrupted, have an owner run `teamgraph restore` again."
+        )
+
+
+def restores(bus: Bus) -> Bucket[Restore]:
+    return Bucket(bus.streams, "TG_RESTORE", Restore)
+
+
+class MaintenanceMode:
+    """Runs a service's background jobs, and lets its dispatcher serve, whenever no restore is under way."""
+
+    def __init__(
+        self, runtime: Runtime, dispatcher: Dispatcher[Any], jobs: Sequence[Callable[[], Coroutine[Any, Any, None]]]
+    ) -> None:
+        self._runtime = runtime
+        self._dispatcher = dispatcher
+        self._jobs = jobs
+        self._running: list[asyncio.Task[None]] = []
+        self._restore: Restore | None = None
+        self._announced = asyncio.Event()
+
+    @contextlib.asynccontextmanager
+    async def watching(self) -> AsyncIterator[None]:
+        """Entered once it is known whether a restore is under way."""
+        await self._runtime.bus.connection.subscribe(RESTORE_CHANGED.subject, cb=self._hear)
+        while not await self._look():
+            await asyncio.sleep(1)
+        watcher = asyncio.create_task(self._watch())
+        try:
+            yield
+        finally:
+            await cancel(watcher, *self._running)
+
+    async def report(self) -> Report:
+        # A notice and not a problem: a load balancer must go on sending the restore's own requests.
+        # Every service knows, and once is enough to say it.
+        notices = [self._restore.notice] if self._restore and self._runtime.health.service == "gateway" else []
+        return Report(notices=notices, figures={RESTORING_FIGURE: int(self._restore is not None)})
+
+    async def _hear(self, message: Msg) -> None:
+        self._announced.set()
+
+    async def _watch(self) -> None:
+        while not self._runtime.draining.is_set():
+            await self._runtime.pause(_LOOK_AGAIN_S, self._announced)
+            self._announced.clear()
+            if not self._runtime.draining.is_set():
+                await self._look()
+
+    async def _look(self) -> bool:
+        try:
+            restore = await restores(self._runtime.bus).get(RESTORE_KEY)
+        except Unavailable:
+            return False
+        self._dispatcher.refuse(restore.notice if restore else "")
+        if restore:
+            await cancel(*self._running)
+            self._running = []
+        elif not self._running:
+            self._running = [asyncio.create_task(job()) for job in self._jobs]
+        self._restore = restore
+        return True
