@@ -1,59 +1,82 @@
-"""The client's part in a workflow run: it shows the broker, which cannot see the files, what the checkout holds."""
+"""The client's part in a workflow run: sending the fingerprints of its checkout, which the broker may not see."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from teamgraph_core.client.http import Client
+from teamgraph_core.client.http import Client, Endpoint
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.paths import repo_relative
-from teamgraph_core.workspace import fingerprints
 from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.fingerprints import Content, fingerprint_checkout, head, staged_changes
 
-Json = dict[str, Any]
+_RETRY_FOR_S = 10.0
+"""Long enough for a service to restart."""
 
-_RIDE_OUT_RESTART_S = 10.0
+
+class RunId(TypedDict):
+    id: int
 
 
-def with_content(client: Client, checkout: Checkout, arguments: Mapping[str, Any]) -> Json:
-    """The arguments of a `workflow` call, with a `content` of our own making in place of any that was claimed."""
+class Run(TypedDict):
+    id: int
+    base: NotRequired[str]
+    documents: NotRequired[list[str]]
+    commits: NotRequired[bool]
+
+
+class Runs(TypedDict):
+    runs: list[Run]
+
+
+class CommitCheck(TypedDict, total=False):
+    run: int
+    paths: list[str]
+    content: Content
+
+
+class CommitVerdict(TypedDict):
+    allowed: bool
+    refusal: NotRequired[str]
+    candidates: NotRequired[list[Run]]
+
+
+WORKFLOW = Endpoint("workflow", RunId, Runs)
+COMMIT_CHECK = Endpoint("commit_check", CommitCheck, CommitVerdict)
+
+
+def with_content(client: Client, checkout: Checkout, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of a `workflow` call, with this checkout's fingerprints in place of any `content` given."""
     given = {name: value for name, value in arguments.items() if name != "content"}
     if checkout.git_folder is None:
         return given
     if given.get("action") == "start":
-        return given | {"content": describe(checkout.root, {})}
+        return given | {"content": fingerprint_checkout(checkout.root)}
     if given.get("action") != "complete" or given.get("id") is None:
         return given
-    (run,) = client.call("workflow", {"id": given["id"]}, retry_for_s=_RIDE_OUT_RESTART_S)["runs"]
-    handed_on = [repo_relative(str(given["file"]))] if given.get("file") else []
-    if handed_on and not (checkout.root / handed_on[0]).is_file():
-        raise Invalid(f"file: {handed_on[0]} is no file. Write it first, and give its path from the repository's root.")
-    return given | {"content": describe(checkout.root, run, handed_on)}
+    files = [repo_relative(str(given["file"]))] if given.get("file") else []
+    content = run_content(client, checkout, given["id"], files)
+    if files and not (checkout.root / files[0]).is_file():
+        raise Invalid(f"file: {files[0]} is no file. Write it first, and give its path from the repository's root.")
+    return given | {"content": content}
 
 
-def describe(root: Path, run: Mapping[str, Any], more_documents: Iterable[str] = (), *, staged: bool = False) -> Json:
-    """The `content` argument for a run, as `workflow` shows it."""
-    head = fingerprints.head(root)
-    base = run.get("base") or head
-    parts = {
-        "files": fingerprints.working_changes(root, base),
-        "documents": fingerprints.fingerprints(root, [*run.get("documents", []), *more_documents]),
-    }
-    if run.get("commits"):
-        parts["committed"] = (fingerprints.staged_changes if staged else fingerprints.committed_changes)(root, base)
-    sendable = {name: {_as_text(path): mark for path, mark in part.items()} for name, part in parts.items()}
-    return {"base": base, "head": head, **sendable}
+def run_content(client: Client, checkout: Checkout, run_id: int, new_documents: Iterable[str] = ()) -> Content:
+    """Return the `content` argument that completes a run's current step."""
+    (run,) = client.request(WORKFLOW, RunId(id=run_id), retry_for_s=_RETRY_FOR_S)["runs"]
+    documents = [*run.get("documents", []), *new_documents]
+    return fingerprint_checkout(checkout.root, run.get("base"), documents, "head" if run.get("commits") else None)
 
 
 def require_approved_commit(client: Client, checkout: Checkout) -> None:
-    """Call this with the commit staged. Raises Conflict, saying why, where the policy does not allow it."""
-    root, verdict = checkout.root, client.call("commit_check", retry_for_s=_RIDE_OUT_RESTART_S)
+    """Raise Conflict, with the reason, unless the policy allows what is staged to be committed."""
+    root = checkout.root
+    verdict = client.request(COMMIT_CHECK, CommitCheck(), retry_for_s=_RETRY_FOR_S)
     refusals = []
     for run in verdict.get("candidates", []):
-        paths = [_as_text(path) for path in fingerprints.staged_changes(root, fingerprints.head(root))]
-        arguments = {"run": run["id"], "paths": paths, "content": describe(root, run, staged=True)}
-        verdict = client.call("commit_check", arguments, retry_for_s=_RIDE_OUT_RESTART_S)
+        content = fingerprint_checkout(root, run.get("base"), run.get("documents", []), "index")
+        check = CommitCheck(run=run["id"], paths=list(staged_changes(root, head(root))), content=content)
+        verdict = client.request(COMMIT_CHECK, check, retry_for_s=_RETRY_FOR_S)
         if verdict["allowed"]:
             return
         refusals.append(verdict["refusal"])
@@ -61,6 +84,6 @@ def require_approved_commit(client: Client, checkout: Checkout) -> None:
         raise Conflict(" ".join(refusals) or verdict["refusal"])
 
 
-def _as_text(path: str) -> str:
-    """JSON cannot carry a file name that is not UTF-8."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+def describe(root: Path, run: Mapping[str, Any], more: Iterable[str] = ()) -> Any:  # TEMP-ALIAS
+    documents = [*run.get("documents", []), *more]
+    return fingerprint_checkout(root, run.get("base"), documents, "head" if run.get("commits") else None)

@@ -1,4 +1,4 @@
-"""Fingerprints of what a checkout holds, which a workflow's approvals are bound to.
+"""Fingerprints of a checkout's files, which a workflow's approvals are bound to.
 
 They are git's own object ids, so those of the working tree can be compared with those of a commit. Nothing here
 writes to `.git`, which is read-only in the sandbox.
@@ -6,99 +6,128 @@ writes to `.git`, which is read-only in the sandbox.
 
 import os
 import stat
-import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Literal, NotRequired, TypedDict
 
-from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_core.workspace.git import commit_index, without_repository_variables
+from teamgraph_core.workspace.git import GitFailed, commit_index, run_git
 
 Fingerprints = dict[str, str]
 
 DELETED = "deleted"
-_FILE, _PROGRAM, _LINK, _REPOSITORY = "100644", "100755", "120000", "160000"
-_PATHS_AT_ONCE = 200
+_REGULAR_FILE, _EXECUTABLE, _SYMLINK, _GITLINK = "100644", "100755", "120000", "160000"
+_HASH_BATCH_SIZE = 200
+
+
+class Content(TypedDict):
+    """The `content` argument of `workflow` and `commit_check`."""
+
+    base: str
+    head: str
+    files: Fingerprints
+    documents: Fingerprints
+    committed: NotRequired[Fingerprints]
+
+
+def fingerprint_checkout(
+    root: Path, base: str | None = None, documents: Iterable[str] = (), commit: Literal["index", "head"] | None = None
+) -> Content:
+    """Fingerprint the documents, and the changes since `base` (or HEAD) in the working tree and in `commit`.
+
+    Clients send the result, and a broker that sees the checkout calls this too, to verify it.
+    """
+    head_id = head(root)
+    base = base or head_id
+    content = Content(
+        base=base,
+        head=head_id,
+        files=_with_utf8_paths(working_changes(root, base)),
+        documents=_with_utf8_paths(fingerprints(root, documents)),
+    )
+    if commit == "index":
+        content["committed"] = staged_changes(root, base)
+    elif commit == "head":
+        changes = _diff(root, "diff-tree", "-r", base, head_id)
+        content["committed"] = _with_utf8_paths({path: new for path, (_, new) in changes.items()})
+    return content
 
 
 def head(root: Path) -> str:
-    """Before the first commit, the empty tree stands in."""
+    """Return the id of HEAD, or of the empty tree before the first commit."""
     try:
         return _git(root, "rev-parse", "--verify", "HEAD").strip()
-    except Invalid:
-        _git(root, "rev-parse", "--git-dir")
+    except GitFailed:
+        _git(root, "rev-parse", "--git-dir")  # Raises outside a repository.
         return _git(root, "hash-object", "-t", "tree", "--stdin").strip()
 
 
 def working_changes(root: Path, base: str) -> Fingerprints:
-    """Every file that differs from the base, staged or not, and every new one that git does not ignore."""
-    suspects = _differences(root, "diff-index", base)
+    """Return every file that differs from the base, staged or not, and every new one that git does not ignore."""
+    candidates = _diff(root, "diff-index", base)
     untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
-    modes = {path: after.partition(" ")[0] for path, (_, after) in suspects.items()}
-    found = fingerprints(root, [*suspects, *(path.rstrip("/") for path in untracked)], modes)
-    # Git suspects any file whose time has changed, since it may not refresh its index.
-    return {path: now for path, now in found.items() if now != suspects.get(path, [DELETED])[0]}
+    modes = {path: new.partition(" ")[0] for path, (_, new) in candidates.items()}
+    found = fingerprints(root, [*candidates, *(path.rstrip("/") for path in untracked)], modes)
+    # Git lists any file whose time has changed, since it may not refresh its index.
+    return {path: current for path, current in found.items() if current != candidates.get(path, [DELETED])[0]}
 
 
 def staged_changes(root: Path, base: str) -> Fingerprints:
+    """Return how the index being committed differs from the base, with paths that JSON can carry."""
     index = commit_index(root, find_checkout(root).git_folder)
-    return {
-        path: after for path, (_, after) in _differences(root, "diff-index", "--cached", base, variables=index).items()
-    }
+    changes = _diff(root, "diff-index", "--cached", base, variables=index)
+    return _with_utf8_paths({path: new for path, (_, new) in changes.items()})
 
 
-def committed_changes(root: Path, base: str) -> Fingerprints:
-    return {path: after for path, (_, after) in _differences(root, "diff-tree", "-r", base, head(root)).items()}
-
-
-def fingerprints(root: Path, paths: Iterable[str], modes: dict[str, str] | None = None) -> Fingerprints:
-    """What each path would be if it were staged now. `modes` are those that git has worked out already."""
+def fingerprints(root: Path, paths: Iterable[str], known_modes: Mapping[str, str] | None = None) -> Fingerprints:
+    """Return the fingerprint that each path would have if it were staged. `known_modes` are git's, and win."""
     found: Fingerprints = {}
-    files: dict[str, str] = {}
+    modes: dict[str, str] = {}
     for path in paths:
-        place = root / path
-        if place.is_symlink():
-            found[path] = f"{_LINK} {_git(root, 'hash-object', '--stdin', given=os.fsencode(place.readlink())).strip()}"
-        elif place.is_file():
-            is_program = place.stat().st_mode & stat.S_IXUSR
-            known = (modes or {}).get(path)
-            files[path] = known if known in (_FILE, _PROGRAM) else _PROGRAM if is_program else _FILE
-        elif place.is_dir() and (place / ".git").exists():
-            found[path] = f"{_REPOSITORY} {head(place)}"
+        file = root / path
+        if file.is_symlink():
+            target = os.fsencode(file.readlink())
+            found[path] = f"{_SYMLINK} {_git(root, 'hash-object', '--stdin', stdin=target).strip()}"
+        elif file.is_file():
+            mode = (known_modes or {}).get(path)
+            on_disk = _EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else _REGULAR_FILE
+            modes[path] = mode if mode in (_REGULAR_FILE, _EXECUTABLE) else on_disk
+        elif file.is_dir() and (file / ".git").exists():
+            found[path] = f"{_GITLINK} {head(file)}"
         else:
             found[path] = DELETED
-    return found | {path: f"{files[path]} {id}" for path, id in zip(files, _object_ids(root, [*files]), strict=True)}
-
-
-def _object_ids(root: Path, paths: Sequence[str]) -> list[str]:
-    batches = (paths[start : start + _PATHS_AT_ONCE] for start in range(0, len(paths), _PATHS_AT_ONCE))
-    return [id for batch in batches for id in _git(root, "hash-object", "--", *batch).split()]
-
-
-def _differences(
-    root: Path, command: str, *arguments: str, variables: dict[str, str] | None = None
-) -> dict[str, tuple[str, str]]:
-    """Each path's fingerprint before and after."""
-    options = ("--raw", "-z", "--no-renames", "--ignore-submodules=dirty")
-    listing = _git(root, command, *options, *arguments, "--", variables=variables)
-    fields = listing.split("\0")
-    found = {}
-    for summary, path in zip(fields[:-1:2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = summary.removeprefix(":").split()
-        found[path] = (_fingerprint(old_mode, old_id), _fingerprint(new_mode, new_id))
+    files = list(modes)
+    for start in range(0, len(files), _HASH_BATCH_SIZE):
+        batch = files[start : start + _HASH_BATCH_SIZE]
+        for path, object_id in zip(batch, _git(root, "hash-object", "--", *batch).split(), strict=True):
+            found[path] = f"{modes[path]} {object_id}"
     return found
 
 
-def _fingerprint(mode: str, id: str) -> str:
-    return f"{mode} {id}" if int(mode) else DELETED
+def _diff(
+    root: Path, command: str, *arguments: str, variables: Mapping[str, str] | None = None
+) -> dict[str, tuple[str, str]]:
+    """Return each changed path's old and new fingerprint."""
+    options = ("--raw", "-z", "--no-renames", "--ignore-submodules=dirty")
+    fields = _git(root, command, *options, *arguments, "--", variables=variables).split("\0")
+    changes = {}
+    for summary, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = summary.removeprefix(":").split()
+        changes[path] = (_fingerprint(old_mode, old_id), _fingerprint(new_mode, new_id))
+    return changes
 
 
-def _git(root: Path, *arguments: str, given: bytes = b"", variables: dict[str, str] | None = None) -> str:
-    environment = without_repository_variables() | (variables or {})
-    done = subprocess.run(
-        ["git", "--no-optional-locks", *arguments], cwd=root, env=environment, input=given, capture_output=True
-    )
-    if done.returncode:
-        problem = done.stderr.decode(errors="replace").strip()[:300]
-        raise Invalid(f"Approvals are bound to what git sees in {root}, and git {arguments[0]} failed: {problem}")
-    return os.fsdecode(done.stdout)
+def _fingerprint(mode: str, object_id: str) -> str:
+    return DELETED if mode == "000000" else f"{mode} {object_id}"
+
+
+def _with_utf8_paths(found: Fingerprints) -> Fingerprints:
+    # JSON cannot carry a file name that is not UTF-8.
+    return {os.fsencode(path).decode(errors="backslashreplace"): value for path, value in found.items()}
+
+
+def _git(root: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] | None = None) -> str:
+    try:
+        return os.fsdecode(run_git(root, *arguments, stdin=stdin, variables=variables))
+    except GitFailed as error:
+        raise GitFailed(f"Approvals are bound to what git sees, and {error.message}") from error
