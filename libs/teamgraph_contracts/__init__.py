@@ -1,1 +1,1 @@
-"""What crosses the wire: operations, events, errors and the team policy. No I/O."""
+"""The wire contracts: operations, events and the team policy. This package does no I/O."""

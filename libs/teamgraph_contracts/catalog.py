@@ -27,12 +27,12 @@ def public_operations() -> dict[str, Operation[Any, Any]]:
 
 
 def public_operation(name: str) -> Operation[Any, Any]:
-    """Raises NotFound, with the closest name."""
+    """Return the public operation of that name. Raises NotFound, suggesting the closest name."""
     if name not in public_operations():
         raise NotFound(f"There is no operation {name[:80]!r}.{suggest(name, public_operations())}")
     return public_operations()[name]
 
 
 def service_names() -> list[ServiceName]:
-    """The services of a complete deployment."""
+    """Return the services of a complete deployment."""
     return sorted(get_args(ServiceName))

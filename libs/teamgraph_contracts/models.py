@@ -1,4 +1,4 @@
-"""Base classes of everything that crosses the wire."""
+"""Base classes of all requests and replies."""
 
 import contextlib
 import difflib
@@ -11,14 +11,14 @@ from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from teamgraph_core.errors import Invalid, TooLarge
+from teamgraph_core.errors import Invalid, TeamgraphError, TooLarge
 
-_REPORTED_PROBLEMS = 5
-_SIZE_PROBLEMS = {"string_too_long", "too_long"}
+_MAX_REPORTED_ERRORS = 5
+_SIZE_ERROR_TYPES = {"string_too_long", "too_long"}
 
 
 class Model(BaseModel):
-    """Data that we wrote. Unknown fields are ignored, so an older reader understands a newer writer."""
+    """Data that Teamgraph wrote. Unknown fields are ignored, so an older reader understands a newer writer."""
 
     # Schemas are built on first use: each process imports every declaration and needs few of them.
     model_config = ConfigDict(frozen=True, populate_by_name=True, serialize_by_alias=True, defer_build=True)
@@ -37,11 +37,11 @@ class Model(BaseModel):
 
 
 class Empty(Model):
-    """The reply of an operation with nothing to say."""
+    """The reply of an operation that returns no data."""
 
 
 class Request(Model):
-    """Arguments that a caller wrote: a misspelt name is refused, and a value in the wrong wrapping is understood."""
+    """A caller's arguments. Unknown names are refused, and a value of a nearly right type is coerced."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -50,29 +50,28 @@ class Request(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _understand(cls, given: Any) -> Any:
+    def _normalize(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        shapes = _shapes(cls)
+        shapes = _field_shapes(cls)
         for name in given.keys() - shapes.keys():
             known = [field.alias or field_name for field_name, field in cls.model_fields.items()]
-            raise ValueError(f"unknown argument {str(name)[:80]!r}.{suggest(str(name), known)} {_accepts(known)}")
+            accepted = f"Accepted: {', '.join(known)}" if known else "None is accepted"
+            raise ValueError(f"unknown argument {str(name)[:80]!r}.{suggest(str(name), known)} {accepted}")
         # Models send null for an argument they mean to leave out.
-        return {name: _unwrap(value, shapes[name]) for name, value in given.items() if value is not None}
+        return {name: _coerce(value, shapes[name]) for name, value in given.items() if value is not None}
 
     def arguments(self) -> dict[str, Any]:
-        """Only what the caller gave, so that the handler can tell a default from a choice."""
+        """Return only the arguments that the caller set, so that the handler can tell a default from a choice."""
         return self.model_dump(mode="json", exclude_unset=True)
 
     @classmethod
     def parse(cls, arguments: object) -> Self:
-        """Validate a caller's arguments. Raises Invalid or TooLarge, naming each fix."""
+        """Validate a caller's arguments. Raises Invalid or TooLarge, with a message that names each fix."""
         try:
             return cls.model_validate(arguments)
         except ValidationError as error:
-            problems = error.errors(include_url=False)
-            kind = TooLarge if any(problem["type"] in _SIZE_PROBLEMS for problem in problems) else Invalid
-            raise kind("; ".join(map(_explain, problems[:_REPORTED_PROBLEMS]))) from None
+            raise refusal(error) from None
 
 
 class NoArguments(Request):
@@ -92,25 +91,28 @@ class ActionRequest(Request):
         return self
 
 
+def refusal(error: ValidationError) -> TeamgraphError:
+    """Translate a request's validation error into Invalid or TooLarge."""
+    problems = error.errors(include_url=False)
+    kind = TooLarge if any(problem["type"] in _SIZE_ERROR_TYPES for problem in problems) else Invalid
+    return kind("; ".join(map(_format_error, problems[:_MAX_REPORTED_ERRORS])))
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the closest known name. Empty when none is close."""
+    """Return " Did you mean ...?" with the closest known name, or an empty string if none is close."""
     spellings = {each.lower(): each for each in known}
     closest = difflib.get_close_matches(name[:200].lower(), spellings, n=1)
     return f" Did you mean {spellings[closest[0]]!r}?" if closest else ""
 
 
-def _accepts(names: list[str]) -> str:
-    return f"Accepted: {', '.join(names)}" if names else "None is accepted"
-
-
-def _explain(problem: ErrorDetails) -> str:
+def _format_error(problem: ErrorDetails) -> str:
     place = ".".join(map(str, problem["loc"]))
     message = "required" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
 
 
 @cache
-def _shapes(model: type[Request]) -> dict[str, type]:
+def _field_shapes(model: type[Request]) -> dict[str, type]:
     return {
         name: _shape(field.annotation)
         for field_name, field in model.model_fields.items()
@@ -119,7 +121,7 @@ def _shapes(model: type[Request]) -> dict[str, type]:
 
 
 def _shape(annotation: Any) -> type:
-    """Whether a field wants a list, an object (dict), text (str), or something else (object)."""
+    """Return `list`, `dict` or `str` for a field that takes that JSON type, and `object` for any other."""
     origin = get_origin(annotation)
     if origin is Annotated:
         return _shape(get_args(annotation)[0])
@@ -133,7 +135,7 @@ def _shape(annotation: Any) -> type:
     return str if annotation is str else object
 
 
-def _unwrap(value: Any, shape: type) -> Any:
+def _coerce(value: Any, shape: type) -> Any:
     if shape is str and isinstance(value, list):
         # Some clients parse every argument that looks like JSON, so the text "[1]" arrives as a list.
         return json.dumps(value, ensure_ascii=False)

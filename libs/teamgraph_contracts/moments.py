@@ -1,24 +1,4 @@
-"""Times that callers write: ISO 8601, read as UTC unless they carry an offset."""
+from teamgraph_contracts import timestamps  # TEMP-ALIAS
 
-from datetime import UTC, date, datetime, time
-from typing import Annotated
-
-from pydantic import AfterValidator
-
-
-def _in_utc(value: str, time_of_day: time) -> str:
-    value = value.strip()
-    try:
-        try:
-            moment = datetime.combine(date.fromisoformat(value), time_of_day)
-        except ValueError:
-            moment = datetime.fromisoformat(value)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
-    except (ValueError, OverflowError):
-        raise ValueError(f"{value[:40]!r} is not ISO 8601: write 2025-03-31 or 2025-03-31T14:00:00Z") from None
-
-
-Moment = Annotated[str, AfterValidator(lambda value: _in_utc(value, time.min))]
-"""A date alone means the start of that day."""
-LastMoment = Annotated[str, AfterValidator(lambda value: _in_utc(value, time.max))]
-"""A date alone means the end of that day."""
+Moment = timestamps.Timestamp  # TEMP-ALIAS
+LastMoment = timestamps.EndTimestamp  # TEMP-ALIAS

@@ -44,7 +44,7 @@ def _split_at_commas(given: object) -> object:
 
 
 CommaSeparated = BeforeValidator(_split_at_commas)
-"""For a list whose items hold no comma outside braces: it understands "1, 2"."""
+"""Accepts "1, 2" for a list. Use it only where no item can hold a comma outside braces."""
 Name = Annotated[str, AfterValidator(_name)]
 AgentName = Annotated[Name, AfterValidator(_agent_name)]
 RepoPath = Annotated[str, StringConstraints(max_length=1024), AfterValidator(_repo_path)]

@@ -8,7 +8,7 @@ from teamgraph_contracts.models import Model, Request
 
 RequestT = TypeVar("RequestT", bound=Request)
 ReplyT = TypeVar("ReplyT", bound=Model)
-FactT = TypeVar("FactT", bound=Model)
+PayloadT = TypeVar("PayloadT", bound=Model)
 
 ServiceName = Literal["gateway", "broker", "memory", "ingestion", "maintenance", "experts"]
 Toolset = Literal["messages", "memory", "code", "knowledge", "board", "debate", "workflow", "experts"]
@@ -24,7 +24,7 @@ class Access(StrEnum):
     PERSON = "person"
     OWNER = "owner"
     SERVICE = "service"
-    """Only over the bus: the gateway has no route for it."""
+    """Callable only over the bus: the gateway has no route for it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +47,11 @@ class Operation(Generic[RequestT, ReplyT]):
     replays_reply: bool = True
     """Whether the retry of a write gets the stored first reply. If not, its handler must recognise the key."""
     waits: bool = False
-    """It parks until something happens, under a concurrency bound of its own, and returns early on a drain."""
+    """Whether it is a long poll, which has its own concurrency limit and returns early when the service drains."""
     shows_life: bool = True
     """Whether a call proves that the agent's client is running."""
     during_restore: bool = False
-    """Whether it is served while a restore holds everything else still."""
+    """Whether it is served during a restore, when all other operations are paused."""
     timeout_s: float = DEFAULT_TIMEOUT_S
 
     @property
@@ -64,12 +64,15 @@ class Operation(Generic[RequestT, ReplyT]):
 
 
 @dataclass(frozen=True)
-class Event(Generic[FactT]):
-    """A fact announced to whoever listens now. It is not stored, so nothing may depend on hearing it."""
+class Event(Generic[PayloadT]):
+    """A message published to the current subscribers. It is not stored, so nothing may depend on receiving it."""
 
     name: str
-    fact: type[FactT]
+    fact: type[PayloadT]
 
     @property
     def subject(self) -> str:
         return f"tg.event.{self.name}"
+
+
+FactT = TypeVar("FactT", bound=Model)  # TEMP-ALIAS

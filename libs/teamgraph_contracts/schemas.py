@@ -1,4 +1,4 @@
-"""Request schemas as readers need them: small for a model's context, and as rows for a reference page."""
+"""Request schemas in two forms: compact for a model's context, and as rows for a reference page."""
 
 import json
 from typing import Any
@@ -8,24 +8,24 @@ from teamgraph_contracts.models import Request
 Schema = dict[str, Any]
 
 # Limits and formats are enforced with a clear error, so they need not cost tokens in every prompt.
-_KEPT = ("type", "enum", "items", "properties", "required", "description")
+_KEPT_KEYWORDS = ("type", "enum", "items", "properties", "required", "description")
 
 
 def tool_schema(request: type[Request]) -> Schema:
-    """Flat, with no references or null options, which some clients and model APIs reject."""
+    """Return the request's JSON schema without references or null options, which some clients and models reject."""
     full = request.model_json_schema()
     return {"properties": {}} | _compact(full, full.get("$defs", {}))
 
 
 def argument_rows(request: type[Request]) -> list[tuple[str, str, str]]:
-    """Name, type, and "required" or the default."""
+    """Return a row for each argument: its name, its type, and "required" or its default."""
     schema, full = tool_schema(request), request.model_json_schema()["properties"]
 
     def default(name: str) -> str:
+        if name in schema.get("required", ()):
+            return "required"
         value = full[name].get("default")
-        return (
-            "required" if name in schema.get("required", ()) else "" if value in (None, [], {}) else json.dumps(value)
-        )
+        return "" if value in (None, [], {}) else json.dumps(value)
 
     return [(name, _type_name(shape), default(name)) for name, shape in schema["properties"].items()]
 
@@ -36,7 +36,7 @@ def _compact(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         return _compact(definitions[schema["$ref"].rpartition("/")[2]] | own, definitions)
     if "anyOf" in schema:
         return _compact(next(each for each in schema["anyOf"] if each.get("type") != "null") | own, definitions)
-    compact = {key: schema[key] for key in _KEPT if key in schema}
+    compact = {key: schema[key] for key in _KEPT_KEYWORDS if key in schema}
     if "const" in schema:
         compact["enum"] = [schema["const"]]
     if "items" in schema:

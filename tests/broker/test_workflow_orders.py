@@ -13,7 +13,7 @@ from teamgraph_broker.presence.crew import Crew
 from teamgraph_broker.workflow import actions
 from teamgraph_broker.workflow.runs import RUNS
 from teamgraph_contracts.caller import Caller
-from teamgraph_contracts.operations.workflow import Content, WorkflowCall
+from teamgraph_contracts.operations.workflow import CheckoutContent, WorkflowCall
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import TeamgraphError
 from tests.support.teamwork import ROLES, TEAM
@@ -69,7 +69,7 @@ class World:
 
     def content(self):
         files = dict(self.files)
-        return Content(base="a" * 40, head="b" * 40, files=files, documents=files, committed=files)
+        return CheckoutContent(base="a" * 40, head="b" * 40, files=files, documents=files, committed=files)
 
     def apply(self, rule):
         transaction = Transaction(self.state, NOW)

@@ -27,9 +27,9 @@ class Task(Model):
     creator: str
     updated: datetime
     assignee: str | None = None
-    """Who holds it, or while it is `todo`, who it is kept for."""
+    """Who holds it or, while it is `todo`, who it is assigned to."""
     lease: int | None = None
-    """The fencing number of the latest claim. It grows with each."""
+    """The fencing token of the latest claim. It increases with every claim."""
     skill: str | None = None
     depends_on: list[int] | None = None
     waiting_on: list[int] | None = None
@@ -60,7 +60,7 @@ class TaskFields(Request):
     priority: Priority | None = None
     depends_on: Annotated[list[int], Field(max_length=100), CommaSeparated] | None = None
     assignee: str | None = Field(None, max_length=100)
-    """An empty name takes the assignment back."""
+    """An empty name removes the assignment."""
     skill: Annotated[str, StringConstraints(min_length=1, max_length=100, to_lower=True)] | None = None
 
 
@@ -75,7 +75,7 @@ class TaskUpdate(TaskFields):
     note: str | None = Field(None, max_length=2000)
     title: Title | None = None
     lease: int | None = None
-    """Given, the call is refused unless this claim is still the current one."""
+    """If set, the call is refused unless this claim is still the current one."""
 
 
 class TaskClaim(Request):

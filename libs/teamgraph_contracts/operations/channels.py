@@ -1,4 +1,4 @@
-"""Channels: talk that costs a reader nothing until it is read."""
+"""Channels: shared discussions whose posts wake only those who are mentioned."""
 
 from datetime import datetime
 from typing import Annotated
@@ -28,7 +28,7 @@ class ChannelCall(Request):
 
 class ChannelReply(Model):
     id: int | None = None
-    """Of the post just made."""
+    """The id of the post just made."""
     woke: list[str] | None = None
     note: str | None = None
     posts: list[Post] | None = None

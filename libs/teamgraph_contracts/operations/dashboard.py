@@ -8,7 +8,7 @@ from teamgraph_contracts.operation import Access, Operation
 
 class SignInLink(Model):
     path: str
-    """To be put after the gateway's URL. The secret is in the fragment, which browsers keep out of requests."""
+    """Relative to the gateway's URL. The secret is in the fragment, which browsers keep out of requests."""
     expires: datetime
 
 

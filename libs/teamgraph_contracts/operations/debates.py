@@ -22,7 +22,7 @@ class Argument(Model):
     """Whose position a critique is about."""
     agree: bool | None = None
     cites: int | None = None
-    """The critique that brought about a revision."""
+    """The critique that led to a revision."""
 
 
 class Verdict(Model):
@@ -55,7 +55,7 @@ class DebateCall(ActionRequest):
     judge: str | None = Field(None, max_length=100)
     rounds: int = Field(2, ge=1, le=5)
     minutes: float = Field(10, gt=0, le=24 * 60)
-    """How long each phase waits for the silent."""
+    """How long each phase waits for participants who have not answered."""
     target: str | None = Field(None, max_length=100)
     agree: bool | None = None
     cites: int | None = None

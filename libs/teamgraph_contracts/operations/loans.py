@@ -1,4 +1,4 @@
-"""Loans: an orchestrator gets the paths of an agent that is offline, for a while and on the record."""
+"""Loans: an orchestrator temporarily gets the paths of an offline agent, and the loan is recorded."""
 
 from datetime import datetime
 from typing import Literal
@@ -9,7 +9,7 @@ from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import AgentName, Title
 from teamgraph_contracts.operation import Operation
 
-LONGEST_LOAN_MINUTES = 240
+MAX_LOAN_MINUTES = 240
 
 
 class Loan(Model):
@@ -17,7 +17,7 @@ class Loan(Model):
     borrower: str
     lender: str
     role: str
-    """The lender's, whose paths are lent."""
+    """The lender's role, whose paths are lent."""
     reason: str
     since: datetime
     until: datetime
@@ -31,7 +31,7 @@ class Loans(Model):
 class LoanTake(Request):
     lender: AgentName
     reason: Title
-    minutes: float = Field(30, gt=0, le=LONGEST_LOAN_MINUTES)
+    minutes: float = Field(30, gt=0, le=MAX_LOAN_MINUTES)
 
 
 class LoanRelease(Request):

@@ -10,25 +10,25 @@ from teamgraph_contracts.names import RepoPath
 from teamgraph_contracts.operation import Access, Operation
 from teamgraph_core.errors import TooLarge
 
-LONGEST_MESSAGE = 32_000
-LONGEST_WAIT_S = 50.0
+MAX_MESSAGE_CHARACTERS = 32_000
+MAX_WAIT_S = 50.0
 """Clients give up on a silent tool call after 60 s."""
-WAIT_TIMEOUT_S = LONGEST_WAIT_S + 5
+WAIT_TIMEOUT_S = MAX_WAIT_S + 5
 
 
 def _message_text(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
-    if len(text) > LONGEST_MESSAGE:
+    if len(text) > MAX_MESSAGE_CHARACTERS:
         raise TooLarge(
-            f"The text has {len(text):,} characters; the limit is {LONGEST_MESSAGE:,}. "
+            f"The text has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARACTERS:,}. "
             "Write it to a file in the repository, and send its path as `file`."
         )
     return text
 
 
 MessageText = Annotated[str, AfterValidator(_message_text)]
-WaitSeconds = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, LONGEST_WAIT_S))]
+WaitSeconds = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, MAX_WAIT_S))]
 MessageKind = Literal["request", "response", "notice"]
 MessageState = Literal["stored", "read", "answered", "closed"]
 """`closed` is a request that needs no response any more."""
@@ -53,7 +53,7 @@ class MessageSend(Request):
     notice: bool = False
 
 
-class Sent(Model):
+class SentMessage(Model):
     id: int
     to: str
     state: MessageState = "stored"
@@ -75,26 +75,26 @@ class Mail(Model):
     more: int | None = None
     """How many further messages did not fit."""
     unanswered: list[Message] | None = None
-    """Requests that were acknowledged and still need their response, shortened."""
+    """Previews of the requests that were acknowledged and still need a response."""
 
 
 class MessageStatus(Request):
     id: int | None = None
 
 
-class Tracked(Message):
+class TrackedMessage(Message):
     state: MessageState
     unread_by: list[str] | None = None
     response: int | None = None
 
 
-class Traffic(Model):
-    messages: list[Tracked] = []
+class MessageList(Model):
+    messages: list[TrackedMessage] = []
 
 
 class MessageHistory(Request):
     newer_than: int | None = Field(None, ge=0)
-    """Unset, the latest messages."""
+    """If unset, the latest messages are returned."""
     limit: int = Field(50, ge=1, le=200)
     timeout_s: WaitSeconds = 0
 
@@ -107,7 +107,7 @@ MESSAGE_SEND = Operation(
         "answered: send no thanks. to=all notifies everyone. Put long content in a repo file and pass its path."
     ),
     request=MessageSend,
-    reply=Sent,
+    reply=SentMessage,
     toolset="messages",
     writes=True,
 )
@@ -131,7 +131,7 @@ MESSAGE_STATUS = Operation(
     service="broker",
     description="One message in full, and whether it is stored, read or answered. Without id, your open requests.",
     request=MessageStatus,
-    reply=Traffic,
+    reply=MessageList,
     toolset="messages",
 )
 
@@ -151,8 +151,12 @@ MESSAGE_HISTORY = Operation(
     service="broker",
     description="The project's traffic, oldest first, optionally waiting for more.",
     request=MessageHistory,
-    reply=Traffic,
+    reply=MessageList,
     access=Access.PERSON,
     waits=True,
     timeout_s=WAIT_TIMEOUT_S,
 )
+
+Sent = SentMessage  # TEMP-ALIAS
+Tracked = TrackedMessage  # TEMP-ALIAS
+Traffic = MessageList  # TEMP-ALIAS

@@ -10,7 +10,7 @@ from teamgraph_contracts.operations.messages import WAIT_TIMEOUT_S, WaitSeconds
 class WorkItem(Model):
     kind: Literal["step", "task", "debate", "reservation"]
     text: str
-    """One line that stands by itself. It holds what teammates wrote."""
+    """A self-contained line. It includes text that teammates wrote."""
 
 
 class OpenWork(Model):
@@ -19,7 +19,7 @@ class OpenWork(Model):
 
 class ProjectWatch(Request):
     after: int | None = None
-    """The position that the last call returned. Unset, the call returns at once."""
+    """The position that the last call returned. If unset, the call returns at once."""
     timeout_s: WaitSeconds = 25
 
 

@@ -1,7 +1,6 @@
-"""People, their logins, and the tokens minted under those."""
+"""People, their logins, and the tokens issued under those logins."""
 
 from datetime import datetime
-from typing import ClassVar
 
 from pydantic import Field
 
@@ -26,24 +25,27 @@ class Person(Model):
     def address(self) -> str:
         return f"@{self.name}"
 
-    def holds(self, login: str) -> bool:
-        return any(each.id == login for each in self.logins)
+    def has_login(self, login_id: str) -> bool:
+        return any(login.id == login_id for login in self.logins)
+
+    def holds(self, login_id: str) -> bool:  # TEMP-ALIAS
+        return self.has_login(login_id)
 
 
 class People(Model):
     people: list[Person]
 
 
-class PersonNamed(Request):
+class PersonName(Request):
     name: Name
 
 
-class OwnerBootstrap(PersonNamed):
+class OwnerBootstrap(PersonName):
     agent_prefix: Name | None = None
-    """What this login's unnamed agents are called. Unset, the person's name."""
+    """The prefix for the names of this login's unnamed agents. It defaults to the person's name."""
 
 
-class PersonInvite(PersonNamed):
+class PersonInvite(PersonName):
     owner: bool = False
 
 
@@ -53,7 +55,7 @@ class Invitation(Model):
 
 
 class LoginCreate(Request):
-    verbatim: ClassVar[frozenset[str]] = frozenset({"invitation"})
+    verbatim = frozenset({"invitation"})
 
     invitation: str = Field(max_length=200)
 
@@ -130,7 +132,7 @@ PERSON_REMOVE = Operation(
     name="person_remove",
     service="broker",
     description="Remove a person. Their logins, and every token minted under those, end at once.",
-    request=PersonNamed,
+    request=PersonName,
     reply=Empty,
     access=Access.OWNER,
     needs_project=False,
@@ -186,3 +188,5 @@ TOKEN_REVOKE = Operation(
     needs_project=False,
     writes=True,
 )
+
+PersonNamed = PersonName  # TEMP-ALIAS

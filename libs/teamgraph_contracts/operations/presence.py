@@ -1,4 +1,4 @@
-"""Who is on the team, and who is there now."""
+"""The team's agents, and which of them are online."""
 
 from datetime import datetime
 from typing import Literal
@@ -9,7 +9,7 @@ from teamgraph_contracts.models import Empty, Model, NoArguments, Request
 from teamgraph_contracts.operation import Event, Operation
 
 AgentStatus = Literal["idle", "busy", "blocked", "offline"]
-"""`blocked` is waiting for a person."""
+"""`blocked` means waiting for a person."""
 
 
 class Teammate(Model):

@@ -16,21 +16,21 @@ class ProjectSummary(Model):
     id: str
     name: str
     git_url: str | None = None
-    """Without credentials."""
+    """The remote's URL, without credentials."""
     path: str | None = None
     """A checkout on the machine that runs the services."""
 
 
 class Project(ProjectSummary):
     roots: list[str] = []
-    """The first commits of its git history, which tell a clone from a repository with a copied id."""
+    """The root commits of its git history, which tell a clone from a repository with a copied id."""
     policy: Policy = Policy()
     applied: datetime | None = None
     applied_by: str | None = None
 
     @property
     def products(self) -> list[str]:
-        """A repository that names no products is a product of its own name."""
+        """Return the products that the policy names, or else the project's own name."""
         return self.policy.project.products or [self.name]
 
 
@@ -43,11 +43,11 @@ class ProjectRegister(Request):
     name: Title
     git_url: str | None = Field(None, max_length=1000)
     path: str | None = Field(None, max_length=4096)
-    """Taken only from an owner, since the services read the files there."""
+    """Ignored unless an owner sends it, since the services read the files there."""
     roots: list[Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]] = Field([], max_length=50)
     """The commits without a parent. They are added to those that are known."""
     move: bool = False
-    """From an owner: replace the path and git URL of a known project."""
+    """Whether to replace the path and git URL of a known project. Only an owner can."""
 
 
 class PolicyApply(Request):

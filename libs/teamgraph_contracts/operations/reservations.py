@@ -11,10 +11,10 @@ from teamgraph_contracts.operation import Access, Operation
 from teamgraph_core.errors import Invalid
 from teamgraph_core.paths import expand_braces, repo_relative
 
-_MOST_ALTERNATIVES = 20
+_MAX_ALTERNATIVES = 20
 
 
-def _plain_glob(path: str) -> str:
+def _check_glob(path: str) -> str:
     # Taken literally, either would reserve nothing and seem to have worked.
     if path.startswith("!") or path.count("{") != path.count("}"):
         raise ValueError("a reservation has no `!` and no lone brace. List the files, folders or globs one by one")
@@ -22,12 +22,12 @@ def _plain_glob(path: str) -> str:
         alternatives = [repo_relative(each) for each in expand_braces(path)]
     except Invalid as error:
         raise ValueError(error.message) from error
-    if len(alternatives) > _MOST_ALTERNATIVES:
-        raise ValueError(f"a reservation's braces stand for at most {_MOST_ALTERNATIVES} globs. Use a wildcard")
+    if len(alternatives) > _MAX_ALTERNATIVES:
+        raise ValueError(f"a reservation's braces stand for at most {_MAX_ALTERNATIVES} globs. Use a wildcard")
     return path
 
 
-Reservable = Annotated[RepoPath, StringConstraints(max_length=300), AfterValidator(_plain_glob)]
+ReservationGlob = Annotated[RepoPath, StringConstraints(max_length=300), AfterValidator(_check_glob)]
 
 
 class Reservation(Model):
@@ -37,7 +37,7 @@ class Reservation(Model):
     reason: str | None = None
     since: datetime
     until: datetime
-    """It ends earlier if its holder goes silent."""
+    """It ends earlier if its holder's lease expires."""
 
 
 class Reservations(Model):
@@ -46,7 +46,7 @@ class Reservations(Model):
 
 
 class FileReserve(Request):
-    paths: Annotated[list[Reservable], Field(max_length=50), CommaSeparated] = []
+    paths: Annotated[list[ReservationGlob], Field(max_length=50), CommaSeparated] = []
     reason: str | None = Field(None, max_length=200)
     minutes: float = Field(60, gt=0, le=24 * 60)
     release: bool = False
@@ -66,7 +66,7 @@ class ReservedPaths(Model):
     refusal: str | None = None
     """The conflicts as a sentence for the agent. Absent when there are none."""
     globs: list[str] | None = None
-    """All that others have reserved, so that the caller can look for it inside the folders that it would change."""
+    """Every glob that others have reserved, for the caller to look for inside the folders that it would change."""
 
 
 FILE_RESERVE = Operation(

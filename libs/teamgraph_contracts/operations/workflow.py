@@ -10,7 +10,7 @@ from teamgraph_contracts.models import ActionRequest, Model, Request
 from teamgraph_contracts.names import CommaSeparated, Name, RepoPath, Title
 from teamgraph_contracts.operation import Access, Operation
 
-MOST_CHANGED_FILES = 2000
+MAX_CHANGED_FILES = 2000
 
 _OUTCOMES = {"go": "approved", "approve": "approved", "no go": "rejected", "no_go": "rejected", "reject": "rejected"}
 
@@ -18,18 +18,18 @@ Outcome = Annotated[
     Literal["approved", "rejected"], BeforeValidator(lambda word: _OUTCOMES.get(str(word).lower(), str(word).lower()))
 ]
 RunStatus = Literal["running", "blocked", "finished", "cancelled"]
-"""`blocked` is waiting for a person."""
-Happening = Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
+"""`blocked` means waiting for a person."""
+RunEventKind = Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
 CommitId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 Fingerprints = Annotated[
     dict[Annotated[str, Field(max_length=1024)], Annotated[str, Field(pattern=r"^(deleted|\d{6} [0-9a-f]{40,64})$")]],
-    Field(max_length=MOST_CHANGED_FILES),
+    Field(max_length=MAX_CHANGED_FILES),
 ]
 """For each path, git's mode and object id with a space between, or `deleted`."""
 
 
-class Content(Request):
-    """What a checkout holds. The client computes it, and `teamgraph run content` prints it."""
+class CheckoutContent(Request):
+    """The fingerprints of a checkout. The client computes them, and `teamgraph run content` prints them."""
 
     base: CommitId
     """The commit at which the run began."""
@@ -37,7 +37,7 @@ class Content(Request):
     files: Fingerprints
     """How the working tree differs from the base."""
     documents: Fingerprints = {}
-    """The files that the run's steps handed on."""
+    """The files that the run's steps wrote for later steps."""
     committed: Fingerprints | None = None
     """How the commit differs from the base: the index for `commit_check`, and HEAD for the commit step."""
 
@@ -54,7 +54,7 @@ class RunEvent(Model):
     time: datetime
     actor: str
     step: str
-    what: Happening
+    what: RunEventKind
     note: str | None = None
     file: str | None = None
 
@@ -97,7 +97,7 @@ class WorkflowCall(ActionRequest):
     outcome: Outcome | None = None
     note: str | None = Field(None, max_length=4000)
     file: RepoPath | None = None
-    content: SkipJsonSchema[Content | None] = None
+    content: SkipJsonSchema[CheckoutContent | None] = None
     """Our own client code fills this in, so the tool does not offer it to a model."""
 
 
@@ -112,10 +112,10 @@ class RunUnblock(Request):
 
 class CommitCheck(Request):
     run: int | None = None
-    """Unset, the reply lists the runs to check against."""
-    paths: list[str] = Field([], max_length=MOST_CHANGED_FILES)
-    """What the commit changes."""
-    content: Content | None = None
+    """If unset, the reply lists the runs to check against."""
+    paths: list[str] = Field([], max_length=MAX_CHANGED_FILES)
+    """The paths that the commit changes."""
+    content: CheckoutContent | None = None
 
 
 class CommitVerdict(Model):
@@ -166,3 +166,5 @@ COMMIT_CHECK = Operation(
     reply=CommitVerdict,
     writes=True,
 )
+
+Content = CheckoutContent  # TEMP-ALIAS

@@ -15,12 +15,12 @@ from teamgraph_contracts.operations.messages import (
     MESSAGE_WATCH,
     Mail,
     MessageHistory,
+    MessageList,
     MessageSend,
     MessageStatus,
     MessageWait,
     MessageWatch,
-    Sent,
-    Traffic,
+    SentMessage,
 )
 from teamgraph_runtime.routes import Call, Routes
 
@@ -28,16 +28,16 @@ routes = Routes[Broker]()
 
 
 @routes.handle(MESSAGE_SEND)
-async def send(broker: Broker, call: Call, request: MessageSend) -> Sent:
+async def send(broker: Broker, call: Call, request: MessageSend) -> SentMessage:
     project = call.caller.project
     if request.to == "*":
         request = request.replace(to=EVERYONE)
     if request.reply_to is None and request.to and request.to.startswith("@"):
         await broker.require_teammate(project, request.to)
 
-    def rule(transaction: Transaction) -> Sent:
+    def rule(transaction: Transaction) -> SentMessage:
         message = inboxes.send(transaction, call.caller.name, request)
-        return Sent(id=message.id, to=message.to)
+        return SentMessage(id=message.id, to=message.to)
 
     sent = await broker.log(project).write(call, rule)
     is_agent = sent.to != EVERYONE and not sent.to.startswith("@") and not is_service(sent.to)
@@ -74,7 +74,7 @@ async def watch(broker: Broker, call: Call, request: MessageWatch) -> Mail:
 
 
 @routes.handle(MESSAGE_STATUS)
-async def status(broker: Broker, call: Call, request: MessageStatus) -> Traffic:
+async def status(broker: Broker, call: Call, request: MessageStatus) -> MessageList:
     log, id = broker.log(call.caller.project), request.id
     if id is None:
         return await log.read(lambda transaction: views.open_requests(transaction, call.caller.name))
@@ -82,7 +82,7 @@ async def status(broker: Broker, call: Call, request: MessageStatus) -> Traffic:
 
 
 @routes.handle(MESSAGE_HISTORY)
-async def history(broker: Broker, call: Call, request: MessageHistory) -> Traffic:
+async def history(broker: Broker, call: Call, request: MessageHistory) -> MessageList:
     return await broker.log(call.caller.project).wait(
         lambda transaction: views.history(transaction, request.newer_than, request.limit),
         _has_messages,
@@ -90,5 +90,5 @@ async def history(broker: Broker, call: Call, request: MessageHistory) -> Traffi
     )
 
 
-def _has_messages(reply: Mail | Traffic) -> bool:
+def _has_messages(reply: Mail | MessageList) -> bool:
     return bool(reply.messages)

@@ -56,7 +56,7 @@ async def list_people(broker: Broker, call: Call, request: NoArguments) -> api.P
 
 
 @routes.handle(api.PERSON_REMOVE)
-async def remove(broker: Broker, call: Call, request: api.PersonNamed) -> Empty:
+async def remove(broker: Broker, call: Call, request: api.PersonName) -> Empty:
     people = await broker.directory.people.items()
     if request.name not in people:
         raise NotFound(f"There is no person {request.name!r}.{suggest(request.name, people)}")

@@ -32,7 +32,7 @@ async def log_in(directory: Directory, name: str, wanted_prefix: str) -> NewLogi
     def with_login(person: Person | None) -> Person:
         if person is None:
             raise Unauthenticated(f"{name} is no longer a member. Ask an owner for a new invitation.")
-        return person if person.holds(login.id) else person.replace(logins=[*person.logins, login])
+        return person if person.has_login(login.id) else person.replace(logins=[*person.logins, login])
 
     person = await directory.people.change(name, with_login)
     minted = await mint(directory, Grant(kind="login", person=name, login=login.id, name=prefix, created=login.created))

@@ -6,7 +6,7 @@ from teamgraph_broker.workflow import approvals, machine, requests
 from teamgraph_broker.workflow.runs import RUNS, Progress, record
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import suggest
-from teamgraph_contracts.operations.workflow import Content, WorkflowCall
+from teamgraph_contracts.operations.workflow import CheckoutContent, WorkflowCall
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.workflow import PERSON, Step
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
@@ -80,7 +80,7 @@ def unblock(transaction: Transaction, caller: Caller, run: Progress, note: str |
 
 
 def commit_refusal(
-    transaction: Transaction, run: Progress, paths: list[str], content: Content, crew: Crew
+    transaction: Transaction, run: Progress, paths: list[str], content: CheckoutContent, crew: Crew
 ) -> str | None:
     """Why what is staged is not this run's approved change. A run whose approved files have changed goes back."""
     if not may_commit(run):
@@ -133,7 +133,7 @@ def _require_turn(caller: Caller, run: Progress, step: str | None) -> str:
     return role
 
 
-def _require_deliverables(run: Progress, request: WorkflowCall) -> Content:
+def _require_deliverables(run: Progress, request: WorkflowCall) -> CheckoutContent:
     step, content = run.step, request.content
     if step.on_reject and request.outcome is None:
         raise Invalid(f"outcome: {step.name} is a verdict, so say approved or rejected.")
@@ -164,7 +164,7 @@ def _to_revise(run: Progress) -> list[str]:
     return run.files_of(previous.reads) if run.position and previous.on_reject == run.step.name else []
 
 
-def _require_commit(transaction: Transaction, run: Progress, content: Content) -> None:
+def _require_commit(transaction: Transaction, run: Progress, content: CheckoutContent) -> None:
     if not run.changed:
         within = f" in {', '.join(run.paths)}" if run.paths else ""
         raise Conflict(f"Run {run.id} has changed nothing{within}, so it has nothing to commit. Cancel it.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.workflow.runs import SEALS, Progress, Seal
-from teamgraph_contracts.operations.workflow import Content
+from teamgraph_contracts.operations.workflow import CheckoutContent
 from teamgraph_contracts.policy.workflow import Step
 from teamgraph_core.errors import Invalid
 from teamgraph_core.paths import selected
@@ -21,7 +21,7 @@ class Outdated(NamedTuple):
     paths: list[str]
 
 
-def observe(transaction: Transaction, run: Progress, content: Content) -> Progress:
+def observe(transaction: Transaction, run: Progress, content: CheckoutContent) -> Progress:
     """The run with what it has changed so far. The first content that it sees gives it its base."""
     if run.base is None:
         run = run.replace(base=content.base)
@@ -31,11 +31,11 @@ def observe(transaction: Transaction, run: Progress, content: Content) -> Progre
     return run.replace(changed=changed_paths(run, content)[:_CHANGED_KEPT])
 
 
-def changed_paths(run: Progress, content: Content) -> list[str]:
+def changed_paths(run: Progress, content: CheckoutContent) -> list[str]:
     return sorted(_change(run, content))
 
 
-def seal(transaction: Transaction, run: Progress, content: Content) -> None:
+def seal(transaction: Transaction, run: Progress, content: CheckoutContent) -> None:
     """Hold the current step to this content."""
     step = run.step
     read = run.files_of(step.reads) if step.on_reject else []
@@ -53,7 +53,7 @@ def discard(transaction: Transaction, run: Progress) -> None:
     transaction.delete(SEALS.of(run.id), _AT_START)
 
 
-def first_outdated(transaction: Transaction, run: Progress, content: Content) -> Outdated | None:
+def first_outdated(transaction: Transaction, run: Progress, content: CheckoutContent) -> Outdated | None:
     for position, step in enumerate(run.steps):
         if sealed := transaction.get(SEALS.of(run.id), step.name):
             edited = [file for file, mark in sealed.documents.items() if content.documents.get(file) != mark]
@@ -62,7 +62,9 @@ def first_outdated(transaction: Transaction, run: Progress, content: Content) ->
     return None
 
 
-def commit_problem(transaction: Transaction, run: Progress, content: Content, paths: Iterable[str] = ()) -> str | None:
+def commit_problem(
+    transaction: Transaction, run: Progress, content: CheckoutContent, paths: Iterable[str] = ()
+) -> str | None:
     """How a commit differs from the approved change. `paths` are all that it touches, if that is known."""
     if content.committed is None:
         raise Invalid(f"content: it lacks `committed`. `teamgraph run content {run.id}` prints it afresh.")
@@ -89,12 +91,12 @@ def _is_within(run: Progress, path: str) -> bool:
     return selected(path, run.paths or ["**"]) and not selected(path, run.handoff)
 
 
-def _change(run: Progress, content: Content) -> dict[str, str]:
+def _change(run: Progress, content: CheckoutContent) -> dict[str, str]:
     files = content.files.items()
     return {path: mark for path, mark in files if _is_within(run, path) and not selected(path, run.scratch)}
 
 
-def _bound(run: Progress, step: Step, content: Content) -> dict[str, str]:
+def _bound(run: Progress, step: Step, content: CheckoutContent) -> dict[str, str]:
     return {path: mark for path, mark in _change(run, content).items() if selected(path, step.binds)}
 
 

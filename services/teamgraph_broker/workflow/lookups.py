@@ -9,7 +9,7 @@ from teamgraph_broker.workflow import views
 from teamgraph_broker.workflow.runs import Progress
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_REVIEW, Review, Rule
-from teamgraph_contracts.operations.workflow import Content, WorkflowCall
+from teamgraph_contracts.operations.workflow import CheckoutContent, WorkflowCall
 from teamgraph_core.client.runs import describe
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.excerpts import one_line, shortened
@@ -19,18 +19,20 @@ _RULES_LISTED = 15
 _DETAIL_CHARACTERS = 200
 
 
-async def content_for(broker: Broker, caller: Caller, run: Progress | None, request: WorkflowCall) -> Content | None:
+async def content_for(
+    broker: Broker, caller: Caller, run: Progress | None, request: WorkflowCall
+) -> CheckoutContent | None:
     """Where the broker can see the caller's checkout, it takes nobody's word for what that holds."""
     path = (await broker.directory.project(caller.project)).path
 
-    def look() -> Content | None:
+    def look() -> CheckoutContent | None:
         checkout = find_checkout(Path(path)) if path and Path(path).is_dir() else None
         if checkout is None or checkout.git_folder is None:
             return request.content
         if caller.checkout != checkout.id and (caller.checkout or request.content):
             return request.content
         shown = views.for_describing(run).to_wire() if run else {}
-        return Content.parse(describe(checkout.root, shown, [request.file] if request.file else []))
+        return CheckoutContent.parse(describe(checkout.root, shown, [request.file] if request.file else []))
 
     return await asyncio.to_thread(look)
 

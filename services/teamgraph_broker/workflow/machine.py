@@ -9,11 +9,13 @@ from teamgraph_broker.workflow import approvals, requests
 from teamgraph_broker.workflow.approvals import Outdated
 from teamgraph_broker.workflow.runs import EVENTS, RUNS, Ask, Progress, record
 from teamgraph_contracts.operations.notes import MEMORY_SAVE, MemorySave
-from teamgraph_contracts.operations.workflow import Content
+from teamgraph_contracts.operations.workflow import CheckoutContent
 from teamgraph_contracts.policy.workflow import PERSON
 
 
-def enter(transaction: Transaction, run: Progress, position: int, content: Content | None, crew: Crew) -> Progress:
+def enter(
+    transaction: Transaction, run: Progress, position: int, content: CheckoutContent | None, crew: Crew
+) -> Progress:
     """Begin a step, or hand the run to a person if a loop is used up. Whatever came after the step is void."""
     repeat = run.repeat if run.repeat is not None and run.repeat < position else None
     run = requests.withdraw(transaction, run, *run.asks).replace(position=position, rejected=False, repeat=repeat)
@@ -26,7 +28,7 @@ def enter(transaction: Transaction, run: Progress, position: int, content: Conte
     return requests.ask(transaction, run, crew)
 
 
-def proceed(transaction: Transaction, run: Progress, content: Content, crew: Crew) -> Progress:
+def proceed(transaction: Transaction, run: Progress, content: CheckoutContent, crew: Crew) -> Progress:
     """Go where the current step's outcome leads, now that each of its roles has answered."""
     step, target = run.step, run.position + 1
     if run.rejected and step.on_reject:
@@ -46,7 +48,9 @@ def proceed(transaction: Transaction, run: Progress, content: Content, crew: Cre
     return enter(transaction, run, target, content, crew)
 
 
-def go_back(transaction: Transaction, run: Progress, outdated: Outdated, content: Content, crew: Crew) -> Progress:
+def go_back(
+    transaction: Transaction, run: Progress, outdated: Outdated, content: CheckoutContent, crew: Crew
+) -> Progress:
     step = run.steps[outdated.position].name
     when = "while it was pending" if outdated.position == run.position else "after it"
     record(transaction, run, WORKFLOW, "outdated", f"{approvals.named(outdated.paths)} changed {when}", step=step)

@@ -3,7 +3,7 @@
 from teamgraph_broker.log.register import Numbered, Register, append, moment
 from teamgraph_broker.log.state import Table, Transaction
 from teamgraph_contracts.models import Model
-from teamgraph_contracts.operations.workflow import Happening, RunEvent, RunStatus
+from teamgraph_contracts.operations.workflow import RunEvent, RunEventKind, RunStatus
 from teamgraph_contracts.policy.workflow import Step
 
 _EVENTS_KEPT = 300
@@ -72,7 +72,7 @@ def record(
     transaction: Transaction,
     run: Progress,
     actor: str,
-    what: Happening,
+    what: RunEventKind,
     note: str | None = None,
     *,
     file: str | None = None,
