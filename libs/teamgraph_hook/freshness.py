@@ -13,8 +13,9 @@ from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook import background, disk
 from teamgraph_hook.events import Moment, Payload
 from teamgraph_hook.records import State
-from teamgraph_hook.session import Session, start_thread
+from teamgraph_hook.session import Session
 from teamgraph_hook.settings import deadline_s
+from teamgraph_hook.tasks import Task
 
 _WITH_HITS = ("memory_recall", "file_memory")
 _WITH_KNOWLEDGE = ("knowledge_briefing", "knowledge_at_paths")
@@ -34,7 +35,7 @@ class Changes:
         self._indexed = disk.last_indexed(session.record.folder, checkout)
         self._snapshots: list[State] = [{}]
         self._give_up = min(session.deadline, time.monotonic() + _SHARE_FOR_GIT * deadline_s())
-        self._looking = start_thread(lambda: self._snapshots.append(disk.snapshot(checkout)))
+        self._looking = Task(lambda: self._snapshots.append(disk.snapshot(checkout)))
 
     def ask(self, calls: dict[str, Payload], *, edited: Sequence[str] = ()) -> dict[str, Payload]:
         """Call operations, and return replies that hold for the checkout. The agent has just changed `edited`."""
@@ -73,7 +74,7 @@ class Changes:
     @cached_property
     def _now(self) -> State:
         """The checkout's snapshot. It is empty outside git, and if git is too slow."""
-        self._looking.acquire(timeout=max(0, self._give_up - time.monotonic()))
+        self._looking.wait(self._give_up)
         return self._snapshots[-1]
 
     def _changed(self, plan: Payload) -> list[str] | None:

@@ -61,6 +61,14 @@ class SessionRecord:
             yield state
             write_state(self.file, state | {"session": self.session})
 
+    def claim_notice(self, kind: str) -> bool:
+        """Return whether the person has yet to be given this kind of notice, and count it as given."""
+        with self.change() as state:
+            given = state.get("notices", [])
+            if kind not in given:
+                state["notices"] = [*given, kind]
+        return kind not in given
+
     def first_time(self, kind: str, items: list[Any], keep: int = 1000) -> list[Any]:
         """Those of the items that this session has not had yet. They count as had from now on."""
         if not items:

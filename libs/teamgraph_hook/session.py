@@ -1,6 +1,5 @@
 """The session that a hook runs for: its checkout, its agent, and its way to the deployment."""
 
-import _thread
 import hashlib
 import os
 import time
@@ -9,13 +8,14 @@ from functools import cached_property, partial
 from typing import Any
 
 from teamgraph_core.client.credentials import connect, given_agent, given_token, is_named, server_url
-from teamgraph_core.client.http import Client
+from teamgraph_core.client.http import Client, Endpoint, ReplyT, RequestT
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Payload
 from teamgraph_hook.records import SessionRecord, State, sessions_folder
+from teamgraph_hook.tasks import Task
 from teamgraph_hook.worktrees import worktree_of
 
 
@@ -58,7 +58,29 @@ class Session:
     def time_left_s(self) -> float:
         return max(0.01, self.deadline - time.monotonic())
 
-    def ask(self, **calls: Mapping[str, Any]) -> dict[str, Payload]:
+    def call(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> ReplyT | None:
+        """Call an operation and wait for it, as `reply` does."""
+        return self.reply(self.start_call(endpoint, request))
+
+    def start_call(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> Task[ReplyT]:
+        """Call an operation in a thread of its own. Raises a TeamgraphError if there is no token to call with."""
+        client = self.client
+        return Task(lambda: client.request(endpoint, request, timeout_s=self.time_left_s))
+
+    def reply(self, call: Task[ReplyT]) -> ReplyT | None:
+        """Wait for a call. Return None if it was refused, failed or came late; the last two are added to `failures`."""
+        if not call.wait(self.deadline):
+            self.failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
+            return None
+        try:
+            return call.result()
+        except (Forbidden, Invalid, NotFound):
+            pass  # The deployment is up and has nothing for us, as when the role lacks a toolset.
+        except TeamgraphError as error:
+            self.failures.append(error)
+        return None
+
+    def ask(self, **calls: Mapping[str, Any]) -> dict[str, Payload]:  # TEMP-ALIAS
         """Call operations side by side. Those that fail, or miss the deadline, are left out and noted in `failures`."""
         return self.ask_in(self.checkout, calls)
 
@@ -109,20 +131,5 @@ def identity_of(agent: str) -> str:
 
 def run_side_by_side(works: list[Callable[[], None]], until: float) -> bool:
     """Return whether all ended in time. Those that did not are abandoned."""
-    locks = list(map(start_thread, works))
-    return all(running.acquire(timeout=max(0, until - time.monotonic())) for running in locks)
-
-
-def start_thread(work: Callable[[], None]) -> _thread.LockType:
-    """Return a lock that is held until the work ends. `threading` would take a millisecond to import."""
-
-    def run() -> None:
-        try:
-            work()
-        finally:
-            running.release()
-
-    running = _thread.allocate_lock()
-    running.acquire()
-    _thread.start_new_thread(run, ())
-    return running
+    tasks = list(map(Task, works))
+    return all(task.wait(until) for task in tasks)
