@@ -9,8 +9,9 @@ from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.knowledge.library import Library
-from teamgraph_memory.search.model import Model
-from teamgraph_memory.search.recalls import RecallLog
+from teamgraph_memory.search.engine import SearchEngine
+from teamgraph_memory.search.presenter import Presenter
+from teamgraph_memory.search.recall import Recaller
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.routes import Call
@@ -24,8 +25,9 @@ class Memory:
     throttle: Throttle
     code: CodeGraph
     embedder: Embedder | None
-    ranking: Model
-    recalls: RecallLog
+    search: SearchEngine
+    presenter: Presenter
+    recall: Recaller
     library: Library
     unreviewed: asyncio.Queue[tuple[Call, Propose]] = field(default_factory=lambda: asyncio.Queue(maxsize=32))
     """Sessions that wait for a model to look for unsaved knowledge."""

@@ -12,8 +12,10 @@ from teamgraph_memory.index.documents import Models
 from teamgraph_memory.index.indexes import open_indexes
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.knowledge.library import Library
+from teamgraph_memory.search.engine import SearchEngine
 from teamgraph_memory.search.model import load_model
-from teamgraph_memory.search.recalls import RecallLog
+from teamgraph_memory.search.presenter import Presenter
+from teamgraph_memory.search.recall import Recaller
 from teamgraph_memory.store import open_store
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.settings import cache_folder
@@ -27,14 +29,17 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
         open_indexes(store, home() / "index", Models.of(embedder)) as indexes,
     ):
         store = announcing(store, runtime.bus, indexes)
+        throttle, code = Throttle(indexes), CodeGraph(store)
+        search, presenter = SearchEngine(store, indexes, embedder, load_model()), Presenter(store, indexes, code)
         yield Memory(
             runtime,
             store,
             indexes,
-            Throttle(indexes),
-            CodeGraph(store),
+            throttle,
+            code,
             embedder,
-            load_model(),
-            RecallLog(),
+            search,
+            presenter,
+            Recaller(search, presenter, throttle, runtime.bus),
             Library(store),
         )

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 
-from teamgraph_memory.search.budget import CHARS_PER_TOKEN
+from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN
 from tests.benchmarks import histories
 from tests.benchmarks.baseline import Baseline
 from tests.benchmarks.metrics import all_within, any_within

@@ -12,8 +12,6 @@ from teamgraph_memory.index.documents import FILE_KINDS, is_searchable
 from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.budget import fit
-from teamgraph_memory.search.exchanges import exchanges
-from teamgraph_memory.search.hits import labelled
 from teamgraph_memory.search.query import Query
 from teamgraph_memory.store.port import Node, PreconditionFailed
 from teamgraph_runtime.routes import Call, Routes
@@ -44,9 +42,9 @@ async def recall_for_file(memory: Memory, call: Call, request: FileMemory) -> Hi
     nodes = await memory.store.get([edge.source for edge in edges])
     tied = [node for node in nodes.values() if is_visible(node, call.caller) and _still_tells(node, request.session)]
     tied.sort(key=lambda node: (node.props["kind"] == "conversation", -seconds(node.props.get("time"), 0)))
-    placed = await exchanges(memory, call.caller, tied, _HITS_SHOWN, unasked=True)
+    placed = await memory.presenter.exchanges(call.caller, tied, _HITS_SHOWN, unasked=True)
     new = [exchange for exchange in placed if exchange.node.id not in request.exclude]
-    hits = await labelled(memory, call.caller, new, dict.fromkeys(nodes, 1))
+    hits = await memory.presenter.hits(call.caller, new, dict.fromkeys(nodes, 1))
     return Hits(hits=fit(hits, request.budget, Query.parse(request.path).terms))
 
 

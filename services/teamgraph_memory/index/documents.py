@@ -1,6 +1,5 @@
 """What of a node is matched by keyword, and what is embedded."""
 
-import hashlib
 import re
 from typing import NamedTuple, get_args
 
@@ -10,6 +9,7 @@ from teamgraph_embeddings.port import Embedder
 from teamgraph_embeddings.settings import DISTILLED_SUFFIX
 from teamgraph_memory.index.folding import fold
 from teamgraph_memory.index.terms import spelled_out, terms, words
+from teamgraph_memory.persistence.ids import digest as digest  # TEMP-ALIAS
 from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -96,7 +96,3 @@ def speaker_name(speaker: str) -> str:
 
 def tells_time(text: str) -> bool:
     return bool(_TIME.search(text))
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

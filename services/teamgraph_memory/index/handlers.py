@@ -69,7 +69,8 @@ async def put(memory: Memory, call: Call, request: VectorsPut) -> Empty:
 @routes.handle(SEARCH_INDEX_CHECK)
 async def check(memory: Memory, call: Call, request: IndexCheck) -> IndexStates:
     partitions = [request.partition] if request.partition else await memory.store.partitions()
-    return IndexStates(indexes=[await audit(memory, name, rebuild=request.rebuild) for name in partitions])
+    states = [await audit(memory.store, memory.indexes, name, rebuild=request.rebuild) for name in partitions]
+    return IndexStates(indexes=states)
 
 
 async def _store_problems(memory: Memory) -> list[str]:

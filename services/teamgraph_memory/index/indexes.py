@@ -24,7 +24,7 @@ class Indexes:
     def __init__(self, store: GraphStore, folder: Path, models: Models) -> None:
         self._store = store
         self._folder = folder
-        self._models = models
+        self.models = models
         self._partitions: dict[str, PartitionIndex] = {}
         self._running: set[asyncio.Task[Any]] = set()
         self._behind: set[str] = set()
@@ -38,7 +38,7 @@ class Indexes:
         """A partition's index, holding every commit acknowledged so far. Raises Unavailable."""
         if partition not in self._partitions:
             folder = self._folder / digest(partition)
-            self._partitions[partition] = PartitionIndex(partition, self._store, folder, self._models)
+            self._partitions[partition] = PartitionIndex(partition, self._store, folder, self.models)
         return await self._to_the_end(self._partitions[partition].current(rebuild=rebuild))
 
     def as_last_read(self) -> dict[str, Contents]:

@@ -6,7 +6,6 @@ from teamgraph_contracts.operations.presence import TEAM_STATUS, Teammate, TeamS
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.lanes import private_lane
 from teamgraph_memory.context import Memory
-from teamgraph_memory.search.engine import lane_fits
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
@@ -20,7 +19,7 @@ async def route(memory: Memory, call: Call, request: MemoryRoute) -> Routing:
     policy = await memory.runtime.directory.policy(project)
     team = await memory.runtime.bus.call(TEAM_STATUS, TeamStatus(), Caller.service("memory", project))
     keepers = _keepers(policy, team.agents)
-    fits = await lane_fits(memory, request.text, project, list(keepers))
+    fits = await memory.search.lane_fits(request.text, project, list(keepers))
     best = sorted(fits, key=lambda lane: -fits[lane])[:_ROUTES_SHOWN]
     # A coarse figure says where to ask, and is of little use for guessing a lane's contents word by word.
     shown = [Route(lane=lane, fit=round(fits[lane], 1), agents=keepers[lane]) for lane in best]

@@ -1,103 +1,68 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from teamgraph_contracts.operations.search import (
-    MEMORY_RECALL,
-    MEMORY_RECENT_RECALLS,
-    MEMORY_SEARCH,
-    RECALLED,
-    TOKENS_PER_HIT,
-    Hits,
-    MemoryRecall,
-    MemorySearch,
-    Recall,
-    Recalled,
-    Recalls,
-    RecentRecalls,
-)
+from teamgraph_contracts.operations import search as api
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.persistence.visibility import is_visible
-from teamgraph_memory.search.budget import CHARS_PER_TOKEN, fit
-from teamgraph_memory.search.engine import search
-from teamgraph_memory.search.exchanges import Exchange, exchanges
-from teamgraph_memory.search.hits import explained, hit, labelled
-from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.recalling import present
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN, fit
+from teamgraph_memory.search.results.exchanges import Exchange
+from teamgraph_memory.search.results.hits import hit
 from teamgraph_memory.search.scope import Scope
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
 
-# The hook has under a second in all, and keywords alone are better than nothing.
-_RECALL_EMBED_WAIT_S = 0.4
 _RECALL_SUMMARY_CHARS = 3000
-_SPARE_HITS = 20
 
 
-@routes.handle(MEMORY_SEARCH)
-async def memory_search(memory: Memory, call: Call, request: MemorySearch) -> Hits:
+@routes.handle(api.MEMORY_SEARCH)
+async def memory_search(memory: Memory, call: Call, request: api.MemorySearch) -> api.Hits:
     scope = replace(
         Scope.of(call.caller),
         lanes=call.caller.lanes_to_read(request.lanes),
         laneless=not request.lanes,
         **request.model_dump(include={"kinds", "path", "tags", "since", "until", "as_of"}),
     )
+    limit = request.limit
     with memory.throttle.searching():
-        findings = await search(memory, request.query, scope, request.limit, without=request.without, spare=_SPARE_HITS)
-    nodes = [found.node for found in findings.found]
+        result = await memory.search.search(request.query, scope, limit, without=request.without, overfetch=True)
+    nodes, ranks = [found.node for found in result.found], {found.node.id: found.rank for found in result.found}
     if request.query.strip():
-        worded = {found.node.id for found in findings.found if found.rank.coverage}
-        placed = await exchanges(
-            memory, call.caller, nodes, request.limit, unasked=False, as_of=request.as_of, with_query_words=worded
+        by_keyword = {node_id for node_id, rank in ranks.items() if rank.coverage}
+        placed = await memory.presenter.exchanges(
+            call.caller, nodes, limit, unasked=False, as_of=request.as_of, keyword_matches=by_keyword
         )
     else:
-        placed = [Exchange(node) for node in nodes[: request.limit]]  # A listing shows each turn by itself.
-    ranks = {found.node.id: found.rank for found in findings.found}
-    hits = await labelled(memory, call.caller, placed, {node_id: rank.score for node_id, rank in ranks.items()})
+        placed = [Exchange(node) for node in nodes[:limit]]  # A listing shows each turn by itself.
+    hits = await memory.presenter.hits(call.caller, placed, {node_id: rank.score for node_id, rank in ranks.items()})
     if request.explain:
-        hits = [explained(shown, ranks[shown.id]) for shown in hits]
-    budget_chars = (request.budget or request.limit * TOKENS_PER_HIT) * CHARS_PER_TOKEN
+        hits = [each.replace(signals={s: round(x, 2) for s, x in ranks[each.id].signals.items()}) for each in hits]
+    budget_chars = (request.budget or limit * api.TOKENS_PER_HIT) * CHARS_PER_TOKEN
     fitted = fit(hits, budget_chars, Query.parse(request.query).terms)
-    return Hits(hits=fitted, omitted=len(hits) - len(fitted) or None, notices=list(findings.notices) or None)
+    return api.Hits(hits=fitted, omitted=len(hits) - len(fitted) or None, notices=list(result.notices) or None)
 
 
-@routes.handle(MEMORY_RECALL)
-async def memory_recall(memory: Memory, call: Call, request: MemoryRecall) -> Hits:
-    query = Query.parse(request.prompt)
-    scope = replace(Scope.of(call.caller), not_session=request.session)
-    with memory.throttle.searching():
-        findings = await search(
-            memory,
-            request.prompt,
-            scope,
-            request.limit,
-            spare=_SPARE_HITS,
-            embed_wait_s=_RECALL_EMBED_WAIT_S,
-            only_relevant=True,
-        )
-    hits = await present(memory, call.caller, request, findings.found, query.terms)
-    if hits:
-        scores = {shown.id: shown.score for shown in hits}
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        recalled = Recalled(project=call.caller.project, agent=call.caller.name, time=now, scores=scores)
-        await memory.runtime.bus.announce(RECALLED, recalled)
-    return Hits(hits=hits, notices=list(findings.notices) or None)
+@routes.handle(api.MEMORY_RECALL)
+async def memory_recall(memory: Memory, call: Call, request: api.MemoryRecall) -> api.Hits:
+    return await memory.recall.for_prompt(call.caller, request)
 
 
-@routes.on(RECALLED)
-async def keep_recall(memory: Memory, fact: Recalled) -> None:
-    memory.recalls.add(fact)
+@routes.on(api.RECALLED)
+async def record_recall(memory: Memory, fact: api.Recalled) -> None:
+    memory.recall.history[fact.project].appendleft(fact)
 
 
-@routes.handle(MEMORY_RECENT_RECALLS)
-async def recent_recalls(memory: Memory, call: Call, request: RecentRecalls) -> Recalls:
-    recent = memory.recalls.newest_first(call.caller.project, request.agent)[: request.limit]
+@routes.handle(api.MEMORY_RECENT_RECALLS)
+async def recent_recalls(memory: Memory, call: Call, request: api.RecentRecalls) -> api.Recalls:
+    history = memory.recall.history[call.caller.project]
+    recent = [recalled for recalled in history if request.agent in (None, recalled.agent)][: request.limit]
     nodes = await memory.store.get([node_id for recalled in recent for node_id in recalled.scores])
     readable = {node.id for node in nodes.values() if is_searchable(node) and is_visible(node, call.caller)}
     now = datetime.now(UTC)
     recalls = []
     for recalled in recent:
         hits = [hit(nodes[node_id], score, now) for node_id, score in recalled.scores.items() if node_id in readable]
-        recalls.append(Recall(agent=recalled.agent, time=recalled.time, hits=fit(hits, _RECALL_SUMMARY_CHARS, ())))
-    return Recalls(recalls=recalls)
+        recalls.append(api.Recall(agent=recalled.agent, time=recalled.time, hits=fit(hits, _RECALL_SUMMARY_CHARS, ())))
+    return api.Recalls(recalls=recalls)

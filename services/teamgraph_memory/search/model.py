@@ -16,7 +16,7 @@ SHIPPED = Path(__file__).with_name("weights.json")
 
 Weights = Mapping[str, float]
 """By the name of the feature."""
-Model = Mapping[str, Weights]
+RankingModel = Mapping[str, Weights]
 """By the name of what is scored, such as `turns` or `turns, without vectors`."""
 
 
@@ -33,7 +33,7 @@ class Feature(NamedTuple):
     """For each candidate, from 0 to about 1."""
 
 
-def load_model() -> Model:
+def load_model() -> RankingModel:
     """Read the weights that the environment selects. Raises Invalid."""
     parse = TypeAdapter(dict[str, dict[str, float]]).validate_json
     shipped = parse(SHIPPED.read_bytes())

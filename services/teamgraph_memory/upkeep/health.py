@@ -30,7 +30,9 @@ _HITS = 100
 async def check_store(visit: Visit) -> None:
     """The store's constraints, and the index of what spans projects."""
     visit.problems += await visit.store.check()
-    visit.changed["indexes_rebuilt"] += (await audit(visit.memory, ORGANISATION, rebuild=False)).rebuilt
+    visit.changed["indexes_rebuilt"] += (
+        await audit(visit.memory.store, visit.memory.indexes, ORGANISATION, rebuild=False)
+    ).rebuilt
     for partition in (visit.project, ORGANISATION):
         await visit.store.prune(partition, datetime.now(UTC) - _DELETIONS_KEPT)
 

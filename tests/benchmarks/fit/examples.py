@@ -3,13 +3,13 @@
 import sys
 from dataclasses import dataclass, replace
 
-from teamgraph_memory.search import need, notes
-from teamgraph_memory.search.candidates import find_candidates
-from teamgraph_memory.search.embedding import QueryVectors, embed
-from teamgraph_memory.search.pagerank import walk
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.features import notes, prompt
+from teamgraph_memory.search.features.turns import speakers_named
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.ranking.candidates import find_candidates
+from teamgraph_memory.search.retrieval.embedding import QueryVectors, embed
+from teamgraph_memory.search.retrieval.pagerank import walk
 from teamgraph_memory.search.scope import Scope, View
-from teamgraph_memory.search.turns import speakers_named
 from tests.benchmarks.corpora import Question
 from tests.benchmarks.fit.replay import replayed
 from tests.benchmarks.histories import quiet_prompts
@@ -82,12 +82,12 @@ async def _ask(corpus, view, question, embedder, turn_of):
 
 def _needs_files(set_name, corpus, view, question):
     found = find_candidates([view], Query.parse(question.text), QueryVectors())
-    evidence = [need.file_evidence(each.files) for each in found if each.files]
+    evidence = [prompt.file_evidence(each.files) for each in found if each.files]
     return [Decision(set_name, corpus.name, question, "needs files", each) for each in evidence]
 
 
 def _subject(question):
-    return need.subject_evidence(Query.parse(question.text))
+    return prompt.subject_evidence(Query.parse(question.text))
 
 
 def _values(features):

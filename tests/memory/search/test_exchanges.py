@@ -5,7 +5,7 @@ import json
 import pytest
 
 from teamgraph_hook.context import hit_entry
-from teamgraph_memory.search.requests import expects_answer
+from teamgraph_memory.search.parsing.questions import expects_answer
 from tests.support.indexing import indexed
 from tests.support.searching import search, turns
 

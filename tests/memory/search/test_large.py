@@ -6,10 +6,10 @@ import pytest
 from teamgraph_embeddings.port import Calibration
 from teamgraph_memory.index.contents import Contents, Update
 from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text
-from teamgraph_memory.search.embedding import QueryVector, QueryVectors
 from teamgraph_memory.search.model import load_model
-from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.ranking import rank
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.ranking.ranker import rank
+from teamgraph_memory.search.retrieval.embedding import QueryVector, QueryVectors
 from teamgraph_memory.search.scope import Scope, View
 from teamgraph_memory.store.port import Node, Vector
 

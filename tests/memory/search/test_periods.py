@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from teamgraph_memory.search.periods import periods_in
+from teamgraph_memory.search.parsing.periods import periods_in
 
 NOW = datetime(2025, 12, 1, tzinfo=UTC)
 

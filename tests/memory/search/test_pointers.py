@@ -7,9 +7,9 @@ from teamgraph_hook.context import hit_entry
 from teamgraph_ingestion.parsing.parse import parse_file
 from teamgraph_memory.code.nodes import file_graph
 from teamgraph_memory.code.outlines import Place
-from teamgraph_memory.search.hits import hit
-from teamgraph_memory.search.pointers import pointer
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.results.hits import hit
+from teamgraph_memory.search.results.pointers import pointer
 from tests.support.indexing import indexed
 
 CART = '''\

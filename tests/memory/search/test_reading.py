@@ -3,9 +3,9 @@
 import pytest
 
 from teamgraph_memory.index.roles import Role, role_of
-from teamgraph_memory.search.names import paths_meant
-from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.tracebacks import Frame, frames_in
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.parsing.tracebacks import Frame, frames_in
+from teamgraph_memory.search.retrieval.names import paths_meant
 
 TITLE = "Totals are wrong since 2.1"
 

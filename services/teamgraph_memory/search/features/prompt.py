@@ -11,9 +11,9 @@ import numpy as np
 from teamgraph_memory.index.arrays import greatest
 from teamgraph_memory.index.roles import Role
 from teamgraph_memory.index.terms import stem_term, stems, terms, words
-from teamgraph_memory.search import intent, stopwords
-from teamgraph_memory.search.files import Files
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing import intent, stopwords
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.retrieval.files import Files
 
 _POLITE_REQUEST = re.compile(r"\b(?:can|could|would) you\b", re.IGNORECASE)
 _QUESTION_WORD = re.compile(r"(?:who|what|when|where|which|why|how)\b", re.IGNORECASE)

@@ -7,8 +7,8 @@ import numpy as np
 from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, Weighted, greatest, scaled
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.search.files import Files
-from teamgraph_memory.search.names import QUOTED_WHOLE
+from teamgraph_memory.search.retrieval.files import Files
+from teamgraph_memory.search.retrieval.names import QUOTED_WHOLE
 
 
 class Chunks(NamedTuple):

@@ -11,13 +11,13 @@ import numpy as np
 
 from teamgraph_contracts.operations.search import Share, Signal
 from teamgraph_memory.index.arrays import Floats, best
-from teamgraph_memory.search import relevance
-from teamgraph_memory.search.candidates import Candidates, Family, find_candidates
-from teamgraph_memory.search.chunks import choose_chunks
-from teamgraph_memory.search.embedding import QueryVectors
-from teamgraph_memory.search.files import Files
-from teamgraph_memory.search.model import Model, Weights, log_odds, shares
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.model import RankingModel, Weights, log_odds, shares
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.ranking import relevance
+from teamgraph_memory.search.ranking.candidates import Candidates, Family, find_candidates
+from teamgraph_memory.search.retrieval.chunks import choose_chunks
+from teamgraph_memory.search.retrieval.embedding import QueryVectors
+from teamgraph_memory.search.retrieval.files import Files
 from teamgraph_memory.search.scope import View
 
 _HALVING_LOG_ODDS = 4.0
@@ -50,7 +50,7 @@ class Ranked:
 
 
 def rank(
-    model: Model,
+    model: RankingModel,
     views: Sequence[View],
     query: Query,
     vectors: QueryVectors,

@@ -8,7 +8,7 @@ from teamgraph_core.errors import TeamgraphError
 from teamgraph_embeddings.port import Calibration, Embedder
 from teamgraph_memory.index.arrays import Floats
 from teamgraph_memory.index.documents import query_as_read_by
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.query import Query
 
 
 class QueryVector(NamedTuple):

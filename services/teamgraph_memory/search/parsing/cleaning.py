@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from teamgraph_memory.search.stopwords import is_function_word
+from teamgraph_memory.search.parsing.stopwords import is_function_word
 
 _COMMENT = re.compile(r"<!--.{0,3000}?-->", re.DOTALL)
 _URL = re.compile(r"\bhttps?://[^\s)>\]]+")

@@ -8,12 +8,12 @@ import numpy as np
 from teamgraph_memory.index.adjacency import Link, Steps
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, Weighted, best, distinct, greatest, highest, scaled
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.search import intent
-from teamgraph_memory.search.bm25 import Occurrences
-from teamgraph_memory.search.matching import Matches
 from teamgraph_memory.search.model import Feature
-from teamgraph_memory.search.names import Named
-from teamgraph_memory.search.paths import PathTraits, traits
+from teamgraph_memory.search.parsing import intent
+from teamgraph_memory.search.retrieval.bm25 import Occurrences
+from teamgraph_memory.search.retrieval.matching import Matches
+from teamgraph_memory.search.retrieval.names import Named
+from teamgraph_memory.search.retrieval.paths import PathTraits, traits
 
 _SOURCES, _OTHERS, _EXTRA = 50, 40, 10
 """How many files are ranked. Sources have places of their own, since documents and tests repeat their words."""

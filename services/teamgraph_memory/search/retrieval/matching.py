@@ -7,9 +7,9 @@ import numpy as np
 
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, best, distinct, highest, scaled
 from teamgraph_memory.index.matrix import Matrix
-from teamgraph_memory.search.bm25 import Lookup, Occurrences
-from teamgraph_memory.search.embedding import QueryVector
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.retrieval.bm25 import Lookup, Occurrences
+from teamgraph_memory.search.retrieval.embedding import QueryVector
 from teamgraph_memory.search.scope import View
 
 DEPTH = 200

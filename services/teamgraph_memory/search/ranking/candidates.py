@@ -7,14 +7,16 @@ from typing import Literal
 from teamgraph_contracts.operations.search import Kind, Signal
 from teamgraph_memory.index.arrays import Ints, Weighted, distinct
 from teamgraph_memory.index.documents import FILE_KINDS
-from teamgraph_memory.search import intent, notes, pagerank, turns
-from teamgraph_memory.search.bm25 import Lookup, look_up
-from teamgraph_memory.search.embedding import QueryVectors
-from teamgraph_memory.search.files import Files
-from teamgraph_memory.search.matching import Matches, match
+from teamgraph_memory.search.features import notes, turns
 from teamgraph_memory.search.model import Feature
-from teamgraph_memory.search.names import Named
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing import intent
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.retrieval import pagerank
+from teamgraph_memory.search.retrieval.bm25 import Lookup, look_up
+from teamgraph_memory.search.retrieval.embedding import QueryVectors
+from teamgraph_memory.search.retrieval.files import Files
+from teamgraph_memory.search.retrieval.matching import Matches, match
+from teamgraph_memory.search.retrieval.names import Named
 from teamgraph_memory.search.scope import View
 
 Family = Literal["notes", "files", "turns"]

@@ -10,8 +10,8 @@ from teamgraph_contracts.operations.search import Hit
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_memory.code.outlines import Place
 from teamgraph_memory.index.terms import terms
-from teamgraph_memory.search.boilerplate import imports, is_licence, real_code, real_prose
 from teamgraph_memory.search.engine import Found
+from teamgraph_memory.search.results.boilerplate import imports, is_licence, real_code, real_prose
 from teamgraph_memory.store.port import GraphStore, Node
 
 _LABEL_CHARS = 90

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from teamgraph_memory.index.roles import Role
 from teamgraph_memory.index.terms import stems
-from teamgraph_memory.search.query import Query
-from teamgraph_memory.search.stopwords import is_function_word
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.parsing.stopwords import is_function_word
 
 _SEEKS = re.compile(r"(?:how|where|what|which)\b", re.IGNORECASE)
 _ASKS_WHERE = re.compile(r"\bwhere(?:['’]?s| is| are| do| does)\b|\bwhich files?\b", re.IGNORECASE)

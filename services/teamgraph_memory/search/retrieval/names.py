@@ -14,10 +14,10 @@ from teamgraph_memory.index.arrays import Floats, Ints, Weighted
 from teamgraph_memory.index.literals import phrase_terms
 from teamgraph_memory.index.roles import Role
 from teamgraph_memory.index.terms import words
-from teamgraph_memory.search.bm25 import rare_terms_held
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.parsing.tracebacks import Frame
+from teamgraph_memory.search.retrieval.bm25 import rare_terms_held
 from teamgraph_memory.search.scope import View
-from teamgraph_memory.search.tracebacks import Frame
 
 _QUALIFIER = re.compile(r"\.|::|->|#|\\")
 # What follows one of these is the package's own path, and the folders before it are the machine's.

@@ -9,10 +9,10 @@ from teamgraph_memory.index.arrays import Floats, Ints, Weighted, at, best, grea
 from teamgraph_memory.index.folding import fold
 from teamgraph_memory.index.rows import Rows, kind_code
 from teamgraph_memory.index.terms import key
-from teamgraph_memory.search.matching import DEPTH, Matches
 from teamgraph_memory.search.model import Feature
-from teamgraph_memory.search.periods import closeness
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.periods import closeness
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.retrieval.matching import DEPTH, Matches
 from teamgraph_memory.search.scope import View
 
 _FULL_TURN_TERMS = 60

@@ -4,9 +4,9 @@ import numpy as np
 
 from teamgraph_memory.index.adjacency import Link
 from teamgraph_memory.index.arrays import Ints, Weighted, greatest, scaled
-from teamgraph_memory.search.matching import Matches
 from teamgraph_memory.search.model import Feature
-from teamgraph_memory.search.periods import closeness
+from teamgraph_memory.search.parsing.periods import closeness
+from teamgraph_memory.search.retrieval.matching import Matches
 from teamgraph_memory.search.scope import View
 
 _LINKED_FROM = 10

@@ -4,12 +4,12 @@ import numpy as np
 
 from teamgraph_memory.index.arrays import Floats, Ints, Mask, best
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.search.files import Files
-from teamgraph_memory.search.matching import COSINE_OF_AN_ANSWER, Matches
-from teamgraph_memory.search.model import Model, probability
-from teamgraph_memory.search.names import QUOTED_WHOLE
-from teamgraph_memory.search.need import file_evidence, is_self_contained_question, subject_evidence
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.features.prompt import file_evidence, is_self_contained_question, subject_evidence
+from teamgraph_memory.search.model import RankingModel, probability
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.retrieval.files import Files
+from teamgraph_memory.search.retrieval.matching import COSINE_OF_AN_ANSWER, Matches
+from teamgraph_memory.search.retrieval.names import QUOTED_WHOLE
 
 _MOST_FILES = 8
 _LIKELY, _LEADING = 0.02, 0.25
@@ -24,7 +24,7 @@ _TELLING_TERMS = 5
 _SHORTEST_TURN = 4
 
 
-def needs_files(model: Model, files: Files) -> bool:
+def needs_files(model: RankingModel, files: Files) -> bool:
     """Return whether the prompt is about this project's files. One that names or quotes any of them is."""
     named = files.named
     names_code = named.query.has_code_names and any(len(each.rows) for each in (named.files, named.symbols))
@@ -33,7 +33,7 @@ def needs_files(model: Model, files: Files) -> bool:
     return probability(file_evidence(files), model["needs files"]) >= 0.5
 
 
-def subject_chance(model: Model, query: Query) -> float:
+def subject_chance(model: RankingModel, query: Query) -> float:
     """Return the probability that the prompt has a subject of its own."""
     # The model learnt from long questions, and takes a short one for small talk.
     return 1 if is_self_contained_question(query) else probability(subject_evidence(query), model["has a subject"])

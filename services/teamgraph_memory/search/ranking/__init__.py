@@ -1,0 +1,1 @@
+"""Scores the candidates, merges the families into one order, and decides what is relevant."""

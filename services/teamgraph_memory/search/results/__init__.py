@@ -1,0 +1,1 @@
+"""Turns ranked nodes into the hits that a reader sees."""
