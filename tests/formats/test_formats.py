@@ -37,23 +37,14 @@ def upgraded(fixture, tmp_path_factory):
         yield deployment
 
 
-def kept(now, then):
-    """`now`, without the fields that were added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {name: kept(value, then[name]) for name, value in now.items() if name in then}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(kept, now, then))
-    return now
-
-
 def assert_whole(deployment, fixture, scratch):
     expected = json.loads((fixture / "expected.json").read_text())
     tokens = {agent: f"tg_{token}" for agent, token in expected["tokens"].items()}
     answers = sample.ask(deployment.url, tokens, expected["questions"])
-    assert kept(answers, expected["answers"]) == expected["answers"]
+    assert sample.kept(answers, expected["answers"]) == expected["answers"]
     deployment.project().cli("backup", scratch / "now")
     graph = archives.graph(fixture / "archive.jsonl.gz")
-    assert kept(archives.graph(scratch / "now"), graph) == graph
+    assert sample.kept(archives.graph(scratch / "now"), graph) == graph
 
 
 def test_the_store_and_the_bus_open_whole(upgraded, fixture, tmp_path):
@@ -88,7 +79,7 @@ def test_the_policy_means_what_it_meant_and_a_newer_one_is_refused(upgraded, fix
     refusal = project.cli("apply", status=1).stderr
 
     assert "version 999 is newer" in refusal
-    assert kept(json.loads(project.cli("call", "project_get", "--json").stdout)["policy"], expected) == expected
+    assert sample.kept(json.loads(project.cli("call", "project_get", "--json").stdout)["policy"], expected) == expected
 
 
 def test_a_newer_bus_is_refused_untouched(tmp_path):

@@ -7,13 +7,13 @@ import secrets
 import shutil
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
+from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.stack.nats_config import nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_cli.stack.ports import free_port
@@ -28,7 +28,7 @@ from tests.support.forking import Forked
 from tests.support.project import Project
 from tests.support.waiting import eventually
 
-COMMAND = [sys.executable, "-m", "teamgraph_cli"]
+COMMAND = list(TEAMGRAPH)
 
 
 def system_nats_server():
@@ -43,6 +43,8 @@ class Deployment:
     """
 
     sees_checkouts = True
+    command = COMMAND
+    """The `teamgraph` that runs the services and its projects' commands. Set it to run another release."""
 
     def __init__(self, folder, *services, settings=None, together=False, nats_server=None):
         self.folder = Path(folder)
@@ -91,7 +93,7 @@ class Deployment:
 
     def launch(self, *services, name=None, settings=None):
         """Start a process without waiting for it. A second replica needs a `name` of its own."""
-        return self._spawn(name or services[0], [*COMMAND, "serve", *services], settings or {})
+        return self._spawn(name or services[0], [*self.command, "serve", *services], settings or {})
 
     def start(self, *services, name=None, settings=None):
         pid = self.launch(*services, name=name, settings=settings).pid
@@ -109,8 +111,9 @@ class Deployment:
                     await bus.connection.publish(ROLL_CALL_SUBJECT, reply=f"{inbox}.{secrets.token_hex(4)}")
                     with contextlib.suppress(TimeoutError):
                         while awaited:
-                            heard = ServiceStatus.model_validate_json((await answers.next_msg(0.25)).data)
-                            if heard.ready:
+                            # While no service listens, the bus itself answers, with an empty message.
+                            answer = (await answers.next_msg(0.25)).data
+                            if answer and (heard := ServiceStatus.model_validate_json(answer)).ready:
                                 awaited.difference_update({(heard.service, None), (heard.service, heard.pid)})
 
         # In a thread of its own, because some tests call this from their event loop.

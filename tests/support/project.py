@@ -12,7 +12,6 @@ import tomlkit
 from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 
-from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_core.client.http import Client
 from teamgraph_core.workspace.checkout import find_checkout
 
@@ -105,7 +104,7 @@ class Project:
     def cli(self, *arguments, cwd=None, input="", status=0, **settings):
         """Run `teamgraph` in the repository, and check its exit status unless `status` is None."""
         done = subprocess.run(
-            [*TEAMGRAPH, *map(str, arguments)],
+            [*self.deployment.command, *map(str, arguments)],
             cwd=cwd or self.root,
             env=self.environment(**settings),
             input=input,

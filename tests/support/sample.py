@@ -1,9 +1,6 @@
 """A small project that has used every feature which stores something, and the questions that show it."""
 
 from teamgraph_core.client.http import Client
-from teamgraph_core.client.runs import with_content
-from teamgraph_core.workspace.checkout import find_checkout
-from tests.support.indexing import index
 from tests.support.project import Api
 
 POLICY = """
@@ -76,14 +73,14 @@ _VOLATILE = {"age", "score", "notices"}
 
 
 def fill(deployment):
-    """Returns the project, and its agents' tokens by name."""
+    """Return the project, and its agents' tokens by name. It uses only what every release offers."""
     project = deployment.project(POLICY, FILES)
     dev, rev = project.agent("dev"), project.agent("rev")
-    index(project)
+    project.cli("index")
     _remember(dev, rev)
     _learn(dev)
     _work_together(project, dev, rev)
-    index(project, vectors=True)
+    project.cli("index", "--wait")
     return project, {"dev": dev.token, "rev": rev.token}
 
 
@@ -113,8 +110,8 @@ def _work_together(project, dev, rev):
     debate = dev.debate(action="open", text="Where do we round?", participants=["dev", "rev"], judge="@owner")
     dev.debate(action="propose", id=debate["debates"][0]["id"], text="On each line")
     dev.debate(action="cancel", id=debate["debates"][0]["id"])
-    start = with_content(dev.client, find_checkout(project.root), {"action": "start", "title": "Fix the rounding"})
-    dev.workflow(action="cancel", id=dev.workflow(**start)["runs"][0]["id"], note="Later")
+    project.cli("run", "start", "Fix the rounding", TEAMGRAPH_TOKEN=dev.token)
+    dev.workflow(action="cancel", id=1, note="Later")
     asked = dev.message_send(to="rev", text="Is the rounding right?")
     rev.message_send(reply_to=asked["id"], text="It is.")
     dev.message_send(to="rev", text="And the totals?", file="src/cart.py")
@@ -124,6 +121,15 @@ def ask(url, tokens, questions=QUESTIONS):
     """The replies, without what changes by itself."""
     agents = {name: Api(Client(url, token)) for name, token in tokens.items()}
     return [_lasting(getattr(agents[who], operation)(**arguments)) for who, operation, arguments in questions]
+
+
+def kept(now, then):
+    """`now`, without the fields that were added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: kept(value, then[name]) for name, value in now.items() if name in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(kept, now, then))
+    return now
 
 
 def _lasting(value):

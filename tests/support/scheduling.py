@@ -9,6 +9,7 @@ _STORE = "tests/memory/store/"
 _LONGEST_FIRST = (
     _STORE,
     "tests/deploy/test_cluster.py",
+    "tests/formats/",
     "tests/experts/",
     "tests/broker/test_races_and_kills.py",
     "tests/gateway/",
@@ -21,7 +22,6 @@ _LONGEST_FIRST = (
     "tests/docs/test_examples.py",
     "tests/cli/",
     "tests/maintenance/",
-    "tests/formats/",
 )
 
 
