@@ -10,7 +10,7 @@ from teamgraph_core.errors import Forbidden, Invalid
 
 _SERVICE_PREFIX = "teamgraph:"
 _RANK = {access: rank for rank, access in enumerate(Access)}
-_WHO_MAY = {
+_DENIALS = {
     Access.AGENT: "A CI token can only check gates and index",
     Access.PERSON: "Only a person may do this, with their own login",
     Access.OWNER: "Only an owner may do this",
@@ -19,7 +19,7 @@ _WHO_MAY = {
 
 
 def is_service(name: str) -> bool:
-    """Whether a sender or an author is part of Teamgraph, and no agent or person."""
+    """Return whether a sender or an author is part of Teamgraph, and no agent or person."""
     return name.startswith(_SERVICE_PREFIX)
 
 
@@ -55,9 +55,9 @@ class Caller(Model):
         return Access.OWNER if self.owner else Access(self.kind)
 
     def refusal(self, operation: Operation[Any, Any]) -> str | None:
-        """Why this caller may not call the operation, or None."""
+        """Return why this caller may not call the operation, or None."""
         if _RANK[self.access] < _RANK[operation.access]:
-            return f"{_WHO_MAY[Access.AGENT if self.kind == 'ci' else operation.access]}: {operation.name} is refused."
+            return f"{_DENIALS[Access.AGENT if self.kind == 'ci' else operation.access]}: {operation.name} is refused."
         if self.kind == "agent" and operation.toolset and operation.toolset not in self.toolsets:
             return f"The role {self.role} lacks the toolset {operation.toolset!r}, which {operation.name} belongs to."
         if self.kind == "agent" and operation.orchestrates and not self.orchestrator:
@@ -65,7 +65,7 @@ class Caller(Model):
         return None
 
     def require(self, operation: Operation[Any, Any]) -> None:
-        """Raises Forbidden or Invalid unless this caller may call the operation."""
+        """Raise Forbidden or Invalid unless this caller may call the operation."""
         if refusal := self.refusal(operation):
             raise Forbidden(refusal)
         if operation.needs_project and not self.project:
@@ -75,11 +75,11 @@ class Caller(Model):
             )
 
     def lane_to_write(self, lane: str | None = None) -> str:
-        """The stored name of the lane asked for, or of the default one. Raises Invalid or Forbidden."""
+        """Return the stored name of the lane asked for, or of the default one. Raises Invalid or Forbidden."""
         return self._granted(lane or self.default_lane, self.write_lanes, "write to")
 
     def lanes_to_read(self, lanes: Sequence[str] = ()) -> list[str]:
-        """The stored names of the lanes asked for, or of all readable ones. Raises Invalid or Forbidden."""
+        """Return the stored names of the lanes asked for, or of all readable ones. Raises Invalid or Forbidden."""
         return [self._granted(lane, self.read_lanes, "read") for lane in lanes] or self.read_lanes
 
     def may_read(self, lane: str) -> bool:

@@ -61,8 +61,8 @@ class DeadlineExceeded(TeamgraphError):
     code, status = "deadline_exceeded", 504
 
 
-_KINDS: list[type[TeamgraphError]] = [*TeamgraphError.__subclasses__(), DiskFull]
-_BY_CODE = {kind.code: kind for kind in _KINDS}
+_ERROR_TYPES: list[type[TeamgraphError]] = [*TeamgraphError.__subclasses__(), DiskFull]
+_BY_CODE = {kind.code: kind for kind in _ERROR_TYPES}
 
 
 def error_from_wire(code: str, message: str) -> TeamgraphError:

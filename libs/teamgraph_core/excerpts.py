@@ -1,8 +1,8 @@
-"""Other people's text, made to fit into a line or a reply."""
+"""Fits text into a line or a reply."""
 
 
 def shortened(text: str, characters: int) -> str:
-    """Up to that many characters, and an ellipsis if there were more."""
+    """Truncate text to that many characters, and add an ellipsis if there were more."""
     return text if len(text) <= characters else f"{text[:characters]}…"
 
 

@@ -1,4 +1,4 @@
-"""What a text writes like a path or a name in code. Whether such a file or symbol exists is memory's to say."""
+"""Finds what looks like a path or an identifier in text. It does not check that such a file or symbol exists."""
 
 import re
 
@@ -9,11 +9,11 @@ _TOKEN = re.compile(r"(`?)([\w./\\@#:$\[\]-]+)(\(|`)?", re.ASCII)
 _LOCATION = re.compile(r"(?::\d+){1,2}(?:-\d+)?$|#L\d[L\d-]*$")
 _PATH = re.compile(r".*/.*\w|[\w.-]*\w\w\.[A-Za-z]\w{0,9}")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*")
-_UNLIKE_A_WORD = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\w\.\w\w|::|#")
+_LOOKS_LIKE_CODE = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\w\.\w\w|::|#")
 
 
 def code_mentions(text: str, limit: int = MAX_MENTIONS) -> list[str]:
-    """Paths, and names that are quoted, called, or spelt as no word is: `tax`, tax(), tax_rate, TaxRate."""
+    """Return paths, and names that are quoted, called, or spelt like code: `tax`, tax(), tax_rate, TaxRate."""
     found: dict[str, None] = {}
     for opening, token, closing in _TOKEN.findall(_URL.sub(" ", text).replace("](", " ")):
         marked = closing == "(" or bool(opening and closing)
@@ -22,7 +22,7 @@ def code_mentions(text: str, limit: int = MAX_MENTIONS) -> list[str]:
         token = without_location(token.rstrip(".:-]").lstrip("[@")).replace("\\", "/").removeprefix("./")
         if "/" in token:
             token = token.partition("#")[0].partition("::")[0]
-        if _PATH.fullmatch(token) or (_NAME.fullmatch(token) and (marked or _UNLIKE_A_WORD.search(token))):
+        if _PATH.fullmatch(token) or (_NAME.fullmatch(token) and (marked or _LOOKS_LIKE_CODE.search(token))):
             found[token] = None
             if len(found) == limit:
                 break
@@ -30,5 +30,5 @@ def code_mentions(text: str, limit: int = MAX_MENTIONS) -> list[str]:
 
 
 def without_location(path: str) -> str:
-    """`a.py` of `a.py:12`, `a.py:12:5` or `a.py#L12-L20`."""
+    """Return `a.py` for `a.py:12`, `a.py:12:5` or `a.py#L12-L20`."""
     return _LOCATION.sub("", path)

@@ -24,7 +24,7 @@ def nfc(text: str) -> str:
 
 
 def repo_relative(path: str) -> str:
-    """The plain form of a path inside the repository. Raises Invalid for one that leaves it."""
+    """Return the normal form of a path inside the repository. Raises Invalid for one that leaves it."""
     plain = posixpath.normpath(path.replace("\\", "/"))
     has_drive = plain[1:3] == ":/" and plain[0].isascii() and plain[0].isalpha()
     if plain.startswith(("/", "../", "~/")) or plain in (".", "..") or has_drive or "\0" in plain:
@@ -33,7 +33,7 @@ def repo_relative(path: str) -> str:
 
 
 def matches(path: str, glob: str) -> bool:
-    """Whether a glob selects a path or one of its folders.
+    """Return whether a glob selects a path or one of its folders.
 
     `*`, `?` and `[...]` stay within a name, `**` spans folders, and `{a,b}` is either. A glob starts at the
     repository's root, except that a lone wildcard name such as `*.py` matches at any depth.
@@ -101,16 +101,16 @@ def glob_parts(glob: str) -> list[str]:
 
 
 def selected(path: str, globs: Iterable[str]) -> bool:
-    """Whether a list of globs selects a path. The last match decides, and a leading `!` deselects."""
-    verdict = False
+    """Return whether a list of globs selects a path. The last match decides, and a leading `!` deselects."""
+    is_selected = False
     for glob in globs:
         if matches(path, glob.removeprefix("!")):
-            verdict = not glob.startswith("!")
-    return verdict
+            is_selected = not glob.startswith("!")
+    return is_selected
 
 
 def may_match_below(folder: str, glob: str) -> bool:
-    """Whether a glob could select the folder or any path below it. The root is the empty folder."""
+    """Return whether a glob could select the folder or any path below it. The root is the empty folder."""
     names = [name for name in nfc(folder).split("/") if name]
     return any(_may_select_below(pattern, names) for pattern in _patterns(glob))
 

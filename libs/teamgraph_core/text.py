@@ -1,4 +1,4 @@
-"""Settings and other input as text, with the standard library alone, which is all that the hook may load."""
+# TEMP-ALIAS: delete this module once nothing imports it.
 
 import codecs
 

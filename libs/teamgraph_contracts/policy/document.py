@@ -8,8 +8,9 @@ from teamgraph_contracts.models import Request, suggest
 from teamgraph_contracts.names import AgentName, Name
 from teamgraph_contracts.policy.experts import Expert
 from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private
-from teamgraph_contracts.policy.roles import MEMBER, Agent, LaneGrants, Role
+from teamgraph_contracts.policy.roles import Agent, LaneGrants, Role
 from teamgraph_contracts.policy.workflow import PERSON, WorkflowSection
+from teamgraph_core.permissions.roles import MEMBER, resolve_role
 
 FORMAT_VERSION = 1
 
@@ -73,7 +74,7 @@ class Policy(Request):
 
     @property
     def all_roles(self) -> dict[str, Role]:
-        """The declared roles, and the all-round `member` unless the policy redefines it."""
+        """Return the declared roles, and the unrestricted `member` unless the policy redefines it."""
         return {MEMBER: Role(), **self.roles}
 
     @property
@@ -81,12 +82,11 @@ class Policy(Request):
         return list(dict.fromkeys([SHARED, *self.project.lanes]))
 
     def role_of(self, agent: str, requested: str | None = None) -> str:
-        """The policy has the last word on a declared agent, whatever its token was minted with."""
         declared = self.agents[agent].role if agent in self.agents else None
-        return declared or requested or (agent if agent in self.roles else MEMBER)
+        return resolve_role(agent, declared, requested, self.roles)
 
     def lane_grants(self, role: str) -> LaneGrants:
-        """The role's grants with every gap filled."""
+        """Return the role's lane grants with every default filled in."""
         stated = self.all_roles[role].lanes
         open_lanes = [] if self.project.isolated else self.lanes
         read = open_lanes if stated.read is None else stated.read

@@ -7,12 +7,11 @@ from pydantic import AfterValidator, Field, model_validator
 from teamgraph_contracts.models import Request
 from teamgraph_contracts.names import Name, RepoPath
 from teamgraph_contracts.operation import Toolset
+from teamgraph_core.permissions.roles import CHANGES
+from teamgraph_core.permissions.roles import MEMBER as MEMBER  # TEMP-ALIAS
 
-MEMBER = "member"
-_CHANGES = ("create", "modify", "delete")
 
-
-def _glob(value: str) -> str:
+def _validate_glob(value: str) -> str:
     plain = value.removeprefix("!")
     names = set(plain.split("/")) - {"", "."}
     if "\\" in plain:
@@ -22,7 +21,7 @@ def _glob(value: str) -> str:
     return value
 
 
-Glob = Annotated[str, Field(max_length=1024), AfterValidator(_glob)]
+Glob = Annotated[str, Field(max_length=1024), AfterValidator(_validate_glob)]
 
 
 class PathGrants(Request):
@@ -39,10 +38,10 @@ class PathGrants(Request):
     @model_validator(mode="before")
     @classmethod
     def _grant_only_what_is_listed(cls, given: Any) -> Any:
-        """A role that lists what it may modify must not be free to delete everything because it left that out."""
+        # A role that lists what it may modify must not be free to delete everything because it left that out.
         if not isinstance(given, dict) or not given:
             return given
-        return {verb: [] for verb in _CHANGES} | given
+        return {verb: [] for verb in CHANGES} | given
 
 
 class LaneGrants(Request):

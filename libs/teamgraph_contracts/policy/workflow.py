@@ -120,7 +120,7 @@ class WorkflowSection(Request):
             if name not in self.names:
                 raise ValueError(f"no workflow {name!r}.{suggest(name, self.names)} Workflows: {', '.join(self.names)}")
         for name, steps in self.steps.items():
-            if problem := _problem(steps):
+            if problem := _find_problem(steps):
                 raise ValueError(f"steps.{name}: {problem}")
         return self
 
@@ -132,7 +132,7 @@ class WorkflowSection(Request):
         return self.steps.get(name) or [Step.model_validate(step) for step in BUILT_IN[name]]
 
 
-def _problem(steps: list[Step]) -> str | None:
+def _find_problem(steps: list[Step]) -> str | None:
     names = [step.name for step in steps]
     if not 1 <= len(steps) <= 30 or len(set(names)) < len(names):
         return "a workflow has 1 to 30 steps, each with a name of its own"

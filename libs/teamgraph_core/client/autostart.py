@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamgraph_core.client.credentials import given_token, has_credentials
+from teamgraph_core.client.credentials import env_token, has_credentials
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.local.home import home, private_folder
 from teamgraph_core.local.locks import is_held
@@ -17,18 +17,18 @@ from teamgraph_core.local.state_files import read_state, write_state
 START_TIMEOUT_S = 120.0
 _POLL_S = 0.05
 _RETRY_AFTER_FAILURE_S = 30.0
-_THIS_MACHINE = ("http://127.0.0.1:", "http://localhost:", "http://[::1]:")
-_CHOICES = ("TEAMGRAPH_", "NEO4J_", "VOYAGE_", "HF_HOME")
+_LOOPBACK_URLS = ("http://127.0.0.1:", "http://localhost:", "http://[::1]:")
+_SETTING_PREFIXES = ("TEAMGRAPH_", "NEO4J_", "VOYAGE_", "HF_HOME")
 # Remembered only together with a model, so that nobody's key is written to disk unasked.
-_MODEL = "TEAMGRAPH_EXPERT_MODEL"
-_WHERE_THE_MODEL_IS = (
+_MODEL_SETTING = "TEAMGRAPH_EXPERT_MODEL"
+_PROVIDER_SETTINGS = (
     "ANTHROPIC_BASE_URL",
     "ANTHROPIC_API_KEY",
     "OPENAI_BASE_URL",
     "OPENAI_API_KEY",
     "OLLAMA_BASE_URL",
 )
-_OF_THE_CALLER = ("TEAMGRAPH_HOME", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN")
+_CALLER_SETTINGS = ("TEAMGRAPH_HOME", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN")
 
 
 class LocalStack:
@@ -39,9 +39,9 @@ class LocalStack:
         self.logs = home() / "logs"
         self.lock = self.folder / "supervisor.lock"
         self.children_lock = self.folder / "children.lock"
-        self._state = self.folder / "state.json"
-        self._choices = self.folder / "choices.json"
-        self._stopped = self.folder / "stopped"
+        self._state_file = self.folder / "state.json"
+        self._settings_file = self.folder / "choices.json"
+        self._stopped_file = self.folder / "stopped"
 
     @property
     def running(self) -> bool:
@@ -49,19 +49,19 @@ class LocalStack:
 
     @property
     def state(self) -> dict[str, Any]:
-        """What the last supervisor published: its processes and whether they are `ready`, or its last `error`."""
-        return read_state(self._state)
+        """Return what the last supervisor published: its processes and whether they are `ready`, or its `error`."""
+        return read_state(self._state_file)
 
     @property
     def supervisor_pid(self) -> int | None:
-        """None unless that very process still lives."""
+        """Return the supervisor's pid, or None if that process has ended."""
         state = self.state
         return state["pid"] if "process" in state and is_alive(state["process"]) else None
 
     @property
     def choices(self) -> dict[str, str]:
-        """The settings of the last `up` that succeeded."""
-        return read_state(self._choices)
+        """Return the settings of the last `up` that succeeded."""
+        return read_state(self._settings_file)
 
     @property
     def url(self) -> str | None:
@@ -69,53 +69,55 @@ class LocalStack:
 
     @property
     def stopped_by_user(self) -> bool:
-        return self._stopped.exists()
+        return self._stopped_file.exists()
 
     def log(self, process: str) -> Path:
         return self.logs / f"{process}.log"
 
     def publish(self, state: dict[str, Any]) -> None:
-        write_state(self._state, {**state, "time": time.time()})
+        write_state(self._state_file, {**state, "time": time.time()})
 
     def remember(self, environment: Mapping[str, str]) -> None:
-        unasked = () if environment.get(_MODEL) else _WHERE_THE_MODEL_IS
-        chosen = {name: value for name, value in environment.items() if _is_choice(name) and name not in unasked}
-        write_state(self._choices, chosen)
+        omitted = () if environment.get(_MODEL_SETTING) else _PROVIDER_SETTINGS
+        settings = {
+            name: value for name, value in environment.items() if _is_stack_setting(name) and name not in omitted
+        }
+        write_state(self._settings_file, settings)
 
     def mark_stopped(self, stopped: bool) -> None:
         if stopped:
-            (private_folder(self.folder) / self._stopped.name).touch()
+            (private_folder(self.folder) / self._stopped_file.name).touch()
         else:
-            self._stopped.unlink(missing_ok=True)
+            self._stopped_file.unlink(missing_ok=True)
 
     def remembered_environment(self) -> dict[str, str]:
-        """This process's environment with the last `up`'s choices, so that a client's own never switch the store."""
-        return {name: value for name, value in os.environ.items() if not _is_choice(name)} | self.choices
+        """Return this environment with the last `up`'s settings, so that a client's own never switch the store."""
+        return {name: value for name, value in os.environ.items() if not _is_stack_setting(name)} | self.choices
 
     def launch(self, environment: Mapping[str, str], wait_s: float) -> bool:
-        """Start a supervisor that outlives this process, and say whether the stack was ready within `wait_s`.
+        """Start a supervisor that outlives this process, and return whether the stack was ready within `wait_s`.
 
         Raises Unavailable with the reason if it cannot start.
         """
-        began = time.time()
-        own = {name: value for name, value in environment.items() if name not in _OF_THE_CALLER}
+        started_at = time.time()
+        own = {name: value for name, value in environment.items() if name not in _CALLER_SETTINGS}
         # -P keeps the modules of whatever repository we are in off the path.
         command = [sys.executable, "-P", "-m", "teamgraph_cli.stack"]
         pid = detach(command, own | {"TEAMGRAPH_HOME": str(home())}, private_folder(self.folder))
-        return self._await_ready(wait_s, began, pid)
+        return self._await_ready(wait_s, started_at, pid)
 
     def await_ready(self, wait_s: float) -> bool:
         """Wait for a supervisor that is starting. Raises Unavailable if it gives up."""
-        return self._await_ready(wait_s, began=0.0, launched=None)
+        return self._await_ready(wait_s, started_at=0.0, launched=None)
 
-    def _await_ready(self, wait_s: float, began: float, launched: int | None) -> bool:
+    def _await_ready(self, wait_s: float, started_at: float, launched: int | None) -> bool:
         deadline = time.monotonic() + wait_s
         while True:
             running, state = self.running, self.state
             if running and state.get("ready") and is_alive(state["process"]):
                 return True
             if not running and not (launched and describe(launched)):
-                reason = self.state.get("error") if self.state.get("time", 0) >= began else None
+                reason = self.state.get("error") if self.state.get("time", 0) >= started_at else None
                 raise Unavailable(reason or f"The local stack stopped while starting: see {self.log('supervisor')}.")
             if time.monotonic() >= deadline:
                 return False
@@ -123,7 +125,7 @@ class LocalStack:
 
 
 def ensure_running(url: str, wait_s: float = START_TIMEOUT_S) -> bool:
-    """Bring back the stack that `up` last ran at this URL, and say whether it was ready within `wait_s`.
+    """Bring back the stack that `up` last ran at this URL, and return whether it was ready within `wait_s`.
 
     A stack that was stopped with `down`, and anyone else's deployment, are left alone.
     Raises Unavailable with the reason if the stack cannot start.
@@ -139,12 +141,15 @@ def ensure_running(url: str, wait_s: float = START_TIMEOUT_S) -> bool:
     return stack.launch(stack.remembered_environment(), wait_s)
 
 
-def is_first_time(url: str) -> bool:
-    """Whether this home never had a stack, and the URL can only mean one on this machine."""
-    if LocalStack().url or given_token() or not url.startswith(_THIS_MACHINE):
+def is_unconfigured(url: str) -> bool:
+    """Return whether this home never had a stack, and the URL can only mean one on this machine."""
+    if LocalStack().url or env_token() or not url.startswith(_LOOPBACK_URLS):
         return False
     return not has_credentials(url)
 
 
-def _is_choice(name: str) -> bool:
-    return name in _WHERE_THE_MODEL_IS or (name.startswith(_CHOICES) and name not in _OF_THE_CALLER)
+def _is_stack_setting(name: str) -> bool:
+    return name in _PROVIDER_SETTINGS or (name.startswith(_SETTING_PREFIXES) and name not in _CALLER_SETTINGS)
+
+
+is_first_time = is_unconfigured  # TEMP-ALIAS

@@ -1,21 +1,24 @@
 """Which deployment to call, and with which token. The command line, the bridge and the hook program share this."""
 
-import _thread
 import contextlib
-import hashlib
 import os
+import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from teamgraph_core.client import membership
+from teamgraph_core.client.endpoints import TOKEN_CREATE, TokenCreate
 from teamgraph_core.client.http import Client
-from teamgraph_core.client.urls import DEFAULT_URL, plain_url, quote
+from teamgraph_core.client.transport import Transport, exchange
+from teamgraph_core.client.urls import DEFAULT_URL, normalize_url, quote
 from teamgraph_core.errors import NotFound, Unauthenticated
 from teamgraph_core.local.home import home_folder
 from teamgraph_core.local.state_files import read_state, write_state
-from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_core.workspace.trust import Trust
+from teamgraph_core.workspace.checkout import Checkout, digest
+from teamgraph_core.workspace.project_ids import claimed_id, derived_id
+from teamgraph_core.workspace.verification import Verification
 
-_QUICK_LOOK_S = 0.25
+_LOOKUP_TIMEOUT_S = 0.25
 
 
 class Login(NamedTuple):
@@ -30,13 +33,16 @@ class Login(NamedTuple):
 class CheckoutClient(Client):
     """A client that sends nothing for a checkout with a copied id, and replaces an agent's token that has died."""
 
-    def __init__(self, checkout: Checkout) -> None:
-        super().__init__(server_url(), project=checkout.claimed_id(), checkout=checkout.id, branch=checkout.branch)
+    def __init__(self, checkout: Checkout, transport: Transport = exchange) -> None:
+        project = claimed_id(checkout)
+        super().__init__(
+            server_url(), project=project, checkout=checkout.id, branch=checkout.branch, transport=transport
+        )
         self.agent = ""
         """The agent whose saved token this is, if it is one."""
-        self._tree = checkout
-        self._is_verified = Trust(checkout).is_current(self.project, self.url)
-        self._verifying = _thread.allocate_lock()
+        self._checkout = checkout
+        self._is_verified = Verification(checkout).is_current(self.project, self.url)
+        self._verify_lock = threading.Lock()
 
     def send(
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str], timeout_s: float
@@ -59,28 +65,33 @@ class CheckoutClient(Client):
 
     def unchecked(self) -> Client:
         """Return a plain client with the same token, project and checkout."""
-        return Client(self.url, self.token, project=self.project, checkout=self.checkout, branch=self.branch)
+        return Client(
+            self.url,
+            self.token,
+            project=self.project,
+            checkout=self.checkout,
+            branch=self.branch,
+            transport=self.transport,
+        )
 
     def _verify(self, timeout_s: float) -> None:
-        with self._verifying:
+        with self._verify_lock:
             if self._is_verified:
                 return
-            from teamgraph_core.client import membership  # Late, because it is needed once for each repository.
-
-            if project := membership.verify(self.unchecked(), self._tree, timeout_s):
+            if project := membership.verify(self.unchecked(), self._checkout, timeout_s):
                 reporter = self.unchecked()
                 with contextlib.suppress(Unauthenticated):
-                    reporter.token = given_token() or load_login(self.url).token
-                membership.confirm(reporter, self._tree, project, timeout_s)
+                    reporter.token = env_token() or load_login(self.url).token
+                membership.confirm(reporter, self._checkout, project, timeout_s)
             self._is_verified = True
 
-    def _renew(self, dead: str, timeout_s: float) -> bool:
-        """Mint a new token, and say whether that worked. It never brings a forgotten project back."""
+    def _renew(self, rejected: str, timeout_s: float) -> bool:
+        """Mint a new token, and return whether that worked. It never brings a forgotten project back."""
         if not self.agent:
             return False
         file = agent_token_file(self.url, self.project, self.agent)
         saved = read_state(file)
-        if saved.get("token", dead) == dead:
+        if saved.get("token", rejected) == rejected:
             person = self.unchecked()
             try:
                 person.token = load_login(self.url).token
@@ -92,41 +103,39 @@ class CheckoutClient(Client):
         return True
 
 
-def trusted_project_id(checkout: Checkout) -> str:
-    """Return the id that a checkout claims, or its own if that one is copied: local state is kept under this id."""
-    claimed = checkout.claimed_id()
-    if Trust(checkout).is_current(claimed):
+def project_id(checkout: Checkout, transport: Transport = exchange) -> str:
+    """Return the id that a checkout claims, or a derived one if that is a copy. Local state is kept under this id."""
+    claimed = claimed_id(checkout)
+    if Verification(checkout).is_current(claimed):
         return claimed
-    from teamgraph_core.client.membership import is_copied
-
     url, client = server_url(), None
     with contextlib.suppress(Unauthenticated):
-        client = Client(url, given_token() or load_login(url).token, project=claimed)
-    return checkout.own_id() if is_copied(checkout, claimed, client, _QUICK_LOOK_S) else claimed
+        client = Client(url, env_token() or load_login(url).token, project=claimed, transport=transport)
+    return derived_id(checkout) if membership.is_copied(checkout, claimed, client, _LOOKUP_TIMEOUT_S) else claimed
 
 
-def given_token() -> str:
-    """`TEAMGRAPH_TOKEN`: the token to call with, in place of this machine's login."""
+def env_token() -> str:
+    """Return `TEAMGRAPH_TOKEN`, the token to call with, in place of this machine's login."""
     return os.environ.get("TEAMGRAPH_TOKEN", "").strip()
 
 
-def given_agent() -> str:
-    """`TEAMGRAPH_AGENT`: the agent to call as. Its token is minted on first use."""
+def env_agent() -> str:
+    """Return `TEAMGRAPH_AGENT`, the agent to call as. Its token is minted on first use."""
     return os.environ.get("TEAMGRAPH_AGENT", "").strip()
 
 
-def is_named() -> bool:
-    """Whether the environment says who this session is, so that it needs no seat."""
-    return bool(given_agent() or given_token())
+def has_env_identity() -> bool:
+    """Return whether the environment says who this session is, so that it needs no seat."""
+    return bool(env_agent() or env_token())
 
 
 def server_url() -> str:
-    """`TEAMGRAPH_URL`, else the deployment that was last started or joined, else the default."""
-    return plain_url(os.environ.get("TEAMGRAPH_URL") or read_state(_server_file()).get("url") or DEFAULT_URL)
+    """Return `TEAMGRAPH_URL`, else the deployment that was last started or joined, else the default."""
+    return normalize_url(os.environ.get("TEAMGRAPH_URL") or read_state(_server_file()).get("url") or DEFAULT_URL)
 
 
 def remember_server(url: str) -> None:
-    write_state(_server_file(), {"url": plain_url(url)})
+    write_state(_server_file(), {"url": normalize_url(url)})
 
 
 def save_login(url: str, login: Login) -> None:
@@ -134,7 +143,7 @@ def save_login(url: str, login: Login) -> None:
 
 
 def load_login(url: str) -> Login:
-    """Raises Unauthenticated."""
+    """Return this machine's login to a deployment. Raises Unauthenticated."""
     saved = read_state(_login_file(url))
     if not saved.keys() >= set(Login._fields):
         raise Unauthenticated(
@@ -147,16 +156,18 @@ def agent_token_file(url: str, project: str, agent: str) -> str:
     return f"{_folder(url)}/agents/{quote(project)}/{quote(agent)}.json"
 
 
-def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> CheckoutClient:
-    """A client for a checkout.
+def connect(
+    checkout: Checkout, agent: str = "", *, timeout_s: float = 30, transport: Transport = exchange
+) -> CheckoutClient:
+    """Return a client for a checkout.
 
     It calls with `TEAMGRAPH_TOKEN`; else as `TEAMGRAPH_AGENT` or `agent`, whose token is minted on first use; else
     as the person who is logged in.
     """
-    client = CheckoutClient(checkout)
-    if token := given_token():
+    client = CheckoutClient(checkout, transport)
+    if token := env_token():
         client.token = token
-    elif agent := given_agent() or agent:
+    elif agent := env_agent() or agent:
         client.agent, client.token = agent, _agent_token(client, checkout, agent, timeout_s)
     else:
         client.token = load_login(client.url).token
@@ -164,42 +175,40 @@ def connect(checkout: Checkout, agent: str = "", *, timeout_s: float = 30) -> Ch
 
 
 def connect_as_person(checkout: Checkout) -> CheckoutClient:
-    """With this machine's login. Where there is none, `TEAMGRAPH_TOKEN` may hold one."""
+    """Connect with this machine's login. Where there is none, `TEAMGRAPH_TOKEN` may hold one."""
     client = CheckoutClient(checkout)
     try:
         client.token = load_login(client.url).token
     except Unauthenticated:
-        client.token = given_token()
+        client.token = env_token()
         if not client.token:
             raise
     return client
 
 
 def connect_as_agent(checkout: Checkout, agent: str, role: str | None = None) -> Client:
-    """As this agent, whoever the environment says is calling. It keeps the role that it was last given."""
+    """Connect as this agent, whoever the environment says is calling. It keeps the role that it was last given."""
     client = CheckoutClient(checkout)
     client.agent, client.token = agent, _agent_token(client, checkout, agent, 30, role)
     return client
 
 
 def has_credentials(url: str) -> bool:
-    """Whether this home holds a login for the deployment, or only an agent's token, as in a sandbox."""
+    """Return whether this home holds a login for the deployment, or only an agent's token, as in a sandbox."""
     return os.path.exists(_login_file(url)) or os.path.isdir(f"{_folder(url)}/agents")
 
 
-def mint_token(person: Client, checkout: Checkout, agent: str, role: str | None = None, timeout_s: float = 30) -> str:
+def _mint_token(person: Client, checkout: Checkout, agent: str, role: str | None, timeout_s: float) -> str:
     """Create an agent's token, and first the project if the deployment has none."""
     try:
         return _create_token(person, agent, role, timeout_s)
     except NotFound:
-        from teamgraph_core.client.membership import register
-
-        register(person, checkout, timeout_s)
+        membership.register(person, checkout, timeout_s)
         return _create_token(person, agent, role, timeout_s)
 
 
 def _create_token(person: Client, agent: str, role: str | None, timeout_s: float) -> str:
-    return str(person.call("token_create", {"agent": agent, "role": role}, timeout_s=timeout_s)["token"])
+    return person.request(TOKEN_CREATE, TokenCreate(agent=agent, role=role), timeout_s=timeout_s)["token"]
 
 
 def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: float, role: str | None = None) -> str:
@@ -213,11 +222,13 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
             return str(saved["token"])
         raise
     # A token dies with the login that it was minted under.
-    minted_under = hashlib.sha256(login.token.encode()).hexdigest()[:16]
+    minted_under = digest(login.token)
     role = role or saved.get("role")
     if saved.get("login") != minted_under or "token" not in saved or saved.get("role") != role:
-        saved = {"token": mint_token(connect_as_person(checkout), checkout, agent, role, timeout_s), "role": role}
-        write_state(file, {**saved, "login": minted_under})
+        person = CheckoutClient(checkout, client.transport)
+        person.token = login.token
+        saved = {"token": _mint_token(person, checkout, agent, role, timeout_s), "role": role, "login": minted_under}
+        write_state(file, saved)
     return str(saved["token"])
 
 
@@ -230,4 +241,7 @@ def _login_file(url: str) -> str:
 
 
 def _folder(url: str) -> str:
-    return f"{home_folder()}/credentials/{quote(plain_url(url))}"
+    return f"{home_folder()}/credentials/{quote(normalize_url(url))}"
+
+
+given_token, given_agent, is_named = env_token, env_agent, has_env_identity  # TEMP-ALIAS

@@ -37,7 +37,7 @@ class Seats:
         self._client = client_process().key
 
     def of_bridge(self, session: str | None = None) -> str:
-        """This bridge's agent. Learning its session can change it, where one process hosts several."""
+        """Return this bridge's agent. Learning its session can change it, where one process hosts several."""
         bridge = this_process().key
         with self._open() as seats:
             ours = self._of_this_client(seats)
@@ -52,7 +52,7 @@ class Seats:
             return self._name(seat)
 
     def of_session(self, session: str, *, bridge_per_session: bool) -> str:
-        """The agent of a hook's session.
+        """Return the agent of a hook's session.
 
         Unless the client starts a bridge for each session, a new session of the same process is the same agent.
         """

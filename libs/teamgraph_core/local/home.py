@@ -11,14 +11,19 @@ PathT = TypeVar("PathT", bound=AnyPath)
 
 
 def home_folder() -> str:
-    """`TEAMGRAPH_HOME`: the folder that holds all local state. By default `~/.teamgraph`."""
+    """Return `TEAMGRAPH_HOME`, the folder that holds all local state. By default it is `~/.teamgraph`."""
     return os.path.abspath(os.path.expanduser(os.environ.get("TEAMGRAPH_HOME") or "~/.teamgraph"))
 
 
 def home() -> "Path":
-    from pathlib import Path
+    from pathlib import Path  # Late, because it would add 3 ms to every hook.
 
     return Path(home_folder())
+
+
+def machine_folder() -> str:
+    """Return the folder for state that holds no secret, which a sandbox may therefore be shown."""
+    return f"{home_folder()}/machine"
 
 
 def private_folder(folder: PathT) -> PathT:
@@ -30,9 +35,9 @@ def private_folder(folder: PathT) -> PathT:
 
 
 def write_private(path: AnyPath, text: str) -> None:
-    """Replace a file in one step, so that no reader sees half of it. Only this user can read it."""
+    """Replace a file atomically with one that only this user can read."""
     folder, name = os.path.split(os.path.abspath(path))
-    draft = f"{private_folder(folder)}/.{name}.{os.urandom(4).hex()}"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+    temporary = f"{private_folder(folder)}/.{name}.{os.urandom(4).hex()}"
+    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(text.encode())
-    os.replace(draft, path)
+    os.replace(temporary, path)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from teamgraph_core.local.home import AnyPath
 
-_GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "uv", "uvx", "timeout", "nice"}
+_WRAPPERS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "env", "uv", "uvx", "timeout", "nice"}
 
 
 class Process(NamedTuple):
@@ -22,7 +22,7 @@ class Process(NamedTuple):
 
 
 def describe(pid: int) -> Process | None:
-    """The live process with this number, or None."""
+    """Return the live process with this number, or None."""
     return _from_proc(pid) if sys.platform == "linux" else from_ps(pid)
 
 
@@ -39,9 +39,9 @@ def this_process() -> Process:
 
 
 def client_process() -> Process:
-    """The program that runs this hook or bridge: the nearest ancestor that is more than a shell."""
+    """Return the program that runs this hook or bridge: the nearest ancestor that is more than a shell."""
     process = describe(os.getppid()) or this_process()
-    while (parent := describe(process.parent)) and (process.name in _GO_BETWEENS or _is_helper_of(process, parent)):
+    while (parent := describe(process.parent)) and (process.name in _WRAPPERS or _is_helper_of(process, parent)):
         process = parent
     return process
 
@@ -77,7 +77,7 @@ def _from_proc(pid: int) -> Process | None:
 
 
 def from_ps(pid: int) -> Process | None:
-    """As `describe`, on a system without /proc."""
+    """Describe a process on a system without /proc."""
     import subprocess  # Imported late, because Linux never needs it.
 
     columns = ["-o", "state=", "-o", "ppid=", "-o", "lstart=", "-o", "comm="]

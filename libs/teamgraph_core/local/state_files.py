@@ -3,13 +3,15 @@
 import contextlib
 import json
 import os
+from binascii import crc32
+from collections.abc import Mapping
 from typing import Any
 
 from teamgraph_core.local.home import AnyPath, write_private
 
 
 def read_state(path: AnyPath) -> dict[str, Any]:
-    """The file's object. A missing or damaged file reads as empty."""
+    """Return the file's object. A missing or damaged file reads as empty."""
     try:
         with open(path, "rb") as file:
             state = json.load(file)
@@ -18,16 +20,26 @@ def read_state(path: AnyPath) -> dict[str, Any]:
     return state if isinstance(state, dict) else {}
 
 
-def write_state(path: AnyPath, state: dict[str, Any]) -> None:
+def write_state(path: AnyPath, state: Mapping[str, Any]) -> None:
     write_private(path, json.dumps(state))
 
 
+def write_cache(path: AnyPath, state: Mapping[str, Any]) -> None:
+    """Write what can be worked out again, so that a full or read-only disk only costs time."""
+    with contextlib.suppress(OSError):
+        write_state(path, state)
+
+
 def remove_state(path: AnyPath) -> None:
-    """Another process may have removed it already."""
     with contextlib.suppress(FileNotFoundError):
         os.unlink(path)
 
 
 def names_in(folder: AnyPath) -> list[str]:
-    """In no order. A folder that was never made is empty."""
+    """List a folder in no order. A missing folder is empty."""
     return os.listdir(folder) if os.path.isdir(folder) else []
+
+
+def folder_key(folder: str) -> str:
+    """Return a short file name for state about a folder. Two folders can share one, so the state must name its own."""
+    return f"{os.path.basename(folder)[:40]}-{crc32(os.fsencode(folder)):08x}"

@@ -1,13 +1,18 @@
-"""Runs git. Every git process of Teamgraph starts here, and works on the repository of the folder that it is given."""
+"""Runs git. Every git process of Teamgraph starts here, and works on the repository of the folder that it is given.
+
+`subprocess` is imported late, because it takes 5 ms and most hooks start no process.
+"""
 
 import contextlib
 import os
-import signal
-import subprocess
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from teamgraph_core.errors import Invalid
 from teamgraph_core.local.home import AnyPath
+
+if TYPE_CHECKING:
+    import subprocess
 
 # Git sets some of these for a hook or an alias, and they outrank the working folder. They are those of
 # `git rev-parse --local-env-vars`, less the ones that carry settings, which git too passes on to a submodule.
@@ -34,19 +39,28 @@ class GitFailed(Invalid):
 
 @contextlib.contextmanager
 def git_process(
-    folder: AnyPath, *arguments: str, variables: Mapping[str, str] | None = None, stderr: int = subprocess.PIPE
-) -> Iterator[subprocess.Popen[bytes]]:
-    """Start git with pipes for its input and output. If it still runs when the block ends, it is killed."""
+    folder: AnyPath,
+    *arguments: str,
+    variables: Mapping[str, str] | None = None,
+    stderr: int | None = None,
+    terminal: bool = False,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start git with pipes for its input and output. If it still runs when the block ends, it is killed.
+
+    Without `terminal`, git runs in a session of its own, so ssh fails where it would ask a question.
+    """
+    import signal
+    import subprocess
+
     try:
-        # In a session of its own git has no terminal, so ssh fails where it would ask a question.
         process = subprocess.Popen(
             ["git", "--no-optional-locks", *arguments],
             cwd=folder,
             env=without_repository_variables() | {"GIT_TERMINAL_PROMPT": "0", **(variables or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=stderr,
-            start_new_session=True,
+            stderr=subprocess.PIPE if stderr is None else stderr,
+            start_new_session=not terminal,
         )
     except (OSError, ValueError) as error:
         raise GitFailed(f"git could not be run in {folder}: {error}. Check that it is installed.") from error
@@ -55,7 +69,9 @@ def git_process(
             yield process
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+                kill = os.kill if terminal else os.killpg
+                with contextlib.suppress(ProcessLookupError):
+                    kill(process.pid, signal.SIGKILL)
 
 
 def run_git(
@@ -64,9 +80,12 @@ def run_git(
     stdin: bytes = b"",
     variables: Mapping[str, str] | None = None,
     timeout_s: float | None = None,
+    terminal: bool = False,
 ) -> bytes:
     """Run git and return its output. Raises GitFailed, whose message holds git's own."""
-    with git_process(folder, *arguments, variables=variables) as process:
+    import subprocess
+
+    with git_process(folder, *arguments, variables=variables, terminal=terminal) as process:
         try:
             output, errors = process.communicate(stdin, timeout_s)
         except subprocess.TimeoutExpired:
@@ -76,12 +95,20 @@ def run_git(
     return output
 
 
-def try_git(folder: AnyPath, *arguments: str, stdin: bytes = b"", timeout_s: float | None = None) -> str | None:
+def try_git(
+    folder: AnyPath,
+    *arguments: str,
+    stdin: bytes = b"",
+    variables: Mapping[str, str] | None = None,
+    timeout_s: float | None = None,
+    terminal: bool = False,
+) -> str | None:
     """Run git and return its output, decoded as file names are, or None if it fails."""
     try:
-        return os.fsdecode(run_git(folder, *arguments, stdin=stdin, timeout_s=timeout_s))
+        output = run_git(folder, *arguments, stdin=stdin, variables=variables, timeout_s=timeout_s, terminal=terminal)
     except GitFailed:
         return None
+    return os.fsdecode(output)
 
 
 def without_repository_variables() -> dict[str, str]:

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from teamgraph_core.workspace.checkout import Checkout, canonical_origin
 
-_MOST_ROOTS = 50
+_MAX_ROOTS = 50
 
 
 class History(NamedTuple):
     """What identifies a repository. Whatever is unknown is empty."""
 
     origin: str = ""
-    """As `canonical_origin` gives it."""
+    """In the form that `canonical_origin` returns."""
     roots: tuple[str, ...] = ()
     """The commits without a parent. A shallow clone does not know them."""
     commit: str = ""
@@ -21,17 +21,17 @@ class History(NamedTuple):
 
 
 def history_of(checkout: Checkout) -> History:
-    """Read it from git. This walks every commit, so callers keep the result."""
+    """Read a repository's history from git. This walks every commit, so callers keep the result."""
     head = checkout.git("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
     # Other remotes are left out: a repository may fetch from the template that it was copied from.
     tips = ["--branches", "--remotes=origin", *filter(None, [head])]
     is_shallow = checkout.git("rev-parse", "--is-shallow-repository") == "true"
     roots = [] if is_shallow else checkout.git("rev-list", "--max-parents=0", *tips, "--").split()
-    return History(canonical_origin(checkout.origin()), tuple(roots[-_MOST_ROOTS:]), head, checkout.folder)
+    return History(canonical_origin(checkout.origin()), tuple(roots[-_MAX_ROOTS:]), head, checkout.folder)
 
 
 def is_same_project(known: History, here: History, *, has_known_commit: bool) -> bool:
-    """Say whether a repository may use a project's id. `has_known_commit`: it holds `known.commit`."""
+    """Return whether a repository may use a project's id. `has_known_commit` says that it holds `known.commit`."""
     if (here.origin and here.origin == known.origin) or set(here.roots) & set(known.roots):
         return True
     if known.folder and not known.roots:

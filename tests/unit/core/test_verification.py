@@ -1,7 +1,7 @@
 import subprocess
 
 from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_core.workspace.trust import Trust
+from teamgraph_core.workspace.verification import Verification
 
 
 def test_a_repository_without_commits_is_checked_again_only_after_its_first(tmp_path, monkeypatch):
@@ -9,8 +9,8 @@ def test_a_repository_without_commits_is_checked_again_only_after_its_first(tmp_
     subprocess.run(["git", "init", "-q", tmp_path / "new"], check=True)
     checkout = find_checkout(tmp_path / "new")
 
-    Trust(checkout).confirm("shop", "http://127.0.0.1:1", commit="")
-    assert Trust(checkout).is_current("shop")
+    Verification(checkout).confirm("shop", "http://127.0.0.1:1", commit="")
+    assert Verification(checkout).is_current("shop")
 
     subprocess.run(["git", "commit", "-qm", "First", "--allow-empty"], cwd=checkout.folder, check=True)
-    assert not Trust(checkout).is_current("shop")
+    assert not Verification(checkout).is_current("shop")

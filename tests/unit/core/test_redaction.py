@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from teamgraph_contracts.operations.knowledge import GivenRule
 from teamgraph_core.redaction import REDACTED, redact
-from tests.core.secret_forms import FORMS, LOOK_ALIKES, filled
+from tests.unit.core.secret_forms import FORMS, LOOK_ALIKES, filled
 
 # Made up, and joined here so that no scanner takes this file for a leak.
 BODY = "Zx81Qw72Er63Ty54Ui45Op36As27Df18Gh09Jk12"

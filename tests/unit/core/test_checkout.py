@@ -5,7 +5,10 @@ from unittest import mock
 
 import pytest
 
+from teamgraph_core.client.credentials import project_id
+from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.project_ids import stated_id
 
 
 @pytest.mark.parametrize(
@@ -22,7 +25,29 @@ from teamgraph_core.workspace.checkout import Checkout, find_checkout
 )
 def test_the_project_id_is_read_however_the_file_states_it(tmp_path, policy):
     (tmp_path / "teamgraph.toml").write_text(policy)
-    assert find_checkout(tmp_path).project_id() == "shop"
+    assert project_id(find_checkout(tmp_path)) == "shop"
+
+
+def test_the_cached_id_follows_the_file(tmp_path):
+    checkout = Checkout(str(tmp_path), None)
+    for project in ("shop", "store"):
+        checkout.policy_file.write_text(f'[project]\nid = "{project}"\n')
+        assert stated_id(checkout) == project
+        with mock.patch("tomllib.loads", side_effect=AssertionError("parsed again")):
+            assert stated_id(checkout) == project
+    checkout.policy_file.unlink()
+    assert stated_id(checkout) == ""
+
+
+def test_a_policy_in_utf16_is_refused_until_a_program_that_decodes_it_has_read_it(tmp_path):
+    checkout = Checkout(str(tmp_path), None)
+    checkout.policy_file.write_text('[project]\nid = "shop"\n', "utf-16")
+    with pytest.raises(Invalid, match="is not UTF-8"):
+        stated_id(checkout)
+
+    assert stated_id(checkout, lambda data: data.decode("utf-16")) == stated_id(checkout) == "shop"
+    checkout.policy_file.write_text('[project]\nid = "shop"\nname = "Shop"\n', "utf-16")
+    assert stated_id(checkout) == "shop"
 
 
 def repository(folder, *commands):
@@ -37,7 +62,7 @@ def test_a_branch_older_than_the_policy_keeps_the_project_after_the_origin_chang
     checkout.policy_file.write_text('[project]\nid = "shop"\n')
     for command in ("add .", "commit -qm Policy", "switch -q old"):
         checkout.git(*command.split())
-    assert not checkout.policy_file.exists() and checkout.project_id() == "shop"
+    assert not checkout.policy_file.exists() and project_id(checkout) == "shop"
 
 
 def test_the_checkout_id_is_the_released_one_and_outlives_a_change_of_host_name(tmp_path, monkeypatch):
@@ -51,7 +76,7 @@ def test_git_is_asked_for_the_branch_of_a_reftable_repository(tmp_path, monkeypa
     """Reftables need git 2.45, so the files are laid out as it leaves them, and a script answers for it."""
     checkout = repository(tmp_path / "shop")
     (checkout.root / ".git/HEAD").write_text("ref: refs/heads/.invalid\n")
-    (tmp_path / "git").write_text('#!/bin/sh\n[ "$1" = symbolic-ref ] && echo refs/heads/fix/tax\n')
+    (tmp_path / "git").write_text('#!/bin/sh\n[ "$2" = symbolic-ref ] && echo refs/heads/fix/tax\n')
     (tmp_path / "git").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     assert checkout.branch == "fix/tax"
@@ -59,7 +84,7 @@ def test_git_is_asked_for_the_branch_of_a_reftable_repository(tmp_path, monkeypa
 
 def test_an_inherited_git_dir_does_not_lend_its_identity(tmp_path, monkeypatch):
     shop, blog = (repository(tmp_path / name, f"remote add origin host:acme/{name}") for name in ("shop", "blog"))
-    expected = blog.project_id()
+    expected = project_id(blog)
     monkeypatch.setenv("GIT_DIR", shop.git_folder)
     assert find_checkout(blog.folder) == blog
-    assert (blog.project_name(), blog.project_id()) == ("blog", expected)
+    assert (blog.project_name(), project_id(blog)) == ("blog", expected)

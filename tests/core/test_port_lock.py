@@ -6,8 +6,8 @@ import pytest
 
 from teamgraph_core.client.autostart import LocalStack
 from teamgraph_core.client.http import Client, Unreachable
+from teamgraph_core.client.port_lock import hold_port_lock, is_local_gateway_down, release_url
 from teamgraph_core.local.locks import locked
-from teamgraph_core.local.machine import announce_listening, give_up_url, is_vacated
 
 URL = "http://127.0.0.1:1"
 
@@ -32,17 +32,17 @@ def test_another_program_on_the_port_is_sent_nothing(stack):
 
 def test_a_released_stack_is_known_by_its_supervisor_and_a_later_one_by_its_gateway(stack):
     with locked(stack.lock, 0):
-        assert is_vacated(URL)
+        assert is_local_gateway_down(URL)
         stack.publish({"ready": True})
-        assert not is_vacated(URL)
-        with announce_listening(URL):
-            assert not is_vacated(URL)
-        assert is_vacated(URL)
+        assert not is_local_gateway_down(URL)
+        with hold_port_lock(URL):
+            assert not is_local_gateway_down(URL)
+        assert is_local_gateway_down(URL)
 
 
 def test_joining_another_deployment_at_the_url_ends_the_check(stack):
-    with announce_listening(URL):
-        give_up_url(URL)
-    assert is_vacated(URL)
-    give_up_url(URL)
-    assert not is_vacated(URL)
+    with hold_port_lock(URL):
+        release_url(URL)
+    assert is_local_gateway_down(URL)
+    release_url(URL)
+    assert not is_local_gateway_down(URL)

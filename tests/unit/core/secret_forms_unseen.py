@@ -1,11 +1,11 @@
 """A second model-written batch, made after the rules were tuned. Do not tune on it: write a new one.
 
-`python -m tests.core.secret_forms_unseen` prints the rates of both batches, and what was misjudged.
+`python -m tests.unit.core.secret_forms_unseen` prints the rates of both batches, and what was misjudged.
 """
 
 from teamgraph_core.redaction import redact
-from tests.core import secret_forms
-from tests.core.secret_forms import filled, rows
+from tests.unit.core import secret_forms
+from tests.unit.core.secret_forms import filled, rows
 
 FORMS = rows(r"""
 settings.DATABASES['default']['PASSWORD'] = '<P>'
