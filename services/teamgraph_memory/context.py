@@ -1,4 +1,4 @@
-"""What every feature of the memory service works with."""
+"""The memory service's dependencies. Only a feature's `handlers.py` imports this, and passes on what is needed."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from teamgraph_embeddings.port import Embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.throttle import Throttle
-from teamgraph_memory.knowledge.library import Library
+from teamgraph_memory.knowledge.model.repository import KnowledgeRepository
 from teamgraph_memory.search.engine import SearchEngine
 from teamgraph_memory.search.presenter import Presenter
 from teamgraph_memory.search.recall import Recaller
@@ -28,6 +28,6 @@ class Memory:
     search: SearchEngine
     presenter: Presenter
     recall: Recaller
-    library: Library
-    unreviewed: asyncio.Queue[tuple[Call, Propose]] = field(default_factory=lambda: asyncio.Queue(maxsize=32))
+    knowledge: KnowledgeRepository
+    review_queue: asyncio.Queue[tuple[Call, Propose]] = field(default_factory=lambda: asyncio.Queue(maxsize=32))
     """Sessions that wait for a model to look for unsaved knowledge."""

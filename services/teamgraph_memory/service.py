@@ -11,7 +11,7 @@ from teamgraph_memory.index.announcing import announcing
 from teamgraph_memory.index.documents import Models
 from teamgraph_memory.index.indexes import open_indexes
 from teamgraph_memory.index.throttle import Throttle
-from teamgraph_memory.knowledge.library import Library
+from teamgraph_memory.knowledge.model.repository import KnowledgeRepository
 from teamgraph_memory.search.engine import SearchEngine
 from teamgraph_memory.search.model import load_model
 from teamgraph_memory.search.presenter import Presenter
@@ -41,5 +41,5 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
             search,
             presenter,
             Recaller(search, presenter, throttle, runtime.bus),
-            Library(store),
+            KnowledgeRepository(store),
         )

@@ -1,4 +1,4 @@
-"""Reading a partition while it is written to.
+"""Reads a consistent copy of a partition while it is being written to.
 
 The export follows the change feed from its start, so a node that changes meanwhile comes again, and the later record
 holds. It ends with a page of which nothing changed while it was read. The records then are the partition at one
@@ -12,25 +12,25 @@ from teamgraph_contracts.archive import Embedding, Entity, Link, Page
 from teamgraph_contracts.models import Model
 from teamgraph_memory.store.port import Cursor, GraphStore
 
-_NODES_A_STEP = 200
+_BATCH_SIZE = 200
 
 
 class Position(Model):
     start: Cursor | None = None
     end: Cursor | None = None
-    """When one stretch of the feed fills several pages: where it ends."""
+    """The end of the feed's range, when that range fills several pages."""
     after: str = ""
-    """And the last id that was read of it."""
+    """The last id that was read of that range."""
 
 
 async def read_page(store: GraphStore, partition: str, position: Position) -> tuple[Page, Position | None]:
-    """The next records, and where to go on, if anywhere. Raises CursorExpired."""
+    """Return the next records, and the position after them unless they are the last. Raises CursorExpired."""
     changes = await store.changes(partition, position.start)
     end = position.end or changes.cursor
     ids = sorted(id for id in {*changes.changed, *changes.deleted} if id > position.after)
     page, after = Page(), position.after
-    for first in range(0, len(ids), _NODES_A_STEP):
-        for entity in await _entities(store, ids[first : first + _NODES_A_STEP]):
+    for first in range(0, len(ids), _BATCH_SIZE):
+        for entity in await _entities(store, ids[first : first + _BATCH_SIZE]):
             if page.is_full:
                 return page, Position(start=position.start, end=end, after=after)
             page.add(entity.to_json())

@@ -1,12 +1,10 @@
-"""Export, import and erase partitions."""
+"""The operations that export and import partitions."""
 
 from teamgraph_contracts.archive import Entity, Page, Section
 from teamgraph_contracts.models import Empty, NoArguments
-from teamgraph_contracts.operations.backup import GRAPH, BackupRead, Erase, Records, RestoreWrite, Sections
-from teamgraph_contracts.operations.search import COMMITTED, Committed
+from teamgraph_contracts.operations.backup import GRAPH, BackupRead, Records, RestoreWrite, Sections
 from teamgraph_core.errors import Conflict
 from teamgraph_memory.backup.export import Position, read_page
-from teamgraph_memory.backup.knowledge import forget_knowledge
 from teamgraph_memory.context import Memory
 from teamgraph_memory.store.port import Commit, CursorExpired, Edge, Node, Vector
 from teamgraph_runtime.routes import Call, Routes
@@ -43,14 +41,4 @@ async def load(memory: Memory, call: Call, request: RestoreWrite) -> Empty:
             vectors=[Vector(each.id, v.model, v.digest, v.values) for each in entities if (v := each.vector)],
         )
     )
-    return Empty()
-
-
-@routes.handle(GRAPH.erase)
-async def erase(memory: Memory, call: Call, request: Erase) -> Empty:
-    if request.project:
-        await forget_knowledge(memory, call, request.project)
-    for partition in [request.project] if request.project else await memory.store.partitions():
-        await memory.store.drop(partition)
-        await memory.runtime.bus.announce(COMMITTED, Committed(partition=partition))
     return Empty()

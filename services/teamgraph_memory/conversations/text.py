@@ -1,4 +1,4 @@
-"""What of a turn is kept, and how a long one is cut."""
+"""Cleans a turn's text, and splits a long one into windows."""
 
 import re
 
@@ -12,8 +12,8 @@ _TAG = re.compile(rf"{_OPEN}(/?)teamgraph-context\b[^<>\n]{{0,200}}?{_CLOSE}", r
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\S{1,40}")
 
 
-def without_recalled(text: str) -> str:
-    """The text apart from the blocks that our hooks injected, which must never be stored as new memory."""
+def strip_injected(text: str) -> str:
+    """Remove the blocks that our hooks injected, which must never be stored as new memory."""
     kept, resume = [], 0
     opening: re.Match[str] | None = None
     for tag in _TAG.finditer(text):
@@ -31,7 +31,7 @@ def without_recalled(text: str) -> str:
 
 
 def windows(text: str) -> list[str]:
-    """Overlapping runs of words, with their spacing as it was."""
+    """Split a text into overlapping runs of words, keeping their spacing."""
     spans = [word.span() for word in _WORD.finditer(text)]
     starts = range(0, max(len(spans) - OVERLAP_WORDS, 1), WINDOW_WORDS - OVERLAP_WORDS) if spans else ()
     return [text[spans[start][0] : spans[min(start + WINDOW_WORDS, len(spans)) - 1][1]] for start in starts]

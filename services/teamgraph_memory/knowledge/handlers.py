@@ -1,65 +1,274 @@
-"""Which function answers which operation."""
+"""The knowledge operations. A handler fetches what a function of the folders below needs, and calls it."""
 
-from teamgraph_contracts.operations import (
-    enforcement,
-    knowledge,
-    knowledge_guarding,
-    knowledge_import,
-    knowledge_reports,
-    rules,
-)
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations import enforcement, knowledge_import, rules
+from teamgraph_contracts.operations import knowledge as api
+from teamgraph_contracts.operations import knowledge_guarding as guarding
+from teamgraph_contracts.operations import knowledge_reports as reports
+from teamgraph_contracts.operations.projects import Project
+from teamgraph_contracts.policy.lanes import SHARED
+from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_memory.context import Memory
-from teamgraph_memory.knowledge import (
-    briefing,
-    capture,
-    feedback,
-    gate,
-    health,
-    importing,
-    lint,
-    oversight,
-    products,
-    proposals,
-    query,
-    safety_net,
-    selection,
-    violations,
-)
-from teamgraph_runtime.routes import Routes
+from teamgraph_memory.knowledge.capture import decisions, extraction, feedback, importing, model_review, proposals
+from teamgraph_memory.knowledge.enforcement import administration, briefing, checks, gate, preview, selection
+from teamgraph_memory.knowledge.model.citations import project_view, stale_citations
+from teamgraph_memory.knowledge.model.records import Entry, Proposal, Rule
+from teamgraph_memory.knowledge.model.scope import Origin
+from teamgraph_memory.knowledge.model.similarity import rule_cosines
+from teamgraph_memory.knowledge.reports import health, lint, products, query, violations
+from teamgraph_runtime.routes import Call, Routes
 
+log = logging.getLogger(__name__)
 routes = Routes[Memory]()
 
-routes.handle(knowledge.KNOWLEDGE_DECIDE)(capture.decide)
-routes.handle(knowledge.KNOWLEDGE_CONSTRAINT)(capture.constrain)
-routes.handle(knowledge.KNOWLEDGE_RULE)(feedback.state_rule)
-routes.handle(knowledge.KNOWLEDGE_INGEST)(feedback.ingest)
-routes.handle(knowledge.KNOWLEDGE_RELATE)(products.relate)
-routes.handle(knowledge.KNOWLEDGE_QUERY)(query.query)
-routes.handle(knowledge_guarding.KNOWLEDGE_GUARD)(selection.guard)
-routes.handle(knowledge_guarding.KNOWLEDGE_REVIEW)(selection.review)
-routes.handle(knowledge_guarding.KNOWLEDGE_VIOLATIONS)(violations.violations)
-routes.handle(knowledge_guarding.KNOWLEDGE_TRACE)(violations.trace)
-routes.handle(knowledge_reports.KNOWLEDGE_IMPACT)(products.impact)
-routes.handle(knowledge_reports.KNOWLEDGE_LINT)(lint.lint)
-routes.handle(knowledge_reports.KNOWLEDGE_HEALTH)(health.health)
+# Capture
 
-routes.handle(enforcement.KNOWLEDGE_BRIEFING)(briefing.at_start)
-routes.handle(enforcement.KNOWLEDGE_AT_PATHS)(briefing.at_paths)
-routes.handle(enforcement.KNOWLEDGE_CHECK)(gate.check)
-routes.handle(enforcement.KNOWLEDGE_GATE)(gate.gate)
-routes.handle(enforcement.KNOWLEDGE_PROPOSE)(safety_net.propose)
-routes.handle(enforcement.KNOWLEDGE_VERDICT)(capture.record_verdict)
 
-routes.handle(rules.RULE_LIST)(health.list_rules)
-routes.handle(rules.RULE_EDIT)(oversight.edit)
-routes.handle(rules.RULE_RETIRE)(oversight.retire)
-routes.handle(rules.RULE_DEESCALATE)(oversight.deescalate)
-routes.handle(rules.RULE_WAIVE)(oversight.waive)
-routes.handle(rules.VIOLATION_RESOLVE)(oversight.resolve)
-routes.handle(rules.VIOLATION_HISTORY)(violations.history)
-routes.handle(rules.PROPOSAL_LIST)(proposals.list_open)
-routes.handle(rules.PROPOSAL_SETTLE)(proposals.settle)
-routes.handle(rules.PRODUCT_MAP)(products.product_map)
-routes.handle(knowledge_import.KNOWLEDGE_IMPORT)(importing.import_records)
+@routes.handle(api.KNOWLEDGE_DECIDE)
+async def record_decision(memory: Memory, call: Call, request: api.Decide) -> api.Stored:
+    origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
+    return await memory.knowledge.write(call, lambda uow: decisions.record_decision(uow, origin, code, request))
 
-routes.background(safety_net.review_with_model)
+
+@routes.handle(api.KNOWLEDGE_CONSTRAINT)
+async def record_constraint(memory: Memory, call: Call, request: api.Constrain) -> api.Stored:
+    origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
+    return await memory.knowledge.write(call, lambda uow: decisions.record_constraint(uow, origin, code, request))
+
+
+@routes.handle(enforcement.KNOWLEDGE_VERDICT)
+async def record_verdict(memory: Memory, call: Call, request: enforcement.Verdict) -> api.Stored:
+    origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
+    return await memory.knowledge.write(call, lambda uow: decisions.record_verdict(uow, origin, code, request))
+
+
+@routes.handle(api.KNOWLEDGE_RULE)
+async def record_business_rule(memory: Memory, call: Call, request: api.StateRule) -> api.Stored:
+    origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
+    return await memory.knowledge.write(call, lambda uow: feedback.record_business_rule(uow, origin, code, request))
+
+
+@routes.handle(api.KNOWLEDGE_INGEST)
+async def record_feedback(memory: Memory, call: Call, request: api.Ingest) -> api.Ingested:
+    for rule in request.rules:
+        checks.validate_check(rule.paths, rule.forbid, rule.require)
+    origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
+    cosines = {
+        rule.title: await rule_cosines(memory.search, rule.title, feedback.NEAREST_RULES) for rule in request.rules
+    }
+    reply = await memory.knowledge.write(
+        call, lambda uow: feedback.record_feedback(uow, origin, code, request, cosines)
+    )
+    if any(rule.paths or rule.forbid or rule.require for rule in request.rules):
+        return reply.replace(previews=await _previews(memory, call, reply.rule_ids) or None)
+    return reply
+
+
+@routes.handle(api.KNOWLEDGE_RELATE)
+async def relate_products(memory: Memory, call: Call, request: api.Relate) -> api.Related:
+    stored = await memory.knowledge.product_edges(await memory.knowledge.read())
+    return await memory.knowledge.write(call, lambda uow: decisions.relate_products(uow, request, stored))
+
+
+@routes.handle(knowledge_import.KNOWLEDGE_IMPORT)
+async def import_records(memory: Memory, call: Call, request: knowledge_import.Import) -> knowledge_import.Imported:
+    stored = await memory.knowledge.product_edges(await memory.knowledge.read())
+    return await memory.knowledge.write(call, lambda uow: importing.import_records(uow, request, stored))
+
+
+@routes.handle(enforcement.KNOWLEDGE_PROPOSE)
+async def propose(memory: Memory, call: Call, request: enforcement.Propose) -> enforcement.Proposed:
+    project, reply = await _project(memory, call), enforcement.Proposed(ids=[])
+    # Every person can read a proposal, so none is drawn from a conversation that is kept to a lane.
+    is_shared = call.caller.default_lane == SHARED
+    turns = await asyncio.to_thread(extraction.original_turns, request.turns) if is_shared else []
+    if found := [*request.proposals, *await asyncio.to_thread(extraction.extract_proposals, turns)]:
+        reply = await memory.knowledge.write(call, lambda uow: proposals.propose(uow, project, request.session, found))
+    if turns:
+        with suppress(asyncio.QueueFull):
+            memory.review_queue.put_nowait((call, request.replace(turns=turns)))
+    return reply
+
+
+@routes.background
+async def review_sessions(memory: Memory) -> None:
+    while True:
+        call, request = await memory.review_queue.get()
+        try:
+            await model_review.review_session(memory.knowledge, memory.store, memory.runtime, call, request)
+        except TeamgraphError as error:
+            log.warning("No model reviewed session %s: %s", request.session, error)
+
+
+@routes.handle(rules.PROPOSAL_LIST)
+async def list_proposals(memory: Memory, call: Call, request: rules.ProposalList) -> rules.Proposals:
+    return proposals.list_open(await memory.knowledge.read(), call.caller.project, request)
+
+
+@routes.handle(rules.PROPOSAL_SETTLE)
+async def settle_proposal(memory: Memory, call: Call, request: rules.Settle) -> rules.Changed:
+    knowledge, caller = await memory.knowledge.read(), call.caller
+    if isinstance(entry := knowledge.records.get(request.id), Entry):
+        if not request.confirm:
+            raise Invalid(f"{entry.id} is a {entry.kind}, not a proposal. To end it, retire it.")
+        code = await project_view(memory.code, caller, entry.cited_project or entry.project or caller.project)
+        return await memory.knowledge.write(call, lambda uow: proposals.reconfirm_entry(uow, code, request.id))
+    project_id = knowledge.get(Proposal, request.id).project
+    if not request.confirm:
+        return await memory.knowledge.write(call, lambda uow: proposals.drop(uow, request.id))
+    origin, code = await _origin(memory, project_id), await project_view(memory.code, caller, project_id)
+    return await memory.knowledge.write(call, lambda uow: proposals.confirm(uow, origin, code, request.id))
+
+
+# Enforcement
+
+
+@routes.handle(enforcement.KNOWLEDGE_BRIEFING)
+async def brief_at_start(memory: Memory, call: Call, request: enforcement.BriefingCall) -> enforcement.Briefing:
+    knowledge, project = await memory.knowledge.read(), await _project(memory, call)
+    return await briefing.at_start(knowledge, project, memory.code, call.caller, request)
+
+
+@routes.handle(enforcement.KNOWLEDGE_AT_PATHS)
+async def brief_at_paths(memory: Memory, call: Call, request: enforcement.AtPaths) -> enforcement.Briefing:
+    knowledge, project = await memory.knowledge.read(), await _project(memory, call)
+    return await briefing.at_paths(knowledge, project, memory.code, call.caller, request)
+
+
+@routes.handle(guarding.KNOWLEDGE_GUARD)
+async def guard(memory: Memory, call: Call, request: guarding.Guard) -> guarding.Guarded:
+    origin = Origin(await _project(memory, call), await _all_projects(memory) if request.products else [])
+    return await selection.guard(await memory.knowledge.read(), origin, memory.search, request)
+
+
+@routes.handle(guarding.KNOWLEDGE_REVIEW)
+async def review(memory: Memory, call: Call, request: guarding.Review) -> guarding.Reviewed:
+    origin = Origin(await _project(memory, call), await _all_projects(memory) if request.products else [])
+    return await selection.review(await memory.knowledge.read(), origin, memory.search, request)
+
+
+@routes.handle(enforcement.KNOWLEDGE_CHECK)
+async def check_edit(memory: Memory, call: Call, request: enforcement.Check) -> enforcement.Checked:
+    checker = gate.ChangeChecker(await memory.knowledge.read(), await _project(memory, call), call.caller.branch)
+    return await asyncio.to_thread(checker.check_edit, request)
+
+
+@routes.handle(enforcement.KNOWLEDGE_GATE)
+async def check_merge(memory: Memory, call: Call, request: enforcement.Gate) -> enforcement.Gated:
+    branch = request.branch or call.caller.branch
+    checker = gate.ChangeChecker(await memory.knowledge.read(), await _project(memory, call), branch)
+    verdict = await asyncio.to_thread(checker.check_merge, request)
+    if request.draft or not (verdict.findings or verdict.addressed):
+        return verdict
+    return await memory.knowledge.write(call, lambda uow: checker.record(uow, verdict, request.commits))
+
+
+@routes.handle(rules.RULE_EDIT)
+async def edit_rule(memory: Memory, call: Call, request: rules.RuleEdit) -> rules.Changed:
+    reply = await memory.knowledge.write(call, lambda uow: administration.edit(uow, request))
+    edits_check = (request.paths, request.forbid, request.require) != (None, None, None)
+    if call.caller.project and edits_check and (previews := await _previews(memory, call, [request.id])):
+        return reply.replace(preview=previews[0])
+    return reply
+
+
+@routes.handle(rules.RULE_RETIRE)
+async def retire_rule(memory: Memory, call: Call, request: rules.Reasoned) -> rules.Changed:
+    return await memory.knowledge.write(call, lambda uow: administration.retire(uow, request))
+
+
+@routes.handle(rules.RULE_DEESCALATE)
+async def deescalate_rule(memory: Memory, call: Call, request: rules.DeEscalate) -> rules.Changed:
+    return await memory.knowledge.write(call, lambda uow: administration.deescalate(uow, request))
+
+
+@routes.handle(rules.RULE_WAIVE)
+async def waive_rule(memory: Memory, call: Call, request: rules.Waive) -> rules.Changed:
+    project = await _project(memory, call)
+    return await memory.knowledge.write(call, lambda uow: administration.waive(uow, project, request))
+
+
+@routes.handle(rules.VIOLATION_RESOLVE)
+async def resolve_violation(memory: Memory, call: Call, request: rules.Reasoned) -> rules.Changed:
+    return await memory.knowledge.write(call, lambda uow: administration.resolve(uow, request))
+
+
+# Reports
+
+
+@routes.handle(api.KNOWLEDGE_QUERY)
+async def search_knowledge(memory: Memory, call: Call, request: api.KnowledgeQuery) -> api.Results:
+    knowledge, projects = await memory.knowledge.read(), await _all_projects(memory) if request.product else []
+    return await query.query(knowledge, projects, memory.search, memory.code, call.caller, request)
+
+
+@routes.handle(guarding.KNOWLEDGE_VIOLATIONS)
+async def record_or_find(memory: Memory, call: Call, request: guarding.ViolationsCall) -> guarding.ViolationsReply:
+    project = await _project(memory, call)
+    if request.action == "record":
+        return await memory.knowledge.write(call, lambda uow: violations.record(uow, project, request))
+    return violations.find(await memory.knowledge.read(), project, request)
+
+
+@routes.handle(guarding.KNOWLEDGE_TRACE)
+async def trace_rule(memory: Memory, call: Call, request: guarding.Trace) -> guarding.Traced:
+    return violations.trace(await memory.knowledge.read(), request.rule_id)
+
+
+@routes.handle(rules.VIOLATION_HISTORY)
+async def violation_history(memory: Memory, call: Call, request: rules.ViolationHistory) -> rules.Timeline:
+    project = await _project(memory, call) if call.caller.project and not request.everywhere else None
+    return violations.timeline(await memory.knowledge.read(), project, request.days)
+
+
+@routes.handle(rules.RULE_LIST)
+async def list_rules(memory: Memory, call: Call, request: rules.RuleList) -> rules.Rules:
+    project = await _project(memory, call) if call.caller.project and not request.everywhere else None
+    return health.list_rules(await memory.knowledge.read(), project, request)
+
+
+@routes.handle(reports.KNOWLEDGE_HEALTH)
+async def report_health(memory: Memory, call: Call, request: reports.HealthCall) -> reports.Health:
+    return await health.health(memory.knowledge, await _project(memory, call), request)
+
+
+@routes.handle(reports.KNOWLEDGE_IMPACT)
+async def report_impact(memory: Memory, call: Call, request: reports.Impact) -> reports.Impacted:
+    return await products.impact(memory.knowledge, await _all_projects(memory), memory.search, request)
+
+
+@routes.handle(rules.PRODUCT_MAP)
+async def map_products(memory: Memory, call: Call, request: NoArguments) -> rules.ProductMap:
+    return await products.product_map(memory.knowledge, await _all_projects(memory))
+
+
+@routes.handle(reports.KNOWLEDGE_LINT)
+async def lint_knowledge(memory: Memory, call: Call, request: reports.Lint) -> reports.Linted:
+    knowledge, projects = await memory.knowledge.read(), await _all_projects(memory)
+    stale = await stale_citations(memory.code, call.caller, knowledge.active_entries())
+    report = await asyncio.to_thread(lint.lint, knowledge, projects, stale)
+    if request.fix:
+        return await memory.knowledge.write(call, lambda uow: report.replace(fixed=lint.mark_stale(uow)))
+    return report
+
+
+async def _project(memory: Memory, call: Call) -> Project:
+    return await memory.runtime.directory.project(call.caller.project)
+
+
+async def _all_projects(memory: Memory) -> list[Project]:
+    return list((await memory.runtime.directory.projects.items()).values())
+
+
+async def _origin(memory: Memory, project_id: str) -> Origin:
+    return Origin(await memory.runtime.directory.project(project_id), await _all_projects(memory))
+
+
+async def _previews(memory: Memory, call: Call, rule_ids: Sequence[str]) -> list[api.Preview]:
+    knowledge, code = await memory.knowledge.read(), await memory.code.view(call.caller)
+    return await preview.preview_rules(memory.store, code, call.caller, [knowledge.get(Rule, id) for id in rule_ids])

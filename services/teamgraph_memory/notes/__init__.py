@@ -1,1 +1,1 @@
-"""The second brain: notes, links, validity and the journal."""
+"""Notes: their links, their validity and the journal."""

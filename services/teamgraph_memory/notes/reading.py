@@ -1,4 +1,4 @@
-"""Finding a note, and showing an entry with the links that its reader may see."""
+"""Finds a note, and shows an entry with the links that its reader may see."""
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
@@ -9,7 +9,7 @@ from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_memory.code.citations import changed_sources
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.index.documents import is_searchable
-from teamgraph_memory.notes.topics import LINKS_TO, TITLED, TOPIC, WIKILINK, title_key, topic
+from teamgraph_memory.notes.topics import LINKS_TO, TITLED, TOPIC, WIKILINK, title_key, topic_node
 from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.hits import hit
 from teamgraph_memory.store.port import GraphStore, Node
@@ -17,14 +17,14 @@ from teamgraph_memory.store.port import GraphStore, Node
 NOTE = "Note"
 JOURNAL = "journal"
 
-_MOST_BACKLINKS = 100
-_JOURNAL_CHARACTERS = 40_000
-_PREVIEW_CHARACTERS = 60
-_OWN_FIELDS = ("journal", "valid_from", "valid_until", "supersedes", "cites")
+_MAX_BACKLINKS = 100
+_MAX_JOURNAL_CHARS = 40_000
+_PREVIEW_CHARS = 60
+_NOTE_FIELDS = ("journal", "valid_from", "valid_until", "supersedes", "cites", "lane")
 
 
 async def find_entry(store: GraphStore, caller: Caller, reference: str) -> Node:
-    """By id, or a note by title. Raises NotFound, also for what the caller may not see, or Invalid."""
+    """Find an entry by id, or a note by title. Raises Invalid, or NotFound also for what the caller may not see."""
     node = (await store.get([reference])).get(reference)
     if node and is_searchable(node) and is_visible(node, caller):
         return node
@@ -40,14 +40,14 @@ async def find_entry(store: GraphStore, caller: Caller, reference: str) -> Node:
     return current[0]
 
 
-def entry(node: Node, code: CodeView) -> Entry:
+def to_entry(node: Node, code: CodeView) -> Entry:
     shown = hit(node, 0, datetime.now(UTC)).model_dump(include=set(Entry.model_fields))
-    own = {name: node.props.get(name) for name in _OWN_FIELDS} | {"lane": node.props.get("lane")}
+    own = {name: node.props.get(name) for name in _NOTE_FIELDS}
     return Entry(**shown | own | {"stale": "; ".join(changed_sources(code, node.props)) or None})
 
 
 async def links(store: GraphStore, caller: Caller, notes: Sequence[Node]) -> dict[str, list[Link]]:
-    """What each note links to."""
+    """Return each note's links, by its id."""
     edges = await store.edges([note.id for note in notes], "out", [LINKS_TO])
     targets = await store.get([edge.target for edge in edges])
     titles = await store.edges([id for id, node in targets.items() if node.label == TOPIC], "in", [TITLED])
@@ -67,15 +67,15 @@ async def links(store: GraphStore, caller: Caller, notes: Sequence[Node]) -> dic
 async def backlinks(store: GraphStore, caller: Caller, node: Node) -> list[Link]:
     ends = [node.id]
     if node.label == NOTE and "title" in node.props:
-        ends.append(topic(caller.project, node.props["title"]).id)
+        ends.append(topic_node(caller.project, node.props["title"]).id)
     edges = await store.edges(ends, "in", [LINKS_TO])
     sources = await _visible(store, caller, [edge.source for edge in edges])
     shown = [_link(sources[edge.source], edge.props.get("label", WIKILINK)) for edge in edges if edge.source in sources]
-    return shown[:_MOST_BACKLINKS]
+    return shown[:_MAX_BACKLINKS]
 
 
 async def journal_page(store: GraphStore, caller: Caller, day: str) -> Entry:
-    """One day's entries as a single text. Raises Invalid."""
+    """Return one day's journal entries as a single text. Raises Invalid."""
     try:
         day = date.fromisoformat(day).isoformat() if day else datetime.now(UTC).date().isoformat()
     except ValueError:
@@ -86,8 +86,8 @@ async def journal_page(store: GraphStore, caller: Caller, day: str) -> Entry:
         f"- {note.props['time'][11:16]} {note.props['author']} ({note.id}): {note.props['text']}"
         for note in sorted(notes, key=lambda note: note.props["time"])
     )
-    if len(text) > _JOURNAL_CHARACTERS:
-        text = f"(Earlier entries are left out: search with the tag {JOURNAL}.)\n…{text[-_JOURNAL_CHARACTERS:]}"
+    if len(text) > _MAX_JOURNAL_CHARS:
+        text = f"(Earlier entries are left out: search with the tag {JOURNAL}.)\n…{text[-_MAX_JOURNAL_CHARS:]}"
     return Entry(id=page, kind="note", title=day, journal=day, text=text or "The journal has no entry on this day.")
 
 
@@ -96,5 +96,5 @@ async def _visible(store: GraphStore, caller: Caller, ids: Sequence[str]) -> dic
 
 
 def _link(node: Node, label: str) -> Link:
-    title = node.props.get("title") or node.props.get("path") or node.props["text"][:_PREVIEW_CHARACTERS]
+    title = node.props.get("title") or node.props.get("path") or node.props["text"][:_PREVIEW_CHARS]
     return Link(id=node.id, title=title, label=label)

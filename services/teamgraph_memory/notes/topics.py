@@ -12,14 +12,14 @@ TITLED = "TITLED"
 LINKS_TO = "LINKS_TO"
 WIKILINK = "wikilink"
 
-_MOST_WIKILINKS = 200
+_MAX_WIKILINKS = 200
 
 
 def title_key(title: str) -> str:
     return re.sub(r"\s+", " ", unicodedata.normalize("NFKC", title)).strip().casefold()[:500]
 
 
-def topic(project: str, title: str) -> Node:
+def topic_node(project: str, title: str) -> Node:
     return Node(f"topic-{digest(f'{project}/{title_key(title)}')[:20]}", TOPIC, {"name": title_key(title)})
 
 
@@ -28,9 +28,9 @@ def is_topic(node_id: str) -> bool:
 
 
 def topic_links(project: str, note: Node) -> tuple[list[Node], list[Edge]]:
-    """The topics that a note names or is titled with, and its edges to them."""
-    named = [(LINKS_TO, title) for title in wikilinks(note.props["text"])[:_MOST_WIKILINKS]]
+    """Return the topics of a note's wikilinks and title, and its edges to them."""
+    named = [(LINKS_TO, title) for title in wikilinks(note.props["text"])[:_MAX_WIKILINKS]]
     if title := note.props.get("title"):
         named.append((TITLED, title))
-    topics = [topic(project, title) for _, title in named]
+    topics = [topic_node(project, title) for _, title in named]
     return topics, [Edge(note.id, kind, node.id) for (kind, _), node in zip(named, topics, strict=True)]

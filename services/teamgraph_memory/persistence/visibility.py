@@ -1,4 +1,4 @@
-"""Whether a caller may see a node that was reached by id or by an edge. Search applies the same bounds to its index."""
+"""Decides whether a caller may see a node reached by id or by an edge. Search applies the same rules to its index."""
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_core.paths import selected

@@ -1,34 +1,36 @@
-"""Retention of what sessions read, edited and ran. What was said in them stays."""
+"""Expires what idle sessions read, edited and ran. Their turns stay."""
 
 from dataclasses import replace
 
+from teamgraph_memory.activity.recording import ACTIVITY_EDGES
 from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.store.port import Commit, Node
-from teamgraph_memory.upkeep.visit import Visit, versions
+from teamgraph_memory.upkeep.chore import ChoreRun, versions
 
-_SESSIONS_A_PAGE = 25
+_SESSIONS_PER_PAGE = 25
 
 
-async def expire(visit: Visit) -> None:
-    store, since = visit.store, visit.request.active_since.timestamp()
-    page = await visit.nodes("Session", size=_SESSIONS_A_PAGE)
+async def expire(run: ChoreRun) -> None:
+    store, since = run.store, run.request.active_since.timestamp()
+    page = await run.read_page("Session", size=_SESSIONS_PER_PAGE)
     idle = {session.id: session for session in page if seconds(session.props.get("active"), since) < since}
     if not idle:
         return
-    uses = await store.edges(list(idle), "out", ("READ", "EDITED", "RAN"))
+    uses = await store.edges(list(idle), "out", ACTIVITY_EDGES)
     ran = await store.get([use.target for use in uses if use.type == "RAN"])
     still_run = {edge.target for edge in await store.edges(list(ran), "in", ("RAN",)) if edge.source not in idle}
     commands = [command for command in ran.values() if command.id not in still_run]
     change = Commit(
-        visit.project,
+        run.project,
         nodes=[_without_activity(session) for session in idle.values() if "last_turn" in session.props],
         delete_nodes=[node.id for node in (*idle.values(), *commands) if "last_turn" not in node.props],
         delete_edges=uses,
         expect=versions([*idle.values(), *commands]),
     )
-    if await visit.commit(change):
-        visit.expired["activity_records"] += len(uses)
+    if await run.try_commit(change):
+        run.expired["activity_records"] += len(uses)
 
 
 def _without_activity(session: Node) -> Node:
+    # A stored session may hold `activity_keys`, the keys of its latest calls.
     return replace(session, props={**session.props, "active": None, "activity_keys": None})

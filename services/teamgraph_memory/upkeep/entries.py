@@ -1,4 +1,4 @@
-"""Repairs to what people and agents wrote: the lane it lies in, and the edges to where it came from."""
+"""Repairs the lanes and the provenance edges of what people and agents wrote."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,47 +10,45 @@ from teamgraph_memory.notes.reading import NOTE
 from teamgraph_memory.notes.topics import TOPIC, topic_links
 from teamgraph_memory.persistence.sessions import Session, agent_node
 from teamgraph_memory.store.port import Commit, Edge, Node
-from teamgraph_memory.upkeep.visit import Visit, versions
+from teamgraph_memory.upkeep.chore import ChoreRun, versions
 
-_ENTRIES_A_PAGE = 100
+_ENTRIES_PER_PAGE = 100
 
 
-async def repair(visit: Visit) -> None:
-    page = await visit.nodes("Session", "Turn", NOTE, "Investigation", size=_ENTRIES_A_PAGE)
-    scoped = [replace(node, props={**node.props, "lane": _lane(visit, node)}) for node in page]
+async def repair(run: ChoreRun) -> None:
+    page = await run.read_page("Session", "Turn", NOTE, "Investigation", size=_ENTRIES_PER_PAGE)
+    scoped = [replace(node, props={**node.props, "lane": _lane(run, node)}) for node in page]
     moved = [node for node, before in zip(scoped, page, strict=True) if node != before]
-    origins = [origin for node in scoped for origin in _origins(visit.project, node)]
-    sources = {origin.id: origin for origin in origins if isinstance(origin, Node)}
-    stored = await visit.store.get(list(sources))
+    implied = [each for node in scoped for each in _provenance(run.project, node)]
+    sources = {each.id: each for each in implied if isinstance(each, Node)}
+    stored = await run.store.get(list(sources))
     created = [node for node in sources.values() if node.id not in stored]
-    edges = await visit.missing([origin for origin in origins if isinstance(origin, Edge)], created)
-    if await visit.commit(Commit(visit.project, [*moved, *created], edges, expect=versions([*page, *created]))):
-        visit.changed.update(scopes_repaired=len(moved), origins_restored=len(edges))
+    edges = await run.missing_edges([each for each in implied if isinstance(each, Edge)], created)
+    if await run.try_commit(Commit(run.project, [*moved, *created], edges, expect=versions([*page, *created]))):
+        run.changed.update(scopes_repaired=len(moved), origins_restored=len(edges))
 
 
-async def remove_orphans(visit: Visit) -> None:
-    """Nodes that exist only for the sake of others, and are joined to none. Nothing searchable is among them."""
-    page = await visit.nodes(TOPIC, "Command", "Step")
-    joined = {
-        end for edge in await visit.store.edges([n.id for n in page], "both") for end in (edge.source, edge.target)
-    }
+async def remove_orphans(run: ChoreRun) -> None:
+    """Remove the auxiliary nodes that are linked to nothing. None of them is searchable."""
+    page = await run.read_page(TOPIC, "Command", "Step")
+    linked = {end for edge in await run.store.edges([n.id for n in page], "both") for end in (edge.source, edge.target)}
     # An expert's step is found by its `parent` too.
-    parents = await visit.store.get([node.props["parent"] for node in page if "parent" in node.props])
-    orphans = [node for node in page if node.id not in joined and node.props.get("parent") not in parents]
-    if await visit.commit(Commit(visit.project, delete_nodes=[node.id for node in orphans], expect=versions(orphans))):
-        visit.changed["orphans_removed"] += len(orphans)
+    parents = await run.store.get([node.props["parent"] for node in page if "parent" in node.props])
+    orphans = [node for node in page if node.id not in linked and node.props.get("parent") not in parents]
+    if await run.try_commit(Commit(run.project, delete_nodes=[node.id for node in orphans], expect=versions(orphans))):
+        run.changed["orphans_removed"] += len(orphans)
 
 
-def _lane(visit: Visit, node: Node) -> str:
-    """An entry without a lane is seen by all, so one whose lane cannot be worked out goes to its author alone."""
-    props, authors = node.props, private_lane(node.props.get("author", ""))
+def _lane(run: ChoreRun, node: Node) -> str:
+    """Work out an entry's lane, or else give its author's: an entry without a lane is visible to all."""
+    props, author_lane = node.props, private_lane(node.props.get("author", ""))
     if node.label == "Investigation" and "parent" in props:
         return expert_lane(props["parent"].rpartition(":")[2])
-    stated: str = props.get("lane") or authors
+    stated: str = props.get("lane") or author_lane
     if "session" not in props:
         return stated
     # The ids of a session and its turns were derived from the lane, so they tell which one it was.
-    sessions = (Session(visit.project, lane, props["session"]) for lane in (stated, authors, *visit.policy.lanes))
+    sessions = (Session(run.project, lane, props["session"]) for lane in (stated, author_lane, *run.policy.lanes))
     return next((session.lane for session in sessions if node.id.startswith(_id_within(session, node))), stated)
 
 
@@ -58,11 +56,11 @@ def _id_within(session: Session, node: Node) -> str:
     return session.turn_id(node.props["turn"]) if "turn" in node.props else session.id
 
 
-def _origins(project: str, node: Node) -> Iterator[Node | Edge]:
-    """The edges that an entry's own properties imply, and the nodes at their ends that can be made again."""
+def _provenance(project: str, node: Node) -> Iterator[Node | Edge]:
+    """Yield the edges that an entry's properties imply, and those of their targets that can be created again."""
     props = node.props
     if node.label == "Turn" and props.keys() >= {"session", "turn", "author", "time"}:
-        yield from _turn_origins(Session(project, props["lane"], props["session"]), node)
+        yield from _turn_provenance(Session(project, props["lane"], props["session"]), node)
     elif node.label == "Investigation" and "parent" in props:
         yield Edge(node.id, "MADE_BY", props["parent"])
     elif node.label == NOTE and "text" in props:
@@ -73,10 +71,10 @@ def _origins(project: str, node: Node) -> Iterator[Node | Edge]:
             yield Edge(node.id, "SUPERSEDES", props["supersedes"])
 
 
-def _turn_origins(session: Session, turn: Node) -> list[Node | Edge]:
+def _turn_provenance(session: Session, turn: Node) -> list[Node | Edge]:
     if turn.id != (first_window := _id_within(session, turn)):
         return [Edge(turn.id, "PART_OF", first_window)]
     author = Caller(kind="agent", name=turn.props["author"], project=session.project)
-    held, agent = session.new_node(author, turn.props["time"]), agent_node(author)
-    held = replace(held, props={**held.props, "last_turn": turn.id})
-    return [held, agent, Edge(turn.id, "IN_SESSION", held.id), Edge(turn.id, "CAPTURED_BY", agent.id)]
+    session_node, agent = session.new_node(author, turn.props["time"]), agent_node(author)
+    session_node = replace(session_node, props={**session_node.props, "last_turn": turn.id})
+    return [session_node, agent, Edge(turn.id, "IN_SESSION", session_node.id), Edge(turn.id, "CAPTURED_BY", agent.id)]

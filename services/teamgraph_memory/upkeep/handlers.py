@@ -1,21 +1,21 @@
-"""Which function does which chore."""
+"""The operation that runs one page of a chore."""
 
 from collections.abc import Awaitable, Callable
 
 from teamgraph_contracts.operations.upkeep import MEMORY_UPKEEP, Chore, MemoryUpkeep, Page
 from teamgraph_memory.context import Memory
 from teamgraph_memory.upkeep import activity, entries, files, health, mentions, receipts, secrets, vectors
-from teamgraph_memory.upkeep.visit import Visit
+from teamgraph_memory.upkeep.chore import ChoreRun
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
 
-_CHORES: dict[Chore, Callable[[Visit], Awaitable[None]]] = {
+_CHORES: dict[Chore, Callable[[ChoreRun], Awaitable[None]]] = {
     "files": files.mark_damaged,
     "leftovers": files.remove_leftovers,
     "activity": activity.expire,
     "receipts": receipts.expire,
-    "links": files.link_again,
+    "links": files.relink,
     "mentions": mentions.link_to_code,
     "secrets": secrets.redact_stored,
     "entries": entries.repair,
@@ -30,6 +30,7 @@ _CHORES: dict[Chore, Callable[[Visit], Awaitable[None]]] = {
 @routes.handle(MEMORY_UPKEEP)
 async def do_chore(memory: Memory, call: Call, request: MemoryUpkeep) -> Page:
     project = call.caller.project
-    visit = Visit(memory, project, await memory.runtime.directory.policy(project), request)
-    await _CHORES[request.chore](visit)
-    return visit.page()
+    policy = await memory.runtime.directory.policy(project)
+    run = ChoreRun(memory.store, memory.indexes, memory.code, memory.search, project, policy, request)
+    await _CHORES[request.chore](run)
+    return run.result()

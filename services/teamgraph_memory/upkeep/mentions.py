@@ -3,36 +3,36 @@
 from dataclasses import replace
 
 from teamgraph_memory.code.citations import cite
-from teamgraph_memory.code.naming import named_in
 from teamgraph_memory.code.outlines import TRACKED
 from teamgraph_memory.code.view import CodeView
-from teamgraph_memory.conversations.capture import code_link
+from teamgraph_memory.conversations.capture import code_links
 from teamgraph_memory.notes.reading import NOTE
 from teamgraph_memory.store.port import Commit, Edge, Node
-from teamgraph_memory.upkeep.visit import Visit, versions
+from teamgraph_memory.upkeep.chore import ChoreRun, versions
 
-_ENTRIES_A_PAGE = 50
+_ENTRIES_PER_PAGE = 50
 
 
-async def link_to_code(visit: Visit) -> None:
-    page = [node for node in await visit.nodes(NOTE, "Turn", size=_ENTRIES_A_PAGE) if "text" in node.props]
-    code = (await visit.memory.code.of(visit.project)).view(TRACKED)
+async def link_to_code(run: ChoreRun) -> None:
+    page = [node for node in await run.read_page(NOTE, "Turn", size=_ENTRIES_PER_PAGE) if "text" in node.props]
+    code = (await run.code.of(run.project)).view(TRACKED)
     wanted: list[Edge] = []
     notes: list[Node] = []
     for node in page:
         if node.label == NOTE:
-            note, edges = _citing(node, code)
-            notes += [note] if note != node else []
+            note, edges = _with_new_citations(node, code)
             wanted += edges
+            if note != node:
+                notes.append(note)
         else:
-            wanted += (code_link(code, node.id, source) for source in named_in(code, node.props["text"]))
-    edges = await visit.missing(wanted)
-    if await visit.commit(Commit(visit.project, notes, edges, expect=versions(page))):
-        visit.changed["mentions_linked"] += len(edges)
+            wanted += code_links(code, node)
+    edges = await run.missing_edges(wanted)
+    if await run.try_commit(Commit(run.project, notes, edges, expect=versions(page))):
+        run.changed["mentions_linked"] += len(edges)
 
 
-def _citing(note: Node, code: CodeView) -> tuple[Node, list[Edge]]:
-    """What the note cites already keeps its recorded state, or the warning that it has changed since would go."""
+def _with_new_citations(note: Node, code: CodeView) -> tuple[Node, list[Edge]]:
+    """Add citations. An existing one keeps its recorded digest, or the warning that its code changed would go."""
     now = cite(code, note.id, text=note.props["text"], names=note.props.get("named_sources", ()))
     known = dict(zip(note.props.get("cites", ()), note.props.get("cited_digests", ()), strict=False))
     cited = dict(zip(now.props["cites"] or (), now.props["cited_digests"] or (), strict=True)) | known

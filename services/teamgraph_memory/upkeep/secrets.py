@@ -7,59 +7,59 @@ from dataclasses import replace
 
 from teamgraph_core.redaction import redact_values
 from teamgraph_memory.code.outlines import OUTLINE
-from teamgraph_memory.knowledge.receipts import RECEIPT
 from teamgraph_memory.notes.reading import NOTE
 from teamgraph_memory.notes.topics import topic_links
+from teamgraph_memory.persistence.writes import RECEIPT
 from teamgraph_memory.store.port import ORGANISATION, Commit, Edge, Node, Properties
+from teamgraph_memory.upkeep.chore import PAGE_SIZE, ChoreRun, versions
 from teamgraph_memory.upkeep.files import REWRITTEN
-from teamgraph_memory.upkeep.vectors import outdated
-from teamgraph_memory.upkeep.visit import PAGE_NODES, Visit, versions
+from teamgraph_memory.upkeep.vectors import stale_vector
 
 _PATTERNS = ("forbid", "require")
 """Redacting a rule's pattern would change what it matches."""
-_KEPT = frozenset({*_PATTERNS, "path", "paths", "checkout", "lane", "session", "turn", "parent"})
+_NEVER_REDACTED = frozenset({*_PATTERNS, "path", "paths", "checkout", "lane", "session", "turn", "parent"})
 _INDEX_OUTDATED = "!"
 """Starts the position in a partition once a page of it has been rewritten."""
 
 
-async def redact_stored(visit: Visit) -> None:
+async def redact_stored(run: ChoreRun) -> None:
     """Redact one page of the project's nodes, and after those the organisation's."""
-    partitions = (visit.project, ORGANISATION)
-    partition, position = visit.position(partitions)
-    page = await visit.store.nodes(partition, after=position.removeprefix(_INDEX_OUTDATED), limit=PAGE_NODES)
-    change = await _redaction(visit, partition, page)
+    partitions = (run.project, ORGANISATION)
+    partition, position = run.position(partitions)
+    page = await run.store.nodes(partition, after=position.removeprefix(_INDEX_OUTDATED), limit=PAGE_SIZE)
+    change = await _prepare_redaction(run, partition, page)
     is_rewritten = bool(change.nodes or change.edges)
-    if is_rewritten and not await visit.commit(change):
+    if is_rewritten and not await run.try_commit(change):
         # Someone else wrote first, and no later cycle comes back to this page.
-        visit.go_on(partitions, position)
+        run.advance(partitions, position)
         return
-    visit.changed["entries_redacted"] += len(change.nodes) + len(change.edges)
-    visit.notices += [
+    run.changed["entries_redacted"] += len(change.nodes) + len(change.edges)
+    run.notices += [
         f"The pattern of the rule {node.id} holds what looks like a secret, and was left as it is."
         for node in page
         if any(redact_values(node.props.get(name)) != node.props.get(name) for name in _PATTERNS)
     ]
     mark = _INDEX_OUTDATED if is_rewritten or position.startswith(_INDEX_OUTDATED) else ""
-    if len(page) == PAGE_NODES:
-        visit.go_on(partitions, mark + page[-1].id)
+    if len(page) == PAGE_SIZE:
+        run.advance(partitions, mark + page[-1].id)
         return
     if mark:
         # Every replica then deletes its snapshot, which holds the old text's terms and vector.
-        await visit.store.renew_epoch(partition)
-        await visit.memory.indexes.current(partition)
-    visit.go_on(partitions, None)
+        await run.store.renew_epoch(partition)
+        await run.indexes.current(partition)
+    run.advance(partitions, None)
 
 
-async def _redaction(visit: Visit, partition: str, page: Sequence[Node]) -> Commit:
+async def _prepare_redaction(run: ChoreRun, partition: str, page: Sequence[Node]) -> Commit:
     redacted = await asyncio.to_thread(lambda: [redacted_node(node) for node in page])
     changes = [(old, new) for old, new in zip(page, redacted, strict=True) if new != old]
-    edges = await visit.store.edges([node.id for node in page]) if page else []
-    vectors = await visit.store.vectors([node.id for node, _ in changes]) if changes else {}
+    edges = await run.store.edges([node.id for node in page]) if page else []
+    vectors = await run.store.vectors([node.id for node, _ in changes]) if changes else {}
     return Commit(
         partition,
         nodes=[new for _, new in changes],
         edges=[replace(edge, props=props) for edge in edges if (props := _redacted(edge.props)) != edge.props],
-        vectors=[outdated(id, vector.model) for id, vector in vectors.items()],
+        vectors=[stale_vector(id, vector.model) for id, vector in vectors.items()],
         delete_edges=[edge for old, new in changes for edge in _lost_topics(partition, old, new)],
         expect=versions([old for old, _ in changes]),
     )
@@ -79,7 +79,7 @@ def redacted_node(node: Node) -> Node:
 
 
 def _redacted(props: Properties) -> Properties:
-    return {name: value if name in _KEPT else redact_values(value) for name, value in props.items()}
+    return {name: value if name in _NEVER_REDACTED else redact_values(value) for name, value in props.items()}
 
 
 def _lost_topics(project: str, old: Node, new: Node) -> list[Edge]:

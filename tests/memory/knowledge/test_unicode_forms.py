@@ -3,21 +3,21 @@ from itertools import product
 
 import pytest
 
-from teamgraph_memory.knowledge.checks import breaches, require_usable
-from teamgraph_memory.knowledge.records import Rule
+from teamgraph_memory.knowledge.enforcement.checks import find_breaches, validate_check
+from teamgraph_memory.knowledge.model.records import Rule
 
 
 @pytest.mark.parametrize(("rule_form", "change_form"), list(product(["NFC", "NFD"], repeat=2)))
 def test_a_check_holds_in_either_unicode_form(rule_form, change_form):
     asked, written = (unicodedata.normalize(form, "café") for form in (rule_form, change_form))
     paths = [f"{asked}/*.{{py,js}}"]
-    require_usable(paths, asked, "")
+    validate_check(paths, asked, "")
     rules = [
         Rule(id=kind, label="DesignRule", title="Menus", paths=paths, **{kind: f"{asked}$"})
         for kind in ("forbid", "require")
     ]
 
-    found = breaches(rules, {f"{written}/menu.js": [(3, f"// {written}")]})
+    found = find_breaches(rules, {f"{written}/menu.js": [(3, f"// {written}")]})
 
     assert [(each.kind, each.line) for each in found] == [("forbidden", 3)]
 

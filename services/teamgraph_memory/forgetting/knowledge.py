@@ -1,0 +1,60 @@
+"""What is removed from the organisation's knowledge when a session or a project is forgotten."""
+
+from dataclasses import replace
+
+from teamgraph_contracts.models import Empty
+from teamgraph_contracts.operations.enforcement import KNOWLEDGE_PROPOSE, Proposed
+from teamgraph_memory.knowledge.model.records import Entry, Feedback, Proposal, RuleRecord, Violation, Waiver
+from teamgraph_memory.knowledge.model.repository import KnowledgeRepository, UnitOfWork
+from teamgraph_memory.persistence.writes import RECEIPT
+from teamgraph_memory.store.port import ORGANISATION, Commit, GraphStore
+from teamgraph_runtime.routes import Call
+
+
+async def forget_proposals(repository: KnowledgeRepository, call: Call, session: str) -> None:
+    """Remove the open proposals that quote a session."""
+
+    def change(uow: UnitOfWork) -> Proposed:
+        for each in uow.all(Proposal):
+            if (each.project, each.session, each.status) == (call.caller.project, session, "open"):
+                uow.delete(each.id)
+        return Proposed(ids=[])
+
+    await repository.write(replace(call, operation=KNOWLEDGE_PROPOSE), change)
+
+
+async def forget_project_knowledge(
+    repository: KnowledgeRepository, store: GraphStore, call: Call, project: str
+) -> None:
+    """Remove the records that belong to the project alone. What applies elsewhere too stays."""
+    entries = {entry.id for entry in (await repository.read()).all(Entry) if _applies_only_in(entry, project)}
+    # The receipt of a write repeats its reply, titles included.
+    receipts = await store.find(ORGANISATION, RECEIPT)
+    if revealing := [each.id for each in receipts if any(id in each.props["reply"] for id in entries)]:
+        await store.commit(Commit(ORGANISATION, delete_nodes=revealing))
+
+    def change(uow: UnitOfWork) -> Empty:
+        repo_ids = _linked_repo_ids(uow)
+        for record in list(uow.records.values()):
+            is_own = record.project == project
+            if (
+                record.id in entries
+                or (isinstance(record, RuleRecord) and record.rule_id in entries)
+                or (is_own and isinstance(record, Violation | Waiver | Proposal))
+                or (is_own and isinstance(record, Feedback) and entries.issuperset(record.rules))
+            ):
+                uow.delete(record.id)
+        for id in repo_ids - _linked_repo_ids(uow):
+            uow.delete(id)
+        return Empty()
+
+    await repository.write(call, change)
+
+
+def _linked_repo_ids(uow: UnitOfWork) -> set[str]:
+    links = (link for record in uow.records.values() for link in record.links())
+    return {link.shared.id for link in links if link.shared and link.shared.label == "Repo"}
+
+
+def _applies_only_in(entry: Entry, project: str) -> bool:
+    return entry.holds_in == [project] and not (entry.is_global or entry.products or entry.technologies)

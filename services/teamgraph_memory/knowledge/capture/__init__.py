@@ -1,0 +1,1 @@
+"""How knowledge gets in: decisions, feedback, proposals and imports."""

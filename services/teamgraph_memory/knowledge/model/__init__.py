@@ -1,0 +1,1 @@
+"""The stored records, the repository that holds them, and what the folders above share."""

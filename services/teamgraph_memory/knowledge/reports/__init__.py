@@ -1,0 +1,1 @@
+"""Queries and reports over the whole of the knowledge."""
