@@ -1,1 +1,1 @@
-"""What every service runs on: the bus, dispatch, token checks, settings, logs and metrics."""
+"""The base of every service: bus, dispatcher, work queue, lease, token checks, settings, logs and metrics."""

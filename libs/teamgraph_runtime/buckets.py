@@ -1,7 +1,7 @@
 """Typed NATS key-value buckets.
 
-They are read through the stream beneath them: the leader answers, so a write is visible at once, and a listing is
-complete, which `kv.keys()` does not promise.
+Reads go to the leader of the underlying stream. So a write is visible at once and a listing is complete, which
+`kv.keys()` does not promise.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Versioned(NamedTuple, Generic[ValueT]):
 
 
 class Bucket(Generic[ValueT]):
-    """Any text is a key. Every method raises Unavailable when the bus is away."""
+    """A bucket whose keys may be any text. Every method raises Unavailable when the bus is away."""
 
     def __init__(self, streams: Streams, name: str, model: type[ValueT], *, ttl_s: float | None = None) -> None:
         self._streams = streams
@@ -41,7 +41,7 @@ class Bucket(Generic[ValueT]):
         return Versioned(self._model.model_validate_json(stored.data) if stored.data else None, stored.sequence)
 
     async def put(self, key: str, value: ValueT, *, revision: int | None = None) -> bool:
-        """With a revision, only if the key is still at it (0: absent). Returns whether it was stored."""
+        """Store a value and return True, unless `revision` is given and is not the key's. An absent key's is 0."""
         subject = await self._subject(subject_token(key))
         return await self._streams.append(subject, value.to_json(), after=revision) is not None
 
@@ -54,7 +54,7 @@ class Bucket(Generic[ValueT]):
                 return wanted
 
     async def update(self, key: str, decide: Callable[[ValueT], ValueT]) -> ValueT:
-        """Like `change`, for a model whose defaults stand in for an absent key."""
+        """Do as `change` does, but start from the model's defaults if the key is absent."""
         return await self.change(key, lambda current: decide(current or self._model()))
 
     async def delete(self, key: str) -> None:
@@ -69,7 +69,7 @@ class Bucket(Generic[ValueT]):
         }
 
     def write_subjects(self) -> list[str]:
-        """Whatever changes the bucket, a purge included, is a message on one of these."""
+        """Return the subjects that carry every change to the bucket, a purge included."""
         return [f"$KV.{self._name}.>", f"{api.DEFAULT_PREFIX}.STREAM.PURGE.{self._stream}"]
 
     async def _subject(self, token: str) -> str:

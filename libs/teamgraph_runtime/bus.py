@@ -15,6 +15,7 @@ import nats.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from pydantic import Field, SecretStr
+from tenacity import stop_after_delay
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Model
@@ -22,6 +23,7 @@ from teamgraph_contracts.operation import Event, FactT, Operation, ReplyT, Reque
 from teamgraph_core.errors import DeadlineExceeded, TooLarge, Unavailable, error_from_wire
 from teamgraph_runtime import logs
 from teamgraph_runtime.buckets import Bucket
+from teamgraph_runtime.retries import retry
 from teamgraph_runtime.settings import Settings
 from teamgraph_runtime.streams import Streams
 from teamgraph_runtime.tasks import cancel
@@ -33,8 +35,8 @@ BUS_FORMAT_VERSION = 1
 
 _PAYLOAD_LIMIT = 7 * 2**20
 # The server counts headers against its limit and the client does not, and one message over it closes the connection.
-_HEADER_ROOM = 4096
-_RESTART_PATIENCE_S = 4.0
+_HEADER_BYTES = 4096
+_RESTART_WAIT_S = 4.0
 _CHECK_EVERY_S = 3.5
 
 
@@ -60,7 +62,7 @@ class Envelope(Model):
 
 
 def progress_subject(service: str) -> str:
-    """Name the subject on which every replica of a service is asked whether it is working on a call."""
+    """Return the subject on which a service's replicas are asked whether they are working on a call."""
     return f"tg.in_progress.{service}"
 
 
@@ -80,10 +82,10 @@ class Bus:
 
     @property
     def payload_limit(self) -> int:
-        return min(_PAYLOAD_LIMIT, self.connection.max_payload - _HEADER_ROOM)
+        return min(_PAYLOAD_LIMIT, self.connection.max_payload - _HEADER_BYTES)
 
     async def deployment_id(self) -> str:
-        """A random id that the bus keeps for good. A graph store binds itself to it."""
+        """Return the bus's permanent random id, to which a graph store binds itself."""
         return (await self._deployment()).id
 
     async def format_version(self) -> int:
@@ -92,13 +94,13 @@ class Bus:
     async def call(
         self, operation: Operation[RequestT, ReplyT], request: RequestT, caller: Caller, *, key: str = ""
     ) -> ReplyT:
-        """Raises the handler's TeamgraphError, or Unavailable or DeadlineExceeded when it does not answer."""
+        """Call an operation. Raises its handler's TeamgraphError, or Unavailable or DeadlineExceeded."""
         return operation.reply.model_validate_json(await self.forward(operation, request.arguments(), caller, key=key))
 
     async def forward(
         self, operation: Operation[Any, Any], arguments: dict[str, Any], caller: Caller, *, key: str = ""
     ) -> bytes:
-        """Like `call`, with the reply left as JSON. It rides out a service's restart, resending under one key."""
+        """Call an operation and return its reply as JSON. If the service restarts, resend under the same key."""
         envelope = Envelope(
             caller=caller,
             request_id=logs.request_id.get() or secrets.token_hex(6),
@@ -139,30 +141,28 @@ class Bus:
             await cancel(*attempts, *([check] if check else []))
 
     async def _is_in_progress(self, operation: Operation[Any, Any], key: str) -> bool:
-        question = call_id(operation.name, key).encode()
+        payload = call_id(operation.name, key).encode()
         try:
-            await self.connection.request(progress_subject(operation.service), question, timeout=_CHECK_EVERY_S)
+            await self.connection.request(progress_subject(operation.service), payload, timeout=_CHECK_EVERY_S)
         except nats.errors.Error:
             return False
         return True
 
     async def _send(self, operation: Operation[Any, Any], envelope: Envelope, deadline: float) -> Msg:
-        absent_since = None
-        while (left_s := deadline - time.monotonic()) > 0:
-            payload = envelope.replace(timeout_s=left_s).to_json()
-            if len(payload) > self.payload_limit:
-                raise TooLarge(f"The request has {len(payload):,} bytes; the limit is {self.payload_limit:,}.")
-            try:
-                return await self.connection.request(operation.subject, payload, timeout=left_s)
-            except nats.errors.TimeoutError:
-                break
-            except nats.errors.Error as error:
-                absent_since = absent_since or time.monotonic()
-                if time.monotonic() - absent_since > _RESTART_PATIENCE_S:
-                    message = f"The {operation.service} service is not running. `teamgraph status` shows why."
-                    raise Unavailable(message) from error
-                await asyncio.sleep(0.1)
-        raise DeadlineExceeded(f"The {operation.service} service did not answer within {operation.timeout_s:g} s.")
+        async def attempt() -> Msg:
+            if (left_s := deadline - time.monotonic()) > 0:
+                payload = envelope.replace(timeout_s=left_s).to_json()
+                if len(payload) > self.payload_limit:
+                    raise TooLarge(f"The request has {len(payload):,} bytes; the limit is {self.payload_limit:,}.")
+                with contextlib.suppress(nats.errors.TimeoutError):
+                    return await self.connection.request(operation.subject, payload, timeout=left_s)
+            raise DeadlineExceeded(f"The {operation.service} service did not answer within {operation.timeout_s:g} s.")
+
+        try:
+            return await retry(attempt, on=nats.errors.Error, pause_s=0.1, stop=stop_after_delay(_RESTART_WAIT_S))
+        except nats.errors.Error as error:
+            message = f"The {operation.service} service is not running. `teamgraph status` shows why."
+            raise Unavailable(message) from error
 
     async def _deployment(self) -> _Deployment:
         bucket = Bucket(self.streams, "TG_DEPLOYMENT", _Deployment)
@@ -171,15 +171,15 @@ class Bus:
 
 @contextlib.asynccontextmanager
 async def connect(name: str, settings: BusSettings | None = None) -> AsyncIterator[Bus]:
-    """Waits for the bus for as long as it takes, so a short-lived command needs a timeout around it."""
+    """Connect to the bus. This waits without limit, so a short-lived command needs a timeout around it."""
     settings = settings or BusSettings.load()
     connection = Client()
-    last_problem = ""
+    last_error = ""
 
-    async def report(error: Exception) -> None:
-        nonlocal last_problem
-        if repr(error) != last_problem:
-            last_problem = repr(error)
+    async def log_once(error: Exception) -> None:
+        nonlocal last_error
+        if repr(error) != last_error:
+            last_error = repr(error)
             log.warning("bus: %s", str(error) or type(error).__name__)
 
     await connection.connect(
@@ -187,7 +187,7 @@ async def connect(name: str, settings: BusSettings | None = None) -> AsyncIterat
         name=name,
         token=settings.nats_token.get_secret_value() if settings.nats_token else None,
         tls=ssl.create_default_context(cafile=settings.nats_ca) if settings.nats_ca else None,
-        error_cb=report,
+        error_cb=log_once,
         max_reconnect_attempts=-1,
         reconnect_time_wait=0.25,  # type: ignore[arg-type]
         ping_interval=5,

@@ -1,4 +1,4 @@
-"""Bounds on concurrent requests, shared fairly: a caller that floods waits behind itself alone."""
+"""Limits concurrent requests in total and for each caller, so that one caller's flood delays no other."""
 
 import asyncio
 import contextlib
@@ -9,23 +9,24 @@ from teamgraph_core.errors import Busy
 
 
 class ConcurrencyLimiter:
-    def __init__(self, *, running: int, running_each: int, queued_each: int) -> None:
+    def __init__(self, *, running: int, running_per_caller: int, queued_per_caller: int) -> None:
         self._slots = asyncio.Semaphore(running)
-        self._running_each = running_each
-        self._most_each = running_each + queued_each
-        self._own_slots: dict[str, asyncio.Semaphore] = {}
-        self._present: Counter[str] = Counter()
+        self._running_per_caller = running_per_caller
+        self._max_per_caller = running_per_caller + queued_per_caller
+        self._caller_slots: dict[str, asyncio.Semaphore] = {}
+        self._in_flight: Counter[str] = Counter()
 
     @contextlib.asynccontextmanager
-    async def admit(self, caller: str) -> AsyncIterator[None]:
-        """Raises Busy when the caller's share, queue included, is full."""
-        if self._present[caller] >= self._most_each:
-            raise Busy(f"You have {self._most_each} calls under way, which is the limit. Let some finish first.")
-        self._present[caller] += 1
+    async def slot(self, caller: str) -> AsyncIterator[None]:
+        """Wait for a slot and hold it. Raises Busy when the caller's queue is full."""
+        if self._in_flight[caller] >= self._max_per_caller:
+            raise Busy(f"You have {self._max_per_caller} calls under way, which is the limit. Let some finish first.")
+        self._in_flight[caller] += 1
         try:
-            async with self._own_slots.setdefault(caller, asyncio.Semaphore(self._running_each)), self._slots:
+            caller_slots = self._caller_slots.setdefault(caller, asyncio.Semaphore(self._running_per_caller))
+            async with caller_slots, self._slots:
                 yield
         finally:
-            self._present[caller] -= 1
-            if not self._present[caller]:
-                del self._present[caller], self._own_slots[caller]
+            self._in_flight[caller] -= 1
+            if not self._in_flight[caller]:
+                del self._in_flight[caller], self._caller_slots[caller]

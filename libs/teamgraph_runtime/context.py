@@ -1,4 +1,4 @@
-"""What the lifecycle hands to a service."""
+"""The shared objects that every service is started with."""
 
 import asyncio
 from dataclasses import dataclass

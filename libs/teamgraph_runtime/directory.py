@@ -1,4 +1,4 @@
-"""People, tokens and projects. The broker writes them; any service reads them without it."""
+"""People, tokens and projects. The broker writes them, and every service reads them from the bus."""
 
 import asyncio
 import hashlib
@@ -16,16 +16,16 @@ from teamgraph_core.errors import Forbidden, NotFound, Unauthenticated
 from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.bus import Bus
 
-_RENEW = "Mint a new one with `teamgraph token`, or log in again."
+_HOW_TO_RENEW = "Mint a new one with `teamgraph token`, or log in again."
 
 
 class Grant(Model):
-    """What a token stands for. It is stored under the token's hash, and the token itself nowhere."""
+    """The identity behind a token. It is stored under the token's hash; the token itself is never stored."""
 
     kind: Literal["invitation", "login", "agent", "ci", "dashboard"]
     person: str
     login: str = ""
-    """The login that it is, or was minted under. It holds only while the person's record lists that login."""
+    """The id of this login, or of the one that minted the token. The token is valid while the person lists it."""
     name: str = ""
     project: str = ""
     role: str | None = None
@@ -51,32 +51,32 @@ class Directory:
         self.projects = Bucket(bus.streams, "TG_PROJECTS", Project)
 
     async def project(self, project_id: str) -> Project:
-        """Raises NotFound."""
+        """Return a registered project. Raises NotFound."""
         project = await self.projects.get(project_id)
         if project is None:
             raise project_not_found(project_id)
         return project
 
     async def policy(self, project_id: str) -> Policy:
-        """The policy that a person last applied."""
+        """Return the policy that a person last applied."""
         return (await self.project(project_id)).policy
 
     async def authenticate(self, token: str, project_id: str = "") -> Identity:
-        """The caller that a token stands for, with no project if the one asked for is not registered.
+        """Return a token's caller, which has no project if `project_id` is not registered.
 
-        Only a token that names no project can ask for one. Raises Unauthenticated, Forbidden or Unavailable.
+        A token that names a project ignores `project_id`. Raises Unauthenticated, Forbidden or Unavailable.
         """
         grant = await self.grants.get(token_hash(token))
         if grant is None or (grant.expires and grant.expires < datetime.now(UTC)):
-            raise Unauthenticated(f"This token is unknown, revoked or expired. {_RENEW}")
+            raise Unauthenticated(f"This token is unknown, revoked or expired. {_HOW_TO_RENEW}")
         if grant.kind == "invitation":
             raise Unauthenticated("This is an invitation. Exchange it for a login with `teamgraph login URL`.")
         project_id = grant.project or project_id
         person, project = await asyncio.gather(self.people.get(grant.person), self._project_if_named(project_id))
         if person is None or not person.holds(grant.login):
-            raise Unauthenticated(f"The login behind this token has ended. {_RENEW}")
+            raise Unauthenticated(f"The login behind this token has ended. {_HOW_TO_RENEW}")
         if grant.project and project is None:
-            raise Unauthenticated(f"This token's project was removed. {_RENEW}")
+            raise Unauthenticated(f"This token's project was removed. {_HOW_TO_RENEW}")
         return Identity(_caller(grant, person, project), grant.expires)
 
     async def delete_grants(self, has_ended: Callable[[Grant], object]) -> None:
@@ -111,19 +111,19 @@ def _caller(grant: Grant, person: Person, project: Project | None) -> Caller:
     if grant.kind == "ci":
         return caller
     if grant.kind == "agent":
-        return _as_agent(caller, grant, policy)
+        return _agent_caller(caller, grant, policy)
     lanes = [*policy.lanes, private_lane(person.address)]
     return caller.replace(kind="person", name=person.address, owner=person.owner, read_lanes=lanes, write_lanes=lanes)
 
 
-def _as_agent(caller: Caller, grant: Grant, policy: Policy) -> Caller:
+def _agent_caller(caller: Caller, grant: Grant, policy: Policy) -> Caller:
     role = policy.role_of(grant.name, grant.role)
     if role not in policy.all_roles:
-        raise Forbidden(f"The role {role} is no longer in this project's policy. {_RENEW}")
+        raise Forbidden(f"The role {role} is no longer in this project's policy. {_HOW_TO_RENEW}")
     lanes = policy.lane_grants(role)
     own = private_lane(grant.name)
 
-    def stored(names: list[str] | None) -> list[str]:
+    def stored_lanes(names: list[str] | None) -> list[str]:
         return list(dict.fromkeys([*(name for name in names or [] if name != PRIVATE), own]))
 
     return caller.replace(
@@ -133,8 +133,8 @@ def _as_agent(caller: Caller, grant: Grant, policy: Policy) -> Caller:
         orchestrator=policy.all_roles[role].orchestrator,
         read_paths=policy.all_roles[role].paths.read,
         toolsets=policy.all_roles[role].toolsets,
-        read_lanes=stored(lanes.read),
-        write_lanes=stored(lanes.write),
+        read_lanes=stored_lanes(lanes.read),
+        write_lanes=stored_lanes(lanes.write),
         default_lane=own if lanes.default == PRIVATE else lanes.default,
     )
 

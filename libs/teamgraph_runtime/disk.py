@@ -10,7 +10,7 @@ MIN_FREE_BYTES = 32 * 2**20
 
 
 def disk_problem(folder: Path | None) -> str | None:
-    """Describe the folder's disk if it is too full to write to. A folder that is not there has no problem."""
+    """Return an error message if the folder exists and its disk is too full to write to."""
     try:
         if folder is None or (free := shutil.disk_usage(folder).free) >= MIN_FREE_BYTES:
             return None

@@ -28,7 +28,7 @@ _DRAIN_S = 10.0
 
 
 class Dispatcher(Generic[ContextT]):
-    """Each request runs in a task of its own, because a NATS subscription hands over one message at a time."""
+    """Runs each request in a task of its own, because a NATS subscription delivers one message at a time."""
 
     def __init__(self, bus: Bus, service: str, routes: Routes[ContextT], context: ContextT, metrics: Metrics) -> None:
         self._bus = bus
@@ -36,25 +36,25 @@ class Dispatcher(Generic[ContextT]):
         self._routes = routes
         self._context = context
         self._metrics = metrics
-        self._working = ConcurrencyLimiter(running=64, running_each=16, queued_each=240)
-        self._waiting = ConcurrencyLimiter(running=2000, running_each=32, queued_each=0)
+        self._work_limiter = ConcurrencyLimiter(running=64, running_per_caller=16, queued_per_caller=240)
+        self._wait_limiter = ConcurrencyLimiter(running=2000, running_per_caller=32, queued_per_caller=0)
         self._subscriptions: list[Subscription] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._deadlines: set[asyncio.Timeout] = set()
         self._refusal = ""
         self._receipts = Receipts(bus.streams)
         self._in_progress: Counter[str] = Counter()
-        self._turns: dict[str, asyncio.Lock] = {}
+        self._call_locks: dict[str, asyncio.Lock] = {}
 
     async def start(self) -> None:
-        # Not among the subscriptions that a drain ends, because the calls already taken go on.
+        # A drain leaves this subscription open, because the calls in progress go on.
         await self._bus.connection.subscribe(progress_subject(self._service), cb=self._confirm_progress)
-        # A subject for each operation, so that during an upgrade a new one goes only to replicas that have it.
+        # Each operation has a subject, so that during an upgrade a new one goes only to replicas that have it.
         for operation, _ in self._routes.handlers.values():
             subscription = await self._bus.connection.subscribe(operation.subject, self._service, self._receive)
             self._subscriptions.append(subscription)
         for event, listener in self._routes.listeners:
-            await self._listen(event, listener)
+            await self._subscribe_listener(event, listener)
         with contextlib.suppress(nats.errors.Error):
             await self._bus.connection.flush()
 
@@ -68,7 +68,7 @@ class Dispatcher(Generic[ContextT]):
                 await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def refuse(self, reason: str) -> None:
-        """End and refuse all but the operations of a restore, and ignore events. An empty reason serves again."""
+        """Abort and refuse all operations but a restore's, and ignore events. An empty reason resumes service."""
         self._refusal = reason
         while reason and self._deadlines:
             if not (deadline := self._deadlines.pop()).expired():
@@ -79,8 +79,8 @@ class Dispatcher(Generic[ContextT]):
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _listen(self, event: Event[Any], listener: Listener[ContextT, Any]) -> None:
-        async def hear(data: bytes) -> None:
+    async def _subscribe_listener(self, event: Event[Any], listener: Listener[ContextT, Any]) -> None:
+        async def handle(data: bytes) -> None:
             try:
                 await listener(self._context, event.fact.model_validate_json(data))
             except TeamgraphError as error:
@@ -90,7 +90,7 @@ class Dispatcher(Generic[ContextT]):
 
         async def receive(message: Msg) -> None:
             if not self._refusal:
-                self._spawn(hear(message.data))
+                self._spawn(handle(message.data))
 
         self._subscriptions.append(await self._bus.connection.subscribe(event.subject, cb=receive))
 
@@ -106,7 +106,7 @@ class Dispatcher(Generic[ContextT]):
         try:
             reply, outcome = await self._run(name, Envelope.model_validate_json(message.data)), "ok"
         except Exception as error:
-            failure = self._translate(name, error)
+            failure = self._as_teamgraph_error(name, error)
             reply, outcome = json.dumps(failure.to_wire()).encode(), failure.code
         self._metrics.record(name, outcome, time.monotonic() - started)
         with contextlib.suppress(nats.errors.Error):
@@ -119,23 +119,23 @@ class Dispatcher(Generic[ContextT]):
         caller = envelope.caller
         caller.require(operation)
         request = operation.request.parse(envelope.arguments)
-        admission = (self._waiting if operation.waits else self._working).admit(f"{caller.project}/{caller.name}")
+        limiter = self._wait_limiter if operation.waits else self._work_limiter
         call = Call(operation, caller, envelope.key)
 
         async def handle() -> bytes:
-            return self._within_limit((await handler(self._context, call, request)).to_json())
+            reply, limit = (await handler(self._context, call, request)).to_json(), self._bus.payload_limit
+            if len(reply) > limit:
+                raise TooLarge(f"The reply has {len(reply):,} bytes; the limit is {limit:,}. Ask for less.")
+            return reply
 
-        with self._track(call) as turn:
-            async with (
-                self._deadline(operation, envelope.timeout_s),
-                admission,
-            ):
+        with self._track(call) as call_lock:
+            async with self._deadline(operation, envelope.timeout_s), limiter.slot(f"{caller.project}/{caller.name}"):
                 if not operation.writes:
                     return await handle()
                 if not operation.replays_reply:
                     self._bus.streams.require_free_space()
                     return await handle()
-                async with turn:
+                async with call_lock:
                     return await self._receipts.write_once(call, handle)
 
     @contextlib.contextmanager
@@ -144,18 +144,11 @@ class Dispatcher(Generic[ContextT]):
         id = call_id(call.operation.name, call.key)
         self._in_progress[id] += 1
         try:
-            yield self._turns.setdefault(id, asyncio.Lock())
+            yield self._call_locks.setdefault(id, asyncio.Lock())
         finally:
             self._in_progress[id] -= 1
             if not self._in_progress[id]:
-                del self._in_progress[id], self._turns[id]
-
-    def _within_limit(self, reply: bytes) -> bytes:
-        if len(reply) > self._bus.payload_limit:
-            raise TooLarge(
-                f"The reply has {len(reply):,} bytes; the limit is {self._bus.payload_limit:,}. Ask for less."
-            )
-        return reply
+                del self._in_progress[id], self._call_locks[id]
 
     @contextlib.asynccontextmanager
     async def _deadline(self, operation: Operation[Any, Any], timeout_s: float) -> AsyncIterator[None]:
@@ -169,7 +162,7 @@ class Dispatcher(Generic[ContextT]):
             finally:
                 self._deadlines.discard(deadline)
 
-    def _translate(self, name: str, error: Exception) -> TeamgraphError:
+    def _as_teamgraph_error(self, name: str, error: Exception) -> TeamgraphError:
         if isinstance(error, TeamgraphError):
             return error
         if isinstance(error, nats.errors.Error):

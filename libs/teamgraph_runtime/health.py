@@ -21,7 +21,7 @@ HEALTH_PATHS = ("/healthz", "/readyz", "/metrics")
 REPORT_TIMEOUT_S = 2.0
 
 
-class Page(NamedTuple):
+class HttpResponse(NamedTuple):
     status: int
     content_type: str
     body: bytes
@@ -40,7 +40,7 @@ class Health:
         if self.not_serving:
             reports = [Report(problems=[self.not_serving])]
         else:
-            reports = await asyncio.gather(*map(_ask, self.reporters))
+            reports = await asyncio.gather(*map(_run_reporter, self.reporters))
         problems = list(dict.fromkeys(redact(problem) for report in reports for problem in report.problems))
         return ServiceStatus(
             service=self.service,
@@ -52,19 +52,20 @@ class Health:
             figures={name: value for report in reports for name, value in report.figures.items()},
         )
 
-    async def page(self, path: str) -> Page:
+    async def page(self, path: str) -> HttpResponse:
         if path == "/healthz":
-            return Page(200, "application/json", b'{"alive":true}')
+            return HttpResponse(200, "application/json", b'{"alive":true}')
         if path not in HEALTH_PATHS:
-            return Page(404, "text/plain", f"Try {', '.join(HEALTH_PATHS)}.".encode())
+            return HttpResponse(404, "text/plain", f"Try {', '.join(HEALTH_PATHS)}.".encode())
         status = await self.status()
         if path == "/readyz":
             summary = status.model_dump_json(include={"service", "ready", "problems"}).encode()
-            return Page(200 if status.ready else 503, "application/json", summary)
-        return Page(200, "text/plain; version=0.0.4", self.metrics.render({**status.figures, "ready": status.ready}))
+            return HttpResponse(200 if status.ready else 503, "application/json", summary)
+        metrics = self.metrics.render({**status.figures, "ready": int(status.ready)})
+        return HttpResponse(200, "text/plain; version=0.0.4", metrics)
 
     async def answer_http(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        """Three fixed pages do not justify a web framework in every service's memory."""
+        """Answer one HTTP request. Three fixed pages do not justify a web framework in every service's memory."""
         with (
             contextlib.closing(writer),
             contextlib.suppress(OSError, EOFError, IndexError, asyncio.LimitOverrunError),
@@ -79,7 +80,7 @@ class Health:
             await writer.drain()
 
 
-async def _ask(reporter: Callable[[], Awaitable[Report]]) -> Report:
+async def _run_reporter(reporter: Callable[[], Awaitable[Report]]) -> Report:
     try:
         return await asyncio.wait_for(reporter(), REPORT_TIMEOUT_S)
     except TeamgraphError as error:

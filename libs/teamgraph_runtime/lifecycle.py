@@ -26,6 +26,7 @@ from teamgraph_runtime.disk import disk_problem
 from teamgraph_runtime.dispatcher import Dispatcher
 from teamgraph_runtime.health import STATUS_SUBJECT, Health
 from teamgraph_runtime.maintenance_mode import MaintenanceMode
+from teamgraph_runtime.retries import retry
 from teamgraph_runtime.routes import Job, Routes, find_routes
 from teamgraph_runtime.settings import Settings
 from teamgraph_runtime.startup import gc_frozen_imports
@@ -33,8 +34,8 @@ from teamgraph_runtime.startup import gc_frozen_imports
 log = logging.getLogger(__name__)
 
 _RETRY_PAUSE_S = 1.0
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
-"""At Python's 700, a batch outlives two collections and so brings on a pass over the whole heap."""
+_GC_THRESHOLD = 10_000
+"""With Python's default of 700, a batch survives two collections and so triggers a full one."""
 
 
 class ServiceSettings(Settings):
@@ -58,7 +59,7 @@ class _Service(NamedTuple):
 
 
 def serve(names: Sequence[str]) -> None:
-    """Run services in this process. Raises a TeamgraphError for a fault that a restart would not mend."""
+    """Run services in this process. Raises a TeamgraphError for a fault that a restart would not fix."""
     for name in names:
         if name not in (known := service_names()):
             raise Invalid(f"There is no service {name!r}.{suggest(name, known)} Choose from: {', '.join(known)}.")
@@ -66,7 +67,7 @@ def serve(names: Sequence[str]) -> None:
     logs.configure(settings.log_level)
     with gc_frozen_imports():
         services = [_Service.load(name) for name in dict.fromkeys(names)]
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_GC_THRESHOLD)
     uvloop.run(_serve_all(services, settings))
 
 
@@ -100,12 +101,11 @@ async def _serve(service: _Service, draining: asyncio.Event) -> None:
     logs.service_name.set(health.service)
     async with connect(health.service) as bus, contextlib.AsyncExitStack() as running:
         runtime = Runtime(bus, Directory(bus), health, draining)
-        await _answer_roll_calls(bus, health)
+        await _answer_status_requests(bus, health)
         context = await _start(service, runtime, running)
         dispatcher = Dispatcher(bus, health.service, routes, context, health.metrics)
-        maintenance_mode = MaintenanceMode(
-            runtime, dispatcher, [partial(_keep_running, job, context, runtime) for job in routes.jobs]
-        )
+        jobs = [partial(_keep_running, job, context, runtime) for job in routes.jobs]
+        maintenance_mode = MaintenanceMode(runtime, dispatcher, jobs)
         await running.enter_async_context(maintenance_mode.watching())
         await dispatcher.start()
         reporters = (partial(reporter, context) for reporter in routes.reporters)
@@ -121,25 +121,27 @@ async def _serve(service: _Service, draining: asyncio.Event) -> None:
 
 
 async def _start(service: _Service, runtime: Runtime, running: contextlib.AsyncExitStack) -> Any:
-    """Services start in any order, so whatever is unavailable is waited for."""
+    """Start a service and return its context. Services start in any order, so this waits for what is unavailable."""
+
+    async def attempt() -> Any:
+        if (version := await runtime.bus.format_version()) > BUS_FORMAT_VERSION:
+            raise Conflict(f"The bus holds data of format {version}, from a newer Teamgraph. Upgrade this one.")
+        return await running.enter_async_context(service.start(runtime))
+
+    def report(error: Unavailable) -> None:
+        if runtime.health.not_serving != error.message:
+            log.warning("cannot start yet: %s", error.message)
+        runtime.health.not_serving = error.message
+
     runtime.health.not_serving = "starting"
-    while True:
-        try:
-            if (version := await runtime.bus.format_version()) > BUS_FORMAT_VERSION:
-                raise Conflict(f"The bus holds data of format {version}, from a newer Teamgraph. Upgrade this one.")
-            return await running.enter_async_context(service.start(runtime))
-        except Unavailable as error:
-            if runtime.health.not_serving != error.message:
-                log.warning("cannot start yet: %s", error.message)
-            runtime.health.not_serving = error.message
-            await asyncio.sleep(_RETRY_PAUSE_S)
+    return await retry(attempt, on=Unavailable, pause_s=_RETRY_PAUSE_S, before_retry=report)
 
 
-async def _answer_roll_calls(bus: Bus, health: Health) -> None:
+async def _answer_status_requests(bus: Bus, health: Health) -> None:
     answered: deque[str] = deque(maxlen=100)
 
     async def answer(message: Msg) -> None:
-        # A roll call is repeated while any service is missing.
+        # The request is repeated while any service is missing.
         if message.reply not in answered:
             answered.append(message.reply)
             await message.respond((await health.status()).to_json())
@@ -148,20 +150,22 @@ async def _answer_roll_calls(bus: Bus, health: Health) -> None:
 
 
 async def _keep_running(job: Job[Any], context: Any, runtime: Runtime) -> None:
-    while not runtime.draining.is_set():
-        try:
-            return await job(context)
-        except TeamgraphError as error:
+    async def attempt() -> None:
+        if not runtime.draining.is_set():
+            await job(context)
+
+    def report(error: Exception) -> None:
+        if isinstance(error, TeamgraphError):
             log.warning("%s stopped and starts again: %s", job.__name__, error.message)
-        except Exception:
-            log.exception("%s failed and starts again", job.__name__)
-        await runtime.pause(_RETRY_PAUSE_S)
-    return None
+        else:
+            log.error("%s failed and starts again", job.__name__, exc_info=error)
+
+    await retry(attempt, on=Exception, pause_s=_RETRY_PAUSE_S, before_retry=report)
 
 
 async def _report_bus(bus: Bus, service: str) -> Report:
     problems = [] if bus.connection.is_connected else ["no connection to the bus"]
-    # Every service knows of a full disk, and once is enough to say it.
+    # Every service sees a full disk, but `status` should list it once.
     if service == "gateway" and (full := disk_problem(bus.streams.folder)):
         problems.append(full)
     return Report(problems=problems)

@@ -1,4 +1,4 @@
-"""One JSON object a line on stderr, redacted, with the id that follows a request across services."""
+"""Logs redacted JSON lines to stderr, each with the id that follows its request across services."""
 
 import json
 import logging
@@ -13,7 +13,7 @@ service_name: ContextVar[str] = ContextVar("service_name", default="")
 _STANDARD_FIELDS = {*logging.makeLogRecord({}).__dict__, "message", "color_message"}
 
 
-class _JsonLines(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, str | float] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -30,9 +30,9 @@ class _JsonLines(logging.Formatter):
 
 
 def configure(level: str) -> None:
-    """Our own packages log at `level`, and libraries only when something is wrong."""
+    """Log Teamgraph's packages at `level`, and libraries from warnings up."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_JsonLines())
+    handler.setFormatter(_JsonFormatter())
     handler.addFilter(lambda record: record.name.startswith("teamgraph") or record.levelno >= logging.WARNING)
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)

@@ -1,4 +1,4 @@
-"""While a restore replaces the data, every service stands still: no job runs, and other operations are refused."""
+"""While a restore replaces the data, every service is in maintenance mode: jobs stop and operations are refused."""
 
 import asyncio
 import contextlib
@@ -16,24 +16,25 @@ from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.bus import Bus
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.dispatcher import Dispatcher
+from teamgraph_runtime.retries import retry
 from teamgraph_runtime.tasks import cancel
 
 RESTORE_KEY = "current"
 RESTORING_FIGURE = "restoring"
 RESTORE_CHANGED = Event("restore_changed", Empty)
 
-# For a replica that was cut off from the bus when the change was announced.
-_LOOK_AGAIN_S = 10.0
+# A replica that is cut off from the bus misses the event, so it also polls.
+_POLL_S = 10.0
 
 
 class Restore(Model):
-    """It stays on the bus until the restore has finished, so half-restored data is never served."""
+    """A restore in progress. It stays on the bus until it has finished, so half-restored data is never served."""
 
     id: str
     person: str
     began: datetime
     projects_revision: int
-    """Projects registered up to this revision go only at the end: until then their agents are to wait, not give up."""
+    """Projects registered up to this revision are removed only at the end, so their agents wait and do not give up."""
 
     @property
     def notice(self) -> str:
@@ -58,14 +59,13 @@ class MaintenanceMode:
         self._jobs = jobs
         self._running: list[asyncio.Task[None]] = []
         self._restore: Restore | None = None
-        self._announced = asyncio.Event()
+        self._changed = asyncio.Event()
 
     @contextlib.asynccontextmanager
     async def watching(self) -> AsyncIterator[None]:
-        """Entered once it is known whether a restore is under way."""
-        await self._runtime.bus.connection.subscribe(RESTORE_CHANGED.subject, cb=self._hear)
-        while not await self._look():
-            await asyncio.sleep(1)
+        """Follow restores for the length of the block, which starts once it is known whether one is under way."""
+        await self._runtime.bus.connection.subscribe(RESTORE_CHANGED.subject, cb=self._on_restore_changed)
+        await retry(self._refresh, on=Unavailable, pause_s=1)
         watcher = asyncio.create_task(self._watch())
         try:
             yield
@@ -73,26 +73,24 @@ class MaintenanceMode:
             await cancel(watcher, *self._running)
 
     async def report(self) -> Report:
-        # A notice and not a problem: a load balancer must go on sending the restore's own requests.
-        # Every service knows, and once is enough to say it.
+        # A problem would stop a load balancer from sending the restore's own requests, so this is a notice.
+        # Only the gateway gives it, so that `status` lists it once.
         notices = [self._restore.notice] if self._restore and self._runtime.health.service == "gateway" else []
         return Report(notices=notices, figures={RESTORING_FIGURE: int(self._restore is not None)})
 
-    async def _hear(self, message: Msg) -> None:
-        self._announced.set()
+    async def _on_restore_changed(self, message: Msg) -> None:
+        self._changed.set()
 
     async def _watch(self) -> None:
         while not self._runtime.draining.is_set():
-            await self._runtime.pause(_LOOK_AGAIN_S, self._announced)
-            self._announced.clear()
+            await self._runtime.pause(_POLL_S, self._changed)
+            self._changed.clear()
             if not self._runtime.draining.is_set():
-                await self._look()
+                with contextlib.suppress(Unavailable):
+                    await self._refresh()
 
-    async def _look(self) -> bool:
-        try:
-            restore = await restores(self._runtime.bus).get(RESTORE_KEY)
-        except Unavailable:
-            return False
+    async def _refresh(self) -> None:
+        restore = await restores(self._runtime.bus).get(RESTORE_KEY)
         self._dispatcher.refuse(restore.notice if restore else "")
         if restore:
             await cancel(*self._running)
@@ -100,4 +98,3 @@ class MaintenanceMode:
         elif not self._running:
             self._running = [asyncio.create_task(job()) for job in self._jobs]
         self._restore = restore
-        return True

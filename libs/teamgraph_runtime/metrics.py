@@ -29,7 +29,7 @@ class Metrics:
     def render(self, figures: Mapping[str, float]) -> bytes:
         for name, value in figures.items():
             if name not in self._gauges:
-                meaning = name.replace("_", " ").capitalize()
-                self._gauges[name] = Gauge(f"teamgraph_{name}", meaning, ("service",), registry=self._registry)
+                description = name.replace("_", " ").capitalize()
+                self._gauges[name] = Gauge(f"teamgraph_{name}", description, ("service",), registry=self._registry)
             self._gauges[name].labels(self._service).set(value)
         return generate_latest(self._registry)

@@ -18,7 +18,7 @@ from teamgraph_runtime.streams import Streams
 log = logging.getLogger(__name__)
 
 BUCKET = "TG_RECEIPTS"
-_KEPT_S = 24 * 3600
+_TTL_S = 24 * 3600
 
 
 class _Receipt(Model):
@@ -29,7 +29,7 @@ class _Receipt(Model):
 class Receipts:
     def __init__(self, streams: Streams) -> None:
         self._streams = streams
-        self._bucket = Bucket(streams, BUCKET, _Receipt, ttl_s=_KEPT_S)
+        self._bucket = Bucket(streams, BUCKET, _Receipt, ttl_s=_TTL_S)
 
     async def write_once(self, call: Call, write: Callable[[], Awaitable[bytes]]) -> bytes:
         """Return the stored reply to this call, or else run `write` and store its reply. A failure is not stored."""

@@ -1,4 +1,4 @@
-"""How a feature offers its handlers. A service finds the `routes` in each feature's `handlers.py`."""
+"""Registers a feature's handlers. A service collects `routes` from each feature's `handlers.py`."""
 
 import importlib
 import importlib.util
@@ -19,7 +19,7 @@ class Call:
     operation: Operation[Any, Any]
     caller: Caller
     key: str
-    """The same for every retry of one write, and for nothing else. Derive new ids from it."""
+    """The idempotency key, shared by the retries of one write. Derive new ids from it."""
 
 
 Handler = Callable[[ContextT, Call, RequestT], Awaitable[ReplyT]]
@@ -45,7 +45,7 @@ class Routes(Generic[ContextT]):
         return register
 
     def on(self, event: Event[FactT]) -> Callable[[Listener[ContextT, FactT]], Listener[ContextT, FactT]]:
-        """Every replica hears the event."""
+        """Register a listener, which every replica calls for the event."""
 
         def register(listener: Listener[ContextT, FactT]) -> Listener[ContextT, FactT]:
             self.listeners.append((event, listener))
@@ -54,18 +54,18 @@ class Routes(Generic[ContextT]):
         return register
 
     def background(self, job: Job[ContextT]) -> Job[ContextT]:
-        """The job runs on every replica until the service stops, and is started again if it fails."""
+        """Register a job, which runs on every replica until the service stops, and is restarted if it fails."""
         self.jobs.append(job)
         return job
 
     def report(self, reporter: Reporter[ContextT]) -> Reporter[ContextT]:
-        """What the reporter returns shows in `status`, readiness and metrics."""
+        """Register a reporter, whose report shows in `status`, readiness and metrics."""
         self.reporters.append(reporter)
         return reporter
 
 
 def find_routes(package: str) -> Routes[Any]:
-    """The routes of all of a service's features, together."""
+    """Return the combined routes of a service's features."""
     found: Routes[Any] = Routes()
     for feature in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
         if feature.ispkg and importlib.util.find_spec(f"{feature.name}.handlers"):

@@ -1,4 +1,4 @@
-"""Settings come from `TEAMGRAPH_*` variables. Each class stands beside what it sets."""
+"""Settings come from `TEAMGRAPH_*` variables. Each settings class is defined beside the code that uses it."""
 
 import os
 from pathlib import Path
@@ -34,5 +34,5 @@ class Settings(BaseSettings):
 
 
 def cache_folder() -> Path:
-    """`TEAMGRAPH_CACHE`: where downloads are kept, for all homes. By default the user's cache folder."""
+    """Return where downloads are kept for all homes: `TEAMGRAPH_CACHE`, or else the user's cache folder."""
     return Path(os.environ.get("TEAMGRAPH_CACHE") or platformdirs.user_cache_dir("teamgraph")).expanduser()

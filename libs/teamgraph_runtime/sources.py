@@ -1,16 +1,16 @@
-"""Where a service reads a project's files: its registered checkout, or a mirror of its git URL."""
+"""Gives a service a project's files: its registered checkout, or a mirror of its git URL."""
 
 import asyncio
 import base64
-import contextlib
 import fcntl
 import os
 import shutil
-import signal
+import tempfile
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from pydantic import Field, SecretStr, field_validator
 
@@ -18,7 +18,8 @@ from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.local.home import home, private_folder
 from teamgraph_core.redaction import redact
-from teamgraph_core.workspace.git import without_repository_variables
+from teamgraph_core.workspace.git import GitFailed, git_process
+from teamgraph_runtime.retries import retry
 from teamgraph_runtime.settings import Settings
 from teamgraph_runtime.subprocesses import killed_if_orphaned
 
@@ -34,7 +35,7 @@ class SourceSettings(Settings):
     @field_validator("git_tokens")
     @classmethod
     def _check_tokens(cls, tokens: SecretStr) -> SecretStr:
-        _authorization(tokens)
+        _token_config(tokens)
         return tokens
 
 
@@ -51,7 +52,7 @@ class Sources:
         self._fetched: dict[str, float] = {}
 
     async def open(self, project: Project) -> Source:
-        """Raises NotFound for a project with no source, and Unavailable when a first mirror cannot be made."""
+        """Return a project's files. Raises NotFound if it has no source, and Unavailable if a first fetch fails."""
         if project.path and Path(project.path).is_dir():
             return Source(Path(project.path).resolve())
         if not project.git_url:
@@ -60,7 +61,9 @@ class Sources:
                 "owner run `teamgraph init` in a checkout on their machine."
             )
         folder = private_folder(self._mirrors / project.id).resolve()
-        async with _locked(self._mirrors / f"{project.id}.lock"):
+        # Replicas may share a home. The lock is released when the file closes or the process dies.
+        with (self._mirrors / f"{project.id}.lock").open("w") as lock:
+            await retry(partial(_lock, lock), on=BlockingIOError, pause_s=0.1)
             try:
                 await self._refresh(folder, project.git_url, project.policy.project.branch)
             except Unavailable as error:
@@ -79,32 +82,31 @@ class Sources:
         # Under the lock, git's own lock files can only be those of a process that was killed.
         for leftover in (folder / ".git").glob("*.lock"):
             leftover.unlink()
-        config = _authorization(self._settings.git_tokens)
+        config = _token_config(self._settings.git_tokens)
+        ref = f"refs/heads/{branch}" if branch else "HEAD"
         await _git(folder, config, "init", "--quiet")
-        await _git(
-            folder, config, "fetch", "--quiet", "--no-tags", "--", url, f"refs/heads/{branch}" if branch else "HEAD"
-        )
+        await _git(folder, config, "fetch", "--quiet", "--no-tags", "--", url, ref)
         await _git(folder, config, "reset", "--quiet", "--hard", "FETCH_HEAD")
         self._fetched[key] = time.monotonic()
 
 
 def delete_mirrors(project_id: str) -> None:
-    """Those of every service that shares this home."""
+    """Delete a project's mirrors, for every service that shares this home."""
     for service in (home() / "mirrors").glob("*/"):
         shutil.rmtree(service / project_id, ignore_errors=True)
 
 
-def git_environment(config: Mapping[str, str]) -> dict[str, str]:
-    """This process's environment with git settings added. Unlike `-c`, this keeps them out of the process list."""
-    environment = without_repository_variables()
-    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+def config_variables(config: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that add settings to git's. Unlike `-c`, they keep the settings out of the process list."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(config))}
     for number, (key, value) in enumerate(config.items(), first):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return environment | {"GIT_CONFIG_COUNT": str(first + len(config)), "GIT_TERMINAL_PROMPT": "0"}
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
-def _authorization(tokens: SecretStr) -> dict[str, str]:
-    """Git settings that send each token to its own URL and nowhere else."""
+def _token_config(tokens: SecretStr) -> dict[str, str]:
+    """Return the git settings that send each token to its own URL and nowhere else."""
     config = {}
     for entry in tokens.get_secret_value().replace(",", " ").split():
         url, _, secret = entry.partition("=")
@@ -117,42 +119,26 @@ def _authorization(tokens: SecretStr) -> dict[str, str]:
 
 async def _git(folder: Path, config: Mapping[str, str], *arguments: str) -> None:
     # Any member can register a URL, so one that names this machine's disk or a helper program is refused.
-    environment = git_environment(config) | {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git", "GIT_LFS_SKIP_SMUDGE": "1"}
-    try:
-        # With no terminal, ssh fails where it would ask a question.
-        process = await asyncio.create_subprocess_exec(
-            "git",
-            *arguments,
-            cwd=folder,
-            env=environment,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.PIPE,
-            start_new_session=True,
-        )
-    except FileNotFoundError as error:
-        raise Unavailable("git is not installed where the service runs.") from error
-    try:
-        with killed_if_orphaned(process.pid):
-            _, complaint = await asyncio.wait_for(process.communicate(), _GIT_TIMEOUT_S)
-    except TimeoutError:
-        raise Unavailable(f"git {arguments[0]} took more than {_GIT_TIMEOUT_S} s.") from None
-    finally:
-        if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode:
-        raise Unavailable(" ".join(redact(complaint.decode(errors="replace")).split())[:400].rstrip(".") + ".")
+    variables = config_variables(config) | {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git", "GIT_LFS_SKIP_SMUDGE": "1"}
+    with tempfile.TemporaryFile() as stderr:
+        try:
+            with (
+                git_process(folder, *arguments, variables=variables, stderr=stderr.fileno()) as process,
+                killed_if_orphaned(process.pid),
+            ):
+                # Waiting in a thread would hold one of the pool's few for as long as a remote hangs.
+                async with asyncio.timeout(_GIT_TIMEOUT_S):
+                    while process.poll() is None:
+                        await asyncio.sleep(0.01)
+        except GitFailed as error:
+            raise Unavailable("git is not installed where the service runs.") from error
+        except TimeoutError:
+            raise Unavailable(f"git {arguments[0]} took more than {_GIT_TIMEOUT_S} s.") from None
+        if process.returncode:
+            stderr.seek(0)
+            message = " ".join(redact(stderr.read().decode(errors="replace")).split())
+            raise Unavailable(message[:400].rstrip(".") + ".")
 
 
-@contextlib.asynccontextmanager
-async def _locked(path: Path) -> AsyncIterator[None]:
-    """Replicas may share a home. The lock ends with its holder."""
-    with path.open("w") as file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                await asyncio.sleep(0.1)
-        yield
+async def _lock(file: IO[str]) -> None:
+    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

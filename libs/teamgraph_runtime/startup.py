@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_frozen_imports() -> Iterator[None]:
-    """What imports build lives as long as the process, so the collector need not walk it, now or later."""
+    """Hide what the block imports from the garbage collector, since it lives as long as the process."""
     gc.disable()
     try:
         yield
@@ -18,7 +18,7 @@ def gc_frozen_imports() -> Iterator[None]:
 
 
 def import_nats_without_websockets() -> None:
-    """Wherever aiohttp is installed, nats-py loads it for a transport that we do not use: 0.2 s and 9 MB a process."""
+    """Import nats-py without aiohttp, which it loads for an unused transport at a cost of 0.2 s and 9 MB."""
     if "aiohttp" in sys.modules:
         return
     sys.modules["aiohttp"] = None  # type: ignore[assignment]

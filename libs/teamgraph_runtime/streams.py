@@ -1,8 +1,9 @@
-"""JetStream, with its failures translated and its short outages ridden out."""
+"""JetStream requests that retry through short outages and raise Unavailable after longer ones."""
 
-import asyncio
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
@@ -11,16 +12,18 @@ import nats.errors
 from nats.aio.client import Client
 from nats.js import api
 from nats.js.errors import APIError, NotFoundError
+from tenacity import RetryCallState
 
 from teamgraph_core.errors import Unavailable
 from teamgraph_runtime.disk import require_free_space
+from teamgraph_runtime.retries import retry
 
 T = TypeVar("T")
 
 _REQUEST_TIMEOUT_S = 3.0
 # Long enough for a cluster to elect a new leader.
-_PATIENCE_S = 8.0
-_DISCONNECTED_PATIENCE_S = 2.0
+_RETRY_S = 8.0
+_DISCONNECTED_RETRY_S = 2.0
 _WRONG_LAST_SEQUENCE = (10071, 10164)
 _NO_MESSAGE = 10037
 _STREAM_EXISTS = 10058
@@ -44,20 +47,27 @@ class Streams:
         """Raise DiskFull if the bus keeps its data on this machine, and that disk is full."""
         require_free_space(self.folder)
 
-    async def with_retry(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def with_retry(self, request: Callable[[], Awaitable[T]]) -> T:
         """Run a request that is safe to repeat. Raises Unavailable when the bus stays away or refuses it."""
         started = time.monotonic()
-        while True:
-            try:
-                if self._connection.is_connected:
-                    return await attempt()
-                cause, patience_s = "there is no connection", _DISCONNECTED_PATIENCE_S
-            except nats.errors.Error as error:
-                cause, patience_s = getattr(error, "description", None) or str(error), _PATIENCE_S
+
+        async def attempt() -> T:
+            if not self._connection.is_connected:
+                raise nats.errors.Error("there is no connection")
+            return await request()
+
+        def should_stop(state: RetryCallState) -> bool:
             self.require_free_space()
-            if time.monotonic() - started > patience_s:
-                raise Unavailable(f"The bus is not available: {cause}.")
-            await asyncio.sleep(0.1)
+            limit_s = _RETRY_S if self._connection.is_connected else _DISCONNECTED_RETRY_S
+            return time.monotonic() - started > limit_s
+
+        # Every call reads several keys, and setting up tenacity for each would add 0.1 ms.
+        with suppress(nats.errors.Error):
+            return await attempt()
+        try:
+            return await retry(attempt, on=nats.errors.Error, pause_s=0.1, stop=should_stop)
+        except nats.errors.Error as error:
+            raise Unavailable(f"The bus is not available: {getattr(error, 'description', None) or error}.") from error
 
     async def ensure(self, name: str, subjects: list[str], **options: Any) -> None:
         """Create a stream on disk unless it exists. `options` are those of nats-py's StreamConfig."""
@@ -69,7 +79,7 @@ class Streams:
             except APIError as error:
                 if error.err_code != _STREAM_EXISTS:
                     raise
-                # A deployment that grew into a cluster gets its copies. A replica with fewer set never takes them away.
+                # The count rises when a deployment grows into a cluster. A lower setting never reduces it.
                 if ((await self.jetstream.stream_info(name)).config.num_replicas or 1) < self.replicas:
                     await self.jetstream.update_stream(config)
 
@@ -85,11 +95,11 @@ class Streams:
         An acknowledgement can be lost, so None may also mean that this very message was stored.
         """
         self.require_free_space()
-        expectation = {} if after is None else {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
+        precondition = {} if after is None else {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
 
         async def publish() -> int | None:
             try:
-                return (await self.jetstream.publish(subject, data, headers=expectation | (headers or {}) or None)).seq
+                return (await self.jetstream.publish(subject, data, headers=precondition | (headers or {}) or None)).seq
             except APIError as error:
                 if error.err_code in _WRONG_LAST_SEQUENCE:
                     return None
@@ -101,17 +111,17 @@ class Streams:
         return await self._get(lambda: self.jetstream.get_msg(stream, subject=subject))
 
     async def read(self, stream: str, subject: str, after: int = 0) -> AsyncIterator[StoredMessage]:
-        """Every message on a subject, which may hold wildcards, from the stream's leader."""
+        """Yield every message on a subject, which may hold wildcards, from the stream's leader."""
 
-        def following() -> Awaitable[api.RawStreamMsg]:
+        def next_message() -> Awaitable[api.RawStreamMsg]:
             return self.jetstream.get_msg(stream, seq=after + 1, subject=subject, next=True)
 
-        while message := await self._get(following):
+        while message := await self._get(next_message):
             yield message
             after = message.sequence
 
     async def configs(self) -> list[api.StreamConfig]:
-        """Of every stream on the bus, in order of name."""
+        """Return the configuration of every stream on the bus, sorted by name."""
         streams = await self.with_retry(self.jetstream.streams_info)
         return sorted((stream.config for stream in streams), key=lambda config: config.name or "")
 
@@ -155,18 +165,13 @@ class Streams:
 
 
 def subject_token(name: str) -> str:
-    """Any name as one token of a subject or key. Different names give different tokens."""
-    return (
-        "".join(
-            chr(byte) if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "-_") else f"={byte:02X}"
-            for byte in name.encode()
-        )
-        or "="
-    )
+    """Escape any name as one token of a subject or key. Different names give different tokens."""
+    escaped = re.sub(rb"[^A-Za-z0-9_-]", lambda match: b"=%02X" % match[0][0], name.encode())
+    return escaped.decode() or "="
 
 
 def from_subject_token(token: str) -> str:
-    """The reverse of `subject_token`."""
+    """Return the name that `subject_token` escaped."""
     return "" if token == "=" else unquote(token.replace("=", "%"))
 
 

@@ -1,4 +1,4 @@
-"""Ending tasks for certain."""
+"""Cancels asyncio tasks reliably."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -8,7 +8,7 @@ _CANCEL_AGAIN_S = 2.0
 
 
 async def cancel(*tasks: asyncio.Task[Any]) -> None:
-    """Cancel the tasks and wait for their end. What they raise is dropped."""
+    """Cancel the tasks, wait for them to end, and discard their exceptions."""
     # Python 3.11's wait_for, which nats-py uses, drops a cancellation that arrives with its result.
     while running := [task for task in tasks if not task.done()]:
         for task in running:
@@ -18,7 +18,7 @@ async def cancel(*tasks: asyncio.Task[Any]) -> None:
 
 
 async def run_together(*work: Coroutine[Any, Any, None]) -> None:
-    """Run all until they end or one fails. A TaskGroup would cancel each only once, which may be dropped."""
+    """Run coroutines until all end or one fails. A TaskGroup cancels only once, which a task may miss."""
     tasks = [asyncio.create_task(each) for each in work]
     try:
         await asyncio.gather(*tasks)

@@ -23,10 +23,10 @@ def test_an_agent_that_floods_is_refused_while_the_others_are_served(deployment,
 
 
 def test_a_callers_queue_holds_up_only_that_caller():
-    admission, started = ConcurrencyLimiter(running=3, running_each=2, queued_each=10), []
+    limiter, started = ConcurrencyLimiter(running=3, running_per_caller=2, queued_per_caller=10), []
 
     async def work(caller, release):
-        async with admission.admit(caller):
+        async with limiter.slot(caller):
             started.append(caller)
             await release.wait()
 

@@ -1,4 +1,4 @@
-"""Background jobs end when their service stands still or stops."""
+"""Background jobs end when their service enters maintenance mode or stops."""
 
 import asyncio
 from contextlib import suppress

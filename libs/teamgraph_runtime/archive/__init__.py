@@ -1,1 +1,1 @@
-"""Backup archives: the file, and moving one out of or into a deployment."""
+"""Backup archives: the file format, and the transfer to and from a deployment."""

@@ -20,12 +20,12 @@ from teamgraph_runtime.bus import BUS_FORMAT_VERSION
 
 PARTIAL_SUFFIX = ".part"
 
-_GZIP = b"\x1f\x8b"
+_GZIP_MAGIC = b"\x1f\x8b"
 _HEADER = b'{"teamgraph_archive":'
 _SECTION = b'{"section":'
 _CHECKSUM = b'{"sha256":'
-_LONGEST_LINE = 32 * 2**20
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile)
+_MAX_LINE_BYTES = 32 * 2**20
+_GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 _COUNTED_STREAMS = {"KV_TG_PROJECTS": "projects", "KV_TG_PEOPLE": "people"}
 
 
@@ -44,7 +44,7 @@ class Contents(Model):
 
 
 def require_readable(header: Mapping[str, Any], name: str) -> None:
-    """Raises Conflict for newer data. Nothing but its versions can be relied on, so the header comes unparsed."""
+    """Raise Conflict for a newer archive. The header is unparsed, because only its versions are sure to be there."""
     for field, newest in (("teamgraph_archive", FORMAT_VERSION), ("bus_format", BUS_FORMAT_VERSION)):
         if isinstance(found := header.get(field), int) and found > newest:
             raise Conflict(
@@ -54,14 +54,14 @@ def require_readable(header: Mapping[str, Any], name: str) -> None:
 
 
 class ArchiveReader:
-    """Raises Invalid for a file that is not a whole archive, Conflict for a newer one, and OSError."""
+    """Reads an archive. Raises Invalid for a file that is not a whole archive, Conflict for a newer one, or OSError."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file = file
         self._name = name
 
     def check(self) -> Contents:
-        """Read all of it, and say what it holds."""
+        """Validate the whole archive, and count what it holds."""
         counts: Counter[str] = Counter()
         try:
             for section, line in self.records():
@@ -71,7 +71,7 @@ class ArchiveReader:
             raise self._damaged("one of its lines cannot be read") from error
 
     def records(self) -> Iterator[tuple[Section, bytes]]:
-        """Each record with its section, from the start. Damage may show only at the end, so `check` comes first."""
+        """Yield each record with its section. Damage may show only at the end, so call `check` first."""
         lines, section = self._lines(), None
         header = next(lines, b"")
         if not header.startswith(_HEADER):
@@ -93,7 +93,7 @@ class ArchiveReader:
     def _lines(self) -> Iterator[bytes]:
         try:
             yield from _lines(self._file)
-        except _DAMAGE as error:
+        except _GZIP_ERRORS as error:
             raise self._damaged("it ends early" if isinstance(error, EOFError) else "it does not decompress") from error
 
     def _damaged(self, cause: str) -> Invalid:
@@ -101,7 +101,7 @@ class ArchiveReader:
 
 
 class ArchiveWriter:
-    """Raises OSError."""
+    """Writes an archive a section at a time. Raises OSError."""
 
     def __init__(self, out: gzip.GzipFile, spool: IO[bytes], header: Header) -> None:
         self._out = out
@@ -130,6 +130,7 @@ class ArchiveWriter:
         self.restart_section()
 
     def restart_section(self) -> None:
+        """Discard what was added since the last section."""
         self._offsets = {}
         self._spool.seek(0)
         self._spool.truncate()
@@ -144,30 +145,30 @@ class ArchiveWriter:
 
 @contextmanager
 def write_archive(path: Path, header: Header) -> Iterator[ArchiveWriter]:
-    """The file appears, or replaces an earlier archive, only once it is whole. Only this user can read it."""
+    """Write an archive that only this user can read. It appears, or replaces an earlier one, once it is complete."""
     if not _may_replace(path):
         raise Conflict(f"{path} exists and is not a Teamgraph archive, so it was left as it is. Choose another name.")
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
+    partial_path = path.with_name(f".{path.name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
     try:
-        with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
+        with open(partial_path, "xb", opener=partial(os.open, mode=0o600)) as file:
             with gzip.GzipFile("", "wb", 3, file, mtime=0) as out, tempfile.TemporaryFile(dir=path.parent) as spool:
                 writer = ArchiveWriter(out, spool, header)
                 yield writer
                 writer.end()
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        partial_path.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        partial_path.unlink(missing_ok=True)
 
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
     # Some browsers unpack what they download.
     file.seek(0)
-    is_compressed = file.read(len(_GZIP)) == _GZIP
+    is_compressed = file.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
     file.seek(0)
     with gzip.GzipFile(fileobj=file, mode="rb") if is_compressed else nullcontext(file) as content:
-        yield from iter(lambda: content.readline(_LONGEST_LINE), b"")
+        yield from iter(lambda: content.readline(_MAX_LINE_BYTES), b"")
 
 
 def _may_replace(path: Path) -> bool:
@@ -175,7 +176,7 @@ def _may_replace(path: Path) -> bool:
         return True
     if not path.is_file():
         return False
-    with path.open("rb") as file, suppress(*_DAMAGE):
+    with path.open("rb") as file, suppress(*_GZIP_ERRORS):
         return next(_lines(file), _HEADER).startswith(_HEADER)
     return False
 
@@ -186,7 +187,7 @@ def _checksum_line(digest: str) -> bytes:
 
 def _counts(section: Section, record: Message | Row | Entity) -> dict[str, int]:
     if isinstance(record, Entity):
-        return {"nodes": 1, "edges": len(record.edges or ()), "vectors": record.vector is not None}
+        return {"nodes": 1, "edges": len(record.edges or ()), "vectors": 1 if record.vector else 0}
     if isinstance(record, Row):
         return {"coordination_rows": 1}
     return {_COUNTED_STREAMS[section.name]: 1} if section.name in _COUNTED_STREAMS else {}

@@ -1,25 +1,29 @@
-"""Moving an archive out of a deployment and into one, a page at a time, so that its size meets no limit."""
+"""Backs up and restores a deployment a page at a time, so that an archive may be of any size."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Protocol
+
+from tenacity import stop_after_attempt
 
 from teamgraph_contracts.archive import Entity, Header, Page, Section
 from teamgraph_contracts.operation import Operation, ReplyT, RequestT
 from teamgraph_contracts.operations import backup as api
 from teamgraph_core.errors import Conflict
 from teamgraph_runtime.archive.file import ArchiveReader, ArchiveWriter, write_archive
+from teamgraph_runtime.retries import retry
 
 SUFFIX = ".jsonl.gz"
 
 _ATTEMPTS = 3
 
 Progress = Callable[[int], None]
-"""Told how many records each page holds."""
+"""Called with the number of records in each page."""
 
 
 class Source(Protocol):
@@ -37,23 +41,17 @@ def dated_name(prefix: str) -> str:
 
 
 async def back_up(source: Source, path: Path, progress: Progress | None = None) -> None:
-    """Raises a TeamgraphError or OSError, and then leaves no file."""
+    """Write a backup to `path`. If this raises a TeamgraphError or OSError, it leaves no file."""
     plan = await source.plan()
     with write_archive(path, plan.header) as archive:
         for section in plan.sections:
-            for attempts_left in reversed(range(_ATTEMPTS)):
-                try:
-                    await _read_section(source, section, archive, progress)
-                    break
-                except Conflict:
-                    if not attempts_left:
-                        raise
-                    archive.restart_section()
+            read = partial(_read_section, source, section, archive, progress)
+            await retry(read, on=Conflict, stop=stop_after_attempt(_ATTEMPTS))
             await asyncio.to_thread(archive.end_section, section)
 
 
 def restore(archive: ArchiveReader, header: Header, target: Target, progress: Progress) -> None:
-    """The archive must have been checked. If this raises, the deployment stands still until a restore succeeds."""
+    """Restore a checked archive. If this raises, the deployment stays in maintenance mode until a restore succeeds."""
     id = target.call(api.RESTORE_BEGIN, api.RestoreBegin(header=header)).restore
     # An edge may lead anywhere, even to another partition, so edges follow when every node is in.
     for records in (_without_edges(archive), _only_edges(archive)):
@@ -64,6 +62,7 @@ def restore(archive: ArchiveReader, header: Header, target: Target, progress: Pr
 
 
 async def _read_section(source: Source, section: Section, archive: ArchiveWriter, progress: Progress | None) -> None:
+    archive.restart_section()
     request = api.BackupRead(section=section)
     while True:
         reply = await source.read(request)

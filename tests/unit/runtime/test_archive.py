@@ -11,7 +11,7 @@ from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_runtime.archive.file import ArchiveReader, write_archive
 from tests.support import archives
 
-ARCHIVE = Path(__file__).parents[1] / "formats" / "version_1" / "archive.jsonl.gz"
+ARCHIVE = Path(__file__).parents[2] / "formats" / "version_1" / "archive.jsonl.gz"
 # The time, the level and the system in a gzip header say nothing of the content.
 _FIRST_CHECKED_BYTE = 10
 
