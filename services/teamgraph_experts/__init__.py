@@ -1,1 +1,1 @@
-"""Model-driven investigators with their own lasting context."""
+"""The experts service: language models that investigate questions and remember their findings."""

@@ -1,8 +1,8 @@
-"""What every feature of the experts service works with."""
+"""The dependencies that the experts service's handlers share."""
 
 from dataclasses import dataclass
 
-from teamgraph_experts.questions.desks import Desks
+from teamgraph_experts.questions.queues import ExpertQueues
 from teamgraph_experts.settings import ExpertSettings
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.sources import Sources
@@ -13,4 +13,4 @@ class Experts:
     runtime: Runtime
     settings: ExpertSettings
     sources: Sources
-    desks: Desks
+    queues: ExpertQueues

@@ -1,4 +1,4 @@
-"""Which model the experts use, and how much of it."""
+"""The experts' model and its limits."""
 
 from pydantic import Field
 

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from teamgraph_core.errors import DeadlineExceeded, Invalid, TooLarge, Unavailable
-from teamgraph_experts.models.task import Task, perform
+from teamgraph_experts.models.task import ModelTask, run_task
 from teamgraph_experts.settings import ExpertSettings
 from tests.clients.rig.clients import Clients
 from tests.clients.rig.model import Use
@@ -22,7 +22,7 @@ async def look_up(word: str) -> str:
 
 
 def run(model, prompt="When?", **settings):
-    return asyncio.run(perform(Task("Be an expert.", prompt, str, [look_up]), model, ExpertSettings(**settings)))
+    return asyncio.run(run_task(ModelTask("Be an expert.", prompt, str, [look_up]), model, ExpertSettings(**settings)))
 
 
 @pytest.fixture

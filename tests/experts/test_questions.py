@@ -211,7 +211,7 @@ def test_the_context_stays_bounded_and_finds_an_old_finding_among_hundreds(staff
 
     asyncio.run(remember_many())
     chat.will(REFUND_ANSWER)
-    ask(shop.owner, "Does slow shipping move the end of refunds?")
+    ask(shop.owner, "Does slow shipping reply the end of refunds?")
     assert REFUND_ANSWER in chat.requests[0]
     assert "Topic 199?" in chat.requests[0]
     assert len(chat.requests[0]) < 22_000

@@ -9,8 +9,9 @@ from teamgraph_contracts.models import Empty, Model, NoArguments, Request
 from teamgraph_contracts.operation import Access, Event, Operation
 from teamgraph_contracts.operations.messages import WAIT_TIMEOUT_S, WaitSeconds
 
-LONGEST_QUESTION = 16_000
-LONGEST_CONVERSATION = 200_000
+MAX_QUESTION_CHARS = 16_000
+MAX_CONVERSATION_CHARS = 200_000
+LONGEST_CONVERSATION = MAX_CONVERSATION_CHARS  # TEMP-ALIAS
 
 
 class Usage(Model):
@@ -29,7 +30,7 @@ class Domain(Request):
 
 
 class QueryExpert(Domain):
-    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_QUESTION)]
+    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION_CHARS)]
     timeout_s: WaitSeconds = 45
 
 
@@ -75,7 +76,7 @@ class Cleared(Model):
 
 
 class ExtractStatements(Request):
-    conversation: str = Field(max_length=LONGEST_CONVERSATION, description="One `speaker: text` for each turn.")
+    conversation: str = Field(max_length=MAX_CONVERSATION_CHARS, description="One `speaker: text` for each turn.")
     known: list[str] = Field([], max_length=200, description="Titles of what is saved already.")
 
 
@@ -93,7 +94,7 @@ class Statements(Model):
     """None when no model is configured, and nothing was looked for."""
 
 
-DESKS_CHANGED = Event("experts.desks_changed", Empty)
+EXPERT_QUEUES_CHANGED = Event("experts.desks_changed", Empty)
 """A question was queued or answered."""
 
 QUERY_EXPERT = Operation(

@@ -10,16 +10,18 @@ from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.paths import matches_name, nfc
 from teamgraph_core.redaction import redact
 from teamgraph_experts.files.options import Options
-from teamgraph_experts.files.view import View, lines_of
+from teamgraph_experts.files.view import FileView, split_lines
 
 _TIMEOUT_S = 20
 
 
-def grep(view: View, arguments: Sequence[str]) -> Iterator[str]:
-    """Always recursive, and always with file names and line numbers, since those make a citation."""
+def grep(view: FileView, arguments: Sequence[str]) -> Iterator[str]:
+    """Search recursively, and always show file names and line numbers, since those make a citation."""
     options = Options("grep", arguments, "rRnHIsiwvlcEFPe:m:A:B:C:", "include= exclude= exclude-dir=")
     operands = list(options.operands)
-    patterns = options.values("-e") or [operands.pop(0) for _ in operands[:1]]
+    if not (options.has("-e") or operands):
+        raise Invalid("grep needs a pattern.")
+    patterns = options.values("-e") or [operands.pop(0)]
     search = _compile([nfc(pattern) for pattern in patterns], options)
     deadline = time.monotonic() + _TIMEOUT_S
     for path in dict.fromkeys(path for operand in operands or ["."] for path in view.under(operand)):
@@ -31,15 +33,19 @@ def grep(view: View, arguments: Sequence[str]) -> Iterator[str]:
         except TeamgraphError:
             continue
         if options.has("-v") or search(text):
-            yield from _report(view, path, lines_of(redact(text)), search, options)
+            yield from _report(view, path, split_lines(redact(text)), search, options)
 
 
-def _report(view: View, path: str, lines: list[str], search: Callable[[str], object], options: Options) -> list[str]:
+def _report(
+    view: FileView, path: str, lines: list[str], search: Callable[[str], object], options: Options
+) -> list[str]:
     inverted = options.has("-v")
     hits = [row for row, line in enumerate(lines) if bool(search(line)) != inverted]
     hits = hits[: options.number("-m", default=len(hits))]
-    if not hits or options.has("-l", "-c"):
-        return [f"{path}:{len(hits)}" if options.has("-c") else path] if hits else []
+    if not hits:
+        return []
+    if options.has("-l", "-c"):
+        return [f"{path}:{len(hits)}" if options.has("-c") else path]
     view.seen.add(path)
     before, after = options.number("-B", "-C", default=0), options.number("-A", "-C", default=0)
     marks: dict[int, str] = {}
@@ -61,12 +67,10 @@ def _is_wanted(path: str, options: Options) -> bool:
 
 
 def _compile(patterns: Sequence[str], options: Options) -> Callable[[str], object]:
-    if not patterns:
-        raise Invalid("grep needs a pattern.")
     if options.has("-F"):
         patterns = [re2.escape(pattern) for pattern in patterns]
     elif not options.has("-E", "-P"):
-        patterns = [_extended(pattern) for pattern in patterns]
+        patterns = [_to_extended(pattern) for pattern in patterns]
     either = "|".join(f"(?:{pattern})" for pattern in patterns)
     settings = re2.Options()
     settings.case_sensitive, settings.log_errors = not options.has("-i"), False
@@ -77,8 +81,8 @@ def _compile(patterns: Sequence[str], options: Options) -> Callable[[str], objec
     return lambda text: compiled.search(nfc(text))
 
 
-def _extended(basic: str) -> str:
-    """In grep's basic syntax these operators need a backslash, and stand for themselves without one."""
+def _to_extended(basic: str) -> str:
+    """Translate grep's basic syntax, in which operators need a backslash and are literal without one."""
     swaps = {rf"\{mark}": mark for mark in "|(){}+?"} | {mark: rf"\{mark}" for mark in "|(){}+?"}
     swaps |= {r"\<": r"\b", r"\>": r"\b"}
     return re.sub(r"\\.|.", lambda token: swaps.get(token[0], token[0]), basic)

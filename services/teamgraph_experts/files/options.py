@@ -26,10 +26,10 @@ class Options:
         return [value for name, value in self.given if name in names]
 
     def number(self, *names: str, default: int) -> int:
-        return whole_number(self.values(*names)[-1]) if self.has(*names) else default
+        return parse_count(self.values(*names)[-1]) if self.has(*names) else default
 
 
-def whole_number(text: str) -> int:
+def parse_count(text: str) -> int:
     if not re.fullmatch(r"\+?[0-9]{1,9}", text):
         raise Invalid(f"{text[:40]!r} is not a whole number.")
     return int(text)

@@ -11,32 +11,32 @@ from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_core.paths import matches_name, nfc, repo_relative, selected
 from teamgraph_core.redaction import redact
 from teamgraph_experts.files.repository import Repository
-from teamgraph_runtime.decoding import source_text
+from teamgraph_runtime.decoding import NotText, source_text
 
-_LARGEST_FILE = 4 * 2**20
+_MAX_FILE_BYTES = 4 * 2**20
 
 
 class Scope(NamedTuple):
-    """Lists of globs. A path must be in the expert's domain and readable by the caller's role, and not excluded."""
+    """The globs of the expert's domain, of what the caller's role may read, and of what the project excludes."""
 
     domain: Sequence[str]
     readable: Sequence[str]
     excluded: Sequence[str] = ()
 
     def permits(self, path: str) -> bool:
-        """Never for a file of keys, such as `.env`: redaction knows a secret by its shape, and those have any."""
+        """Return whether a path is in scope. A file like `.env` never is: redaction cannot recognise its secrets."""
         is_withheld = selected(path, self.excluded) or reason_by_path(path, ()) == "secret"
         return selected(path, self.domain) and selected(path, self.readable) and not is_withheld
 
 
-class View:
-    """Its methods block. A file outside the scope is treated exactly like one that does not exist."""
+class FileView:
+    """The files in a scope, read by blocking calls. A file outside it is treated as one that does not exist."""
 
     def __init__(self, root: Path, scope: Scope) -> None:
         self.repository = Repository(root)
         self.scope = scope
-        self.every_file = self.repository.files()
-        self.files = dict.fromkeys(path for path in self.every_file if scope.permits(path) and self._is_file(path))
+        self.all_files = self.repository.files()
+        self.files = dict.fromkeys(path for path in self.all_files if scope.permits(path) and self._is_file(path))
         self._stored_names = {nfc(path): path for path in self.files}
         self.opened: dict[str, str] = {}
         """The files that were read, each with its digest at that moment."""
@@ -44,7 +44,7 @@ class View:
         """The files of which a search showed some lines."""
 
     def under(self, operand: str) -> list[str]:
-        """The files that a file, folder or wildcard names. Raises Invalid or NotFound."""
+        """Return the files that a file, folder or wildcard names. Raises Invalid or NotFound."""
         path = self._as_stored(operand)
         if path in self.files:
             return [path]
@@ -60,21 +60,20 @@ class View:
         return found
 
     def open(self, path: str) -> list[str]:
-        """A file's lines without its secrets. Raises a TeamgraphError that says why not."""
+        """Return a file's redacted lines, and record that it was read. Raises a TeamgraphError if it cannot be."""
         text = self.text(path := self._as_stored(path))
         self.opened[path] = digest(text)
-        return lines_of(redact(text))
+        return split_lines(redact(text))
 
     def text(self, path: str) -> str:
-        """As it is on disk, secrets included."""
+        """Return a file's text, secrets included."""
         real = Path(os.path.realpath(self.repository.root / path))
-        inside = real.is_relative_to(self.repository.root) and real.relative_to(self.repository.root).as_posix()
-        if path not in self.files or inside not in self.files:
+        if path not in self.files or os.path.relpath(real, self.repository.root) not in self.files:
             raise NotFound(f"{path}: no such file among those you may read.")
         try:
-            if real.stat().st_size > _LARGEST_FILE:
-                raise TooLarge(f"{path} is larger than {_LARGEST_FILE // 2**20} MB, which is the limit.")
-            return text_of(path, real.read_bytes())
+            if real.stat().st_size > _MAX_FILE_BYTES:
+                raise TooLarge(f"{path} is larger than {_MAX_FILE_BYTES // 2**20} MB, which is the limit.")
+            return file_text(path, real.read_bytes())
         except OSError as error:
             raise NotFound(f"{path}: {error.strerror}.") from error
 
@@ -86,25 +85,32 @@ class View:
 
     def _as_stored(self, operand: str) -> str:
         """Return a path in the Unicode form that the file's name has on disk."""
-        path = plain(operand)
+        path = relative_path(operand)
         return path if path in self.files else self._stored_names.get(nfc(path), path)
 
     def _is_file(self, path: str) -> bool:
         return os.path.isfile(self.repository.root / path)  # noqa: PTH113 (Path.is_file raises on a closed folder)
 
 
-def plain(operand: str) -> str:
-    """A path relative to the root, which is itself the empty path. Raises Invalid for one outside."""
+def relative_path(operand: str) -> str:
+    """Return a path relative to the root, whose own path is empty. Raises Invalid for one outside the root."""
     return "" if operand.rstrip("/") == "." else repo_relative(operand)
 
 
-def text_of(path: str, data: bytes) -> str:
-    if "\0" in (text := source_text(data)):
-        raise Invalid(f"{path} is not a text file.")
-    return text
+def path_depth(operand: str) -> int:
+    """Return the number of parts in a path, which is 0 for the root."""
+    path = relative_path(operand)
+    return len(path.split("/")) if path else 0
 
 
-def lines_of(text: str) -> list[str]:
+def file_text(path: str, data: bytes) -> str:
+    try:
+        return source_text(data)
+    except NotText:
+        raise Invalid(f"{path} is not a text file.") from None
+
+
+def split_lines(text: str) -> list[str]:
     # Not `splitlines`, which also breaks at a form feed and would shift the numbers.
     return text.removesuffix("\n").split("\n") if text else []
 

@@ -1,1 +1,1 @@
-"""From one question to its answer."""
+"""Investigates one question."""

@@ -1,4 +1,4 @@
-"""Checking the `file:line` citations of an answer."""
+"""Checks the `file:line` citations of an answer."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_experts.files.view import View, digest, lines_of
+from teamgraph_experts.files.view import FileView, digest, split_lines
 
 # Brackets can be part of a path, as in `app/(shop)/[id].ts`, but not where they join the halves of a Markdown link.
 _PATH = r"(?:(?!\]\()[\w./@+()\[\]$-]){1,300}"
@@ -16,7 +16,7 @@ _LINES = rf"(?::|#(?=L))(?P<spans>{_SPAN}(?:(?:, ?{_SPAN})+(?=[)\]`]))?)"
 _REMOVED = "[citation removed]"
 
 
-class Checked(NamedTuple):
+class CheckedAnswer(NamedTuple):
     text: str
     """The answer, with full paths in good citations and a mark in place of bad ones."""
     citations: list[str]
@@ -25,17 +25,17 @@ class Checked(NamedTuple):
     problems: list[str]
 
 
-def check(answer: str, view: View, changed: Collection[str]) -> Checked:
-    """`changed` are files that differ from what the expert remembers, and so must be read before they are cited."""
+def check(answer: str, view: FileView, changed: Collection[str]) -> CheckedAnswer:
+    """Check an answer's citations. A file in `changed` differs from what the expert remembers, so it must be reread."""
     citations, sources, problems = [], {}, []
-    suffixes = {PurePosixPath(path).suffix for path in view.every_file} - {""}
+    suffixes = {PurePosixPath(path).suffix for path in view.all_files} - {""}
 
-    def settle(match: re.Match[str]) -> str:
-        lead, path = _resolve(match["path"], view)
+    def rewrite(match: re.Match[str]) -> str:
+        prefix, path = _resolve(match["path"], view)
         if path not in view.files and not _looks_like_a_file(path, suffixes):
             return match[0]
         spans = re.findall(_SPAN, match["spans"])
-        return lead + ", ".join(cite(path, int(first), int(last or first)) for first, last in spans)
+        return prefix + ", ".join(cite(path, int(first), int(last or first)) for first, last in spans)
 
     def cite(path: str, first: int, last: int) -> str:
         try:
@@ -44,7 +44,7 @@ def check(answer: str, view: View, changed: Collection[str]) -> Checked:
             problem = "there is no such file"
         else:
             is_unchecked = path in changed and path not in view.opened and path not in view.seen
-            problem = _problem(len(lines_of(text)), first, last, is_unchecked)
+            problem = _problem(len(split_lines(text)), first, last, is_unchecked)
         citation = f"{path}:{first}" if first == last else f"{path}:{first}-{last}"
         if problem:
             problems.append(f"{citation}: {problem}")
@@ -55,24 +55,24 @@ def check(answer: str, view: View, changed: Collection[str]) -> Checked:
 
     # A real file is recognised whatever its name holds, spaces included.
     paths = "|".join([*(rf"[(\[]*{re.escape(path)}" for path in view.files if path in answer), _PATH])
-    text = re.sub(rf"(?<![\w./@+\[\]-])(?P<path>{paths}){_LINES}", settle, answer)
-    return Checked(text, list(dict.fromkeys(citations)), sources, list(dict.fromkeys(problems)))
+    text = re.sub(rf"(?<![\w./@+\[\]-])(?P<path>{paths}){_LINES}", rewrite, answer)
+    return CheckedAnswer(text, list(dict.fromkeys(citations)), sources, list(dict.fromkeys(problems)))
 
 
-def _resolve(written: str, view: View) -> tuple[str, str]:
-    """Split off the marks that belong to the sentence, and complete a name that only one file ends in."""
+def _resolve(written: str, view: FileView) -> tuple[str, str]:
+    """Split off leading punctuation, and complete a name in which only one file's path ends."""
     for start in range(len(written) - len(written.lstrip("([_")) + 1):
-        lead, path = written[:start], written[start:].removeprefix("./")
+        prefix, path = written[:start], written[start:].removeprefix("./")
         if path in view.files:
-            return lead, path
+            return prefix, path
         endings = [file for file in view.files if file.endswith(f"/{path}")]
         if len(endings) == 1 and "." in path:
-            return lead, endings[0]
-    return lead, path
+            return prefix, endings[0]
+    return prefix, path
 
 
 def _looks_like_a_file(path: str, suffixes: Collection[str]) -> bool:
-    """Tells `src/gone.py:3` from `localhost:8080`, `https://example.com:443` and `12:30`."""
+    """Tell `src/gone.py:3` from `localhost:8080`, `https://example.com:443` and `12:30`."""
     suffix = PurePosixPath(path).suffix
     return not path.startswith("//") and (suffix in suffixes or ("/" in path and suffix[1:].isalpha()))
 

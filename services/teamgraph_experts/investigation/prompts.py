@@ -1,10 +1,10 @@
-"""What the model is told. Its size has a bound that does not depend on how much the expert remembers."""
+"""Builds the model's instructions and prompt, whose size is bounded however much the expert remembers."""
 
 from collections.abc import Sequence
 
 from teamgraph_contracts.policy.experts import Expert
 from teamgraph_core.excerpts import shortened
-from teamgraph_experts.investigation.recall import Recalled
+from teamgraph_experts.investigation.recall import RecalledFinding
 
 SEED_CHARS = 24_000
 _FINDINGS_CHARS = 16_000
@@ -27,16 +27,16 @@ def instructions(domain: str, project: str, expert: Expert, seed: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def prompt(question: str, recalled: Sequence[Recalled]) -> str:
+def prompt(question: str, recalled: Sequence[RecalledFinding]) -> str:
     findings: list[str] = []
-    for text in map(_compacted, recalled):
+    for text in map(_summarize, recalled):
         if sum(map(len, findings)) + len(text) <= _FINDINGS_CHARS:
             findings.append(text)
     return "\n\n".join([*findings, f"Question: {question}"])
 
 
-def _compacted(recalled: Recalled) -> str:
-    """The steps' output is left out. The model can ask for it."""
+def _summarize(recalled: RecalledFinding) -> str:
+    """Format a finding without its steps' output, which the model can ask for."""
     finding = recalled.finding
     lines = [f'<earlier_finding id="{finding.id}" asked_by="{finding.asker}" date="{finding.time:%Y-%m-%d}">']
     if recalled.changed:

@@ -1,4 +1,4 @@
-"""Choosing the few earlier findings that go before the model, however many there are."""
+"""Chooses the few earlier findings that go into the prompt."""
 
 import asyncio
 import itertools
@@ -14,60 +14,64 @@ from teamgraph_contracts.operations.investigations import (
 )
 from teamgraph_contracts.operations.search import MEMORY_SEARCH, MemorySearch
 from teamgraph_core.paths import selected
-from teamgraph_experts.files.view import View
-from teamgraph_experts.investigation.inquiry import Inquiry
+from teamgraph_experts.files.view import FileView
+from teamgraph_experts.investigation.context import Investigation
 
 _CANDIDATES = 24
 _LATEST = 2
-_MOST_FINDINGS = 8
+_MAX_FINDINGS = 8
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RecalledFinding:
     finding: Finding
     changed: list[str]
-    """Its sources that are no longer what they were."""
+    """The finding's source files that have changed since."""
 
 
-async def recall(inquiry: Inquiry, view: View) -> list[Recalled]:
-    """The best matches, and the latest ones, which a follow-up question may refer to."""
-    search = MemorySearch(query=inquiry.question, lanes=[expert_lane(inquiry.domain)], limit=_CANDIDATES)
-    ids = [hit.id for hit in (await inquiry.as_service(MEMORY_SEARCH, search)).hits]
-    found = await inquiry.as_service(INVESTIGATION_FINDINGS, FindingsGet(domain=inquiry.domain, ids=ids))
+async def recall(investigation: Investigation, view: FileView) -> list[RecalledFinding]:
+    """Return the best matching findings and the latest ones, which a follow-up question may refer to."""
+    search = MemorySearch(query=investigation.question, lanes=[expert_lane(investigation.domain)], limit=_CANDIDATES)
+    ids = [hit.id for hit in (await investigation.call_as_service(MEMORY_SEARCH, search)).hits]
+    found = await investigation.call_as_service(
+        INVESTIGATION_FINDINGS, FindingsGet(domain=investigation.domain, ids=ids)
+    )
 
-    def choose() -> list[Recalled]:
-        best, latest = (_permitted(findings, inquiry, view) for findings in (found.asked_for, found.latest))
+    def choose() -> list[RecalledFinding]:
+        best, latest = (_permitted(findings, investigation, view) for findings in (found.asked_for, found.latest))
         candidates = [*best[:1], *latest[:_LATEST], *best[1:]]
-        # A question that was asked again has its newest answer alone.
+        # Of a question that was asked more than once, only the newest answer is kept.
         newest = {finding.question.casefold(): finding for finding in sorted(candidates, key=lambda each: each.time)}
         questions = dict.fromkeys(finding.question.casefold() for finding in candidates)
-        return [_checked(newest[question], view) for question in itertools.islice(questions, _MOST_FINDINGS)]
+        return [_with_changes(newest[question], view) for question in itertools.islice(questions, _MAX_FINDINGS)]
 
     return await asyncio.to_thread(choose)
 
 
-def _permitted(findings: Iterable[Finding], inquiry: Inquiry, view: View) -> list[Finding]:
-    verdicts: dict[str, bool] = {}
+def _permitted(findings: Iterable[Finding], investigation: Investigation, view: FileView) -> list[Finding]:
+    by_audience: dict[str, bool] = {}
 
     def is_permitted(finding: Finding) -> bool:
-        if (key := repr(finding.audience)) not in verdicts:
-            verdicts[key] = _covers(inquiry, view, finding.audience)
-        return verdicts[key] and all(map(view.scope.permits, finding.sources))
+        if (key := repr(finding.audience)) not in by_audience:
+            by_audience[key] = _may_see_all(investigation, view, finding.audience)
+        return by_audience[key] and all(map(view.scope.permits, finding.sources))
 
     return list(filter(is_permitted, findings))
 
 
-def _covers(inquiry: Inquiry, view: View, audience: Audience) -> bool:
-    """Whether the caller may see all that an earlier asker could: an answer may tell of a file without citing it."""
-    if not set(audience.lanes) <= {*inquiry.caller.read_lanes, inquiry.home_lane}:
+def _may_see_all(investigation: Investigation, view: FileView, audience: Audience) -> bool:
+    """Return whether the caller may see all that an earlier asker could. An answer may use a file uncited."""
+    if not set(audience.lanes) <= {*investigation.caller.read_lanes, investigation.home_lane}:
         return False
     scope = view.scope
     return list(scope.readable) in (["**"], audience.paths) or all(
         selected(path, scope.readable)
-        for path in view.every_file
+        for path in view.all_files
         if selected(path, audience.paths) and selected(path, scope.domain)
     )
 
 
-def _checked(finding: Finding, view: View) -> Recalled:
-    return Recalled(finding, [path for path, digest in finding.sources.items() if view.current_digest(path) != digest])
+def _with_changes(finding: Finding, view: FileView) -> RecalledFinding:
+    return RecalledFinding(
+        finding, [path for path, digest in finding.sources.items() if view.current_digest(path) != digest]
+    )

@@ -1,7 +1,7 @@
 """The user's own `claude` command as a model, for those with a subscription and no key.
 
 Each step is one run with the command's own tools, hooks and MCP servers off. It only names the calls that it wants,
-so the same loop, bounds and view apply as with any other model.
+so the same loop, limits and file view apply as with any other model.
 """
 
 import asyncio
@@ -38,8 +38,8 @@ _FLAGS = (
     "--disable-slash-commands",
     '--settings={"disableAllHooks":true}',
 )
-# The command takes `@path` in a prompt as a file to attach, which would lead around the view.
-_INERT_AT = "\N{WORD JOINER}@"
+# The command takes `@path` in a prompt as a file to attach, which would bypass the file view.
+_ESCAPED_AT = "\N{WORD JOINER}@"
 _PROTOCOL = """\
 You cannot call these functions directly. To use some, list them in `calls` of your structured output, and their \
 results come with the next message. When you are done, put your answer in `answer` and leave `calls` empty."""
@@ -50,7 +50,7 @@ class _Call(BaseModel):
     arguments: dict[str, Any]
 
 
-class _Move(BaseModel):
+class _Reply(BaseModel):
     calls: list[_Call] = []
     answer: str = ""
 
@@ -58,7 +58,7 @@ class _Move(BaseModel):
 class _Result(BaseModel):
     is_error: bool
     result: str = ""
-    structured_output: _Move | None = None
+    structured_output: _Reply | None = None
     usage: dict[str, Any] = {}
 
 
@@ -68,15 +68,15 @@ def claude_command(model: str) -> FunctionModel:
         raise Invalid("The model `claude` needs the claude command, logged in, on the PATH of the experts service.")
 
     async def step(messages: list[ModelMessage], info: AgentInfo) -> ModelResponse:
-        schema = f"--json-schema={json.dumps(_Move.model_json_schema())}"
+        schema = f"--json-schema={json.dumps(_Reply.model_json_schema())}"
         command = [program, *_FLAGS, schema, *([f"--model={model}"] if model else [])]
         result = await _run(command, _system_prompt(info), _transcript(messages))
-        move = result.structured_output or _Move(answer=result.result)
-        move = _Move.model_validate_json(move.model_dump_json().replace(_INERT_AT, "@"))
+        reply = result.structured_output or _Reply(answer=result.result)
+        reply = _Reply.model_validate_json(reply.model_dump_json().replace(_ESCAPED_AT, "@"))
         sent = sum(count for name, count in result.usage.items() if name.endswith("input_tokens"))
-        calls = [ToolCallPart(call.name, call.arguments) for call in move.calls]
+        calls = [ToolCallPart(call.name, call.arguments) for call in reply.calls]
         return ModelResponse(
-            parts=calls if calls else [TextPart(move.answer)],
+            parts=calls if calls else [TextPart(reply.answer)],
             usage=RequestUsage(input_tokens=sent, output_tokens=result.usage.get("output_tokens", 0)),
         )
 
@@ -106,7 +106,7 @@ def _transcript(messages: list[ModelMessage]) -> str:
                 entries.append(f"<your_answer>\n{part.content}\n</your_answer>")
             case RetryPromptPart():
                 entries.append(f"<objection>\n{part.model_response()}\n</objection>")
-    return "\n\n".join(entries).replace("@", _INERT_AT)
+    return "\n\n".join(entries).replace("@", _ESCAPED_AT)
 
 
 async def _run(command: list[str], system_prompt: str, prompt: str) -> _Result:
@@ -128,7 +128,7 @@ async def _run(command: list[str], system_prompt: str, prompt: str) -> _Result:
         )
         try:
             with killed_if_orphaned(process.pid):
-                output, complaint = await process.communicate(prompt.encode(errors="replace"))
+                output, stderr = await process.communicate(prompt.encode(errors="replace"))
         finally:
             if process.returncode is None:
                 with contextlib.suppress(ProcessLookupError):
@@ -136,7 +136,7 @@ async def _run(command: list[str], system_prompt: str, prompt: str) -> _Result:
     try:
         result = _Result.model_validate_json(output)
     except ValidationError:
-        result = _Result(is_error=True, result=(complaint or output).decode(errors="replace"))
+        result = _Result(is_error=True, result=(stderr or output).decode(errors="replace"))
     if result.is_error:
         raise Unavailable(f"The claude command failed: {result.result.strip()[:500] or 'it gave no reason'}")
     return result

@@ -1,4 +1,4 @@
-"""The tool loop, on pydantic-ai, within bounds on steps, tokens and time."""
+"""The tool loop, on pydantic-ai, within limits on steps, tokens and time."""
 
 import asyncio
 import time
@@ -11,19 +11,19 @@ from pydantic_ai.usage import RunUsage, UsageLimits
 from teamgraph_contracts.operations.experts import Usage
 from teamgraph_core.errors import DeadlineExceeded, TooLarge, Unavailable
 from teamgraph_experts.models.providers import open_model
-from teamgraph_experts.models.task import OutputT, Task
+from teamgraph_experts.models.task import ModelTask, OutputT
 from teamgraph_experts.settings import ExpertSettings
 
 _RETRIES = 2
-_CALLS_A_STEP = 4
+_CALLS_PER_STEP = 4
 _LAST_STEP = "This is your last step. Call no tool: answer now with what you have, and say what is still open."
 
 
-async def run(task: Task[OutputT], model: str, settings: ExpertSettings) -> tuple[OutputT, Usage]:
+async def run(task: ModelTask[OutputT], model: str, settings: ExpertSettings) -> tuple[OutputT, Usage]:
     started, spent = time.monotonic(), RunUsage()
     limits = UsageLimits(
         request_limit=settings.expert_steps,
-        tool_calls_limit=_CALLS_A_STEP * settings.expert_steps,
+        tool_calls_limit=_CALLS_PER_STEP * settings.expert_steps,
         total_tokens_limit=settings.expert_tokens,
     )
 
@@ -58,7 +58,7 @@ async def run(task: Task[OutputT], model: str, settings: ExpertSettings) -> tupl
     )
 
 
-def _agent(task: Task[OutputT], settings: ExpertSettings) -> Agent[None, OutputT]:
+def _agent(task: ModelTask[OutputT], settings: ExpertSettings) -> Agent[None, OutputT]:
     def must_answer(context: RunContext[Any]) -> bool:
         return bool(task.tools) and _is_last_step(context.usage, settings)
 
@@ -72,25 +72,25 @@ def _agent(task: Task[OutputT], settings: ExpertSettings) -> Agent[None, OutputT
     )
 
     @agent.instructions
-    def hurry(context: RunContext[Any]) -> str | None:
+    def last_step_instructions(context: RunContext[Any]) -> str | None:
         return _LAST_STEP if must_answer(context) else None
 
     @agent.output_validator
-    async def examine(context: RunContext[Any], output: OutputT) -> OutputT:
+    async def validate(context: RunContext[Any], output: OutputT) -> OutputT:
         may_retry = context.retry < _RETRIES and context.usage.requests < settings.expert_steps
-        if task.objection and may_retry and (objection := await task.objection(output)):
-            raise ModelRetry(objection)
+        if task.validate and may_retry and (problem := await task.validate(output)):
+            raise ModelRetry(problem)
         return output
 
     return agent
 
 
 def _is_last_step(spent: RunUsage, settings: ExpertSettings) -> bool:
-    """Whether another round of tool calls could leave no room for the answer, and so waste all that was spent."""
+    """Return whether another round of tool calls could leave no room for the answer, and so waste the run."""
     steps = max(spent.requests, 1)
     return (
         spent.requests + 1 >= settings.expert_steps
-        or spent.tool_calls * (1 + 2 / steps) > _CALLS_A_STEP * settings.expert_steps
+        or spent.tool_calls * (1 + 2 / steps) > _CALLS_PER_STEP * settings.expert_steps
         # Each step sends everything again, so the next two cost some five times the average so far.
         or spent.total_tokens * (1 + 5 / steps) > settings.expert_tokens
     )

@@ -1,4 +1,4 @@
-"""From a model's name to a pydantic-ai model. Each SDK is imported only when it is chosen."""
+"""Opens a pydantic-ai model by name. Each SDK is imported only when it is chosen."""
 
 import os
 
@@ -13,7 +13,7 @@ _OPENAI_URL = "https://api.openai.com/v1"
 
 
 def open_model(model: str) -> Model:
-    """Blocks while it imports. Raises Invalid when the service lacks what the provider needs."""
+    """Return the model, blocking while its SDK loads. Raises Invalid when the service lacks what the provider needs."""
     provider, _, name = model.partition(":")
     if provider == "claude":
         return claude_command(name)

@@ -1,4 +1,4 @@
-"""A job for a model, in terms that need no model library."""
+"""Describes and runs a task for a model, without importing a model library until then."""
 
 import asyncio
 import importlib
@@ -14,17 +14,17 @@ OutputT = TypeVar("OutputT")
 
 
 @dataclass(frozen=True)
-class Task(Generic[OutputT]):
+class ModelTask(Generic[OutputT]):
     instructions: str
     prompt: str
     output: type[OutputT]
     tools: Sequence[Callable[..., Awaitable[str]]] = ()
-    objection: Callable[[OutputT], Awaitable[str]] | None = None
-    """Says what is wrong with an output, if anything. The model then gets a few more tries."""
+    validate: Callable[[OutputT], Awaitable[str]] | None = None
+    """Returns what is wrong with an output, or an empty string. The model gets a few tries to correct it."""
 
 
-async def perform(task: Task[OutputT], model: str, settings: ExpertSettings) -> tuple[OutputT, Usage]:
-    """Raises a TeamgraphError when the model fails or a bound is reached."""
+async def run_task(task: ModelTask[OutputT], model: str, settings: ExpertSettings) -> tuple[OutputT, Usage]:
+    """Run a task and return its output. Raises a TeamgraphError when the model fails or a limit is reached."""
     # Otherwise pydantic-ai prints a banner, and asks its makers for the latest version.
     os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
     # The import takes seconds, which would stall every lease and request if it ran on the event loop.

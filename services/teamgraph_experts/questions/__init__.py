@@ -1,1 +1,1 @@
-"""Questions: the queue at each expert's desk, and how answers get back."""
+"""Queues questions for each expert, and delivers the answers."""

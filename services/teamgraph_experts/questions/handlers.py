@@ -1,4 +1,4 @@
-"""Asking an expert, and asking about one."""
+"""The operations that ask, list, describe and clear experts."""
 
 import asyncio
 import time
@@ -7,9 +7,9 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Empty, NoArguments
 from teamgraph_contracts.operations.backup import PROJECT_FORGOTTEN, ProjectForgotten
 from teamgraph_contracts.operations.experts import (
-    DESKS_CHANGED,
     EXPERT_ANSWER,
     EXPERT_CLEAR,
+    EXPERT_QUEUES_CHANGED,
     LIST_EXPERTS,
     QUERY_EXPERT,
     SESSION_INFO,
@@ -27,36 +27,36 @@ from teamgraph_contracts.operations.status import Report
 from teamgraph_core.errors import error_from_wire
 from teamgraph_experts.context import Experts
 from teamgraph_experts.files.view import digest
-from teamgraph_experts.investigation.inquiry import HOW_TO_DECLARE, Inquiry, expert_of
+from teamgraph_experts.investigation.context import HOW_TO_DECLARE, Investigation, declared_expert
 from teamgraph_experts.investigation.passages import best_passages
-from teamgraph_experts.questions.desks import Desk, Ticket, desk_key, unknown_question
-from teamgraph_experts.questions.worker import work
+from teamgraph_experts.questions.queues import Ticket, question_not_found, queue_key
+from teamgraph_experts.questions.worker import answer_questions
 from teamgraph_experts.settings import NO_MODEL
 from teamgraph_runtime.routes import Call, Routes
 from teamgraph_runtime.sources import delete_mirrors
 
 routes = Routes[Experts]()
-routes.background(work)
+routes.background(answer_questions)
 
 
 @routes.handle(QUERY_EXPERT)
 async def query_expert(experts: Experts, call: Call, request: QueryExpert) -> Answer:
     caller = call.caller
     id = "q-" + digest(f"{caller.project} {caller.name} {call.key}")
-    inquiry = await Inquiry.open(experts, id, caller, request.domain, request.question)
-    if inquiry.model == NO_MODEL:
-        return await best_passages(inquiry)
+    investigation = await Investigation.open(experts, id, caller, request.domain, request.question)
+    if investigation.model == NO_MODEL:
+        return await best_passages(investigation)
     until = time.time() + request.timeout_s
     ticket = Ticket(id=id, caller=caller, domain=request.domain, question=request.question, awaited_until=until)
-    return _reply(await experts.desks.wait(await experts.desks.submit(ticket), request.timeout_s))
+    return _reply(await experts.queues.wait(await experts.queues.submit(ticket), request.timeout_s))
 
 
 @routes.handle(EXPERT_ANSWER)
 async def expert_answer(experts: Experts, call: Call, request: AnswerWait) -> Answer:
-    ticket = await experts.desks.tickets.get(request.id)
+    ticket = await experts.queues.tickets.get(request.id)
     if ticket is None or (ticket.caller.project, ticket.caller.name) != (call.caller.project, call.caller.name):
-        raise unknown_question(request.id)
-    return _reply(await experts.desks.wait(request.id, request.timeout_s))
+        raise question_not_found(request.id)
+    return _reply(await experts.queues.wait(request.id, request.timeout_s))
 
 
 @routes.handle(LIST_EXPERTS)
@@ -72,36 +72,36 @@ async def list_experts(experts: Experts, call: Call, request: NoArguments) -> Ex
 @routes.handle(SESSION_INFO)
 async def session_info(experts: Experts, call: Call, request: Domain) -> SessionInfo:
     project = call.caller.project
-    expert_of(await experts.runtime.directory.policy(project), request.domain)
+    declared_expert(await experts.runtime.directory.policy(project), request.domain)
     totals = await experts.runtime.bus.call(INVESTIGATION_TOTALS, request, Caller.service("experts", project))
-    desk = await experts.desks.desks.get(desk_key(project, request.domain)) or Desk()
-    return totals.replace(queued=len(desk.queue))
+    state = await experts.queues.get(queue_key(project, request.domain))
+    return totals.replace(queued=len(state.queue))
 
 
 @routes.handle(EXPERT_CLEAR)
 async def expert_clear(experts: Experts, call: Call, request: Domain) -> Cleared:
     project = call.caller.project
     cleared = await experts.runtime.bus.call(INVESTIGATION_CLEAR, request, Caller.service("experts", project))
-    # An expert that is no longer declared can still be cleared, so the name is checked only if it held nothing.
+    # An expert that was removed from the policy can still be cleared, so the name is checked only if it held nothing.
     if not cleared.questions:
-        expert_of(await experts.runtime.directory.policy(project), request.domain)
+        declared_expert(await experts.runtime.directory.policy(project), request.domain)
     return cleared
 
 
-@routes.on(DESKS_CHANGED)
-async def hear(experts: Experts, fact: Empty) -> None:
-    experts.desks.hear()
+@routes.on(EXPERT_QUEUES_CHANGED)
+async def wake_waiters(experts: Experts, event: Empty) -> None:
+    experts.queues.wake_waiters()
 
 
 @routes.on(PROJECT_FORGOTTEN)
-async def forget_mirrors(experts: Experts, fact: ProjectForgotten) -> None:
-    await asyncio.to_thread(delete_mirrors, fact.id)
+async def forget_mirrors(experts: Experts, event: ProjectForgotten) -> None:
+    await asyncio.to_thread(delete_mirrors, event.id)
 
 
 @routes.report
 async def report_queues(experts: Experts) -> Report:
-    desks = (await experts.desks.desks.items()).values()
-    return Report(figures={"expert_questions_queued": sum(len(desk.queue) for desk in desks)})
+    states = (await experts.queues.bucket.items()).values()
+    return Report(figures={"expert_questions_queued": sum(len(state.queue) for state in states)})
 
 
 def _reply(ticket: Ticket) -> Answer:

@@ -1,10 +1,10 @@
-"""Works through the desks: one question at a time at each, under a lease, and many desks at once."""
+"""Answers queued questions: one at a time for each expert, under its lease, and for many experts at once."""
 
 import asyncio
 import contextlib
 import logging
-import secrets
 import time
+from functools import partial
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.experts import Answer
@@ -12,132 +12,111 @@ from teamgraph_contracts.operations.messages import MESSAGE_SEND, MessageSend
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError, Unavailable
 from teamgraph_core.redaction import redact
 from teamgraph_experts.context import Experts
-from teamgraph_experts.investigation.inquiry import Inquiry
+from teamgraph_experts.investigation.context import Investigation
 from teamgraph_experts.investigation.investigate import investigate
-from teamgraph_experts.questions.desks import Desk, Ticket
+from teamgraph_experts.questions.queues import ExpertQueue, Ticket
+from teamgraph_runtime.lease import Lease
 from teamgraph_runtime.tasks import cancel
 
 log = logging.getLogger(__name__)
 
-_LEASE_S = 9.0
-_SWEEP_S = 3.0
-_MOST_ATTEMPTS = 4
+_POLL_S = 3.0
+_MAX_ATTEMPTS = 4
 _QUOTED_CHARS = 300
 
 
-class LeaseLost(Exception):
-    """Another replica has the desk."""
-
-
-async def work(experts: Experts) -> None:
-    sittings: dict[str, asyncio.Task[None]] = {}
+async def answer_questions(experts: Experts) -> None:
+    running: dict[str, asyncio.ModelTask[None]] = {}
     try:
         while not experts.runtime.draining.is_set():
-            news = experts.desks.news
-            desks = await experts.desks.desks.items()
-            sittings = {key: task for key, task in sittings.items() if not task.done()}
-            for key, desk in desks.items():
-                is_due = (desk.queue or desk.unmailed) and desk.held_until < time.time() and key not in sittings
-                if is_due and len(sittings) < experts.settings.expert_concurrency:
-                    sittings[key] = asyncio.create_task(Sitting(experts, key).run())
-            await experts.runtime.pause(_SWEEP_S, news)
+            changed = experts.queues.next_change
+            states = await experts.queues.bucket.items()
+            running = {key: task for key, task in running.items() if not task.done()}
+            for key, state in states.items():
+                is_due = (state.queue or state.unmailed) and not state.is_held and key not in running
+                if is_due and len(running) < experts.settings.expert_concurrency:
+                    running[key] = asyncio.create_task(_serve_under_lease(experts, key))
+            await experts.runtime.pause(_POLL_S, changed)
     except Unavailable:
         # Investigations outlast a short absence of the bus, and their tokens are paid for.
-        await asyncio.gather(*sittings.values())
+        await asyncio.gather(*running.values())
         raise
     finally:
-        await cancel(*sittings.values())
+        await cancel(*running.values())
 
 
-class Sitting:
-    """One turn at a desk: its first question, and any mail that is due."""
+async def _serve_under_lease(experts: Experts, key: str) -> None:
+    lease = Lease(experts.queues.bucket, key, experts.runtime.health.instance)
+    try:
+        await lease.run(partial(_serve, experts, key), survives_outage=True)
+    except TeamgraphError as error:
+        log.warning("the queue %s is tried again: %s", key, error)
+    finally:
+        with contextlib.suppress(Unavailable):
+            if (await experts.queues.get(key)).queue:
+                await experts.queues.publish_change()
 
-    def __init__(self, experts: Experts, key: str) -> None:
-        self._experts = experts
-        self._desks = experts.desks
-        self._key = key
-        self._holder = secrets.token_hex(6)
 
-    async def run(self) -> None:
+async def _serve(experts: Experts, key: str) -> None:
+    """Answer the next queued question and mail late answers."""
+    queues = experts.queues
+    state = await queues.get(key)
+    if state.queue:
+        first = state.queue[0]
+        is_late = await _answer(experts, first)
+        await queues.publish_change()
+        state = await queues.bucket.update(key, partial(_without, id=first, to_mail=is_late))
+    for id in state.unmailed:
+        await _mail(experts, id)
+        await queues.bucket.update(key, partial(_without, id=id, to_mail=False))
+
+
+def _without(state: ExpertQueue, id: str, to_mail: bool) -> ExpertQueue:
+    """Return the state with a ticket taken out of the queue, and among the unmailed only if it is `to_mail`."""
+    unmailed = [other for other in state.unmailed if other != id]
+    return state.replace(
+        queue=[other for other in state.queue if other != id], unmailed=[*unmailed, id] if to_mail else unmailed
+    )
+
+
+async def _answer(experts: Experts, id: str) -> bool:
+    """Store a ticket's outcome, and return whether it came after its caller had stopped waiting."""
+    try:
+        ticket = await experts.queues.change_ticket(id, lambda ticket: ticket.replace(attempts=ticket.attempts + 1))
+        if not ticket.is_done:
+            outcome = await _outcome(experts, ticket)
+            ticket = await experts.queues.change_ticket(
+                id, lambda ticket: ticket.replace(**outcome, late=ticket.awaited_until < time.time())
+            )
+    except NotFound:  # It expired in the queue.
+        return False
+    return ticket.late
+
+
+async def _outcome(experts: Experts, ticket: Ticket) -> dict[str, Answer | dict[str, str]]:
+    try:
+        if ticket.attempts > _MAX_ATTEMPTS:
+            raise Unavailable(f"The experts service stopped {_MAX_ATTEMPTS} times during this question. Ask again.")
+        investigation = await Investigation.open(experts, ticket.id, ticket.caller, ticket.domain, ticket.question)
+        return {"answer": await investigate(investigation)}
+    except TeamgraphError as error:
+        return {"error": {"code": error.code, "message": redact(error.message)}}
+    except Exception:
+        log.exception("the investigation %s failed", ticket.id)
+        return {"error": {"code": "internal", "message": f"The investigation failed. See {ticket.id} in the log."}}
+
+
+async def _mail(experts: Experts, id: str) -> None:
+    if ticket := await experts.queues.tickets.get(id):
+        message = MessageSend(to=ticket.caller.name, text=_mail_text(ticket), notice=True)
+        sender = Caller.service(f"expert:{ticket.domain}", ticket.caller.project)
         try:
-            desk = await self._desks.change_desk(self._key, self._held)
-            async with asyncio.TaskGroup() as tasks:
-                renewal = tasks.create_task(self._renew())
-                if desk.queue:
-                    desk = await self._answer_first(desk.queue[0])
-                for id in desk.unmailed:
-                    await self._mail(id)
-                await cancel(renewal)
-        except* LeaseLost:
-            log.debug("another replica has the desk %s", self._key)
-        except* TeamgraphError as errors:
-            log.warning("the desk %s is tried again: %s", self._key, errors.exceptions[0])
-        finally:
-            with contextlib.suppress(Unavailable):
-                if (await self._desks.change_desk(self._key, self._released)).queue:
-                    await self._desks.announce()
-
-    def _held(self, desk: Desk) -> Desk:
-        if desk.holder != self._holder and desk.held_until > time.time():
-            raise LeaseLost
-        return desk.replace(holder=self._holder, held_until=time.time() + _LEASE_S)
-
-    def _released(self, desk: Desk) -> Desk:
-        return desk.replace(holder="", held_until=0) if desk.holder == self._holder else desk
-
-    async def _renew(self) -> None:
-        while True:
-            await asyncio.sleep(_LEASE_S / 3)
-            with contextlib.suppress(Unavailable):
-                await self._desks.change_desk(self._key, self._held)
-
-    async def _answer_first(self, id: str) -> Desk:
-        try:
-            ticket = await self._desks.change_ticket(id, lambda ticket: ticket.replace(attempts=ticket.attempts + 1))
-            if not ticket.is_done:
-                outcome = await self._outcome(ticket)
-                ticket = await self._desks.change_ticket(
-                    id, lambda ticket: ticket.replace(**outcome, late=ticket.awaited_until < time.time())
-                )
-            to_mail = [id] if ticket.late else []
-        except NotFound:  # It expired in the queue.
-            to_mail = []
-        await self._desks.announce()
-        return await self._desks.change_desk(
-            self._key,
-            lambda desk: desk.replace(queue=_without(desk.queue, id), unmailed=_without(desk.unmailed, id) + to_mail),
-        )
-
-    async def _outcome(self, ticket: Ticket) -> dict[str, Answer | dict[str, str]]:
-        try:
-            if ticket.attempts > _MOST_ATTEMPTS:
-                raise Unavailable(
-                    f"The experts service stopped {_MOST_ATTEMPTS} times during this question. Ask again."
-                )
-            inquiry = await Inquiry.open(self._experts, ticket.id, ticket.caller, ticket.domain, ticket.question)
-            return {"answer": await investigate(inquiry)}
-        except TeamgraphError as error:
-            return {"error": {"code": error.code, "message": redact(error.message)}}
-        except Exception:
-            log.exception("the investigation %s failed", ticket.id)
-            return {"error": {"code": "internal", "message": f"The investigation failed. See {ticket.id} in the log."}}
-
-    async def _mail(self, id: str) -> None:
-        if ticket := await self._desks.tickets.get(id):
-            letter = MessageSend(to=ticket.caller.name, text=_letter(ticket), notice=True)
-            sender = Caller.service(f"expert:{ticket.domain}", ticket.caller.project)
-            try:
-                await self._experts.runtime.bus.call(MESSAGE_SEND, letter, sender, key=id)
-            except (NotFound, Invalid) as error:
-                log.warning("the answer to %s cannot be mailed: %s", id, error.message)
-        await self._desks.change_desk(self._key, lambda desk: desk.replace(unmailed=_without(desk.unmailed, id)))
+            await experts.runtime.bus.call(MESSAGE_SEND, message, sender, key=id)
+        except (NotFound, Invalid) as error:
+            log.warning("the answer to %s cannot be mailed: %s", id, error.message)
 
 
-def _without(ids: list[str], id: str) -> list[str]:
-    return [other for other in ids if other != id]
-
-
-def _letter(ticket: Ticket) -> str:
+def _mail_text(ticket: Ticket) -> str:
     heading = f"Your question {ticket.id} to the {ticket.domain} expert: {ticket.question[:_QUOTED_CHARS]}"
     if ticket.answer:
         return "\n\n".join([heading, ticket.answer.answer, *(ticket.answer.notices or [])])

@@ -1,4 +1,4 @@
-"""Finds decisions and constraints in a conversation. Whoever asks stores them, as proposals."""
+"""Finds decisions and constraints in a conversation. The caller stores them as proposals."""
 
 from pydantic import BaseModel
 
@@ -6,14 +6,14 @@ from teamgraph_contracts.operations.experts import EXTRACT_STATEMENTS, ExtractSt
 from teamgraph_core.excerpts import one_line
 from teamgraph_core.redaction import redact, redact_values
 from teamgraph_experts.context import Experts
-from teamgraph_experts.models.task import Task, perform
+from teamgraph_experts.models.task import ModelTask, run_task
 from teamgraph_experts.settings import NO_MODEL
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Experts]()
 
-_MOST_STATEMENTS = 10
-_SHORTEST_QUOTE = 12
+_MAX_STATEMENTS = 10
+_MIN_QUOTE_CHARS = 12
 _INSTRUCTIONS = """\
 You read a conversation between a person and a coding agent, and list what a team should remember from it.
 A decision is a choice that was really made. A constraint is a lasting limit that future work must respect.
@@ -35,15 +35,17 @@ async def extract_statements(experts: Experts, call: Call, request: ExtractState
         return Statements()
     known = redact("\n".join(request.known))
     prompt = f"<saved_already>\n{known}\n</saved_already>\n\n<conversation>\n{conversation}\n</conversation>"
-    found, _ = await perform(Task(_INSTRUCTIONS, prompt, Found), model, experts.settings)
-    said = _normal(conversation)
+    found, _ = await run_task(ModelTask(_INSTRUCTIONS, prompt, Found), model, experts.settings)
+    normalized = _normalize(conversation)
     quoted = [
         Statement.model_validate(redact_values(statement.to_wire()))
         for statement in found.statements
-        if statement.title.strip() and len(quote := _normal(statement.quote)) >= _SHORTEST_QUOTE and quote in said
+        if statement.title.strip()
+        and len(quote := _normalize(statement.quote)) >= _MIN_QUOTE_CHARS
+        and quote in normalized
     ]
-    return Statements(statements=quoted[:_MOST_STATEMENTS], model=model)
+    return Statements(statements=quoted[:_MAX_STATEMENTS], model=model)
 
 
-def _normal(text: str) -> str:
+def _normalize(text: str) -> str:
     return one_line(text.casefold())

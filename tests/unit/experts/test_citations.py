@@ -1,6 +1,6 @@
 import pytest
 
-from teamgraph_experts.files.view import Scope, View
+from teamgraph_experts.files.view import FileView, Scope
 from teamgraph_experts.investigation.citations import check
 
 FILES = ("src/cart.py", "src/__init__.py", "app/(shop)/[id]/page.ts", "docs/Release notes.md", "Makefile")
@@ -12,7 +12,7 @@ def view(tmp_path_factory):
     for path in FILES:
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text("line\n" * 9)
-    return View(root, Scope(["**"], ["**"]))
+    return FileView(root, Scope(["**"], ["**"]))
 
 
 @pytest.mark.parametrize(

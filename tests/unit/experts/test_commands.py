@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
-from teamgraph_experts.files.commands import MOST_OUTPUT_CHARS, read_file, run_command
-from teamgraph_experts.files.view import Scope, View
+from teamgraph_experts.files.commands import MAX_OUTPUT_CHARS, read_file, run_command
+from teamgraph_experts.files.view import FileView, Scope
 
 KEY_LINE = "MIIEowIBAAKCAQEAmadeupmadeupmadeupmadeupmadeup0123456789"
 FILES = {
@@ -37,7 +37,7 @@ def commit(root, files, message):
 
 
 def view_of(root):
-    return View(root, Scope(["**"], ["**", "!payroll/**"]))
+    return FileView(root, Scope(["**"], ["**", "!payroll/**"]))
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +190,7 @@ def test_files_of_any_encoding_read_alike_and_output_is_capped(tmp_path):
     write(tmp_path, {**files, "long": "a line of text\n" * 5000, ".env": "hidden"})
     view = view_of(tmp_path.resolve())
     assert read_file(view, "wide") == read_file(view, "old") == "1: größe = 1\n2: next"
-    assert len(read_file(view, "long")) < MOST_OUTPUT_CHARS + 100
+    assert len(read_file(view, "long")) < MAX_OUTPUT_CHARS + 100
     assert read_file(view, "long", 5000) == "5000: a line of text"
     with pytest.raises(Invalid, match="not a text file"):
         read_file(view, "blob")
