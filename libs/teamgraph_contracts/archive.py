@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 PAGE_BYTES = 2 * 2**20
 """Records travel in pages of about this size before compression."""
 
-_LARGEST_PAGE = 64 * 2**20
+_MAX_UNPACKED_BYTES = 64 * 2**20
 
 Binary = Annotated[
     bytes,
@@ -39,11 +39,11 @@ class Section(Model):
     name: str = Field(min_length=1, max_length=255)
     """A stream's name, a project's id, or a partition of the graph."""
     options: dict[str, Any] | None = None
-    """What creates the stream where it does not exist."""
+    """The options with which a missing stream is created."""
 
 
 class Message(Model):
-    """Of a stream. It has `text` if its content is UTF-8, and otherwise `data`."""
+    """A message of a stream. It has `text` if its content is UTF-8, and otherwise `data`."""
 
     subject: str
     text: str | None = None
@@ -51,7 +51,7 @@ class Message(Model):
 
 
 class Row(Model):
-    """Of a project's coordination state."""
+    """A row of a project's coordination state."""
 
     table: str
     key: str
@@ -100,7 +100,7 @@ class Page:
         self._size += len(line)
 
     def records(self, model: type[RecordT]) -> list[RecordT]:
-        """Raises Invalid."""
+        """Parse each line. Raises Invalid."""
         try:
             return [model.model_validate_json(line) for line in self.lines]
         except ValidationError as error:
@@ -111,10 +111,10 @@ class Page:
 
     @classmethod
     def unpack(cls, packed: str) -> "Page":
-        """Raises Invalid."""
+        """Return the page that `pack` encoded. Raises Invalid."""
         inflater = zlib.decompressobj()
         try:
-            content = inflater.decompress(base64.b64decode(packed, validate=True), _LARGEST_PAGE)
+            content = inflater.decompress(base64.b64decode(packed, validate=True), _MAX_UNPACKED_BYTES)
         except (ValueError, zlib.error):
             content = b""
         if not inflater.eof:

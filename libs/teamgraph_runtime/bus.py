@@ -19,7 +19,7 @@ from tenacity import stop_after_delay
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Model
-from teamgraph_contracts.operation import Event, FactT, Operation, ReplyT, RequestT
+from teamgraph_contracts.operation import Event, Operation, PayloadT, ReplyT, RequestT
 from teamgraph_core.errors import DeadlineExceeded, TooLarge, Unavailable, error_from_wire
 from teamgraph_runtime import logs
 from teamgraph_runtime.buckets import Bucket
@@ -113,9 +113,9 @@ class Bus:
             raise error_from_wire(**json.loads(reply.data)["error"])
         return reply.data
 
-    async def publish(self, event: Event[FactT], fact: FactT) -> None:
+    async def publish(self, event: Event[PayloadT], payload: PayloadT) -> None:
         with contextlib.suppress(nats.errors.Error):
-            await self.connection.publish(event.subject, fact.to_json())
+            await self.connection.publish(event.subject, payload.to_json())
 
     announce = publish  # TEMP-ALIAS
 

@@ -73,7 +73,7 @@ class Directory:
             raise Unauthenticated("This is an invitation. Exchange it for a login with `teamgraph login URL`.")
         project_id = grant.project or project_id
         person, project = await asyncio.gather(self.people.get(grant.person), self._project_if_named(project_id))
-        if person is None or not person.holds(grant.login):
+        if person is None or not person.has_login(grant.login):
             raise Unauthenticated(f"The login behind this token has ended. {_HOW_TO_RENEW}")
         if grant.project and project is None:
             raise Unauthenticated(f"This token's project was removed. {_HOW_TO_RENEW}")

@@ -123,8 +123,8 @@ class Dispatcher(Generic[ContextT]):
         call = Call(operation, caller, envelope.key)
 
         async def handle() -> bytes:
-            reply, limit = (await handler(self._context, call, request)).to_json(), self._bus.payload_limit
-            if len(reply) > limit:
+            reply: bytes = (await handler(self._context, call, request)).to_json()
+            if len(reply) > (limit := self._bus.payload_limit):
                 raise TooLarge(f"The reply has {len(reply):,} bytes; the limit is {limit:,}. Ask for less.")
             return reply
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from teamgraph_contracts.caller import Caller
-from teamgraph_contracts.operation import Event, FactT, Operation, ReplyT, RequestT
+from teamgraph_contracts.operation import Event, Operation, PayloadT, ReplyT, RequestT
 from teamgraph_contracts.operations.status import Report
 
 ContextT = TypeVar("ContextT")
@@ -23,7 +23,7 @@ class Call:
 
 
 Handler = Callable[[ContextT, Call, RequestT], Awaitable[ReplyT]]
-Listener = Callable[[ContextT, FactT], Awaitable[None]]
+Listener = Callable[[ContextT, PayloadT], Awaitable[None]]
 Job = Callable[[ContextT], Awaitable[None]]
 Reporter = Callable[[ContextT], Awaitable[Report]]
 
@@ -44,10 +44,10 @@ class Routes(Generic[ContextT]):
 
         return register
 
-    def on(self, event: Event[FactT]) -> Callable[[Listener[ContextT, FactT]], Listener[ContextT, FactT]]:
+    def on(self, event: Event[PayloadT]) -> Callable[[Listener[ContextT, PayloadT]], Listener[ContextT, PayloadT]]:
         """Register a listener, which every replica calls for the event."""
 
-        def register(listener: Listener[ContextT, FactT]) -> Listener[ContextT, FactT]:
+        def register(listener: Listener[ContextT, PayloadT]) -> Listener[ContextT, PayloadT]:
             self.listeners.append((event, listener))
             return listener
 

@@ -1,1 +1,1 @@
-"""Upkeep, driven through the operations of the other services."""
+"""The maintenance service: the upkeep cycle and backups, through the operations of the other services."""

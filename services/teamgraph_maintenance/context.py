@@ -1,8 +1,8 @@
-"""What every feature of the maintenance service works with."""
+"""The dependencies that the maintenance service's handlers share."""
 
 from dataclasses import dataclass
 
-from teamgraph_maintenance.backup.schedule import Schedule
+from teamgraph_maintenance.backup.schedule import BackupSchedule
 from teamgraph_maintenance.cycle.cycles import Cycles
 from teamgraph_runtime.context import Runtime
 
@@ -11,4 +11,4 @@ from teamgraph_runtime.context import Runtime
 class Maintenance:
     runtime: Runtime
     cycles: Cycles
-    backups: Schedule
+    backups: BackupSchedule

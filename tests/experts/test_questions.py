@@ -10,6 +10,7 @@ import pytest
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.investigations import INVESTIGATION_SAVE, InvestigationSave
 from teamgraph_core.errors import Forbidden, NotFound, TooLarge, Unavailable
+from teamgraph_runtime.streams import subject_token
 from tests.support.chat import Call
 from tests.support.waiting import eventually
 
@@ -132,6 +133,26 @@ def test_one_experts_questions_queue_across_replicas_and_late_answers_come_as_ma
     assert dev.expert_answer(id=first["id"])["answer"] == REFUND_ANSWER
     with pytest.raises(NotFound):
         shop.agent("tester").expert_answer(id=first["id"])
+
+
+def test_a_question_that_a_replica_of_the_first_release_left_queued_is_answered(staffed, shop, chat):
+    chat.will(REFUND_ANSWER)
+    dev, id = shop.agent("dev"), f"q-{shop.id}"
+    ticket = {"id": id, "caller": dev.whoami(), "domain": "orders", "question": "When?", "awaited_until": 0}
+    queue = {"queue": [id], "unmailed": [], "holder": "0123456789ab", "held_until": 1.0}
+
+    async def store():
+        async with staffed.bus() as bus:
+            for bucket, key, value in (("TICKETS", id, ticket), ("DESKS", f"{shop.id}/orders", queue)):
+                await bus.streams.append(f"$KV.TG_EXPERT_{bucket}.{subject_token(key)}", json.dumps(value).encode())
+
+    # Reading a ticket and a queue creates their buckets.
+    with pytest.raises(NotFound):
+        dev.expert_answer(id=id)
+    assert dev.session_info(domain="orders")["queued"] == 0
+    asyncio.run(store())
+    [letter] = eventually(lambda: dev.message_wait()["messages"])
+    assert REFUND_ANSWER in letter["text"]
 
 
 def test_a_repeated_call_is_investigated_once(shop, chat):

@@ -2,8 +2,6 @@ import asyncio
 
 import httpx
 
-from teamgraph_runtime.concurrency import ConcurrencyLimiter
-
 
 def test_an_agent_that_floods_is_refused_while_the_others_are_served(deployment, project):
     flooder, other = project.agent("flooder"), project.agent("other")
@@ -20,23 +18,3 @@ def test_an_agent_that_floods_is_refused_while_the_others_are_served(deployment,
     refused, statuses = asyncio.run(flood())
     assert "32 calls under way" in refused.json()["error"]["message"]
     assert sorted(statuses) == [200] * 32 + [429]
-
-
-def test_a_callers_queue_holds_up_only_that_caller():
-    limiter, started = ConcurrencyLimiter(running=3, running_per_caller=2, queued_per_caller=10), []
-
-    async def work(caller, release):
-        async with limiter.slot(caller):
-            started.append(caller)
-            await release.wait()
-
-    async def race():
-        held, free = asyncio.Event(), asyncio.Event()
-        free.set()
-        flood = asyncio.gather(*(work("flooder", held) for _ in range(10)))
-        await asyncio.create_task(work("other", free))
-        assert started == ["flooder", "flooder", "other"]
-        held.set()
-        await flood
-
-    asyncio.run(race())

@@ -1,14 +1,18 @@
 import asyncio
 import base64
 import subprocess
+import threading
 
+import psutil
 import pytest
 
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Invalid, NotFound, Unavailable
 from teamgraph_runtime.sources import Sources
+from teamgraph_runtime.tasks import cancel
 from tests.support.provider import Provider
+from tests.support.waiting import eventually
 
 TOKEN = "made-up-token"
 
@@ -95,3 +99,34 @@ def test_a_registered_path_is_used_as_it_is_and_no_source_names_the_fix(host, mo
     monkeypatch.setenv("TEAMGRAPH_GIT_TOKENS", TOKEN)
     with pytest.raises(Invalid, match="https://HOST=TOKEN"):
         source()
+
+
+def test_a_cancelled_fetch_leaves_no_git_running(host, monkeypatch):
+    asked, released = threading.Event(), threading.Event()
+
+    def hang(path, headers, body):
+        asked.set()
+        released.wait(60)
+        return 404, b""
+
+    async def cancel_fetch():
+        project = Project(id="p", name="shop", git_url=f"{host.url}/team/shop.git")
+        fetch = asyncio.create_task(Sources("test").open(project))
+        assert await asyncio.to_thread(asked.wait, 60)
+        started = [child for child in psutil.Process().children(recursive=True) if child.name().startswith("git")]
+        await cancel(fetch)
+        return started
+
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    monkeypatch.setattr(host, "answer", hang)
+    try:
+        started = asyncio.run(cancel_fetch())
+        assert started
+        assert eventually(lambda: all(map(has_ended, started)), 30)
+    finally:
+        released.set()

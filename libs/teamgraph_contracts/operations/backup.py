@@ -29,7 +29,7 @@ class BackupRead(Request):
     cursor: str | None = Field(None, max_length=10_000)
 
     def position(self, model: type[RecordT]) -> RecordT | None:
-        """The cursor, as the service that gave it out understands it. Raises Invalid."""
+        """Parse the cursor with the model of the service that issued it. Raises Invalid."""
         try:
             return model.model_validate_json(self.cursor) if self.cursor else None
         except ValidationError:
@@ -38,13 +38,13 @@ class BackupRead(Request):
 
 class Records(Model):
     records: str
-    """JSON lines, compressed with zlib and encoded as Base64. Of two records with one `id`, the later holds."""
+    """JSON lines, compressed with zlib and encoded as Base64. Of two records with one `id`, the later wins."""
     cursor: str | None = None
     """Pass it for the next page. The last page has none."""
 
     @classmethod
-    def of(cls, page: Page, following: Model | None = None) -> Self:
-        return cls(records=page.pack(), cursor=following.to_json().decode() if following else None)
+    def of(cls, page: Page, position: Model | None = None) -> Self:
+        return cls(records=page.pack(), cursor=position.to_json().decode() if position else None)
 
 
 class RestoreBegin(Request):
@@ -71,7 +71,7 @@ class RestoreWrite(RestoreNamed):
 
 class Erase(Request):
     project: str | None = None
-    """Left out, everything."""
+    """If it is left out, every project is erased."""
 
 
 class ProjectForget(Request):
@@ -170,8 +170,8 @@ ROSTERS_COMPLETE = Operation(
 )
 
 
-class Keeper(NamedTuple):
-    """The operations of a service that keeps one kind of section."""
+class SectionOperations(NamedTuple):
+    """The operations of the service that stores one kind of section."""
 
     sections: Operation[NoArguments, Sections]
     read: Operation[BackupRead, Records]
@@ -179,7 +179,7 @@ class Keeper(NamedTuple):
     erase: Operation[Erase, Empty]
 
 
-def _keeper(service: ServiceName, kind: str) -> Keeper:
+def _section_operations(service: ServiceName, kind: str) -> SectionOperations:
     def declare(
         verb: str, description: str, request: type[RequestT], reply: type[ReplyT], **options: Any
     ) -> Operation[RequestT, ReplyT]:
@@ -195,7 +195,7 @@ def _keeper(service: ServiceName, kind: str) -> Keeper:
             **options,
         )
 
-    return Keeper(
+    return SectionOperations(
         declare("sections", f"The {kind} sections of a backup.", NoArguments, Sections),
         declare("export", f"A page of a {kind} section.", BackupRead, Records, timeout_s=_PAGE_S),
         declare("import", f"Store a page of a {kind} section.", RestoreWrite, Empty, writes=True, timeout_s=_PAGE_S),
@@ -203,8 +203,8 @@ def _keeper(service: ServiceName, kind: str) -> Keeper:
     )
 
 
-COORDINATION = _keeper("broker", "coordination")
-GRAPH = _keeper("memory", "graph")
+COORDINATION = _section_operations("broker", "coordination")
+GRAPH = _section_operations("memory", "graph")
 
 # The catalog finds operations among a module's names.
 COORDINATION_SECTIONS, COORDINATION_EXPORT, COORDINATION_IMPORT, COORDINATION_ERASE = COORDINATION

@@ -15,9 +15,9 @@ class Findings(Model):
     """Counts are keyed by what they count, such as `files_removed`, and none is zero."""
 
     changed: dict[str, int] = {}
-    """What was mended or brought up to date."""
+    """What was repaired or brought up to date."""
     expired: dict[str, int] = {}
-    """What went because of its age alone."""
+    """What was deleted only because of its age."""
     checked: dict[str, int] = {}
     problems: list[str] = []
     """What is wrong, and needs a person."""
@@ -48,9 +48,9 @@ class Cycle(Model):
     started: datetime | None = None
     finished: datetime | None = None
     interruptions: int = 0
-    """How often it was taken up again after its replica stopped."""
+    """How often it was resumed after its replica stopped."""
     steps: list[Step] = []
-    """Those begun so far."""
+    """The steps begun so far."""
     verifications: list[Verification] = []
 
     @property

@@ -26,7 +26,7 @@ _QUOTED_CHARS = 300
 
 
 async def answer_questions(experts: Experts) -> None:
-    running: dict[str, asyncio.ModelTask[None]] = {}
+    running: dict[str, asyncio.Task[None]] = {}
     try:
         while not experts.runtime.draining.is_set():
             changed = experts.queues.next_change

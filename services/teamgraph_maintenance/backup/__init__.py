@@ -1,1 +1,1 @@
-"""Backups, restores and forgetting a project: what concerns all the data at once."""
+"""Backs up, restores and forgets data across all services."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from teamgraph_contracts.operations.status import Report
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.local.locks import locked
-from teamgraph_maintenance.backup.reading import Reading
 from teamgraph_maintenance.backup.settings import BackupSettings
+from teamgraph_maintenance.backup.source import BackupSource
 from teamgraph_runtime.archive.file import PARTIAL_SUFFIX
 from teamgraph_runtime.archive.transfer import SUFFIX, back_up, dated_name
 from teamgraph_runtime.context import Runtime
@@ -17,14 +17,14 @@ from teamgraph_runtime.context import Runtime
 log = logging.getLogger(__name__)
 
 _PREFIX = "scheduled"
-_LOOK_AGAIN_S = 60.0
+_POLL_S = 60.0
 
 
-class Schedule:
+class BackupSchedule:
     def __init__(self, runtime: Runtime, settings: BackupSettings) -> None:
         self._runtime = runtime
         self._settings = settings
-        self._folder = settings.backup_folder and settings.backup_folder.expanduser()
+        self._folder = settings.backup_folder.expanduser() if settings.backup_folder else None
         self._failure = ""
 
     async def run(self) -> None:
@@ -35,7 +35,7 @@ class Schedule:
             except (TeamgraphError, OSError) as error:
                 self._failure = f"the scheduled backup failed, and is tried again: {error}"
                 log.warning("%s", self._failure)
-            await self._runtime.pause(min(self._settings.backup_every_s / 2, _LOOK_AGAIN_S))
+            await self._runtime.pause(min(self._settings.backup_every_s / 2, _POLL_S))
 
     def report(self) -> Report:
         age_s = _age_s(self._folder) if self._folder else None
@@ -49,13 +49,13 @@ class Schedule:
             if age_s is None or age_s >= self._settings.backup_every_s:
                 for abandoned in folder.glob(f".{_PREFIX}-*{PARTIAL_SUFFIX}"):
                     abandoned.unlink()
-                await back_up(Reading(self._runtime.bus), folder / dated_name(_PREFIX))
+                await back_up(BackupSource(self._runtime.bus), folder / dated_name(_PREFIX))
                 for old in _archives(folder)[: -self._settings.backup_keep]:
                     old.unlink()
 
 
 def _archives(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """Return the scheduled archives, oldest first."""
     return sorted(folder.glob(f"{_PREFIX}-*{SUFFIX}"))
 
 

@@ -1,4 +1,4 @@
-"""The six steps, as tasks in order. A task does one page and says where to go on, and is safe to repeat."""
+"""The six steps, as tasks in order. A task handles one page, returns the next cursor, and is safe to repeat."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -19,8 +19,8 @@ from teamgraph_contracts.operations.upkeep import (
     MemoryUpkeep,
     Page,
 )
-from teamgraph_maintenance.cycle.reindexing import reindex
-from teamgraph_maintenance.cycle.work import Work
+from teamgraph_maintenance.cycle.context import TaskContext
+from teamgraph_maintenance.cycle.reindex import reindex
 
 _VECTOR_WAIT_S = 60
 """A large backlog takes hours, and other projects await their turn."""
@@ -29,54 +29,55 @@ _VECTOR_WAIT_S = 60
 class Task(NamedTuple):
     step: StepName
     name: str
-    do: Callable[[Work, str], Awaitable[Page]]
+    """It is stored in checkpoints, so it must not change."""
+    run: Callable[[TaskContext, str], Awaitable[Page]]
     is_sweep: bool = False
-    """It reads all the code for damage, which ordinary work never leaves, so scheduled cycles may share it out."""
+    """It scans all the code for damage that ordinary work never causes, so it may span several scheduled cycles."""
     is_redaction: bool = False
-    """What arrives is redacted already, so it runs once for each version of the rules."""
+    """New data is redacted on arrival, so it runs only once for each version of the redaction rules."""
 
 
-def _chore(step: StepName, chore: Chore, *, is_sweep: bool = False) -> Task:
-    async def do(work: Work, after: str) -> Page:
-        request = MemoryUpkeep(chore=chore, after=after, active_since=_days_ago(work.settings.keep_activity_days))
-        return await work.call(MEMORY_UPKEEP, request)
+def _memory_task(step: StepName, chore: Chore, *, is_sweep: bool = False) -> Task:
+    async def run(context: TaskContext, after: str) -> Page:
+        request = MemoryUpkeep(chore=chore, after=after, active_since=_days_ago(context.settings.keep_activity_days))
+        return await context.call(MEMORY_UPKEEP, request)
 
-    return Task(step, chore, do, is_sweep)
-
-
-def _whole(step: StepName, at_once: Callable[[Work], Awaitable[Findings]]) -> Task:
-    async def do(work: Work, after: str) -> Page:
-        return Page(findings=await at_once(work))
-
-    return Task(step, at_once.__name__.lstrip("_"), do)
+    return Task(step, chore, run, is_sweep)
 
 
-async def _drop_files(work: Work) -> Findings:
-    idle_s = timedelta(days=work.settings.keep_overlays_days).total_seconds()
-    overlays = await work.call(indexing.CODE_EXPIRE_OVERLAYS, indexing.ExpireOverlays(idle_s=idle_s))
-    files = await work.call(indexing.CODE_CLEAN_UP, NoArguments())
+def _unpaged(step: StepName, function: Callable[[TaskContext], Awaitable[Findings]]) -> Task:
+    async def run(context: TaskContext, after: str) -> Page:
+        return Page(findings=await function(context))
+
+    return Task(step, function.__name__.lstrip("_"), run)
+
+
+async def _drop_files(context: TaskContext) -> Findings:
+    idle_s = timedelta(days=context.settings.keep_overlays_days).total_seconds()
+    overlays = await context.call(indexing.CODE_EXPIRE_OVERLAYS, indexing.ExpireOverlays(idle_s=idle_s))
+    files = await context.call(indexing.CODE_CLEAN_UP, NoArguments())
     return Findings(changed={"files_removed": files.removed}, expired={"overlays": overlays.removed})
 
 
-async def _expire_history(work: Work) -> Findings:
-    return await work.call(HISTORY_EXPIRE, HistoryExpire(before=_days_ago(work.settings.keep_messages_days)))
+async def _expire_history(context: TaskContext) -> Findings:
+    return await context.call(HISTORY_EXPIRE, HistoryExpire(before=_days_ago(context.settings.keep_messages_days)))
 
 
-async def _redact_history(work: Work, after: str) -> Page:
-    return await work.call(HISTORY_REDACT, HistoryRedact(after=after))
+async def _redact_history(context: TaskContext, after: str) -> Page:
+    return await context.call(HISTORY_REDACT, HistoryRedact(after=after))
 
 
-async def _link_pending(work: Work) -> Findings:
-    while (await work.call(indexing.CODE_SETTLE, indexing.CodeSettle())).linking:
+async def _link_pending(context: TaskContext) -> Findings:
+    while (await context.call(indexing.CODE_SETTLE, indexing.CodeSettle())).linking:
         pass
     return Findings()
 
 
-async def _await_vectors(work: Work) -> Findings:
-    """Ingestion makes them. The cycle sees to it that this gets somewhere."""
+async def _await_vectors(context: TaskContext) -> Findings:
+    """Wait for the vectors that are made in the background, and report a backlog that does not shrink."""
     deadline, seen = time.monotonic() + _VECTOR_WAIT_S, set[int]()
     while True:
-        backlog = await work.call(indexing.CODE_SETTLE, indexing.CodeSettle(vectors=True))
+        backlog = await context.call(indexing.CODE_SETTLE, indexing.CodeSettle(vectors=True))
         seen.add(backlog.vectors_pending)
         if not (backlog.vectors_pending or backlog.linking):
             return Findings()
@@ -89,13 +90,13 @@ async def _await_vectors(work: Work) -> Findings:
             return Findings(problems=[f"{waiting} None came in {_VECTOR_WAIT_S} s; `teamgraph status` shows why."])
 
 
-async def _check_index(work: Work) -> Findings:
-    [index] = (await work.call(SEARCH_INDEX_CHECK, IndexCheck(partition=work.project.id))).indexes
-    return Findings(changed={"indexes_rebuilt": int(index.rebuilt)}, checked={"index_entries": index.entries})
+async def _check_index(context: TaskContext) -> Findings:
+    [index] = (await context.call(SEARCH_INDEX_CHECK, IndexCheck(partition=context.project.id))).indexes
+    return Findings(changed={"indexes_rebuilt": 1 if index.rebuilt else 0}, checked={"index_entries": index.entries})
 
 
-async def _list_dead_letters(work: Work) -> Findings:
-    letters = (await work.call(indexing.INDEX_DEAD_LETTERS, NoArguments())).dead_letters
+async def _list_dead_letters(context: TaskContext) -> Findings:
+    letters = (await context.call(indexing.INDEX_DEAD_LETTERS, NoArguments())).dead_letters
     return Findings(problems=[f"{letter.path} could not be indexed: {letter.error}" for letter in letters])
 
 
@@ -104,25 +105,25 @@ def _days_ago(days: float) -> datetime:
 
 
 TASKS = (
-    _chore("clean_up", "files", is_sweep=True),
-    _whole("clean_up", _drop_files),
-    _chore("clean_up", "leftovers", is_sweep=True),
-    _chore("clean_up", "activity"),
-    _chore("clean_up", "receipts"),
-    _whole("clean_up", _expire_history),
-    _whole("reindex", reindex),
-    _whole("link", _link_pending),
-    _chore("link", "links", is_sweep=True),
-    _chore("link", "mentions"),
-    _chore("repair", "secrets")._replace(is_redaction=True),
+    _memory_task("clean_up", "files", is_sweep=True),
+    _unpaged("clean_up", _drop_files),
+    _memory_task("clean_up", "leftovers", is_sweep=True),
+    _memory_task("clean_up", "activity"),
+    _memory_task("clean_up", "receipts"),
+    _unpaged("clean_up", _expire_history),
+    _unpaged("reindex", reindex),
+    _unpaged("link", _link_pending),
+    _memory_task("link", "links", is_sweep=True),
+    _memory_task("link", "mentions"),
+    _memory_task("repair", "secrets")._replace(is_redaction=True),
     Task("repair", "redact_history", _redact_history, is_redaction=True),
-    _chore("repair", "entries"),
-    _chore("repair", "orphans"),
-    _chore("embed", "vectors", is_sweep=True),
-    _whole("embed", _await_vectors),
-    _chore("check", "store"),
-    _whole("check", _check_index),
-    _chore("check", "quality"),
-    _whole("check", _list_dead_letters),
-    _chore("check", "probe"),
+    _memory_task("repair", "entries"),
+    _memory_task("repair", "orphans"),
+    _memory_task("embed", "vectors", is_sweep=True),
+    _unpaged("embed", _await_vectors),
+    _memory_task("check", "store"),
+    _unpaged("check", _check_index),
+    _memory_task("check", "quality"),
+    _unpaged("check", _list_dead_letters),
+    _memory_task("check", "probe"),
 )

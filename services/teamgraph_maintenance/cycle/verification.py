@@ -1,4 +1,4 @@
-"""After a cycle that changed something: ask the online agents on the admin's behalf, and collect their answers."""
+"""Asks the online agents to verify a cycle's changes, on the admin's behalf, and collects their answers."""
 
 from collections import Counter
 from contextlib import suppress
@@ -6,23 +6,29 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from teamgraph_contracts.operations.maintenance import Cycle, Verification
-from teamgraph_contracts.operations.messages import MESSAGE_SEND, MESSAGE_STATUS, MessageSend, MessageStatus, Tracked
+from teamgraph_contracts.operations.messages import (
+    MESSAGE_SEND,
+    MESSAGE_STATUS,
+    MessageSend,
+    MessageStatus,
+    TrackedMessage,
+)
 from teamgraph_contracts.operations.presence import TEAM_STATUS, Teammate, TeamStatus
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.operations.upkeep import REQUESTS_WITHDRAW, RequestsWithdraw
 from teamgraph_core.errors import NotFound, TeamgraphError
+from teamgraph_maintenance.cycle.context import maintenance_caller
 from teamgraph_maintenance.cycle.cycles import Cycles
-from teamgraph_maintenance.cycle.logbook import Logbook
-from teamgraph_maintenance.cycle.work import as_maintenance
+from teamgraph_maintenance.cycle.history import CycleHistory
 
 ADMIN = "admin"
 
-_ANSWER_CHARACTERS = 1000
-_SUMMARY_CHARACTERS = 8000
+_ANSWER_CHARS = 1000
+_SUMMARY_CHARS = 8000
 
 
 async def ask(cycles: Cycles, project: Project, cycle: Cycle) -> Cycle:
-    """The cycle with its requests. A team without an admin is asked only when someone requested the cycle."""
+    """Send the requests and return the cycle with them. Without an admin, only a requested cycle sends any."""
     if not any(step.changed for step in cycle.steps):
         return cycle
     mail, asked = _Mail(cycles, project.id), []
@@ -31,41 +37,45 @@ async def ask(cycles: Cycles, project: Project, cycle: Cycle) -> Cycle:
         team = await mail.team()
         if not (cycle.requested_by or any(map(_is_admin, team))):
             return cycle
-        owing = _owing(await cycles.logbooks.get(project.id))
+        unanswered = _agents_yet_to_answer(await cycles.histories.get(project.id))
         for agent in team:
-            if agent.status != "offline" and not _is_admin(agent) and agent.name not in (cycle.requested_by, *owing):
-                request = MessageSend(to=agent.name, text=_request(project, agent, cycle))
+            if (
+                agent.status != "offline"
+                and not _is_admin(agent)
+                and agent.name not in (cycle.requested_by, *unanswered)
+            ):
+                request = MessageSend(to=agent.name, text=_request_text(project, agent, cycle))
                 asked.append(Verification(agent=agent.name, request=await mail.send(cycle, request)))
         if not asked:
             await mail.tell_admin(cycle)
     return cycle.replace(verifications=asked)
 
 
-async def collect(cycles: Cycles, project: str, book: Logbook) -> Logbook:
-    """Bring the answers into their reports. The admin hears of a cycle once, when none is outstanding."""
+async def collect(cycles: Cycles, project: str, history: CycleHistory) -> CycleHistory:
+    """Record the answers that have come. The admin gets a cycle's summary once, when no answer is outstanding."""
     mail = _Mail(cycles, project)
-    for cycle in filter(_is_waiting, book.cycles):
+    for cycle in filter(_is_waiting, history.cycles):
         now = datetime.now(UTC)
         is_late = now - (cycle.finished or now) > timedelta(seconds=cycles.settings.verification_wait_s)
-        heard = cycle.replace(verifications=[await mail.outcome(each, is_late) for each in cycle.verifications])
-        if not _is_waiting(heard):
-            await mail.close(heard)
-            await mail.tell_admin(heard)
-        if heard != cycle:
-            book = await cycles.change(project, partial(_merged, heard=heard))
-    return book
+        updated = cycle.replace(verifications=[await mail.outcome(each, is_late) for each in cycle.verifications])
+        if not _is_waiting(updated):
+            await mail.withdraw_requests(updated)
+            await mail.tell_admin(updated)
+        if updated != cycle:
+            history = await cycles.change(project, partial(_merged, updated=updated))
+    return history
 
 
 class _Mail:
     def __init__(self, cycles: Cycles, project: str) -> None:
         self._bus = cycles.runtime.bus
-        self._caller = as_maintenance(project)
+        self._caller = maintenance_caller(project)
 
     async def team(self) -> list[Teammate]:
         return (await self._bus.call(TEAM_STATUS, TeamStatus(), self._caller)).agents
 
     async def send(self, cycle: Cycle, message: MessageSend) -> int:
-        """Once for each cycle and recipient, however often the cycle is taken up."""
+        """Send a message once for each cycle and recipient, however often the cycle is resumed."""
         key = f"maintenance/{cycle.started}/{message.to}"
         return (await self._bus.call(MESSAGE_SEND, message, self._caller, key=key)).id
 
@@ -78,15 +88,15 @@ class _Mail:
             return verification
         with suppress(NotFound):
             if response := (await self._message(verification.request)).response:
-                answer = (await self._message(response)).text[:_ANSWER_CHARACTERS]
+                answer = (await self._message(response)).text[:_ANSWER_CHARS]
                 return verification.replace(state="answered", answer=answer)
         return verification.replace(state="unanswered") if is_late else verification
 
-    async def close(self, cycle: Cycle) -> None:
+    async def withdraw_requests(self, cycle: Cycle) -> None:
         requests = RequestsWithdraw(ids=[each.request for each in cycle.verifications])
         await self._bus.call(REQUESTS_WITHDRAW, requests, self._caller)
 
-    async def _message(self, id: int) -> Tracked:
+    async def _message(self, id: int) -> TrackedMessage:
         return (await self._bus.call(MESSAGE_STATUS, MessageStatus(id=id), self._caller)).messages[0]
 
 
@@ -98,16 +108,16 @@ def _is_waiting(cycle: Cycle) -> bool:
     return any(each.state == "asked" for each in cycle.verifications)
 
 
-def _owing(book: Logbook | None) -> list[str]:
-    """An agent that has not answered the last request is not sent another."""
-    cycles = book.cycles if book else []
+def _agents_yet_to_answer(history: CycleHistory | None) -> list[str]:
+    """Return the agents with an open request, who are not sent another."""
+    cycles = history.cycles if history else []
     return [each.agent for cycle in cycles for each in cycle.verifications if each.state == "asked"]
 
 
-def _merged(book: Logbook, heard: Cycle) -> Logbook:
-    """Another replica may have heard more meanwhile."""
-    stored = book.cycle(heard.number)
-    return book.having(heard) if stored and _is_waiting(stored) else book
+def _merged(history: CycleHistory, updated: Cycle) -> CycleHistory:
+    """Store the updated cycle, unless another replica has collected all its answers meanwhile."""
+    stored = history.cycle(updated.number)
+    return history.with_cycle(updated) if stored and _is_waiting(stored) else history
 
 
 def _headline(cycle: Cycle) -> str:
@@ -116,7 +126,7 @@ def _headline(cycle: Cycle) -> str:
     return f"Maintenance cycle {cycle.number} changed the team's memory ({changes})."
 
 
-def _request(project: Project, agent: Teammate, cycle: Cycle) -> str:
+def _request_text(project: Project, agent: Teammate, cycle: Cycle) -> str:
     role = project.policy.all_roles.get(agent.role)
     paths = [glob for glob in role.paths.modify if glob != "**"] if role else []
     asker, domain = cycle.requested_by or "The admin", ", ".join(paths) or "your recent work"
@@ -133,4 +143,4 @@ def _summary(cycle: Cycle) -> str:
         *(f"Problem: {problem}" for problem in cycle.problems),
         *(f"{each.agent}: {each.answer or 'did not answer'}" for each in cycle.verifications),
     ]
-    return "\n".join(lines)[:_SUMMARY_CHARACTERS] + "\n`teamgraph maintain --last` shows the report."
+    return "\n".join(lines)[:_SUMMARY_CHARS] + "\n`teamgraph maintain --last` shows the report."

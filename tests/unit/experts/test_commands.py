@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
+from teamgraph_experts.files import repository
 from teamgraph_experts.files.commands import MAX_OUTPUT_CHARS, read_file, run_command
 from teamgraph_experts.files.view import FileView, Scope
 
@@ -205,3 +206,17 @@ def test_braces_and_either_unicode_form_find_a_file(tmp_path):
     view = view_of(tmp_path.resolve())
     assert view.under("café/*.{py,js}") == ["cafe\u0301/menu.py"]
     assert read_file(view, "café/menu.txt") == "1: thé"
+
+
+def test_gits_output_is_cut_at_the_limit(tmp_path, monkeypatch):
+    git(tmp_path, "init", "-q")
+    commit(tmp_path, {"long.txt": "a line of text\n" * 50_000}, "Start")
+    monkeypatch.setattr(repository, "MAX_OUTPUT_BYTES", 1500)
+    assert repository.Repository(tmp_path).run("cat-file", "blob", "HEAD:long.txt") == b"a line of text\n" * 100
+
+
+def test_a_git_that_hangs_is_killed(tmp_path, monkeypatch):
+    git(tmp_path, "init", "-q")
+    monkeypatch.setattr(repository, "_TIMEOUT_S", 0.05)
+    with pytest.raises(Invalid, match="git took over"):
+        repository.Repository(tmp_path).run("hash-object", "--stdin")

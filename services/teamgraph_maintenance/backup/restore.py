@@ -1,4 +1,4 @@
-"""A restore: stand still, erase, take the archive a page at a time, serve again."""
+"""Restores an archive: enter maintenance mode, erase, load a page at a time, and serve again."""
 
 import asyncio
 from contextlib import suppress
@@ -11,7 +11,7 @@ from teamgraph_contracts.operations.search import SEARCH_INDEX_CHECK, IndexCheck
 from teamgraph_contracts.operations.status import STATUS
 from teamgraph_core.errors import Conflict, Unavailable
 from teamgraph_maintenance.backup import streams
-from teamgraph_maintenance.backup.reading import CALLER, KEEPERS
+from teamgraph_maintenance.backup.source import CALLER, SECTION_OPERATIONS
 from teamgraph_runtime.archive.file import require_readable
 from teamgraph_runtime.bus import Bus
 from teamgraph_runtime.context import Runtime
@@ -19,27 +19,27 @@ from teamgraph_runtime.maintenance_mode import RESTORE_CHANGED, RESTORE_KEY, RES
 
 
 async def begin(runtime: Runtime, header: Header, id: str, person: str) -> None:
-    """It takes over from a restore that has not finished."""
+    """Enter maintenance mode and erase the data. This takes over from an unfinished restore."""
     bus = runtime.bus
     require_readable(header.to_wire(), "The archive")
-    # A restore that could not go on is better not begun.
-    for keeper in KEEPERS.values():
-        await bus.call(keeper.sections, NoArguments(), CALLER)
+    # Check that every service answers before anything is erased.
+    for operations in SECTION_OPERATIONS.values():
+        await bus.call(operations.sections, NoArguments(), CALLER)
     revision = await streams.projects_revision(runtime)
     await restores(bus).put(
         RESTORE_KEY, Restore(id=id, person=person, began=datetime.now(UTC), projects_revision=revision)
     )
-    await _until_every_replica(bus, stands_still=True)
-    await streams.erase_all_but_the_directory(bus.streams)
-    for keeper in KEEPERS.values():
-        await bus.call(keeper.erase, Erase(), CALLER)
+    await _wait_for_replicas(bus, is_restoring=True)
+    await streams.erase_except_directory(bus.streams)
+    for operations in SECTION_OPERATIONS.values():
+        await bus.call(operations.erase, Erase(), CALLER)
 
 
 async def write(runtime: Runtime, request: RestoreWrite, key: str) -> None:
     if not await _under_way(runtime.bus, request.restore):
         raise Conflict("No restore is under way. Run `teamgraph restore`.")
-    if keeper := KEEPERS.get(request.section.kind):
-        await runtime.bus.call(keeper.write, request, CALLER, key=key)
+    if operations := SECTION_OPERATIONS.get(request.section.kind):
+        await runtime.bus.call(operations.write, request, CALLER, key=key)
     else:
         await streams.load(runtime, request.section, Page.unpack(request.records).records(Message), key)
 
@@ -51,25 +51,26 @@ async def finish(runtime: Runtime, id: str) -> None:
         await streams.unregister_projects(bus.streams, restore.projects_revision)
         await bus.call(ROSTERS_COMPLETE, NoArguments(), CALLER)
         await restores(bus).delete(RESTORE_KEY)
-    await _until_every_replica(bus, stands_still=False)
+    await _wait_for_replicas(bus, is_restoring=False)
     # Otherwise the first search would wait for the index.
     with suppress(Unavailable):
         await bus.call(SEARCH_INDEX_CHECK, IndexCheck(), CALLER)
 
 
 async def _under_way(bus: Bus, id: str) -> Restore | None:
-    """Raises Conflict if another restore is."""
+    """Return this restore if it is under way. Raises Conflict if another has taken over."""
     restore = await restores(bus).get(RESTORE_KEY)
     if restore and restore.id != id:
         raise Conflict(f"Another restore, by {restore.person}, has taken over from this one.")
     return restore
 
 
-async def _until_every_replica(bus: Bus, *, stands_still: bool) -> None:
+async def _wait_for_replicas(bus: Bus, *, is_restoring: bool) -> None:
+    expected = 1 if is_restoring else 0
     while True:
         await bus.publish(RESTORE_CHANGED, Empty())
         replicas = (await bus.call(STATUS, NoArguments(), CALLER)).services
-        # One that does not serve yet has no figure, and looks for itself before it does.
-        if all(replica.figures.get(RESTORING_FIGURE, stands_still) == stands_still for replica in replicas):
+        # A replica that is still starting has no figure, and checks for a restore before it serves.
+        if all(replica.figures.get(RESTORING_FIGURE, expected) == expected for replica in replicas):
             return
         await asyncio.sleep(0.1)

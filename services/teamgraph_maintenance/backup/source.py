@@ -1,4 +1,4 @@
-"""What a backup holds, and which service reads each section."""
+"""Lists the sections of a backup, and reads each from the service that stores it."""
 
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -11,18 +11,18 @@ from teamgraph_maintenance.backup import streams
 from teamgraph_runtime.bus import Bus
 
 CALLER = Caller.service("maintenance")
-KEEPERS = {"coordination": COORDINATION, "graph": GRAPH}
+SECTION_OPERATIONS = {"coordination": COORDINATION, "graph": GRAPH}
 
 
-class Reading:
+class BackupSource:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
 
     async def plan(self) -> BackupPlan:
         # Queues come before the graph, so that work which moves from one to the other meanwhile is in at least one.
         sections = await streams.sections(self._bus.streams)
-        for keeper in KEEPERS.values():
-            sections += (await self._bus.call(keeper.sections, NoArguments(), CALLER)).sections
+        for operations in SECTION_OPERATIONS.values():
+            sections += (await self._bus.call(operations.sections, NoArguments(), CALLER)).sections
         header = Header(
             bus_format=await self._bus.format_version(),
             created=datetime.now(UTC).replace(microsecond=0),
@@ -32,6 +32,6 @@ class Reading:
         return BackupPlan(header=header, sections=sections)
 
     async def read(self, request: BackupRead) -> Records:
-        if keeper := KEEPERS.get(request.section.kind):
-            return await self._bus.call(keeper.read, request, CALLER)
+        if operations := SECTION_OPERATIONS.get(request.section.kind):
+            return await self._bus.call(operations.read, request, CALLER)
         return await streams.export(self._bus.streams, request)

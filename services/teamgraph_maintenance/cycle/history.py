@@ -9,26 +9,26 @@ from teamgraph_contracts.operations.maintenance import Cycle, Findings, Step
 
 CYCLES_KEPT = 24
 _KEYS_KEPT = 50
-_SENTENCES_KEPT = 20
+_MESSAGES_KEPT = 20
 
 
-class Bookmark(Model):
+class Checkpoint(Model):
     task: str = ""
-    """The task to go on with. A cycle that meets one it does not know starts over."""
+    """The task to resume. If it is unknown, the cycle starts over."""
     after: str = ""
 
 
-class Logbook(Model):
+class CycleHistory(Model):
     opened: datetime
     cycles: list[Cycle] = []
     """Oldest first. At most one is running, and at most one is queued behind it."""
-    bookmark: Bookmark = Bookmark()
+    bookmark: Checkpoint = Checkpoint()
     unswept: dict[str, str] = {}
-    """By task, where its sweep of a large project goes on in the next scheduled cycle."""
+    """For each sweep, the cursor at which the next scheduled cycle resumes it."""
     redacted: dict[str, int] = {}
-    """By task, the version of the rules for secrets with which it last went through all that is stored."""
+    """For each redaction task, the version of the redaction rules with which it last finished."""
     requests: dict[str, int] = {}
-    """The cycle that each idempotency key was given."""
+    """The number of the cycle that each idempotency key was given."""
 
     @property
     def under_way(self) -> Cycle | None:
@@ -41,7 +41,7 @@ class Logbook(Model):
     @property
     def waiting_since(self) -> datetime:
         last = self.last_finished
-        return (last and last.finished) or self.opened
+        return last.finished if last and last.finished else self.opened
 
     def cycle(self, number: int) -> Cycle | None:
         return next((cycle for cycle in self.cycles if cycle.number == number), None)
@@ -49,18 +49,17 @@ class Logbook(Model):
     def next_due(self, every_s: float) -> datetime | None:
         return self.waiting_since + timedelta(seconds=every_s) if every_s else None
 
-    def queued(self, key: str, requested_by: str | None) -> Self:
-        """Requests share a cycle that has not begun. One that is running may have passed what they came for."""
+    def with_request(self, key: str, requested_by: str | None) -> Self:
+        """Queue a cycle, or join the queued one. A running cycle is not joined: it may be past what was wanted."""
         if key in self.requests:
             return self
         last = self.cycles[-1] if self.cycles else Cycle(number=0, state="finished")
         cycle = last if last.state == "queued" else Cycle(number=last.number + 1)
         requests = [*self.requests.items(), (key, cycle.number)][-_KEYS_KEPT:]
-        return self.having(cycle.replace(requested_by=cycle.requested_by or requested_by)).replace(
-            requests=dict(requests)
-        )
+        cycle = cycle.replace(requested_by=cycle.requested_by or requested_by)
+        return self.with_cycle(cycle).replace(requests=dict(requests))
 
-    def having(self, cycle: Cycle) -> Self:
+    def with_cycle(self, cycle: Cycle) -> Self:
         by_number = {each.number: each for each in (*self.cycles, cycle)}
         return self.replace(cycles=list(by_number.values())[-CYCLES_KEPT:])
 
@@ -70,7 +69,7 @@ def with_findings(step: Step, found: Findings, seconds: float) -> Step:
         changed=dict(Counter(step.changed) + Counter(found.changed)),
         expired=dict(Counter(step.expired) + Counter(found.expired)),
         checked=dict(Counter(step.checked) + Counter(found.checked)),
-        problems=list(dict.fromkeys([*step.problems, *found.problems]))[:_SENTENCES_KEPT],
-        notices=list(dict.fromkeys([*step.notices, *found.notices]))[:_SENTENCES_KEPT],
+        problems=list(dict.fromkeys([*step.problems, *found.problems]))[:_MESSAGES_KEPT],
+        notices=list(dict.fromkeys([*step.notices, *found.notices]))[:_MESSAGES_KEPT],
         seconds=round(step.seconds + seconds, 3),
     )

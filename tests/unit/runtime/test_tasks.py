@@ -18,7 +18,9 @@ async def stubborn(started, ended):
 
 
 @pytest.mark.parametrize("fails", [False, True])
-def test_work_that_drops_a_cancellation_still_ends(fails):
+def test_work_that_drops_a_cancellation_still_ends(fails, monkeypatch):
+    monkeypatch.setattr("teamgraph_runtime.tasks._CANCEL_AGAIN_S", 0.01)
+
     async def run():
         started, ended = asyncio.Event(), asyncio.Event()
 

@@ -1,7 +1,6 @@
 """Indexes a project from its registered checkout or its git URL, the way `teamgraph index` does."""
 
 import asyncio
-import json
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -16,20 +15,20 @@ from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.indexing.sync import Call, Synced, sync, sync_mirror
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
-from teamgraph_maintenance.cycle.work import Work, as_maintenance
+from teamgraph_maintenance.cycle.context import TaskContext
 from teamgraph_runtime.sources import Sources
 
 _KEPT = "The index is kept as it was."
 
 
-async def reindex(work: Work) -> Findings:
-    project, indexed = work.project, await work.call(CODE_FIGURES, NoArguments())
+async def reindex(context: TaskContext) -> Findings:
+    project, indexed = context.project, await context.call(CODE_FIGURES, NoArguments())
     if not (project.path or project.git_url):
         return Findings(
             notices=["The project has no registered path or git URL, so only `teamgraph index` updates it."]
         )
     # A project is registered wherever a client starts, which may be a folder that nobody wants indexed.
-    if not (indexed.files or indexed.commit or (work.is_requested and _is_repository(project))):
+    if not (indexed.files or indexed.commit or (context.is_requested and _is_repository(project))):
         return Findings(notices=["No code is indexed yet. After `teamgraph index`, the cycle keeps it up to date."])
     try:
         source = await Sources("maintenance").open(_on_branch(project, indexed.branch))
@@ -41,12 +40,12 @@ async def reindex(work: Work) -> Findings:
         return Findings(problems=[f"{source.notice} {_KEPT}"])
     checkout = find_checkout(source.root)
     if not project.path or source.root != Path(project.path).resolve():
-        findings = await _run(work, checkout, sync_mirror)
+        findings = await _run(context, checkout, sync_mirror)
         missing = f"The registered path {project.path} is missing, so the files came from {project.git_url}."
         return findings.replace(notices=[missing] if project.path else [])
-    if doubt := await asyncio.to_thread(_doubt, project, source.root, checkout, indexed):
-        return Findings(problems=[f"The registered path {project.path} {doubt}. {_KEPT}"])
-    return await _run(work, checkout, partial(sync, batches_ahead=0))
+    if problem := await asyncio.to_thread(_checkout_problem, project, source.root, checkout, indexed):
+        return Findings(problems=[f"The registered path {project.path} {problem}. {_KEPT}"])
+    return await _run(context, checkout, partial(sync, batches_ahead=0))
 
 
 def _is_repository(project: Project) -> bool:
@@ -54,13 +53,13 @@ def _is_repository(project: Project) -> bool:
 
 
 def _on_branch(project: Project, tracked: str) -> Project:
-    """The origin's default branch need not be the tracked one."""
+    """Return the project with its branch set, since the origin's default need not be the tracked one."""
     section = project.policy.project
     return project.replace(policy=project.policy.replace(project=section.replace(branch=section.branch or tracked)))
 
 
-def _doubt(project: Project, root: Path, checkout: Checkout, indexed: CodeFigures) -> str | None:
-    """Why a folder is not to be taken for the project, as when its disk is not mounted."""
+def _checkout_problem(project: Project, root: Path, checkout: Checkout, indexed: CodeFigures) -> str | None:
+    """Return why a folder cannot be trusted to be the project, as when its disk is not mounted."""
     if not any(root.iterdir()):
         return "is empty"
     if checkout.root != root or (indexed.commit and not checkout.git("rev-parse", "--verify", "HEAD^{commit}")):
@@ -68,19 +67,16 @@ def _doubt(project: Project, root: Path, checkout: Checkout, indexed: CodeFigure
     return None if checkout.project_id() == project.id else "now holds another project"
 
 
-async def _run(work: Work, checkout: Checkout, index: Callable[[Call, Checkout], Synced]) -> Findings:
-    """Listing and reading files blocks, so it has a thread, which calls back into the event loop."""
+async def _run(context: TaskContext, checkout: Checkout, index: Callable[[Call, Checkout], Synced]) -> Findings:
+    """Run the blocking indexer in a thread, which makes its calls through the event loop."""
     loop, stopped = asyncio.get_running_loop(), threading.Event()
-    caller = as_maintenance(work.project.id).replace(checkout=checkout.id)
 
-    async def forward(operation: str, arguments: dict[str, Any]) -> bytes:
-        async with work.gently():
-            return await work.runtime.bus.forward(operations()[operation], arguments, caller)
-
-    def call(operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if stopped.is_set():
             raise Unavailable("The cycle was interrupted.")
-        return dict(json.loads(asyncio.run_coroutine_threadsafe(forward(operation, arguments), loop).result()))
+        operation = operations()[name]
+        calling = context.call(operation, operation.request.parse(arguments), checkout=checkout.id)
+        return dict(asyncio.run_coroutine_threadsafe(calling, loop).result().to_wire())
 
     try:
         synced = await asyncio.to_thread(index, call, checkout)
