@@ -1,1 +1,1 @@
-"""Files and transcripts in; parsed, chunked and embedded batches out to memory."""
+"""The ingestion service: it decodes, redacts and parses uploaded files, and hands them to memory."""

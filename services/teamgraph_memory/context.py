@@ -8,6 +8,7 @@ from teamgraph_embeddings.port import Embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.throttle import Throttle
+from teamgraph_memory.index.vectors import VectorBacklog
 from teamgraph_memory.knowledge.model.repository import KnowledgeRepository
 from teamgraph_memory.search.engine import SearchEngine
 from teamgraph_memory.search.presenter import Presenter
@@ -25,6 +26,7 @@ class Memory:
     throttle: Throttle
     code: CodeGraph
     embedder: Embedder | None
+    vectors: VectorBacklog
     search: SearchEngine
     presenter: Presenter
     recall: Recaller

@@ -11,6 +11,7 @@ from teamgraph_memory.index.announcing import announcing
 from teamgraph_memory.index.documents import Models
 from teamgraph_memory.index.indexes import open_indexes
 from teamgraph_memory.index.throttle import Throttle
+from teamgraph_memory.index.vectors import VectorBacklog
 from teamgraph_memory.knowledge.model.repository import KnowledgeRepository
 from teamgraph_memory.search.engine import SearchEngine
 from teamgraph_memory.search.model import load_model
@@ -38,6 +39,7 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
             throttle,
             code,
             embedder,
+            VectorBacklog(runtime, store, indexes, throttle, embedder),
             search,
             presenter,
             Recaller(search, presenter, throttle, runtime.bus),

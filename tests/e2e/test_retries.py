@@ -9,7 +9,6 @@ from functools import partial
 from teamgraph_contracts.archive import Page
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import operations
-from teamgraph_embeddings.settings import DEFAULT_MODEL
 from teamgraph_runtime.receipts import BUCKET
 from tests.ingestion.test_index import upload
 from tests.maintenance.rig import finished
@@ -122,7 +121,6 @@ def write_memory(writes, shop, neo, dev):
     writes.by(dev, "transcript_forget", session="monday")
     dev.transcript_ingest(session="monday", turns=[turns[0] | {"id": "2", "text": "And refunds?"}])
     writes.by(dev, "activity_record", session="monday", edited=["src/tax.py"], commands=[])
-    writes.by_service("", "vectors_put", model=DEFAULT_MODEL, vectors=[])
 
     finding = {"question": "Rate?", "answer": "19", "asker": "dev", "time": "2026-01-01T00:00:00Z", "sources": {}}
     finding |= {"audience": {"paths": ["**"], "lanes": ["shared"]}, "trail": [], "usage": {}}

@@ -34,7 +34,7 @@ def project(stack, voyage):
 
 
 def status(stack):
-    return next(each for each in stack.owner.call("status")["services"] if each["service"] == "ingestion")
+    return next(each for each in stack.owner.call("status")["services"] if each["service"] == "memory")
 
 
 def await_backlog(stack, count, notice=""):
@@ -97,7 +97,7 @@ def test_a_silent_provider_does_not_stop_a_search_which_says_what_it_lacked(proj
 
 
 def test_a_note_overtakes_a_repository_and_replicas_embed_nothing_twice(stack, project, voyage):
-    stack.start("ingestion", name="replica")
+    stack.start("memory", name="replica")
     project.commit({f"part_{number}.py": f"def part_{number}():\n    return {number}\n" for number in range(450)})
     start = len(voyage.embedded)
     voyage.answering.clear()
@@ -110,8 +110,8 @@ def test_a_note_overtakes_a_repository_and_replicas_embed_nothing_twice(stack, p
     embedded = voyage.embedded[start:]
     assert len(embedded) > 450
     assert max(Counter(embedded).values()) == 1
-    # Each replica had one batch of up to 128 under way, and either may send its next one first.
-    assert next(place for place, text in enumerate(embedded) if "urgent" in text) <= 3 * 128
+    # One batch of up to 128 was under way.
+    assert next(place for place, text in enumerate(embedded) if "urgent" in text) <= 128
 
 
 def test_changing_the_model_embeds_everything_again_and_never_mixes_spaces(stack, project, voyage):

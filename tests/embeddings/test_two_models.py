@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from teamgraph_embeddings.settings import DEFAULT_MODEL, DISTILLED_SUFFIX
-from teamgraph_ingestion.vectors.ledger import Ledger, report
 from teamgraph_memory.index.contents import Contents, Update
 from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text, query_as_read_by
 from teamgraph_memory.store.port import Node, Vector
@@ -58,9 +57,3 @@ def test_the_distilled_model_reads_a_chunks_path_several_times():
 def test_only_the_distilled_model_reads_just_the_opening_of_a_query(query, read):
     assert query_as_read_by(MODELS.files, query) == read
     assert query_as_read_by("voyage:voyage-4", query) == query
-
-
-def test_status_adds_up_both_backlogs_and_tells_of_a_shared_outage_once():
-    status = report([Ledger(backlog=2, outage="No network."), Ledger(backlog=40, outage="No network.")])
-    assert status.figures["vector_backlog"] == 42
-    assert status.notices[1:] == ["no vectors are being made: No network."]

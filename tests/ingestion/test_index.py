@@ -88,7 +88,7 @@ def test_a_file_that_turns_binary_leaves_the_index(deployment):
     assert found(project.owner, "readable") == []
 
 
-def test_a_secret_in_source_reaches_neither_the_queue_nor_the_store(deployment):
+def test_a_secret_in_source_reaches_neither_the_bus_nor_the_store(deployment):
     project = indexed(deployment, {"client.py": f"login('{TOKEN}')  # shortlived\n"})
 
     assert found(project.owner, "shortlived") == ["client.py"]

@@ -13,7 +13,7 @@ def checkout_api(project, root=None):
 
 
 def index(project, *paths, root=None, vectors=False):
-    return sync(checkout_api(project, root).client.call, find_checkout(root or project.root), paths, vectors=vectors)
+    return sync(checkout_api(project, root).client, find_checkout(root or project.root), paths, vectors=vectors)
 
 
 def indexed(deployment, files, policy=""):

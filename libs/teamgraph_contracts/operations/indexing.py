@@ -1,4 +1,4 @@
-"""Indexing a checkout: compare manifests, queue the changed files, and wait until they are searchable."""
+"""Indexing a checkout: read its status, compare manifests, and upload the files that changed."""
 
 from typing import Annotated, Self
 
@@ -6,9 +6,15 @@ from pydantic import Field, StringConstraints, model_validator
 
 from teamgraph_contracts.models import Empty, Model, NoArguments, Request
 from teamgraph_contracts.names import RepoPath
-from teamgraph_contracts.operation import Access, Event, Operation
+from teamgraph_contracts.operation import Access, Operation
 from teamgraph_contracts.parsed import ParsedFile
-from teamgraph_core.indexing.limits import BATCH_FILES, MANIFEST_PART_FILES, MAX_FILE_BYTES, MAX_SCOPES
+from teamgraph_core.indexing.limits import (
+    BATCH_FILES,
+    MANIFEST_PART_FILES,
+    MAX_FILE_BYTES,
+    MAX_SCOPES,
+    UPLOAD_TIMEOUT_S,
+)
 
 Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8,64}$")]
 
@@ -66,6 +72,8 @@ class Differences(Model):
     """Indexed, in the manifest's scope and part, and not in it."""
     more_missing: bool = False
     """Whether the list was cut short. Remove these and ask again."""
+    skipped: dict[str, str] = {}
+    """The reason, by path, for each of `new` whose content was uploaded before and skipped."""
 
 
 INDEX_MANIFEST = Operation(
@@ -94,22 +102,24 @@ class IndexFiles(Request):
     overlay: Annotated[bool, Field(description="For the caller's checkout alone, not the tracked branch")] = False
 
 
-class Queued(Model):
-    batches: int
-    """How many of this checkout's batches are waiting, this one included."""
+class Uploaded(Model):
+    batches: int = 0
+    """Always 0: the files are stored before the reply."""
     skipped: dict[str, str] = {}
     """The reason, by path, for each file that will not be indexed."""
+    failed: dict[str, str] = {}
+    """The error, by path, of each file that became a dead letter."""
 
 
 INDEX_FILES = Operation(
     name="index_files",
     service="ingestion",
-    description="Queue changed and removed files. Secrets are redacted first.",
+    description="Index changed and removed files. Secrets are redacted first.",
     request=IndexFiles,
-    reply=Queued,
+    reply=Uploaded,
     access=Access.CI,
     writes=True,
-    timeout_s=60,
+    timeout_s=UPLOAD_TIMEOUT_S,
 )
 
 
@@ -120,20 +130,25 @@ class IndexWait(Request):
 
 class Backlog(Model):
     batches: int = 0
+    """The checkout's batches that an earlier release left queued."""
     linking: bool = False
     """Whether calls and imports are still being resolved."""
     vectors_pending: int = 0
     overlay_files: int = 0
-    """Those in which the caller's checkout differs from the tracked branch."""
+    """The files in which the caller's checkout differs from the tracked branch."""
     notices: list[str] = []
+
+
+class IndexProgress(Backlog):
+    plan: IndexPlan
 
 
 INDEX_WAIT = Operation(
     name="index_wait",
     service="ingestion",
-    description="Wait a few seconds for this checkout's files to be searchable, and return what is still to do.",
+    description="Wait a few seconds for this checkout's files to be linked. Returns what is still to do, and the plan.",
     request=IndexWait,
-    reply=Backlog,
+    reply=IndexProgress,
     access=Access.CI,
     waits=True,
     timeout_s=60,
@@ -191,11 +206,10 @@ INDEX_STATUS = Operation(
 )
 
 
-class BatchDone(Model):
-    subject: str
-
-
-BATCH_DONE = Event("ingestion.batch_done", BatchDone)
+class SkippedFile(Model):
+    path: str
+    hash: str
+    reason: str
 
 
 class FileVersion(Model):
@@ -208,6 +222,7 @@ class CodeApply(Request):
     received: int
     files: list[FileVersion]
     removed: list[str]
+    skipped: list[SkippedFile] = []
 
 
 CODE_APPLY = Operation(

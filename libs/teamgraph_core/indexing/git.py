@@ -1,16 +1,16 @@
-"""What git knows of a working tree. A plain folder borrows an empty repository, so its ignore files count too."""
+"""Reads commits, trees and blobs. A plain folder is given an empty repository, so that its ignore files count too."""
 
 import os
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_core.workspace.git import without_repository_variables
+from teamgraph_core.workspace.git import git_process, run_git, try_git
 
 
 class Commit(NamedTuple):
@@ -18,112 +18,90 @@ class Commit(NamedTuple):
     time: int
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     blob: str
     size: int
 
 
 class Git:
-    def __init__(self, root: Path, options: Sequence[str] = ()) -> None:
+    def __init__(self, root: Path, options: Sequence[str], cleanup: ExitStack) -> None:
         self.root = root
-        self._command = ["git", "--no-optional-locks", *options]
-        self._blobs: subprocess.Popen[bytes] | None = None
+        self._options = options
+        self._cleanup = cleanup
 
     def commit(self, name: str) -> Commit | None:
-        found = self._run(
-            "rev-list", "--timestamp", "--max-count=1", "--end-of-options", name, "--", check=False
-        ).split()
+        found = self._try("rev-list", "--timestamp", "--max-count=1", "--end-of-options", name, "--").split()
         return Commit(found[1], int(found[0])) if found else None
 
     def tip(self, branch: str) -> Commit | None:
-        """The local branch or the origin's copy of it, whichever is later."""
+        """Return the last commit of the local branch or of the origin's copy, whichever is later."""
         local, remote = self.commit(f"refs/heads/{branch}"), self.commit(f"refs/remotes/origin/{branch}")
         return remote if remote and (not local or self.precedes(local, remote)) else local
 
     def default_branch(self) -> str:
-        of_origin = self._run("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD", check=False).strip()
-        names = filter(None, (of_origin.removeprefix("refs/remotes/origin/"), "main", "master"))
+        origin_head = self._try("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+        names = filter(None, (origin_head.removeprefix("refs/remotes/origin/"), "main", "master"))
         return next((name for name in names if self.tip(name)), "")
 
     def precedes(self, one: Commit, other: Commit) -> bool:
-        """By ancestry. Commits that have diverged, or that this clone lacks, go by their times."""
+        """Compare by ancestry, or by time for commits that have diverged or that this clone lacks."""
         if one.id == other.id:
             return False
-        base = self._run("merge-base", "--end-of-options", one.id, other.id, check=False).strip()
+        base = self._try("merge-base", "--end-of-options", one.id, other.id)
         return base == one.id if base in (one.id, other.id) else one.time < other.time
 
-    def tree(self, commit: str, scopes: Sequence[str]) -> dict[str, Entry]:
+    def tree(self, commit: str, scopes: Sequence[str]) -> dict[str, TreeEntry]:
         entries = {}
-        for line in self._lines("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *scopes):
-            facts, _, path = line.partition("\t")
-            mode, _, blob, size = facts.split()
-            entries[path] = Entry(mode, blob, int(size) if size.isdigit() else 0)
+        for record in self._records("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *scopes):
+            fields, _, path = record.partition("\t")
+            mode, _, blob, size = fields.split()
+            entries[path] = TreeEntry(mode, blob, int(size) if size.isdigit() else 0)
         return entries
 
     def differences(self, scopes: Sequence[str]) -> dict[str, bool]:
-        """The paths that differ from HEAD and are not ignored, and whether git still counts each as present."""
+        """Return the paths that differ from HEAD and are not ignored, and whether git counts each as present."""
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
-        lines = self._lines("--literal-pathspecs", "status", *options, "--", *scopes)
-        return {line[3:]: line[:2] != "D " for line in lines}
+        records = self._records("--literal-pathspecs", "status", *options, "--", *scopes)
+        return {record[3:]: record[:2] != "D " for record in records}
 
     def marked_generated(self, paths: Collection[str]) -> set[str]:
         if not paths:
             return set()
-        listed = os.fsencode("".join(f"{path}\0" for path in paths))
-        command = [*self._command, "check-attr", "-z", "--stdin", "linguist-generated"]
-        values = _run(command, self.root, check=True, given=listed).split("\0")[2::3]
+        stdin = os.fsencode("".join(f"{path}\0" for path in paths))
+        values = self._records("check-attr", "-z", "--stdin", "linguist-generated", stdin=stdin)[2::3]
         return {path for path, value in zip(paths, values, strict=True) if value in ("set", "true")}
 
     def blob(self, id: str) -> bytes:
-        """Raises OSError when the repository lacks it."""
-        if self._blobs is None:
-            command = [*self._command, "cat-file", "--batch"]
-            self._blobs = subprocess.Popen(
-                command,
-                cwd=self.root,
-                env=without_repository_variables(),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-            )
-        assert self._blobs.stdin and self._blobs.stdout
-        self._blobs.stdin.write(f"{id}\n".encode())
-        self._blobs.stdin.flush()
-        header = self._blobs.stdout.readline().split()
+        """Return a blob's content. Raises OSError when the repository lacks it."""
+        requests, replies = self._cat_file.stdin, self._cat_file.stdout
+        assert requests and replies
+        requests.write(f"{id}\n".encode())
+        requests.flush()
+        header = replies.readline().split()
         if len(header) != 3:
             raise OSError(f"git lacks the blob {id}")
-        return self._blobs.stdout.read(int(header[2]) + 1)[:-1]
+        return replies.read(int(header[2]) + 1)[:-1]
 
-    def close(self) -> None:
-        if self._blobs:
-            self._blobs.communicate()
+    @cached_property
+    def _cat_file(self) -> subprocess.Popen[bytes]:
+        process = git_process(self.root, *self._options, "cat-file", "--batch", stderr=subprocess.DEVNULL)
+        return self._cleanup.enter_context(process)
 
-    def _lines(self, *arguments: str) -> list[str]:
-        return self._run(*arguments).split("\0")[:-1]
+    def _records(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        return os.fsdecode(run_git(self.root, *self._options, *arguments, stdin=stdin)).split("\0")[:-1]
 
-    def _run(self, *arguments: str, check: bool = True) -> str:
-        return _run([*self._command, *arguments], self.root, check)
+    def _try(self, *arguments: str) -> str:
+        return (try_git(self.root, *self._options, *arguments) or "").strip()
 
 
 @contextmanager
 def open_git(checkout: Checkout) -> Iterator[Git]:
-    """Raises Invalid when git is missing or refuses the repository."""
-    with tempfile.TemporaryDirectory() as scratch:
-        git = Git(checkout.root)
+    """Open a checkout for reading. It and the methods of `Git` raise GitFailed."""
+    with ExitStack() as cleanup:
+        options = []
         if checkout.git_folder is None:
-            _run(["git", "init", "--quiet", "--bare", "--template="], Path(scratch), check=True)
-            git = Git(checkout.root, [f"--git-dir={scratch}", "--work-tree=."])
-        try:
-            yield git
-        finally:
-            git.close()
-
-
-def _run(command: list[str], folder: Path, check: bool, given: bytes = b"") -> str:
-    try:
-        done = subprocess.run(command, cwd=folder, env=without_repository_variables(), capture_output=True, input=given)
-    except FileNotFoundError as error:
-        raise Invalid("Indexing needs git, which is not on PATH. Install it.") from error
-    if done.returncode and check:
-        raise Invalid(f"git cannot read {folder}: {done.stderr.decode(errors='replace').strip()}")
-    return "" if done.returncode else os.fsdecode(done.stdout)
+            scratch = cleanup.enter_context(tempfile.TemporaryDirectory())
+            run_git(scratch, "init", "--quiet", "--bare", "--template=")
+            options = [f"--git-dir={scratch}", "--work-tree=."]
+        yield Git(checkout.root, options, cleanup)

@@ -9,10 +9,11 @@ MAX_SCOPES = 200
 MANIFEST_PART_FILES = 5000
 BATCH_FILES = 100
 BATCH_BYTES = 300_000
+UPLOAD_TIMEOUT_S = 300
 
 
 def part_of(path: str, parts: int) -> int:
-    """Splitting by hash lets each part of a manifest be compared by itself, and still be complete."""
+    """Return the part of a manifest that a path belongs to. Splitting by hash lets each part be compared by itself."""
     return zlib.crc32(path.encode()) % parts
 
 

@@ -1,1 +1,1 @@
-"""Files from a checkout: screened, redacted, queued, parsed and handed to memory."""
+"""Indexing uploaded files."""

@@ -1,96 +1,95 @@
-"""Takes files into the queue, and says how far it has got."""
+"""Indexes uploads, and reports on the index."""
 
 import asyncio
 import time
 
-from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import indexing
-from teamgraph_contracts.operations.indexing import Backlog, DeadLetters, IndexStatus, Queued
+from teamgraph_contracts.operations.indexing import Backlog, DeadLetters, IndexProgress, IndexStatus, Uploaded
 from teamgraph_contracts.operations.status import Report
 from teamgraph_core.client.http import CHECKOUT_HEADER
-from teamgraph_core.errors import Busy, Invalid
+from teamgraph_core.errors import Invalid
+from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_ingestion.context import Ingestion
-from teamgraph_ingestion.files.queue import Batch, queue_subject
+from teamgraph_ingestion.files.indexer import OUTAGES, Batch, service_caller
 from teamgraph_ingestion.files.reading import read_uploads
-from teamgraph_ingestion.files.worker import Worker
+from teamgraph_runtime.retries import retry
 from teamgraph_runtime.routes import Call, Routes
+from teamgraph_runtime.streams import subject_token
+from teamgraph_runtime.work_queue import Delivery
 
 routes = Routes[Ingestion]()
 
-MAX_QUEUED_BATCHES = 500
-_WAIT_S = 5.0
-_LOOK_AGAIN_S = 0.5
+_QUEUE_WAIT_S = 5.0
+_QUEUE_POLL_S = 0.2
 
 
 @routes.handle(indexing.INDEX_FILES)
-async def enqueue(ingestion: Ingestion, call: Call, request: indexing.IndexFiles) -> Queued:
-    project, checkout, queue = call.caller.project, call.caller.checkout, ingestion.files
+async def upload(ingestion: Ingestion, call: Call, request: indexing.IndexFiles) -> Uploaded:
+    project, checkout = call.caller.project, call.caller.checkout
     if request.overlay and not checkout:
         raise Invalid(f"An overlay belongs to a checkout. Name yours in the {CHECKOUT_HEADER} header.")
-    if await queue.waiting(queue_subject(project)) >= MAX_QUEUED_BATCHES:
-        raise Busy(f"This project has {MAX_QUEUED_BATCHES} batches queued, which is the limit. Call index_wait first.")
-    policy, received = await ingestion.runtime.directory.policy(project), time.time_ns()
-    files, skipped = await asyncio.to_thread(read_uploads, request.files, policy.project.exclude)
-    removed = [*request.removed, *skipped]
+    exclude = (await ingestion.runtime.directory.policy(project)).project.exclude
+    received = time.time_ns()
+    reasons = {file.path: reason for file in request.files if (reason := reason_by_path(file.path, exclude))}
+    files, skipped = await asyncio.to_thread(read_uploads, [file for file in request.files if file.path not in reasons])
+    reasons |= {file.path: file.reason for file in skipped}
     batch = Batch(
-        project=project, checkout=checkout, overlay=request.overlay, received=received, files=files, removed=removed
+        project=project,
+        checkout=checkout,
+        overlay=request.overlay,
+        received=received,
+        files=files,
+        removed=[*request.removed, *reasons],
+        skipped=skipped,
     )
-    await queue.add(batch, call.key)
-    return Queued(batches=await queue.waiting(queue_subject(project, checkout)), skipped=skipped)
+    return Uploaded(skipped=reasons, failed=await ingestion.indexer.index(batch))
 
 
 @routes.handle(indexing.INDEX_WAIT)
-async def wait(ingestion: Ingestion, call: Call, request: indexing.IndexWait) -> Backlog:
-    runtime, subject = ingestion.runtime, queue_subject(call.caller.project, call.caller.checkout)
-    deadline = time.monotonic() + _WAIT_S
-    while True:
-        done = ingestion.files.next_done(subject)
-        batches = await ingestion.files.waiting(subject)
-        if batches <= (request.batches or 0) or runtime.draining.is_set():
+async def wait(ingestion: Ingestion, call: Call, request: indexing.IndexWait) -> IndexProgress:
+    runtime, caller = ingestion.runtime, service_caller(call.caller.project, call.caller.checkout)
+    subject = f"tg.files.{subject_token(caller.project)}.{subject_token(caller.checkout)}"
+    deadline = time.monotonic() + _QUEUE_WAIT_S
+    while (batches := await ingestion.queue.count(subject)) > (request.batches or 0):
+        if time.monotonic() > deadline or runtime.draining.is_set():
             break
-        if time.monotonic() > deadline:
-            # If the queue stands still because memory is down, this tells the caller so.
-            await runtime.bus.call(indexing.INDEX_PLAN, NoArguments(), _on_behalf_of(call.caller))
-            break
-        await runtime.pause(_LOOK_AGAIN_S, done)
-    if batches or request.batches is not None:
-        return Backlog(batches=batches)
-    settle = indexing.CodeSettle(vectors=request.vectors)
-    return await runtime.bus.call(indexing.CODE_SETTLE, settle, _on_behalf_of(call.caller))
+        await runtime.pause(_QUEUE_POLL_S)
+    backlog = Backlog(batches=batches)
+    if not batches and request.batches is None:
+        backlog = await runtime.bus.call(indexing.CODE_SETTLE, indexing.CodeSettle(vectors=request.vectors), caller)
+    return IndexProgress(**backlog.to_wire(), plan=await runtime.bus.call(indexing.INDEX_PLAN, NoArguments(), caller))
 
 
 @routes.handle(indexing.INDEX_DEAD_LETTERS)
 async def dead_letters(ingestion: Ingestion, call: Call, request: NoArguments) -> DeadLetters:
-    return DeadLetters(dead_letters=await ingestion.files.dead_letters(call.caller.project))
+    return DeadLetters(dead_letters=await ingestion.dead_letters.read(call.caller.project))
 
 
 @routes.handle(indexing.INDEX_STATUS)
 async def status(ingestion: Ingestion, call: Call, request: NoArguments) -> IndexStatus:
-    figures = await ingestion.runtime.bus.call(indexing.CODE_FIGURES, request, _on_behalf_of(call.caller))
+    caller = service_caller(call.caller.project, call.caller.checkout)
+    figures = await ingestion.runtime.bus.call(indexing.CODE_FIGURES, request, caller)
     return IndexStatus(
         **figures.to_wire(),
-        batches=await ingestion.files.waiting(queue_subject(call.caller.project)),
-        dead_letters=await ingestion.files.dead_letters(call.caller.project),
+        batches=await ingestion.queue.count(f"tg.files.{subject_token(caller.project)}.*"),
+        dead_letters=await ingestion.dead_letters.read(caller.project),
     )
 
 
-@routes.on(indexing.BATCH_DONE)
-async def wake_waiters(ingestion: Ingestion, fact: indexing.BatchDone) -> None:
-    ingestion.files.note_done(fact.subject)
-
-
 @routes.background
-async def index_batches(ingestion: Ingestion) -> None:
-    await Worker(ingestion.runtime, ingestion.files).run()
+async def index_queued_batches(ingestion: Ingestion) -> None:
+    async def index(delivery: Delivery[Batch]) -> None:
+        await retry(lambda: ingestion.indexer.index(delivery.job), on=OUTAGES, pause_s=1)
+
+    async def ignore(*_: object) -> None: ...
+
+    await ingestion.queue.consume(index, after_ack=ignore, on_idle=ignore)
 
 
 @routes.report
 async def report(ingestion: Ingestion) -> Report:
-    batches, dead = await ingestion.files.waiting(), await ingestion.files.dead_count()
+    batches = await ingestion.queue.count() + ingestion.indexer.batches_in_progress
+    dead = await ingestion.dead_letters.count()
     notices = [f"Files that could not be indexed: {dead}. `teamgraph call index_status` lists a project's."]
     return Report(notices=notices if dead else [], figures={"file_batches_queued": batches, "dead_letters": dead})
-
-
-def _on_behalf_of(caller: Caller) -> Caller:
-    return Caller.service("ingestion", caller.project).replace(checkout=caller.checkout)

@@ -1,6 +1,7 @@
 """Applies changed files, each in one commit, touching only what differs."""
 
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -51,7 +52,9 @@ async def _apply(code: ProjectCode, batch: CodeApply, sender: str) -> None:
         for _ in range(_ATTEMPTS):
             await code.catch_up()
             with suppress(PreconditionFailed):
-                return await commit_change(code, _decide(code, batch, sender))
+                await commit_change(code, _decide(code, batch, sender))
+                code.last_write = time.monotonic()
+                return
     raise Conflict(f"The stored file was not as expected, {_ATTEMPTS} times in a row. Run `teamgraph index` again.")
 
 

@@ -1,6 +1,7 @@
 """Memory's side of indexing, `code_explore`, and the code graph's upkeep."""
 
 import asyncio
+import time
 from contextlib import suppress
 from datetime import timedelta
 
@@ -21,7 +22,7 @@ routes = Routes[Memory]()
 
 _LINKING_S = 6.0
 _CATCHING_UP_S = 20.0
-_VECTOR_WAIT_S = 2.0
+_IDLE_S = 2.0
 
 
 @routes.handle(indexing.INDEX_PLAN)
@@ -33,13 +34,12 @@ async def plan(memory: Memory, call: Call, request: NoArguments) -> IndexPlan:
 @routes.handle(indexing.INDEX_MANIFEST)
 async def compare(memory: Memory, call: Call, request: indexing.Manifest) -> Differences:
     code = await memory.code.of(call.caller.project)
+    checkout = TRACKED if request.tracked else call.caller.checkout
     if request.tracked:
         await manifests.track(memory.store, call.caller, await plan(memory, call, NoArguments()), request.tracked)
-        return manifests.differences(code.view(TRACKED), request)
-    checkout = call.caller.checkout
-    if checkout and checkout in code.layers:
+    elif checkout and checkout in code.layers:
         await manifests.keep_overlay(memory.store, call.caller)
-    return manifests.differences(code.view(checkout), request)
+    return await manifests.compare(memory.store, code.view(checkout), request)
 
 
 @routes.handle(indexing.CODE_APPLY)
@@ -47,6 +47,7 @@ async def apply(memory: Memory, call: Call, request: indexing.CodeApply) -> Empt
     if request.overlay:
         await manifests.keep_overlay(memory.store, call.caller)
     await apply_batch(await memory.code.of(call.caller.project), memory.throttle, request, call.caller.checkout)
+    await manifests.record_skipped(memory.store, call.caller.project, request.skipped)
     return Empty()
 
 
@@ -56,9 +57,27 @@ async def settle(memory: Memory, call: Call, request: indexing.CodeSettle) -> Ba
     if await link_pending(code, memory.throttle, _LINKING_S):
         with suppress(TimeoutError):
             async with asyncio.timeout(_CATCHING_UP_S):
-                backlog = await _vector_backlog(memory, code.project, request.vectors)
-                return backlog.replace(overlay_files=len(code.view(call.caller.checkout).overlay.files))
+                pending, notices = await memory.vectors.count(code.project), []
+                if pending and request.vectors:
+                    try:
+                        pending = await memory.vectors.wait_for_progress(code.project)
+                    except (Unavailable, Busy) as error:
+                        notices.append(error.message)
+                overlay = code.view(call.caller.checkout).overlay
+                return Backlog(vectors_pending=pending, overlay_files=len(overlay.files), notices=notices)
     return Backlog(linking=True)
+
+
+@routes.background
+async def link_idle_projects(memory: Memory) -> None:
+    """Link the files of a client that left without asking for that."""
+    while not memory.runtime.draining.is_set():
+        await memory.runtime.pause(_IDLE_S)
+        for code in list(memory.code.projects.values()):
+            if (written := code.last_write) and time.monotonic() - written > _IDLE_S:
+                is_linked = await link_pending(code, memory.throttle, _LINKING_S)
+                if is_linked and code.last_write == written:
+                    code.last_write = None
 
 
 @routes.handle(indexing.CODE_FIGURES)
@@ -74,7 +93,7 @@ async def figures(memory: Memory, call: Call, request: NoArguments) -> CodeFigur
         overlay_files=len(view.overlay.files),
         symbols=sum(len(file.definitions) for file in files),
         linking=bool(await memory.store.count(project, PENDING)),
-        vectors_pending=await _without_vector(memory, project),
+        vectors_pending=await memory.vectors.count(project),
         **{name: sum(node.props.get(name, 0) for node in nodes.values()) for name in CALL_COUNTS},
     )
 
@@ -101,22 +120,3 @@ async def expire_overlays(memory: Memory, call: Call, request: indexing.ExpireOv
 async def clean_up(memory: Memory, call: Call, request: NoArguments) -> Removed:
     policy = await memory.runtime.directory.policy(call.caller.project)
     return Removed(removed=await upkeep.clean_up(await memory.code.of(call.caller.project), policy.project.exclude))
-
-
-async def _vector_backlog(memory: Memory, project: str, wait: bool) -> Backlog:
-    await memory.indexes.current(project)
-    moved_on = memory.indexes.moved_on
-    if (pending := await _without_vector(memory, project)) and wait and memory.embedder:
-        try:
-            # While the model is still being fetched, the caller simply asks again.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(memory.embedder.for_files.ready(), _VECTOR_WAIT_S)
-        except (Unavailable, Busy) as error:
-            return Backlog(vectors_pending=pending, notices=[error.message])
-        await memory.runtime.pause(_VECTOR_WAIT_S, moved_on)
-        pending = await _without_vector(memory, project)
-    return Backlog(vectors_pending=pending)
-
-
-async def _without_vector(memory: Memory, project: str) -> int:
-    return int((await memory.indexes.current(project)).without_vector().sum()) if memory.embedder else 0

@@ -8,7 +8,7 @@ from teamgraph_core.paths import selected
 from teamgraph_memory.code.changes import Change, commit_change
 from teamgraph_memory.code.graph import ProjectCode
 from teamgraph_memory.code.manifests import OVERLAY
-from teamgraph_memory.code.outlines import TRACKED, Outline
+from teamgraph_memory.code.outlines import Outline
 from teamgraph_memory.store.port import Commit, PreconditionFailed
 
 _FILES_A_COMMIT = 50
@@ -26,13 +26,9 @@ async def expire_overlays(code: ProjectCode, idle: timedelta) -> int:
 
 
 async def clean_up(code: ProjectCode, exclude: Sequence[str]) -> int:
-    """Returns how many files went."""
-
-    def is_redundant(file: Outline) -> bool:
-        tracked = code.layer(TRACKED).files.get(file.path)
-        return file.place.checkout != TRACKED and file.hash == (tracked.hash if tracked else "")
-
-    return await _drop(code, lambda file: selected(file.path, exclude)) + await _drop(code, is_redundant)
+    """Remove excluded files and redundant overlay entries, and return how many."""
+    excluded = await _drop(code, lambda file: selected(file.path, exclude))
+    return excluded + await _drop(code, lambda file: code.view(file.place.checkout).is_redundant(file.path))
 
 
 async def _drop(code: ProjectCode, unwanted: Callable[[Outline], bool]) -> int:

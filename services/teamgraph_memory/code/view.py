@@ -71,6 +71,11 @@ class CodeView:
         found = self.overlay.files.get(path) or self.tracked.files.get(path)
         return found if found and found.hash and (self.read_paths is None or selected(path, self.read_paths)) else None
 
+    def is_redundant(self, path: str) -> bool:
+        """Return whether the overlay has an entry for a path that does not differ from the tracked branch."""
+        own, tracked = self.overlay.files.get(path), self.tracked.files.get(path)
+        return own is not None and own.hash == (tracked.hash if tracked else "")
+
     def within(self, read_paths: Sequence[str]) -> "CodeView":
         return self if list(read_paths) == ["**"] else replace(self, read_paths=read_paths)
 

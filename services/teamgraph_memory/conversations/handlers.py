@@ -9,7 +9,6 @@ from teamgraph_contracts.operations.conversations import (
 from teamgraph_core.errors import Busy, Unavailable
 from teamgraph_memory.context import Memory
 from teamgraph_memory.conversations.capture import clean_turns, prepare_capture
-from teamgraph_memory.index.vectors import await_vectors
 from teamgraph_memory.persistence.sessions import Session
 from teamgraph_memory.persistence.writes import write_once
 from teamgraph_runtime.routes import Call, Routes
@@ -25,7 +24,7 @@ async def ingest(memory: Memory, call: Call, request: TranscriptIngest) -> Inges
     if not request.wait:
         return reply
     try:
-        pending = await await_vectors(memory, session.project, session.name, VECTOR_WAIT_S)
+        pending = await memory.vectors.wait_for_session(session.project, session.name, VECTOR_WAIT_S)
     except (Unavailable, Busy) as error:
         return reply.replace(notices=[f"The turns are stored, but have no vectors yet. {error.message}"])
     return reply.replace(vectors_pending=pending or None)

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple, get_args
 
 from teamgraph_contracts.operations.search import Kind
-from teamgraph_contracts.operations.vectors import MAX_TEXT_CHARS
 from teamgraph_embeddings.port import Embedder
 from teamgraph_embeddings.settings import DISTILLED_SUFFIX
 from teamgraph_memory.index.folding import fold
@@ -14,6 +13,8 @@ from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 FILE_KINDS: tuple[Kind, ...] = ("code", "doc")
+MAX_TEXT_CHARS = 12_000
+"""A longer text is cut before it is embedded, and before its digest is taken."""
 
 _KNOWS_CODE = re.compile(r"^voyage:|(?<![a-z])code", re.IGNORECASE)
 # In an average of words, a chunk's path and title would be lost among its text unless they were repeated.

@@ -1,24 +1,19 @@
+"""Keeps the search indexes and their vectors current, and reports on them."""
+
 import asyncio
 import time
 
 import numpy as np
 
-from teamgraph_contracts.models import Empty
 from teamgraph_contracts.operations.search import COMMITTED, SEARCH_INDEX_CHECK, Committed, IndexCheck, IndexStates
 from teamgraph_contracts.operations.status import Report
-from teamgraph_contracts.operations.vectors import (
-    VECTORS_PENDING,
-    VECTORS_PUT,
-    PendingTexts,
-    VectorsPending,
-    VectorsPut,
-)
 from teamgraph_memory.context import Memory
-from teamgraph_memory.index import vectors
 from teamgraph_memory.index.audit import audit
 from teamgraph_memory.index.heap import release_free_memory
+from teamgraph_memory.index.vectors import backlog_report
 from teamgraph_runtime.health import REPORT_TIMEOUT_S
 from teamgraph_runtime.routes import Call, Routes
+from teamgraph_runtime.tasks import run_together
 
 routes = Routes[Memory]()
 
@@ -47,23 +42,15 @@ async def follow_the_store(memory: Memory) -> None:
         await asyncio.sleep(_GATHER_S)
 
 
-@routes.handle(VECTORS_PENDING)
-async def pending(memory: Memory, call: Call, request: VectorsPending) -> PendingTexts:
-    vectors.require_model(memory, request.model)
-    deadline = time.monotonic() + request.wait_s
-    while True:
-        moved_on = memory.indexes.moved_on
-        found = await vectors.pending_texts(memory, request.model, request.limit, set(request.skip))
-        if found.texts or time.monotonic() >= deadline or memory.runtime.draining.is_set():
-            return found
-        await memory.runtime.pause(deadline - time.monotonic(), moved_on)
+@routes.background
+async def make_vectors(memory: Memory) -> None:
+    if memory.vectors.workers:
+        await run_together(*(worker.run() for worker in memory.vectors.workers))
 
 
-@routes.handle(VECTORS_PUT)
-async def put(memory: Memory, call: Call, request: VectorsPut) -> Empty:
-    vectors.require_model(memory, request.model)
-    await vectors.store_vectors(memory, request.model, request.vectors)
-    return Empty()
+@routes.report
+async def report_vectors(memory: Memory) -> Report:
+    return backlog_report(memory.vectors.workers)
 
 
 @routes.handle(SEARCH_INDEX_CHECK)
@@ -74,7 +61,7 @@ async def check(memory: Memory, call: Call, request: IndexCheck) -> IndexStates:
 
 
 async def _store_problems(memory: Memory) -> list[str]:
-    """A store waits longer for a lock than a report may take, and a report that is cut off names no cause."""
+    # A store waits longer for a lock than a report may take, and a report that is cut off names no cause.
     try:
         return await asyncio.wait_for(memory.store.check(), 0.9 * REPORT_TIMEOUT_S)
     except TimeoutError:

@@ -1,102 +1,79 @@
-"""Memory's side of embedding: which texts lack a vector, and storing the vectors that come back."""
+"""The texts that await a vector: their workers, waiting for them, and their part of `status`."""
 
-import base64
-import binascii
+import asyncio
 import time
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
-import numpy as np
-
-from teamgraph_contracts.operations.vectors import MAX_BATCH_CHARS, PendingText, PendingTexts, TextVector
-from teamgraph_core.errors import Conflict, Invalid
-from teamgraph_memory.context import Memory
-from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text, is_searchable
-from teamgraph_memory.index.rows import kind_code
+from teamgraph_contracts.operations.status import Report
+from teamgraph_embeddings.port import Embedder, each_model
+from teamgraph_memory.index.embedding import EmbeddingWorker
+from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.terms import key
-from teamgraph_memory.store.port import Commit, Vector
+from teamgraph_memory.index.throttle import Throttle
+from teamgraph_memory.store.port import GraphStore
+from teamgraph_runtime.context import Runtime
 
-_URGENCY = (("note", "decision", "constraint", "rule"), ("conversation",), ("doc",), ("code",))
-_LOOK_AGAIN_S = 5.0
-
-
-def require_model(memory: Memory, model: str) -> None:
-    if not memory.embedder or model not in Models.of(memory.embedder):
-        own = memory.embedder.model if memory.embedder else "none"
-        raise Conflict(f"Memory embeds with {own}, and ingestion with {model}. Give both one TEAMGRAPH_EMBEDDER.")
+_SESSION_POLL_S = 5.0
+_PROJECT_WAIT_S = 2.0
 
 
-def backlog(indexes: Mapping[str, Contents], model: str) -> int:
-    return sum(int(index.awaiting(model).sum()) for index in indexes.values())
+class VectorBacklog:
+    def __init__(
+        self, runtime: Runtime, store: GraphStore, indexes: Indexes, throttle: Throttle, embedder: Embedder | None
+    ) -> None:
+        self._runtime = runtime
+        self._indexes = indexes
+        self._embedder = embedder
+        models = each_model(embedder) if embedder else []
+        self.workers = [EmbeddingWorker(runtime, store, indexes, throttle, model) for model in models]
+        """One for each model, so that notes never wait for files."""
+
+    async def count(self, partition: str) -> int:
+        """Bring a partition's index up to date, and return how many of its texts lack a vector."""
+        index = await self._indexes.current(partition)
+        return int(index.without_vector().sum()) if self._embedder else 0
+
+    async def wait_for_progress(self, partition: str) -> int:
+        """Wait a moment for more vectors, and return how many are still missing. Raises if the model cannot load."""
+        moved_on = self._indexes.moved_on
+        if self._embedder and await self.count(partition):
+            # While the model is still being fetched, the caller simply asks again.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._embedder.for_files.ready(), _PROJECT_WAIT_S)
+            await self._runtime.pause(_PROJECT_WAIT_S, moved_on)
+        return await self.count(partition)
+
+    async def wait_for_session(self, partition: str, session: str, wait_s: float) -> int:
+        """Wait for a session's vectors, and return how many are still missing. Raises if the model cannot load."""
+        if not self._embedder:
+            return 0
+        deadline = time.monotonic() + wait_s
+        while True:
+            moved_on = self._indexes.moved_on
+            index = await self._indexes.current(partition)
+            missing = int((index.without_vector() & (index.rows["session"] == key(session))).sum())
+            if not missing or time.monotonic() >= deadline or self._runtime.draining.is_set():
+                return missing
+            await self._embedder.ready()
+            await self._runtime.pause(min(deadline - time.monotonic(), _SESSION_POLL_S), moved_on)
 
 
-async def pending_texts(memory: Memory, model: str, limit: int, skip: set[str]) -> PendingTexts:
-    # The worker may have handed its last vectors to another replica a moment ago.
-    for partition, index in memory.indexes.as_last_read().items():
-        if index.awaiting(model).any():
-            await memory.indexes.current(partition)
-    indexes = memory.indexes.as_last_read()
-    waiting, ids = backlog(indexes, model), _most_urgent(indexes, model, limit, skip)
-    texts: list[PendingText] = []
-    room = MAX_BATCH_CHARS
-    for page in memory.throttle.pages(ids):
-        async with memory.throttle.step():
-            nodes = await memory.store.get(page)
-            for node in filter(is_searchable, (nodes[node_id] for node_id in page if node_id in nodes)):
-                text, made_of = as_read_by(model, node), digest(embedded_text(node))
-                if (room := room - len(text)) < 0:
-                    return PendingTexts(texts=texts, backlog=waiting)
-                texts.append(PendingText(partition=node.partition, node=node.id, digest=made_of, text=text))
-    return PendingTexts(texts=texts, backlog=waiting)
+def backlog_report(workers: Sequence[EmbeddingWorker]) -> Report:
+    if not workers:
+        return Report()
+    backlog = sum(worker.backlog for worker in workers)
+    failures = sum(len(worker.failures) for worker in workers)
+    notices = [f"{_texts(backlog)} awaiting a vector, and found by keyword meanwhile"] if backlog else []
+    for worker in workers:
+        if worker.outage:
+            notices.append(f"no vectors are being made: {worker.outage}")
+        elif worker.failures:
+            notices.append(f"{_texts(len(worker.failures))} to be tried again. Last failure: {worker.last_failure}")
+    # A failed download stops both models, for the same reason.
+    notices = list(dict.fromkeys(notices))
+    return Report(notices=notices, figures={"vector_backlog": backlog, "vector_failures": failures})
 
 
-async def store_vectors(memory: Memory, model: str, vectors: Sequence[TextVector]) -> None:
-    by_partition = defaultdict(list)
-    for vector in vectors:
-        by_partition[vector.partition].append(vector)
-    for partition, batch in by_partition.items():
-        for page in memory.throttle.pages(batch):
-            async with memory.throttle.step(partition):
-                index = await memory.indexes.current(partition)
-                current = [each for each in page if index.is_current(each.node, each.digest)]
-                if stored := [Vector(each.node, model, each.digest, _decoded(each)) for each in current]:
-                    await memory.store.commit(Commit(partition, vectors=stored))
-
-
-async def await_vectors(memory: Memory, partition: str, session: str, wait_s: float) -> int:
-    """Wait for a session's vectors, and return how many are still missing. Raises if the model cannot be had."""
-    if not memory.embedder:
-        return 0
-    deadline = time.monotonic() + wait_s
-    while True:
-        moved_on = memory.indexes.moved_on
-        index = await memory.indexes.current(partition)
-        missing = int((index.without_vector() & (index.rows["session"] == key(session))).sum())
-        if not missing or time.monotonic() >= deadline or memory.runtime.draining.is_set():
-            return missing
-        await memory.embedder.ready()
-        await memory.runtime.pause(min(deadline - time.monotonic(), _LOOK_AGAIN_S), moved_on)
-
-
-def _most_urgent(indexes: Mapping[str, Contents], model: str, limit: int, skip: set[str]) -> list[str]:
-    # The shortest backlog goes first, so that one big repository does not hold up every other project.
-    waiting = sorted(((index, index.awaiting(model)) for index in indexes.values()), key=lambda pair: pair[1].sum())
-    ids: list[str] = []
-    for kinds in _URGENCY:
-        for index, missing in waiting:
-            rows = np.flatnonzero(missing & index.rows.among("kind", map(kind_code, kinds)))[: limit + len(skip)]
-            ids += [index.rows.ids[row] for row in rows if index.rows.ids[row] not in skip]
-            if len(ids) >= limit:
-                return ids[:limit]
-    return ids
-
-
-def _decoded(vector: TextVector) -> bytes:
-    try:
-        values = base64.b64decode(vector.values, validate=True)
-    except binascii.Error:
-        values = b""
-    if not values or len(values) % 4:
-        raise Invalid(f"The vector of {vector.node} is not float32 values in base64.")
-    return values
+def _texts(count: int) -> str:
+    return "1 text is" if count == 1 else f"{count:,} texts are"

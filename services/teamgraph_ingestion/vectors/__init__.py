@@ -1,1 +1,0 @@
-"""Vectors for what memory already holds, made in the background."""
