@@ -1,1 +1,1 @@
-"""The guard, which judges each tool call before it runs. It imports the way to the server only when it has to ask."""
+"""The guard, which checks each tool call before it runs. It loads the HTTP client only when it needs it."""

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
+from teamgraph_core.permissions.roles import VERBS
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook.guard.matrix import VERBS
-from teamgraph_hook.guard.protected import SANDBOX_SOCKET
+from teamgraph_hook.guard.sandbox import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
 
 

@@ -7,7 +7,7 @@ from teamgraph_core.local.home import home_folder
 
 
 def full_disk_notice(error: OSError | None = None) -> str:
-    """Name the disk of Teamgraph's state if it is full, as the error or else the disk itself says. Empty if not."""
+    """Return a notice if the error, or the free space, shows that the home's disk is full. Otherwise it is empty."""
     folder = os.path.realpath(home_folder())
     while not os.path.exists(folder):
         folder = os.path.dirname(folder)

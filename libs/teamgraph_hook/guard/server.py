@@ -1,93 +1,111 @@
 """The checks that only the server can make: reservations, and the team's rules."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any, Protocol
 
+from teamgraph_core.client.http import Client, Endpoint, ReplyT, RequestT
 from teamgraph_core.paths import matches
-from teamgraph_core.text import read_text
-from teamgraph_hook.events import Payload
-from teamgraph_hook.guard.judge import places
-from teamgraph_hook.guard.touches import Touch, walk
-from teamgraph_hook.guard.worktrees import Worktrees, relative_to
+from teamgraph_hook.guard.access import AccessRequest, walk
+from teamgraph_hook.guard.endpoints import KNOWLEDGE_CHECK, RESERVATION_CHECK, Check, Edit, Finding, ReservationCheck
+from teamgraph_hook.guard.worktrees import Changes, Worktrees
 
-Ask = Callable[[dict[str, Payload]], dict[str, Payload]]
-"""Calls operations with their arguments, and returns the replies that came."""
-Changes = list[tuple[str, Touch]]
-"""Paths within one working tree, each with what would be done to it."""
-
-_MOST_PATHS = 1000
-_LARGEST_FILE = 3_000_000
-_FINDINGS_SHOWN = 5
+_MAX_PATHS = 1000
+_MAX_FILE_BYTES = 3_000_000
+_MAX_SHOWN = 5
 
 
-def check(worktrees: Worktrees, touches: list[Touch], ask: Ask) -> tuple[str, str]:
+class StartCall(Protocol):
+    def __call__(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> Callable[[], ReplyT | None]:
+        """Start a call, and return a function that waits for its reply. None stands for a failure to pass over."""
+
+
+def sequential_calls(client: Client) -> StartCall:
+    """Return a `StartCall` that makes one call after the other, and raises every failure."""
+    return lambda endpoint, request: lambda: client.request(endpoint, request)
+
+
+def check_changes(worktrees: Worktrees, by_root: dict[str, Changes], start_call: StartCall) -> tuple[str, str]:
     """Return why the change must not be made, and the lesser rules that it goes against. Either may be empty."""
-    objections, warnings = list[str](), list[str]()
-    for root, changes in _by_worktree(worktrees, touches).items():
-        paths = list(dict.fromkeys(path for path, touch in changes if path and not _clears_cache(path, touch)))
-        questions: dict[str, Payload] = {"reservation_check": {"paths": paths[:_MOST_PATHS]}}
-        if edits := [_edit(root, path, touch) for path, touch in changes if touch.new_text]:
-            questions["knowledge_check"] = {"edits": edits}
-        replies = ask(questions)
-        reserved = replies.get("reservation_check", {})
-        # A folder's name does not tell whether a glob such as `*.py` selects something in it.
-        if reserved.get("globs") and not reserved.get("refusal"):
-            files = _every_file(worktrees, root, changes)
-            taken = (file for file in files if any(matches(file, glob) for glob in reserved["globs"]))
-            if named := list(islice(taken, _FINDINGS_SHOWN)):
-                reserved = ask({"reservation_check": {"paths": named}}).get("reservation_check", {})
-        objections += filter(None, [reserved.get("refusal"), *_findings(root, replies, blocking=True)])
-        warnings += _findings(root, replies, blocking=False)
-    return "\n".join(objections), "\n".join(warnings)
+    refusals, warnings = list[str](), list[str]()
+    for root, changes in by_root.items():
+        edits = [edit for path, request in changes if (edit := _edit(root, path, request))]
+        rule_check = start_call(KNOWLEDGE_CHECK, Check(edits=edits)) if edits else None
+        if refusal := _reservation_refusal(worktrees, root, changes, start_call):
+            refusals.append(refusal)
+        if rule_check and (checked := rule_check()):
+            refusals += [each["message"] for each in checked["findings"] if _blocks(root, each)][:_MAX_SHOWN]
+            warnings += [each["message"] for each in checked["findings"] if not _blocks(root, each)][:_MAX_SHOWN]
+    return "\n".join(refusals), "\n".join(warnings)
 
 
-def _by_worktree(worktrees: Worktrees, touches: list[Touch]) -> dict[str, Changes]:
-    changes: dict[str, Changes] = {}
-    for touch in touches:
-        if touch.changes_files and touch.deed != "mkdir" and touch.reach != "somewhere":
-            for place in places(touch):
-                enclosed = worktrees.below(place) if touch.reach == "tree" else []
-                for root in filter(None, [worktrees.holding(place), *enclosed]):
-                    changes.setdefault(root, []).append((relative_to(root, place), touch))
-    return changes
+def _reservation_refusal(worktrees: Worktrees, root: str, changes: Changes, start_call: StartCall) -> str:
+    # Python's compiled files lie among the sources that others reserve, and anyone may delete them.
+    changes = [
+        (path, each) for path, each in changes if each.action != "delete" or "__pycache__" not in path.split("/")
+    ]
+    paths = list(dict.fromkeys(path for path, _ in changes if path))
+    reserved = start_call(RESERVATION_CHECK, ReservationCheck(paths=paths[:_MAX_PATHS]))() or {}
+    # A folder's name does not tell whether a glob such as `*.py` selects something in it.
+    if (globs := reserved.get("globs")) and not reserved.get("refusal"):
+        files = (file for file in _all_files(worktrees, root, changes) if any(matches(file, glob) for glob in globs))
+        if paths := list(islice(files, _MAX_SHOWN)):
+            reserved = start_call(RESERVATION_CHECK, ReservationCheck(paths=paths))() or {}
+    return reserved.get("refusal", "")
 
 
-def _every_file(worktrees: Worktrees, root: str, changes: Changes) -> Iterator[str]:
-    for path, touch in changes:
-        place = os.path.normpath(os.path.join(root, path))
-        if not _clears_cache(path, touch):
-            yield from filter(None, [path])
-            if touch.reach == "tree" and not os.path.islink(place):
-                yield from (os.path.join(path, file) for file in walk(place, skipping=worktrees.below(place)))
+def _all_files(worktrees: Worktrees, root: str, changes: Changes) -> Iterator[str]:
+    for path, request in changes:
+        target = os.path.normpath(os.path.join(root, path))
+        if path:
+            yield path
+        if request.scope == "tree" and not os.path.islink(target):
+            yield from (os.path.join(path, file) for file in walk(target, skipping=worktrees.below(target)))
 
 
-def _clears_cache(path: str, touch: Touch) -> bool:
-    """Tell whether this only deletes Python's compiled files, which lie among the sources that others reserve."""
-    return touch.deed == "delete" and "__pycache__" in path.split("/")
+def _blocks(root: str, finding: Finding) -> bool:
+    # In a file that exists, the line that a rule requires may come with another edit.
+    is_final = finding["kind"] == "forbidden" or not os.path.exists(os.path.join(root, finding["path"]))
+    return finding["gate"] and is_final
 
 
-def _findings(root: str, replies: Mapping[str, Payload], *, blocking: bool) -> list[str]:
-    def blocks(finding: Payload) -> bool:
-        # In a file that exists, the line that a rule requires may come with another edit.
-        is_final = finding["kind"] == "forbidden" or not os.path.exists(os.path.join(root, finding["path"]))
-        return bool(finding["gate"] and is_final)
-
-    findings = replies.get("knowledge_check", {}).get("findings", [])
-    return [finding["message"] for finding in findings if blocks(finding) == blocking][:_FINDINGS_SHOWN]
+def _edit(root: str, path: str, request: AccessRequest) -> Edit | None:
+    lines = added_lines(os.path.join(root, path), request) if request.new_text else []
+    return Edit(path=path, new_text="".join(f"{line}\n" for line in lines)) if lines else None
 
 
-def _edit(root: str, path: str, touch: Touch) -> Payload:
-    """Whole lines where they can be had, since a rule's pattern may span more of a line than the edit does."""
-    before = _content(os.path.join(root, path))
-    if touch.deed == "write":
-        return {"path": path, "new_text": touch.new_text, "old_text": before}
-    if touch.old_text and touch.old_text in before:
-        return {"path": path, "new_text": before.replace(touch.old_text, touch.new_text), "old_text": before}
-    return {"path": path, "new_text": touch.new_text, "old_text": touch.old_text}
+def added_lines(file: str, request: AccessRequest) -> list[str]:
+    """Return the lines that a change adds, which are all that rules look at. A line that only moves is not new.
+
+    They are whole lines where the file gives them, since a rule's pattern may span more of a line than an edit does.
+    """
+    old, new, content = request.old_text, request.new_text, _read(file)
+    if request.action == "write":
+        old = content
+    elif old and old in content:
+        old, new = content, content.replace(old, new)
+    return list((_count_lines(new) - _count_lines(old)).elements())
 
 
-def _content(file: str) -> str:
-    if not os.path.isfile(file) or not os.access(file, os.R_OK) or os.path.getsize(file) > _LARGEST_FILE:
+def _count_lines(text: str) -> Counter[str]:
+    return Counter(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n"))
+
+
+def _read(file: str) -> str:
+    if not os.path.isfile(file) or not os.access(file, os.R_OK) or os.path.getsize(file) > _MAX_FILE_BYTES:
         return ""
-    return read_text(file)
+    # An edit to a file in another encoding is still checked, and its ASCII lines are recognised.
+    with open(file, encoding="utf-8-sig", errors="replace") as opened:
+        return opened.read()
+
+
+def check(
+    worktrees: Worktrees, requests: list[AccessRequest], ask: Callable[[Any], Any]
+) -> tuple[str, str]:  # TEMP-ALIAS
+    return check_changes(
+        worktrees,
+        worktrees.changes(requests),
+        lambda endpoint, request: lambda: ask({endpoint.name: request})[endpoint.name],
+    )

@@ -1,106 +1,129 @@
-"""This machine's copy of the policy in force in a checkout, which lets the guard decide without a server."""
+"""The guard's saved state: a checkout's copy of the policy in force, and each caller's role. It needs no server."""
 
-import hashlib
 import os
 import time
-from binascii import crc32
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any, TypedDict, cast
 
 from teamgraph_core.local.home import home_folder
-from teamgraph_core.local.state_files import read_state, write_state
-from teamgraph_hook.guard.matrix import Matrix
+from teamgraph_core.local.state_files import folder_key, read_state, write_state
+from teamgraph_core.permissions.roles import AgentSpec, PermissionMatrix, RoleSpec
+from teamgraph_core.workspace.checkout import Checkout, digest
 
-if TYPE_CHECKING:
-    from teamgraph_core.workspace.checkout import Checkout
+TOKEN_MARK = "@"
+"""Starts a credential that stands for a token. No agent's name does."""
 
 _FORMAT = 1
-_POLICY = "policy.json"
+_POLICY_FILE = "policy.json"
+_GLOBAL_GIT_SETTINGS = ("~/.gitconfig", "~/.config/git/config")
 
 
-def folder_of(root: str) -> str:
-    return os.path.join(home_folder(), "policies", f"{os.path.basename(root)[:40]}-{crc32(os.fsencode(root)):08x}")
+class SavedPolicy(TypedDict):
+    format: int
+    root: str
+    time: float
+    roles: dict[str, RoleSpec]
+    agents: dict[str, AgentSpec]
+    git_paths: list[str]
+    """Where git keeps this checkout's hooks and settings, which can be anywhere."""
+
+
+class SavedCaller(TypedDict, total=False):
+    """What the server last said about a credential. It is empty if the server was never asked."""
+
+    name: str
+    role: str
+    default_role: str
+    """The role that the policy then gave to an agent of that name."""
 
 
 class Snapshot:
-    def __init__(self, root: str, content: dict[str, Any]) -> None:
-        self.root = root
-        self.matrix = Matrix(content)
-        self.git_paths: list[str] = content["git_paths"]
-        """Where git keeps this checkout's hooks and settings, which can be anywhere."""
-        self._content = content
-        self.age_s: float = time.time() - content["time"]
+    def __init__(self, saved: SavedPolicy) -> None:
+        self.root = saved["root"]
+        self.matrix = PermissionMatrix(saved["roles"], saved["agents"])
+        self.git_paths = saved["git_paths"]
+        self.age_s = time.time() - saved["time"]
+        self._saved = saved
 
     @classmethod
     def load(cls, root: str) -> "Snapshot | None":
-        """None when there is none that can be used."""
-        content = _read(root, _POLICY)
+        """Return a checkout's snapshot, or None if it is missing or damaged."""
+        saved = cast(SavedPolicy, read_state(f"{folder_of(root)}/{_POLICY_FILE}"))
         try:
-            return cls(root, content) if (content["format"], content["root"]) == (_FORMAT, root) else None
+            return cls(saved) if (saved["format"], saved["root"]) == (_FORMAT, root) else None
         except (KeyError, TypeError, AttributeError):
             return None
 
     @classmethod
-    def without_roles(cls, root: str) -> "Snapshot":
-        return cls(root, {"roles": {}, "agents": {}, "git_paths": [], "time": time.time()})
+    def of(cls, checkout: Checkout, policy: Mapping[str, Any], git_paths: list[str] | None = None) -> "Snapshot":
+        """Return a snapshot that is not stored yet. Without `git_paths`, git is asked for them."""
+        root, roles, agents = checkout.folder, policy["roles"], policy["agents"]
+        git_paths = git_paths or _find_git_paths(checkout)
+        return cls(
+            SavedPolicy(format=_FORMAT, root=root, time=time.time(), roles=roles, agents=agents, git_paths=git_paths)
+        )
 
     @classmethod
-    def save(cls, checkout: "Checkout", project: dict[str, Any]) -> "Snapshot":
-        """Keep the policy of a `project_get` reply, if a person has applied one."""
-        snapshot = cls.of(checkout, project["policy"])
+    def without_roles(cls, root: str) -> "Snapshot":
+        return cls.of(Checkout(root, None), {"roles": {}, "agents": {}})
+
+    @classmethod
+    def save(cls, checkout: Checkout, project: Mapping[str, Any], git_paths: list[str] | None = None) -> "Snapshot":
+        """Return the snapshot of a `project_get` reply, and store it if a person has applied the policy."""
+        snapshot = cls.of(checkout, project["policy"], git_paths)
         if project.get("applied"):
-            snapshot.keep()
+            snapshot.write()
         return snapshot
 
-    @classmethod
-    def of(cls, checkout: "Checkout", policy: dict[str, Any]) -> "Snapshot":
-        """Make one without storing it."""
-        root = checkout.folder
-        found = checkout.git("rev-parse", "--git-path", "hooks", "--git-path", "config").splitlines()
-        content = {
-            "format": _FORMAT,
-            "root": root,
-            "time": time.time(),
-            "roles": policy["roles"],
-            "agents": policy["agents"],
-            "git_paths": [os.path.normpath(os.path.join(root, path)) for path in found if path != os.devnull],
-        }
-        return cls(root, content)
+    def write(self) -> None:
+        _write(self.root, _POLICY_FILE, self._saved)
 
-    def keep(self) -> None:
-        _write(self.root, _POLICY, self._content)
+    def are_git_paths_current(self) -> bool:
+        """Return whether git's settings, which say where its hooks are, are older than this snapshot."""
+        files = [*self.git_paths, *map(os.path.expanduser, _GLOBAL_GIT_SETTINGS)]
+        return all(os.path.getctime(file) < self._saved["time"] for file in files if os.path.exists(file))
 
 
-def known_caller(root: str) -> dict[str, Any]:
-    """Return what the server last said of whoever this environment stands for, if it has.
-
-    That is the `name`, the `role`, and the `default_role` that the policy then gave to an agent of that name.
-    """
-    return _read(root, _caller_file(_credential()))
-
-
-def remember_caller(snapshot: Snapshot, caller: dict[str, Any], agent: str = "") -> None:
-    """Keep a `whoami` reply, for an agent or else for whoever this environment stands for."""
-    if credential := agent or _credential():
-        default_role = snapshot.matrix.role_of(caller["name"]).name
-        known = {"name": caller["name"], "role": caller["role"], "default_role": default_role}
-        _write(snapshot.root, _caller_file(credential), known)
+def renew_snapshot(checkout: Checkout, project: Mapping[str, Any], caller: Mapping[str, Any]) -> None:
+    """Store the replies of `project_get` and `whoami`. Every session start does this, so it avoids running git."""
+    last = Snapshot.load(checkout.folder)
+    git_paths = last.git_paths if last and last.are_git_paths_current() else None
+    remember_caller(Snapshot.save(checkout, project, git_paths), caller)
 
 
-def _credential() -> str:
+def _find_git_paths(checkout: Checkout) -> list[str]:
+    paths = checkout.git("rev-parse", "--git-path", "hooks", "--git-path", "config").splitlines()
+    return [os.path.normpath(os.path.join(checkout.folder, path)) for path in paths if path != os.devnull]
+
+
+def folder_of(root: str) -> str:
+    return f"{home_folder()}/policies/{folder_key(root)}"
+
+
+def current_credential() -> str:
+    """Return the agent that the environment names, or a digest of its token. Without either, it is empty."""
     if token := os.environ.get("TEAMGRAPH_TOKEN", "").strip():
-        return f"@{hashlib.sha256(os.fsencode(token)).hexdigest()[:32]}"
+        return TOKEN_MARK + digest(token, 32)
     return os.environ.get("TEAMGRAPH_AGENT", "").strip()
+
+
+def load_caller(root: str, credential: str) -> SavedCaller:
+    return cast(SavedCaller, read_state(f"{folder_of(root)}/{_caller_file(credential)}"))
+
+
+def remember_caller(snapshot: Snapshot, caller: Mapping[str, Any], agent: str = "") -> None:
+    """Store a `whoami` reply, for an agent or else for the environment's credential."""
+    if credential := agent or current_credential():
+        default_role = snapshot.matrix.role_of(caller["name"]).name
+        saved = SavedCaller(name=caller["name"], role=caller["role"], default_role=default_role)
+        _write(snapshot.root, _caller_file(credential), saved)
 
 
 def _caller_file(credential: str) -> str:
     return f"caller-{credential.replace('/', '_')}.json"
 
 
-def _read(root: str, name: str) -> dict[str, Any]:
-    return read_state(f"{folder_of(root)}/{name}")
-
-
-def _write(root: str, name: str, content: dict[str, Any]) -> None:
+def _write(root: str, name: str, content: SavedPolicy | SavedCaller) -> None:
     folder = folder_of(root)
     # In the sandbox the folder is read-only, and is kept current from outside.
     if not os.path.isdir(folder) or os.access(folder, os.W_OK):

@@ -4,15 +4,19 @@ import os
 from functools import cached_property
 
 from teamgraph_core.local.state_files import names_in
-from teamgraph_core.workspace.checkout import Checkout, find_checkout
-from teamgraph_hook.guard.matrix import is_within
+from teamgraph_core.permissions.paths import is_within
+from teamgraph_core.workspace.checkout import find_checkout, follow_pointer
+from teamgraph_hook.guard.access import AccessRequest, is_real_folder
+
+Changes = list[tuple[str, AccessRequest]]
+"""Paths within one working tree, each with what would be done to it."""
 
 
 class Worktrees:
     def __init__(self, root: str) -> None:
         self._root = root
         checkout = find_checkout(root)
-        self._common = _common_folder(checkout) if checkout.folder == root else None
+        self._common = checkout.common_git_folder if checkout.folder == root else None
         self._holders: dict[str, str | None] = {}
 
     @cached_property
@@ -21,47 +25,44 @@ class Worktrees:
         if self._common is None:
             return [self._root]
         records = [f"{self._common}/worktrees/{name}" for name in sorted(names_in(f"{self._common}/worktrees"))]
-        markers = [self._common, *filter(None, (_follow(record, "gitdir") for record in records))]
+        markers = [self._common, *filter(None, (follow_pointer(record, "gitdir") for record in records))]
         others = [folder for folder in map(os.path.dirname, markers) if self.holding(folder) == folder]
         return list(dict.fromkeys([self._root, *others]))
 
-    def holding(self, place: str) -> str | None:
+    def holding(self, path: str) -> str | None:
         """Return the top of the innermost working tree that holds a resolved path, or None if none does."""
-        folder = place if os.path.isdir(place) and not os.path.islink(place) else os.path.dirname(place)
+        folder = path if is_real_folder(path) else os.path.dirname(path)
         if folder not in self._holders:
             self._holders[folder] = self._find(folder)
         return self._holders[folder]
 
-    def below(self, place: str) -> list[str]:
+    def below(self, path: str) -> list[str]:
         """List the working trees that lie strictly inside a folder."""
-        if not os.path.isdir(place):
+        if not os.path.isdir(path):
             return []
-        return [root for root in self.roots if is_within(root, place) and not is_within(place, root)]
+        return [root for root in self.roots if is_within(root, path) and not is_within(path, root)]
+
+    def changes(self, requests: list[AccessRequest]) -> dict[str, Changes]:
+        """Group the changes to named files by the top of the working tree that they lie in."""
+        changes: dict[str, Changes] = {}
+        for request in requests:
+            if request.changes_files and request.action != "mkdir" and request.scope != "somewhere":
+                for target in request.targets():
+                    enclosed = self.below(target) if request.scope == "tree" else []
+                    for root in filter(None, [self.holding(target), *enclosed]):
+                        changes.setdefault(root, []).append((relative_to(root, target), request))
+        return changes
 
     def _find(self, folder: str) -> str | None:
         checkout = find_checkout(folder)
         # A submodule or another repository inside a working tree is part of that tree.
         while self._common and checkout.git_folder and checkout.folder != "/":
-            if (common := _common_folder(checkout)) and os.path.samefile(common, self._common):
+            if (common := checkout.common_git_folder) and os.path.samefile(common, self._common):
                 return checkout.folder
             checkout = find_checkout(os.path.dirname(checkout.folder))
         return self._root if is_within(folder, self._root) else None
 
 
-def relative_to(root: str, place: str) -> str:
-    """Return the path of a place within a working tree. That of the top, or of a folder above it, is empty."""
-    return "/".join(place.split("/")[len(root.rstrip("/").split("/")) :])
-
-
-def _common_folder(checkout: Checkout) -> str | None:
-    """Return the git folder that all working trees of a repository share."""
-    return checkout.git_folder and (_follow(checkout.git_folder, "commondir") or checkout.git_folder)
-
-
-def _follow(folder: str, name: str) -> str | None:
-    """Return the path that one of git's pointer files holds, if the file and that path exist."""
-    if not os.path.isfile(pointer := f"{folder}/{name}"):
-        return None
-    with open(pointer, "rb") as file:
-        target = os.path.realpath(os.path.join(folder, os.fsdecode(file.read()).strip()))
-    return target if os.path.exists(target) else None
+def relative_to(root: str, path: str) -> str:
+    """Return a path relative to a working tree. That of the top, or of a folder above it, is empty."""
+    return "/".join(path.split("/")[len(root.rstrip("/").split("/")) :])

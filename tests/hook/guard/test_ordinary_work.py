@@ -10,11 +10,11 @@ import pytest
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.team.writable import writable_paths
 from teamgraph_contracts.policy.document import Policy
+from teamgraph_core.permissions.roles import PermissionMatrix
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
 from teamgraph_hook.guard.hook import guard
-from teamgraph_hook.guard.matrix import Matrix
 from teamgraph_hook.guard.snapshot import Snapshot
 from tests.support.deployment import free_port
 from tests.support.team import FILES
@@ -238,9 +238,10 @@ def test_braces_and_either_unicode_form_hold_in_the_guard_and_the_sandbox(own_sh
 def test_the_guard_gives_an_agent_the_role_that_the_server_does(agent, requested):
     text = '[roles.rev]\n[roles.dev]\n[agents.ann]\nrole = "dev"'
 
-    assert Matrix(filled(text)).role_of(agent, requested).name == Policy.parse(tomllib.loads(text)).role_of(
-        agent, requested
-    )
+    policy = filled(text)
+    matrix = PermissionMatrix(policy["roles"], policy["agents"])
+
+    assert matrix.role_of(agent, requested).name == Policy.parse(policy).role_of(agent, requested)
 
 
 def test_on_a_full_disk_with_no_policy_space_can_be_freed_and_nothing_else_done(shop, monkeypatch, tmp_path):

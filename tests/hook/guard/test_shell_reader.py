@@ -7,8 +7,7 @@ import subprocess
 
 import pytest
 
-from teamgraph_hook.guard.judge import places
-from teamgraph_hook.guard.matrix import is_within
+from teamgraph_core.permissions.paths import is_within
 from teamgraph_hook.guard.shell.reader import read_command
 
 FILES = ["a.txt", "b.txt", "one/a.txt", "one/it's.txt", "two words/a.txt", "two words/$x;y.txt", "two words/in/c.txt"]
@@ -101,18 +100,20 @@ def test_every_file_that_bash_changes_was_foreseen(tmp_path):
             (root / name).write_text("old\n")
             os.utime(root / name, (0, 0))
         (root / "link").symlink_to("one")
-        touches = [touch for touch in read_command(command, str(root)) if touch.changes_files]
-        foreseen = [(place, touch.reach) for touch in touches for place in places(touch)]
+        requests = [request for request in read_command(command, str(root)) if request.changes_files]
+        foreseen = [(place, request.scope) for request in requests for place in request.targets()]
         before = contents(root)
 
         subprocess.run(["bash", "-c", command], cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
 
         for path in {path for path, _ in before.items() ^ contents(root).items()}:
             named = [
-                reach for place, reach in foreseen if place == path or (reach != "file" and is_within(path, place))
+                scope for place, scope in foreseen if place == path or (scope != "file" and is_within(path, place))
             ]
             assert named, f"seed {seed}: {command!r} changed {path}"
-            changes, vague = changes + 1, vague + (set(named) == {"somewhere"})
+            changes += 1
+            if set(named) == {"somewhere"}:
+                vague += 1
     # A reader that answered "anything" to everything would pass the above.
     assert changes > ROUNDS
     assert vague < changes / 10
@@ -124,9 +125,9 @@ def test_no_text_breaks_the_reader(tmp_path):
     for seed in range(5000):
         chance = random.Random(seed)
         command = "".join(chance.choices(pieces, k=chance.randrange(1, 14)))
-        assert all("\0" not in touch.path for touch in read_command(command, str(tmp_path))), repr(command)
+        assert all("\0" not in request.path for request in read_command(command, str(tmp_path))), repr(command)
 
 
 @pytest.mark.parametrize("command", ["$(" * 5000, "echo 'unclosed", "f() { f; f; }; f", "rm " + "{a,b}" * 40])
 def test_what_cannot_be_followed_may_change_anything(command, tmp_path):
-    assert read_command(command, str(tmp_path))[-1].reach == "somewhere"
+    assert read_command(command, str(tmp_path))[-1].scope == "somewhere"

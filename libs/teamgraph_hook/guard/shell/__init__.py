@@ -1,1 +1,1 @@
-"""Reads a command line, without running it, for the files that it would touch."""
+"""Reads a command line, without running it, for the files that it would access."""

@@ -1,4 +1,4 @@
-"""From a word whose variables are filled in to the arguments that a program gets: braces, `~` and wildcards."""
+"""Expands braces, `~` and wildcards in a word whose variables are filled in."""
 
 import contextlib
 import os
@@ -8,38 +8,41 @@ from fnmatch import fnmatchcase
 UNKNOWN = "\0"
 """Stands for text that only running the command would reveal. No real argument can hold it."""
 
-_MOST_ALTERNATIVES = 1000
-_MOST_FOLDERS = 1000
+_MAX_ALTERNATIVES = 1000
+_MAX_FOLDERS = 1000
 _SPECIAL = " \t\n*?[]{},~"
 # Quoted special characters travel as private-use ones, so that one string can hold both kinds.
-_QUOTE = {ord(letter): 0xF0000 + ord(letter) for letter in _SPECIAL}
+_QUOTE = {ord(char): 0xF0000 + ord(char) for char in _SPECIAL}
 _UNQUOTE = {quoted: plain for plain, quoted in _QUOTE.items()}
-_QUOTE_FOR_VALUES = {ord(letter): _QUOTE[ord(letter)] for letter in "{},~"}
-_STAYS_A_WORD = "\U000f0000"
+_QUOTE_FOR_VALUES = {ord(char): _QUOTE[ord(char)] for char in "{},~"}
+_QUOTED_MARK = "\U000f0000"
+"""Keeps an empty quoted string from vanishing when a word is split."""
 
 
 def quote(text: str) -> str:
-    return _STAYS_A_WORD + text.translate(_QUOTE)
+    return _QUOTED_MARK + text.translate(_QUOTE)
 
 
 def as_value(text: str) -> str:
-    """An unquoted variable's value is split and its wildcards are matched, but no more."""
+    """Prepare an unquoted variable's value, which is split and has its wildcards matched, but nothing else."""
     return text.translate(_QUOTE_FOR_VALUES)
 
 
 def single(text: str) -> str:
-    """The text where the shell makes one word of it, as in an assignment."""
+    """Expand text that the shell keeps as one word, as in an assignment."""
     return _unquote(os.path.expanduser(text) if UNKNOWN not in text.partition("/")[0] else text)
 
 
 def fields(text: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
-    """Wildcards also match the files that the command line has `written` by then."""
-    words = [word for each in _braces(text) for word in each.replace("\t", " ").replace("\n", " ").split(" ") if word]
+    """Expand a word to arguments. Wildcards also match the files that the command line has `written` by then."""
+    words = [
+        word for each in _expand_braces(text) for word in each.replace("\t", " ").replace("\n", " ").split(" ") if word
+    ]
     return [match for word in words for match in _matches(word, cwd, written)]
 
 
 def _unquote(text: str) -> str:
-    return text.replace(_STAYS_A_WORD, "").translate(_UNQUOTE)
+    return text.replace(_QUOTED_MARK, "").translate(_UNQUOTE)
 
 
 def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
@@ -49,21 +52,21 @@ def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]
         return _matches_at_any_depth(word, cwd, written)
     import glob
 
-    escapes = {_QUOTE[ord(letter)]: f"[{letter}]" for letter in "*?["}
+    escapes = {_QUOTE[ord(char)]: f"[{char}]" for char in "*?["}
     pattern = single(word.replace("[^", "[!").translate(escapes))
     folder, name = os.path.split(pattern)
     folders = glob.glob(folder, root_dir=cwd) if folder else [""]
     real = {os.path.realpath(os.path.join(cwd, each)): each for each in folders}
-    coming = [
+    pending = [
         os.path.join(real.get(parent, parent), file)
         for parent, file in map(os.path.split, written())
         if fnmatchcase(file, name) and (parent in real or fnmatchcase(parent, os.path.join(cwd, folder)))
     ]
-    return list(dict.fromkeys([*(sorted(glob.glob(pattern, root_dir=cwd)) or [single(word)]), *coming]))
+    return list(dict.fromkeys([*(sorted(glob.glob(pattern, root_dir=cwd)) or [single(word)]), *pending]))
 
 
 def _matches_at_any_depth(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
-    """How deep `**/` goes depends on the shell and its options, so take all that it could match."""
+    """Return all that `**/` could match, because how deep it goes depends on the shell and its options."""
     start, _, rest = word.partition("**")
     top = single(start)
     is_plain = not any(wildcard in start for wildcard in "*?[") and top[-1:] in ("", "/")
@@ -71,7 +74,7 @@ def _matches_at_any_depth(word: str, cwd: str, written: Callable[[], list[str]])
         return [top + UNKNOWN]
     folders = [top]
     for folder in folders:
-        if len(folders) > _MOST_FOLDERS:
+        if len(folders) > _MAX_FOLDERS:
             return [top + UNKNOWN]
         with contextlib.suppress(OSError), os.scandir(os.path.join(cwd, folder)) as entries:
             folders += [f"{folder}{each.name}/" for each in entries if each.is_dir() and each.name[0] != "."]
@@ -79,33 +82,33 @@ def _matches_at_any_depth(word: str, cwd: str, written: Callable[[], list[str]])
     return sorted(match for match in found if os.path.lexists(os.path.join(cwd, match))) or [single(word)]
 
 
-def _braces(text: str) -> list[str]:
+def _expand_braces(text: str) -> list[str]:
     done: list[str] = []
-    waiting = [text]
-    while waiting:
-        if len(done) + len(waiting) > _MOST_ALTERNATIVES:
+    pending = [text]
+    while pending:
+        if len(done) + len(pending) > _MAX_ALTERNATIVES:
             return [text.partition("{")[0] + UNKNOWN]
-        current = waiting.pop()
-        if alternatives := _first_braces(current):
-            waiting += reversed(alternatives)
+        current = pending.pop()
+        if alternatives := _expand_first_braces(current):
+            pending += reversed(alternatives)
         else:
             done.append(current)
     return done
 
 
-def _first_braces(text: str) -> list[str]:
+def _expand_first_braces(text: str) -> list[str]:
     opened: list[list[int]] = []
-    for at, letter in enumerate(text if "{" in text else ""):
-        if letter == "{":
-            opened.append([at])
-        elif letter == "," and opened:
-            opened[-1].append(at)
-        elif letter == "}" and opened:
-            marks = [*opened.pop(), at]
+    for index, char in enumerate(text if "{" in text else ""):
+        if char == "{":
+            opened.append([index])
+        elif char == "," and opened:
+            opened[-1].append(index)
+        elif char == "}" and opened:
+            marks = [*opened.pop(), index]
             choices = [text[marks[each] + 1 : marks[each + 1]] for each in range(len(marks) - 1)]
             choices = choices if len(choices) > 1 else _range(choices[0])
             if choices:
-                return [text[: marks[0]] + choice + text[at + 1 :] for choice in choices]
+                return [text[: marks[0]] + choice + text[index + 1 :] for choice in choices]
     return []
 
 

@@ -10,40 +10,40 @@ _CHANGE_HISTORY = {
     *("add", "am", "checkout", "cherry-pick", "commit", "filter-branch", "merge", "pull", "push", "rebase"),
     *("reset", "revert", "switch", "update-index", "update-ref"),
 }
-_LIST_UNLESS_TOLD = ("branch", "tag", "remote", "worktree", "submodule", "stash", "bisect")
-_LOOKING = {"list", "show", "status", "get-url", "log"}
+_LIST_BY_DEFAULT = ("branch", "tag", "remote", "worktree", "submodule", "stash", "bisect")
+_READ_ONLY_SUBCOMMANDS = {"list", "show", "status", "get-url", "log"}
 _LISTING_OPTIONS = "-l --list --contains --merged --no-merged --points-at"
-_VALUED = {"stash": "-m", "apply": "-p", "clean": "-e --exclude", "restore": "-s --source"}
-_USUALLY_VALUED = "-m -F -b -B --message"
-_RUN_CODE = ("core.hookspath", "core.fsmonitor", "include", "alias.", "filter.")
+_OPTIONS_WITH_VALUE = {"stash": "-m", "apply": "-p", "clean": "-e --exclude", "restore": "-s --source"}
+_DEFAULT_OPTIONS_WITH_VALUE = "-m -F -b -B --message"
+_SETTINGS_THAT_RUN_CODE = ("core.hookspath", "core.fsmonitor", "include", "alias.", "filter.")
 
 
 def read_git(outer: Invocation) -> None:
-    before = Options(outer.arguments, "-C -c --git-dir --work-tree", stop_at_operand=True)
-    if not before.operands:
+    global_options = Options(outer.arguments, "-C -c --git-dir --work-tree", stop_at_operand=True)
+    if not global_options.operands:
         return
-    run = outer.nested(before.operands, os.path.join("", *before.values("-C --work-tree")))
-    options = Options(run.arguments, _VALUED.get(run.name, _USUALLY_VALUED))
+    run = outer.nested(global_options.operands, os.path.join("", *global_options.values("-C --work-tree")))
+    options = Options(run.arguments, _OPTIONS_WITH_VALUE.get(run.name, _DEFAULT_OPTIONS_WITH_VALUE))
     skips_hooks = options.has("--no-verify") or (run.name == "commit" and options.has("-n"))
-    if skips_hooks or any(setting.lower().startswith("core.hookspath") for setting in before.values("-c")):
-        run.administer(f"git {run.name} without its hooks")
-    named_repository = [os.path.join(*before.values("-C"), each) for each in before.values("--git-dir")]
+    if skips_hooks or any(setting.lower().startswith("core.hookspath") for setting in global_options.values("-c")):
+        run.log.add_command("administer", f"git {run.name} without its hooks")
+    named_repository = [os.path.join(*global_options.values("-C"), each) for each in global_options.values("--git-dir")]
     # Git is asked about the repository of the working folder, which need not be the named one.
     if run.name in ("checkout", "restore", "rm", "mv", "clean") or _changes_history(run.name, options):
-        outer.touch("git", named_repository)
-    source, paths = git_files.checked_out(run, options) if run.name == "checkout" else ([], [])
+        outer.record("git", named_repository)
+    source, paths = git_files.split_checkout(run, options) if run.name == "checkout" else ([], [])
     if paths:
         git_files.restore(run, paths, source, deletes=options.has("--no-overlay"))
         return
     _change_files(run, options)
     if _changes_history(run.name, options):
-        run.touch("git", ["."])
+        run.record("git", ["."])
 
 
 def _changes_history(command: str, options: Options) -> bool:
-    if command in _LIST_UNLESS_TOLD:
-        told = options.operands[:1] or ["push"] * (command == "stash")
-        return bool(set(told) - _LOOKING) and not options.has(_LISTING_OPTIONS)
+    if command in _LIST_BY_DEFAULT:
+        subcommand = options.operands[:1] or (["push"] if command == "stash" else [])
+        return bool(set(subcommand) - _READ_ONLY_SUBCOMMANDS) and not options.has(_LISTING_OPTIONS)
     if command in ("rm", "restore"):
         # Staging is the orchestrator's work, unless it comes with a change to the file itself.
         return options.has("--cached -S --staged") and not options.has("-W --worktree")
@@ -51,11 +51,11 @@ def _changes_history(command: str, options: Options) -> bool:
 
 
 def _change_files(run: Invocation, options: Options) -> None:
-    """Moving between commits is the work of whoever runs git. Throwing away uncommitted changes is an edit."""
+    """Record changes to files. Discarding uncommitted work counts as an edit, but moving between commits does not."""
     is_dry_run = options.has("-n --dry-run")
     match run.name:
         case "rm" | "restore" | "checkout" if options.has("--pathspec-from-file"):
-            run.touch("delete" if run.name == "rm" else "edit", [git_files.top_of(run.cwd)], "somewhere")
+            run.record("delete" if run.name == "rm" else "edit", [git_files.repository_root(run.cwd)], "somewhere")
         case "rm" if options.operands and not (is_dry_run or options.has("--cached")):
             git_files.remove(run, options.operands)
         case "mv" if not is_dry_run:
@@ -66,15 +66,17 @@ def _change_files(run: Invocation, options: Options) -> None:
         case "checkout" | "switch" | "reset" if options.has("-f --force --hard --discard-changes"):
             git_files.restore(run, [":/"], ["HEAD"])
             if run.name == "reset" and options.operands not in ([], ["HEAD"]):
-                run.touch("edit", [git_files.top_of(run.cwd)], "somewhere")  # It may throw commits away too.
+                run.record("edit", [git_files.repository_root(run.cwd)], "somewhere")  # It may throw commits away too.
         case "clean" if not is_dry_run:
             git_files.clean(run, options)
         case "apply" if not options.has("--check --stat --numstat --summary"):
             apply_diff(run, options.operands, "".join(options.values("-p")[-1:]) or "1")
         case "config" if not options.has("--get --get-all -l --list") and options.operands[:1] != ["get"]:
             sets = len(options.operands) > 1 or options.has("--unset")
-            if sets and any(word.lower().startswith(_RUN_CODE) for word in options.operands[:2]):
+            if sets and any(word.lower().startswith(_SETTINGS_THAT_RUN_CODE) for word in options.operands[:2]):
                 own = os.path.expanduser("~/.gitconfig")
-                run.touch("edit", [own if options.has("--global") else f"{git_files.top_of(run.cwd)}/.git/config"])
+                run.record(
+                    "edit", [own if options.has("--global") else f"{git_files.repository_root(run.cwd)}/.git/config"]
+                )
         case "diff" | "log" | "show":
-            run.touch("write", Options(run.arguments, "--output").values("--output"))
+            run.record("write", Options(run.arguments, "--output").values("--output"))

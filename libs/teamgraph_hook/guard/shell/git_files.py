@@ -2,42 +2,42 @@
 
 import os
 
-from teamgraph_hook.guard.queries import ask_git
+from teamgraph_hook.guard.access import Action
+from teamgraph_hook.guard.git_queries import query_git
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
-from teamgraph_hook.guard.touches import Deed
 
 _BRANCHING = "-b -B --orphan -d --detach -t --track"
 
 
 def restore(run: Invocation, pathspecs: list[str], source: list[str], *, deletes: bool = True) -> None:
-    """Note the files that differ from the source, which is one commit or else the index."""
-    run.touch("edit", [path for path in pathspecs if os.path.isfile(run.place(path))])
+    """Record the files that differ from the source, which is one commit or else the index."""
+    run.record("edit", [path for path in pathspecs if os.path.isfile(run.absolute(path))])
     options = ("-z", "--name-status", "--no-renames", "--no-ext-diff", "--ignore-submodules", "--end-of-options")
-    entries = _ask(run, "edit", pathspecs, "diff", *options, *source) or []
-    top = top_of(run.cwd)
+    entries = _query(run, "edit", pathspecs, "diff", *options, *source) or []
+    top = repository_root(run.cwd)
     for status, path in zip(entries[::2], entries[1::2], strict=True):
         if status != "A" or not source:
-            run.touch("edit", [os.path.join(top, path)])
+            run.record("edit", [os.path.join(top, path)])
         elif deletes:
-            run.touch("delete", [os.path.join(top, path)])
+            run.record("delete", [os.path.join(top, path)])
 
 
 def remove(run: Invocation, pathspecs: list[str]) -> None:
-    run.touch("delete", [path for path in pathspecs if os.path.isfile(run.place(path))])
-    run.touch("delete", _ask(run, "delete", pathspecs, "ls-files", "-z") or [])
+    run.record("delete", [path for path in pathspecs if os.path.isfile(run.absolute(path))])
+    run.record("delete", _query(run, "delete", pathspecs, "ls-files", "-z") or [])
 
 
 def clean(run: Invocation, options: Options) -> None:
     flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)] + ["-f" for _ in options.values("-f --force")]
     flags += [f"--exclude={pattern}" for pattern in options.values("-e --exclude")]
-    lines = _ask(run, "delete", options.operands, "clean", "--dry-run", *flags, separator="\n") or []
+    lines = _query(run, "delete", options.operands, "clean", "--dry-run", *flags, separator="\n") or []
     paths = [line.removeprefix("Would remove ").rstrip("/") for line in lines if line.startswith("Would remove ")]
     # Git quotes a name that has odd characters.
-    run.touch("delete", [f"./{UNKNOWN}" if path.startswith('"') else path for path in paths], "tree")
+    run.record("delete", [f"./{UNKNOWN}" if path.startswith('"') else path for path in paths], "tree")
 
 
-def checked_out(run: Invocation, options: Options) -> tuple[list[str], list[str]]:
+def split_checkout(run: Invocation, options: Options) -> tuple[list[str], list[str]]:
     """Split the operands of `git checkout` into the commit, if any, and the paths. Without paths it switches."""
     operands = options.operands
     if "--" in run.arguments:
@@ -45,14 +45,14 @@ def checked_out(run: Invocation, options: Options) -> tuple[list[str], list[str]
     elif not operands or options.has(_BRANCHING):
         count = len(operands)
     else:
-        is_tracked = ask_git(run.cwd, "ls-files", "-z", "--", operands[0])
-        is_path = is_tracked and not ask_git(run.cwd, "rev-parse", "--verify", "--quiet", f"{operands[0]}^{{commit}}")
+        is_tracked = query_git(run.cwd, "ls-files", "-z", "--", operands[0])
+        is_path = is_tracked and not query_git(run.cwd, "rev-parse", "--verify", "--quiet", f"{operands[0]}^{{commit}}")
         count = 0 if is_path else 1
     return operands[:count], operands[count:]
 
 
-def top_of(folder: str) -> str:
-    """The root of the repository that a folder lies in."""
+def repository_root(folder: str) -> str:
+    """Return the root of the repository that a folder lies in."""
     while UNKNOWN not in folder and folder != os.path.dirname(folder):
         if os.path.exists(f"{folder}/.git"):
             return folder
@@ -60,12 +60,14 @@ def top_of(folder: str) -> str:
     return UNKNOWN
 
 
-def _ask(run: Invocation, deed: Deed, pathspecs: list[str], *arguments: str, separator: str = "\0") -> list[str] | None:
-    """Ask git about the paths. Where its answer is missing or may be outdated, note that any of them may change."""
-    entries = ask_git(run.cwd, *arguments, "--", *pathspecs, separator=separator)
-    if entries is None or any(touch.deed == "git" for touch in run.notes.touches):
+def _query(
+    run: Invocation, action: Action, pathspecs: list[str], *arguments: str, separator: str = "\0"
+) -> list[str] | None:
+    """Ask git about the paths. Where its answer is missing or may be outdated, record that any of them may change."""
+    entries = query_git(run.cwd, *arguments, "--", *pathspecs, separator=separator)
+    if entries is None or any(request.action == "git" for request in run.log.requests):
         for pathspec in pathspecs or ["."]:
             # Git matches wildcards itself, at any depth, and `:/` starts from the top.
-            path = top_of(run.cwd) if pathspec.startswith(":") else pathspec.replace("*", UNKNOWN)
-            run.touch(deed, [path], "somewhere" if os.path.isdir(run.place(path)) else "file")
+            path = repository_root(run.cwd) if pathspec.startswith(":") else pathspec.replace("*", UNKNOWN)
+            run.record(action, [path], "somewhere" if os.path.isdir(run.absolute(path)) else "file")
     return entries

@@ -26,9 +26,9 @@ def read_program(run: Invocation) -> None:
     if run.name in _WRAPPERS:
         options = Options(run.arguments, _WRAPPERS[run.name], stop_at_operand=True)
         if not (run.name == "command" and options.has("-v -V")):
-            _run(run, options.operands[run.name == "timeout" :])
+            _run(run, options.operands[1:] if run.name == "timeout" else options.operands)
     elif run.name not in _READ_NO_FILE:
-        _PROGRAMS.get("python" if run.name.startswith("python") else run.name, file_programs.read_named)(run)
+        _PROGRAMS.get("python" if run.name.startswith("python") else run.name, file_programs.read_arguments)(run)
 
 
 def _run(run: Invocation, words: list[str], folder: str = "") -> None:
@@ -42,22 +42,22 @@ def _env(run: Invocation) -> None:
     while words and "=" in words[0]:
         names.append(words.pop(0).partition("=")[0])
     if options.has("-i --ignore-environment") and any(word.endswith("teamgraph") for word in words):
-        names += teamgraph.IDENTITY
-    for name in set(names).intersection(teamgraph.IDENTITY):
-        run.administer(f"{name}=...")
+        names += teamgraph.IDENTITY_VARIABLES
+    for name in set(names).intersection(teamgraph.IDENTITY_VARIABLES):
+        run.log.add_command("administer", f"{name}=...")
     _run(run, words, "".join(options.values("-C --chdir")[-1:]))
 
 
 def _shell(run: Invocation) -> None:
     options = Options(run.arguments, "-o -O", stop_at_operand=True)
     if options.operands and not options.has("-c -s"):
-        file_programs.read_named(run)
+        file_programs.read_arguments(run)
     elif not options.has("--version --help -n"):
-        script, *numbered = (options.operands or [""]) if options.has("-c") else [run.given or UNKNOWN]
+        script, *positional = (options.operands or [""]) if options.has("-c") else [run.stdin or UNKNOWN]
         if script.startswith(UNKNOWN):
-            run.touch("write", [UNKNOWN])
+            run.record("write", [UNKNOWN])
         else:
-            run.run_script(script, run.cwd, numbered)
+            run.run_script(script, run.cwd, positional)
 
 
 def _xargs(run: Invocation) -> None:
@@ -69,16 +69,16 @@ def _xargs(run: Invocation) -> None:
 
 
 def _runner(run: Invocation) -> None:
-    """`uv run` and its like."""
+    """Read `uv run`, `bundle exec` and similar commands."""
     if run.arguments[:1] in (["run"], ["exec"]):
         _run(run, Options(run.arguments[1:], "--with --python -p --group --extra", stop_at_operand=True).operands)
 
 
 def _python(run: Invocation) -> None:
     if Options(run.arguments, "-m -c -W -X", stop_at_operand=True).values("-m")[:1] == ["teamgraph_cli"]:
-        module = next(at for at, word in enumerate(run.arguments) if word.endswith("teamgraph_cli"))
+        module = next(index for index, word in enumerate(run.arguments) if word.endswith("teamgraph_cli"))
         _run(run, ["teamgraph", *run.arguments[module + 1 :]])
-    file_programs.read_named(run)
+    file_programs.read_arguments(run)
 
 
 _PROGRAMS: dict[str, Callable[[Invocation], None]] = {

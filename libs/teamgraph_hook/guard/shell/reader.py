@@ -1,266 +1,267 @@
-"""Follows a command line down every way that it could go, and collects what it would touch."""
+"""Follows a command line down every branch, and collects its access requests."""
 
 import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.shell import expansion
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.find import as_one_command
-from teamgraph_hook.guard.shell.git_files import top_of
-from teamgraph_hook.guard.shell.invocation import Invocation, Notes
+from teamgraph_hook.guard.shell.git_files import repository_root
+from teamgraph_hook.guard.shell.invocation import AccessLog, Invocation
 from teamgraph_hook.guard.shell.programs import read_program
-from teamgraph_hook.guard.shell.scanner import Part, Redirect, Unreadable, Word
+from teamgraph_hook.guard.shell.scanner import ParseError, Part, Redirect, Word
 from teamgraph_hook.guard.shell.syntax import Node, Parser
-from teamgraph_hook.guard.shell.teamgraph import IDENTITY
-from teamgraph_hook.guard.touches import Touch
+from teamgraph_hook.guard.shell.teamgraph import IDENTITY_VARIABLES
 
-_MOST_STEPS = 5000
-_DECLARE = ("export", "declare", "local", "readonly", "typeset")
-_FILL = ("read", "mapfile", "readarray", "getopts", "unset")
-_SOME_NUMBER = "0"
-_SOME_TEMPORARY_FILE = "/tmp/tmp.0000000000"
+_MAX_STEPS = 5000
+_DECLARING_BUILTINS = ("export", "declare", "local", "readonly", "typeset")
+_ASSIGNING_BUILTINS = ("read", "mapfile", "readarray", "getopts", "unset")
+_PLACEHOLDER_NUMBER = "0"
+_PLACEHOLDER_TEMP_FILE = "/tmp/tmp.0000000000"
 
 
-class World(NamedTuple):
+class ShellState(NamedTuple):
     """One state that the shell could be in."""
 
     cwd: str
     variables: frozenset[tuple[str, str]] = frozenset()
-    made: frozenset[str] = frozenset({_SOME_TEMPORARY_FILE})
+    created_folders: frozenset[str] = frozenset({_PLACEHOLDER_TEMP_FILE})
     """Folders that the command line has made so far."""
 
     def get(self, name: str) -> str | None:
-        known = {"PWD": self.cwd, "$": _SOME_NUMBER, "RANDOM": _SOME_NUMBER, **dict(self.variables)}
+        known = {"PWD": self.cwd, "$": _PLACEHOLDER_NUMBER, "RANDOM": _PLACEHOLDER_NUMBER, **dict(self.variables)}
         return known.get(name, os.environ.get(name))
 
-    def with_variables(self, values: dict[str, str]) -> "World":
+    def with_variables(self, values: dict[str, str]) -> "ShellState":
         return self._replace(variables=frozenset((dict(self.variables) | values).items()))
 
 
-Outcome = tuple[list[World], list[World]]
+Outcome = tuple[list[ShellState], list[ShellState]]
 """The states after success, and after failure."""
 
 
-def read_command(command: str, cwd: str) -> list[Touch]:
-    """What cannot be read counts as changing files anywhere."""
+def read_command(command: str, cwd: str) -> list[AccessRequest]:
+    """Return a command line's access requests. One that cannot be parsed counts as changing files anywhere."""
     reader = _Reader()
     try:
-        reader.script(command.replace(UNKNOWN, ""), World(cwd))
-    except (Unreadable, RecursionError):
-        reader.notes.add("write", UNKNOWN, cwd)
-    return list(dict.fromkeys(reader.notes.touches))
+        reader.script(command.replace(UNKNOWN, ""), ShellState(cwd))
+    except (ParseError, RecursionError):
+        reader.log.add("write", UNKNOWN, cwd)
+    return list(dict.fromkeys(reader.log.requests))
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.notes = Notes()
+        self.log = AccessLog()
         self._functions: dict[str, Node] = {}
         self._steps = 0
-        self._jumps: list[World] = []
+        self._jumps: list[ShellState] = []
         """The states in which a loop or a function may have been left early."""
 
-    def script(self, text: str, world: World) -> list[World]:
-        worlds = [world]
+    def script(self, text: str, state: ShellState) -> list[ShellState]:
+        states = [state]
         for node in Parser(text).commands():
-            worlds = self._after(node, worlds)
-        return worlds
+            states = self._states_after(node, states)
+        return states
 
-    def _after(self, node: Node, worlds: list[World]) -> list[World]:
-        return _merged(*self._run(node, worlds))
+    def _states_after(self, node: Node, states: list[ShellState]) -> list[ShellState]:
+        return _merge(*self._run(node, states))
 
-    def _run(self, node: Node, worlds: list[World]) -> Outcome:
-        outcomes = [self._step(node, world) for world in worlds]
-        return _merged(*(good for good, _ in outcomes)), _merged(*(bad for _, bad in outcomes))
+    def _run(self, node: Node, states: list[ShellState]) -> Outcome:
+        outcomes = [self._step(node, state) for state in states]
+        return _merge(*(succeeded for succeeded, _ in outcomes)), _merge(*(failed for _, failed in outcomes))
 
-    def _step(self, node: Node, world: World) -> Outcome:
+    def _step(self, node: Node, state: ShellState) -> Outcome:
         self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise Unreadable
+        if self._steps > _MAX_STEPS:
+            raise ParseError
         if node.kind == "simple":
-            return self._simple(node, world)
-        self._redirect(node.redirects, world)
+            return self._simple(node, state)
+        self._redirect(node.redirects, state)
         if node.kind in ("and", "or", "if", "not"):
-            return self._branch(node, world)
-        worlds = [world]
+            return self._branch(node, state)
+        states = [state]
         if node.kind == "sequence":
-            outcome: Outcome = worlds, []
+            outcome: Outcome = states, []
             for child in node.children:
-                outcome = self._run(child, _merged(*outcome))
+                outcome = self._run(child, _merge(*outcome))
             return outcome
         if node.kind == "subshell":
-            self._run(node.children[0], worlds)
+            self._run(node.children[0], states)
         elif node.kind == "find-xargs":
-            self._find_into_xargs(node, world)
+            self._find_into_xargs(node, state)
         elif node.kind == "function":
             self._functions[node.name] = node.children[0]
         else:
-            worlds = self._repeat(node, world)
-        return worlds, worlds
+            states = self._repeat(node, state)
+        return states, states
 
-    def _find_into_xargs(self, node: Node, world: World) -> None:
-        finder, runner = (self._fields(stage.words, world) for stage in node.children)
-        joined = as_one_command(finder, runner)
+    def _find_into_xargs(self, node: Node, state: ShellState) -> None:
+        find_words, xargs_words = (self._fields(stage.words, state) for stage in node.children)
+        joined = as_one_command(find_words, xargs_words)
         for stage in node.children:
             if joined:
-                self._redirect(stage.redirects, world)
+                self._redirect(stage.redirects, state)
             else:
-                self._run(stage, [world])
+                self._run(stage, [state])
         if joined:
-            self._program(joined, None, world, {})
+            self._program(joined, None, state, {})
 
-    def _branch(self, node: Node, world: World) -> Outcome:
-        good, bad = self._run(node.children[0], [world])
+    def _branch(self, node: Node, state: ShellState) -> Outcome:
+        succeeded, failed = self._run(node.children[0], [state])
         if node.kind == "not":
-            return bad, good
-        first = (good, []) if node.kind == "or" else self._run(node.children[1], good)
-        second = ([], bad) if node.kind == "and" else self._run(node.children[-1], bad)
-        return _merged(first[0], second[0]), _merged(first[1], second[1])
+            return failed, succeeded
+        first = (succeeded, []) if node.kind == "or" else self._run(node.children[1], succeeded)
+        second = ([], failed) if node.kind == "and" else self._run(node.children[-1], failed)
+        return _merge(first[0], second[0]), _merge(first[1], second[1])
 
-    def _repeat(self, node: Node, world: World) -> list[World]:
-        """A `for` runs once for each value. A round of a `while`, or a branch of a `case`, may or may not run."""
-        values, worlds, jumps = self._fields(node.words, world), [world], len(self._jumps)
+    def _repeat(self, node: Node, state: ShellState) -> list[ShellState]:
+        """Run a `for` once for each value. A round of a `while`, or a branch of a `case`, may or may not run."""
+        values, states, jumps = self._fields(node.words, state), [state], len(self._jumps)
         if node.kind == "for":
             for value in values:
-                entered = _merged([each.with_variables({node.name: value}) for each in worlds])
-                worlds = self._body(node.children[0], entered)
-            may_not_run = any(UNKNOWN in value for value in values)
-            return _merged(worlds, self._jumps[jumps:], [world] * may_not_run)
+                entered = _merge([each.with_variables({node.name: value}) for each in states])
+                states = self._body(node.children[0], entered)
+            skipped = [state] if any(UNKNOWN in value for value in values) else []
+            return _merge(states, self._jumps[jumps:], skipped)
         for child in node.children * (2 if node.kind == "while" else 1):
-            worlds = _merged(worlds, self._body(child, worlds))
-        return worlds
+            states = _merge(states, self._body(child, states))
+        return states
 
-    def _body(self, node: Node, worlds: list[World]) -> list[World]:
+    def _body(self, node: Node, states: list[ShellState]) -> list[ShellState]:
         jumps = len(self._jumps)
-        return _merged(self._after(node, worlds), self._jumps[jumps:])
+        return _merge(self._states_after(node, states), self._jumps[jumps:])
 
-    def _simple(self, node: Node, world: World) -> Outcome:
+    def _simple(self, node: Node, state: ShellState) -> Outcome:
         words, assigned = list(node.words), dict[str, str]()
-        while words and (assignment := self._assignment(words[0], world.with_variables(assigned))):
+        while words and (assignment := self._assignment(words[0], state.with_variables(assigned))):
             assigned |= assignment
             del words[0]
-        if words and words[0][0].text in _DECLARE:
+        if words and words[0][0].text in _DECLARING_BUILTINS:
             for word in words[1:]:
-                assigned |= self._assignment(word, world)
+                assigned |= self._assignment(word, state)
             words = []
-        arguments = self._fields(words, world)
-        given = self._redirect(node.redirects, world, arguments)
+        arguments = self._fields(words, state)
+        stdin = self._redirect(node.redirects, state, arguments)
         unset = arguments[1:] if arguments[:1] == ["unset"] else []
-        for name in {*assigned, *unset}.intersection(IDENTITY):
-            self.notes.touches.append(Touch("administer", f"{name}=..."))
+        for name in {*assigned, *unset}.intersection(IDENTITY_VARIABLES):
+            self.log.add_command("administer", f"{name}=...")
         if not arguments:
-            worlds = [world.with_variables(assigned)]
-            return worlds, worlds
-        return self._builtin(arguments, world) or self._program(arguments, given, world, assigned)
+            states = [state.with_variables(assigned)]
+            return states, states
+        return self._builtin(arguments, state) or self._program(arguments, stdin, state, assigned)
 
-    def _builtin(self, arguments: list[str], world: World) -> Outcome | None:
+    def _builtin(self, arguments: list[str], state: ShellState) -> Outcome | None:
         name, *rest = arguments
         if name in self._functions:
-            numbered = {str(number): value for number, value in enumerate(rest, start=1)}
-            worlds = self._body(self._functions[name], [world.with_variables(numbered)])
+            positional = {str(number): value for number, value in enumerate(rest, start=1)}
+            states = self._body(self._functions[name], [state.with_variables(positional)])
         elif name in ("cd", "pushd", "popd"):
-            return self._change_folder(name, rest, world)
+            return self._change_folder(name, rest, state)
         elif name in ("builtin", "command") and rest[:1] == ["cd"]:
-            return self._change_folder("cd", rest[1:], world)
+            return self._change_folder("cd", rest[1:], state)
         elif name in ("break", "continue", "return"):
-            self._jumps += (worlds := [world])
+            self._jumps += (states := [state])
         elif name == "exit":
-            worlds = []
+            states = []
         elif name == "eval":
-            worlds = self.script(" ".join(rest), world) if UNKNOWN not in "".join(rest[:1]) else [world]
-        elif name in _FILL or (name == "printf" and "-v" in rest):
-            worlds = [world.with_variables(dict.fromkeys(rest, UNKNOWN))]
+            states = self.script(" ".join(rest), state) if UNKNOWN not in "".join(rest[:1]) else [state]
+        elif name in _ASSIGNING_BUILTINS or (name == "printf" and "-v" in rest):
+            states = [state.with_variables(dict.fromkeys(rest, UNKNOWN))]
         else:
             return None
-        return worlds, worlds
+        return states, states
 
-    def _change_folder(self, command: str, arguments: list[str], world: World) -> Outcome:
+    def _change_folder(self, command: str, arguments: list[str], state: ShellState) -> Outcome:
         named = [each for each in arguments if each == "-" or not each.startswith("-")] or [os.path.expanduser("~")]
-        earlier = dict(world.variables)
+        earlier = dict(state.variables)
         back = "pushed" if command == "popd" else "OLDPWD" if named[0] == "-" else ""
         target = earlier.get(back, UNKNOWN) if back else named[0]
-        folder = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(world.cwd, target))
-        stack = {"pushd": {"pushed": world.cwd}, "popd": {"pushed": UNKNOWN}}.get(command, {})
-        moved = world._replace(cwd=folder).with_variables({"OLDPWD": world.cwd, **stack})
-        is_certain = (folder in world.made or os.path.isdir(folder)) and not self.notes.may_be_gone(folder)
-        return [moved], [] if is_certain else [world]
+        folder = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(state.cwd, target))
+        stack = {"pushd": {"pushed": state.cwd}, "popd": {"pushed": UNKNOWN}}.get(command, {})
+        moved = state._replace(cwd=folder).with_variables({"OLDPWD": state.cwd, **stack})
+        is_certain = (folder in state.created_folders or os.path.isdir(folder)) and not self.log.may_be_deleted(folder)
+        return [moved], [] if is_certain else [state]
 
-    def _program(self, arguments: list[str], given: str | None, world: World, assigned: dict[str, str]) -> Outcome:
-        def run_script(text: str, cwd: str, numbered: list[str]) -> None:
-            values = {str(number): value for number, value in enumerate(numbered)}
-            self.script(text, world._replace(cwd=cwd).with_variables(assigned | values))
+    def _program(self, arguments: list[str], stdin: str | None, state: ShellState, assigned: dict[str, str]) -> Outcome:
+        def run_script(text: str, cwd: str, positional: list[str]) -> None:
+            values = {str(number): value for number, value in enumerate(positional)}
+            self.script(text, state._replace(cwd=cwd).with_variables(assigned | values))
 
-        known = len(self.notes.touches)
-        read_program(Invocation(arguments, world.cwd, given, self.notes, run_script))
-        made = {os.path.normpath(touch.path) for touch in self.notes.touches[known:] if touch.deed == "mkdir"}
-        worlds = [world._replace(made=world.made | made)]
-        return worlds, worlds
+        known = len(self.log.requests)
+        read_program(Invocation(arguments, state.cwd, stdin, self.log, run_script))
+        created = {os.path.normpath(request.path) for request in self.log.requests[known:] if request.action == "mkdir"}
+        states = [state._replace(created_folders=state.created_folders | created)]
+        return states, states
 
-    def _assignment(self, word: Word, world: World) -> dict[str, str]:
+    def _assignment(self, word: Word, state: ShellState) -> dict[str, str]:
         name, equals, start = word[0].text.partition("=")
         if word[0].kind != "text" or word[0].quoted or not equals or not name.removesuffix("+").isidentifier():
             return {}
-        value = expansion.single(self._text([Part("text", start), *word[1:]], world))
+        value = expansion.single(self._text([Part("text", start), *word[1:]], state))
         return {name.removesuffix("+"): UNKNOWN if name.endswith("+") else value}
 
-    def _redirect(self, redirects: list[Redirect], world: World, arguments: list[str] | None = None) -> str | None:
-        """Note the files, and return the command's input if the command line spells it out."""
-        documents = [each for each in redirects if each.operator.startswith("<<")]
-        texts = [expansion.single(self._text(each.word, world)) for each in documents]
-        given = texts[-1] if texts else None
+    def _redirect(self, redirects: list[Redirect], state: ShellState, arguments: list[str] | None = None) -> str | None:
+        """Record the files, and return the command's input if the command line spells it out."""
+        heredocs = [each for each in redirects if each.operator.startswith("<<")]
+        texts = [expansion.single(self._text(each.word, state)) for each in heredocs]
+        stdin = texts[-1] if texts else None
         program, *rest = arguments or [""]
-        printed = " ".join(rest) if program in ("echo", "printf") else (given or "") if program == "cat" else ""
-        for redirect in (each for each in redirects if each not in documents):
+        printed = " ".join(rest) if program in ("echo", "printf") else (stdin or "") if program == "cat" else ""
+        for redirect in (each for each in redirects if each not in heredocs):
             operator = redirect.operator
-            for path in self._fields([redirect.word], world):
+            for path in self._fields([redirect.word], state):
                 if operator == "<":
-                    self.notes.add("read", path, world.cwd)
+                    self.log.add("read", path, state.cwd)
                 elif not (operator.endswith("&") and (path.isdigit() or path == "-")):
-                    self.notes.add("edit" if ">>" in operator else "write", path, world.cwd, text=printed)
-        return given
+                    self.log.add("edit" if ">>" in operator else "write", path, state.cwd, text=printed)
+        return stdin
 
-    def _fields(self, words: Iterable[Word], world: World) -> list[str]:
-        texts = (self._text(word, world) for word in words)
-        return [field for text in texts for field in expansion.fields(text, world.cwd, self.notes.written)]
+    def _fields(self, words: Iterable[Word], state: ShellState) -> list[str]:
+        texts = (self._text(word, state) for word in words)
+        return [field for text in texts for field in expansion.fields(text, state.cwd, self.log.written)]
 
-    def _text(self, word: Word, world: World) -> str:
+    def _text(self, word: Word, state: ShellState) -> str:
         pieces = []
         for part in word:
-            value = self._value(part, world)
+            value = self._value(part, state)
             is_literal = part.kind == "text"
             pieces.append(expansion.quote(value) if part.quoted else value if is_literal else expansion.as_value(value))
         return "".join(pieces)
 
-    def _value(self, part: Part, world: World) -> str:
+    def _value(self, part: Part, state: ShellState) -> str:
         if part.kind == "text":
             return part.text
         if part.kind == "command":
-            self._run(part.inner, [world])
-            return part.text or _output(part.inner, world)
-        inner = expansion.single(self._text(part.inner or [], world))
-        value = world.get(part.text) if part.kind == "variable" else None
+            self._run(part.inner, [state])
+            return part.text or _predict_output(part.inner, state)
+        inner = expansion.single(self._text(part.inner or [], state))
+        value = state.get(part.text) if part.kind == "variable" else None
         if part.kind == "variable" and part.inner is not None:
             return value or inner
         return UNKNOWN if value is None else value
 
 
-def _output(commands: Node, world: World) -> str:
-    """What the few substitutions print that paths are usually built from."""
+def _predict_output(commands: Node, state: ShellState) -> str:
+    """Return the output of the few command substitutions that paths are usually built from."""
     words = commands.children[0].words if len(commands.children) == 1 else []
     name, *rest = ["".join(part.text for part in word) for word in words] or [""]
     if name == "mktemp" and all(each in ("-d", "-q", "-u") for each in rest):
-        return _SOME_TEMPORARY_FILE
+        return _PLACEHOLDER_TEMP_FILE
     if name == "date" and "/" not in "".join(rest):
-        return _SOME_NUMBER
+        return _PLACEHOLDER_NUMBER
     if [name, *rest] == ["git", "rev-parse", "--show-toplevel"]:
-        return top_of(world.cwd)
-    return world.cwd if name == "pwd" else UNKNOWN
+        return repository_root(state.cwd)
+    return state.cwd if name == "pwd" else UNKNOWN
 
 
-def _merged(*groups: list[World]) -> list[World]:
-    """Worlds that differ only in the folders made so far count as one, in which only those common to all are."""
-    merged: dict[object, World] = {}
-    for world in (world for group in groups for world in group):
-        known = merged.setdefault(world[:2], world)
-        merged[world[:2]] = known._replace(made=known.made & world.made)
+def _merge(*groups: list[ShellState]) -> list[ShellState]:
+    """Merge states that differ only in their created folders, keeping the folders that all of them have."""
+    merged: dict[object, ShellState] = {}
+    for state in (state for group in groups for state in group):
+        key = state.cwd, state.variables
+        known = merged.setdefault(key, state)
+        merged[key] = known._replace(created_folders=known.created_folders & state.created_folders)
     return list(merged.values())

@@ -5,13 +5,13 @@ from typing import Any, Generic, TypeVar
 
 NodeT = TypeVar("NodeT")
 
-_ENDS_A_WORD = " \t\n;&|()<>"
+_WORD_DELIMITERS = " \t\n;&|()<>"
 _REDIRECTIONS = ("&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">")
 _ESCAPES = {"n": "\n", "t": "\t", "'": "'", "\\": "\\"}
-_LONGEST_KEYWORD = len("function")
+_MAX_KEYWORD_CHARS = len("function")
 
 
-class Unreadable(Exception):
+class ParseError(Exception):
     """The command line is no Bash, or none that this reader knows."""
 
 
@@ -39,73 +39,73 @@ class Redirect:
 class Scanner(Generic[NodeT]):
     def __init__(self, text: str) -> None:
         self._text = text
-        self._at = 0
-        self._documents: list[Redirect] = []
+        self._position = 0
+        self._heredocs: list[Redirect] = []
 
     def substitution(self, text: str | None = None) -> NodeT:
-        """The commands in the text, or else those up to the closing parenthesis."""
+        """Parse the commands in the text, or else those up to the closing parenthesis."""
         raise NotImplementedError
 
     def at_end(self) -> bool:
         self._skip_blanks()
-        return self._at >= len(self._text)
+        return self._position >= len(self._text)
 
-    def sees(self, *operators: str) -> str:
+    def peek(self, *operators: str) -> str:
         self._skip_blanks()
-        return next((each for each in operators if self._text.startswith(each, self._at)), "")
+        return next((each for each in operators if self._text.startswith(each, self._position)), "")
 
-    def take(self, *operators: str) -> str:
-        operator = self.sees(*operators)
-        self._at += len(operator)
+    def accept(self, *operators: str) -> str:
+        operator = self.peek(*operators)
+        self._position += len(operator)
         return operator
 
     def keyword(self) -> str:
         self._skip_blanks()
-        ahead = self._text[self._at : self._at + _LONGEST_KEYWORD + 1]
-        return ahead[: next((at for at, letter in enumerate(ahead) if letter in _ENDS_A_WORD), len(ahead))]
+        ahead = self._text[self._position : self._position + _MAX_KEYWORD_CHARS + 1]
+        return ahead[: next((index for index, char in enumerate(ahead) if char in _WORD_DELIMITERS), len(ahead))]
 
-    def take_keyword(self, *keywords: str) -> str:
-        return self.take(keyword) if (keyword := self.keyword()) in keywords else ""
+    def accept_keyword(self, *keywords: str) -> str:
+        return self.accept(keyword) if (keyword := self.keyword()) in keywords else ""
 
     def skip_lines(self) -> None:
-        while self.take("\n"):
-            while self._documents:
-                self._read_document(self._documents.pop(0))
+        while self.accept("\n"):
+            while self._heredocs:
+                self._read_heredoc(self._heredocs.pop(0))
 
-    def await_documents(self) -> None:
-        if self._documents:
+    def read_heredocs(self) -> None:
+        if self._heredocs:
             self.skip_lines()
 
     def redirect(self) -> Redirect | None:
         self._skip_blanks()
-        start = self._at
-        while self._text[self._at : self._at + 1].isdigit():
-            self._at += 1
-        ahead = self._text[self._at : self._at + 3]
+        start = self._position
+        while self._text[self._position : self._position + 1].isdigit():
+            self._position += 1
+        ahead = self._text[self._position : self._position + 3]
         operator = next((each for each in _REDIRECTIONS if ahead.startswith(each)), "")
         if not operator or ahead[:2] in ("<(", ">("):
-            self._at = start
+            self._position = start
             return None
-        self._at += len(operator)
+        self._position += len(operator)
         if not (word := self.word()):
-            raise Unreadable
+            raise ParseError
         redirect = Redirect(operator, word)
         if operator in ("<<", "<<-"):
-            self._documents.append(redirect)
+            self._heredocs.append(redirect)
         return redirect
 
     def word(self) -> Word:
-        """Empty when an operator comes next."""
-        if self.take("<(", ">("):
+        """Scan a word. It is empty when an operator comes next."""
+        if self.accept("<(", ">("):
             return [Part("command", inner=self.substitution(), text="/dev/fd/63")]
-        word = self._parts(until=_ENDS_A_WORD, quoted=False)
-        if word and word[-1].text.endswith("=") and self._text.startswith("(", self._at):
-            self._at += 1
+        word = self._parts(until=_WORD_DELIMITERS, quoted=False)
+        if word and word[-1].text.endswith("=") and self._text.startswith("(", self._position):
+            self._position += 1
             word.append(Part("opaque", inner=self._enclosed(")")))
         return word
 
     def arithmetic(self) -> Word:
-        """What follows `((`."""
+        """Scan what follows `((`."""
         inner, depth = [], 2
         while depth:
             inner += self._parts(until="()", quoted=True)
@@ -114,16 +114,16 @@ class Scanner(Generic[NodeT]):
 
     def _skip_blanks(self) -> None:
         text = self._text
-        while text.startswith((" ", "\t", "\\\n"), self._at):
-            self._at += 2 if text[self._at] == "\\" else 1
-        if text.startswith("#", self._at):
-            self._at = end if (end := text.find("\n", self._at)) >= 0 else len(text)
+        while text.startswith((" ", "\t", "\\\n"), self._position):
+            self._position += 2 if text[self._position] == "\\" else 1
+        if text.startswith("#", self._position):
+            self._position = end if (end := text.find("\n", self._position)) >= 0 else len(text)
 
     def _next(self) -> str:
-        if self._at >= len(self._text):
-            raise Unreadable
-        self._at += 1
-        return self._text[self._at - 1]
+        if self._position >= len(self._text):
+            raise ParseError
+        self._position += 1
+        return self._text[self._position - 1]
 
     def _enclosed(self, closer: str, *, quoted: bool = False) -> Word:
         parts = self._parts(until=closer, quoted=quoted)
@@ -133,33 +133,33 @@ class Scanner(Generic[NodeT]):
     def _parts(self, until: str, *, quoted: bool) -> Word:
         parts: Word = []
         text, special = self._text, until + ("\\$`" if quoted else "\\$`'\"")
-        while self._at < len(text) and text[self._at] not in until:
-            start = self._at
-            while self._at < len(text) and text[self._at] not in special:
-                self._at += 1
-            if self._at > start:
-                parts.append(Part("text", text[start : self._at], quoted=quoted))
+        while self._position < len(text) and text[self._position] not in until:
+            start = self._position
+            while self._position < len(text) and text[self._position] not in special:
+                self._position += 1
+            if self._position > start:
+                parts.append(Part("text", text[start : self._position], quoted=quoted))
             else:
                 parts += self._special(self._next(), quoted=quoted)
         return parts
 
-    def _special(self, letter: str, *, quoted: bool) -> Word:
-        if letter == "\\":
-            escaped = self._next() if self._at < len(self._text) else "\\"
+    def _special(self, char: str, *, quoted: bool) -> Word:
+        if char == "\\":
+            escaped = self._next() if self._position < len(self._text) else "\\"
             kept = "\\" if quoted and escaped not in '$`"\\' else ""
             return [] if escaped == "\n" else [Part("text", kept + escaped, quoted=True)]
-        if letter == "'":
+        if char == "'":
             return [Part("text", self._raw("'", escapes=False), quoted=True)]
-        if letter == '"':
+        if char == '"':
             return [Part("text", quoted=True), *self._enclosed('"', quoted=True)]
-        if letter == "`":
+        if char == "`":
             return [Part("command", quoted=quoted, inner=self.substitution(self._raw("`").replace("\\`", "`")))]
         return [self._dollar(quoted=quoted)]
 
     def _dollar(self, *, quoted: bool) -> Part:
-        ahead = self._text[self._at : self._at + 2]
+        ahead = self._text[self._position : self._position + 2]
         if ahead == "((":
-            self._at += 2
+            self._position += 2
             return self.arithmetic()[0]
         if ahead[:1] in ("(", "{") or (ahead[:1] == "'" and not quoted):
             opener = self._next()
@@ -174,30 +174,32 @@ class Scanner(Generic[NodeT]):
 
     def _braced(self, *, quoted: bool) -> Part:
         name = self._name()
-        has_default = self._text.startswith(":-", self._at)
-        self._at += 2 * has_default
+        has_default = self._text.startswith(":-", self._position)
+        if has_default:
+            self._position += len(":-")
         rest = self._enclosed("}", quoted=quoted)
         if name and (has_default or not rest):
             return Part("variable", name, quoted=quoted, inner=rest if has_default else None)
         return Part("opaque", inner=rest)
 
     def _name(self) -> str:
-        start = self._at
-        while (letter := self._text[self._at : self._at + 1]) == "_" or (letter.isalnum() and letter.isascii()):
-            self._at += 1
-        return self._text[start : self._at]
+        start = self._position
+        while (char := self._text[self._position : self._position + 1]) == "_" or (char.isalnum() and char.isascii()):
+            self._position += 1
+        return self._text[start : self._position]
 
     def _raw(self, closer: str, *, escapes: bool = True) -> str:
-        start = self._at
-        while (letter := self._next()) != closer:
-            self._at += escapes and letter == "\\"
-        return self._text[start : self._at - 1]
+        start = self._position
+        while (char := self._next()) != closer:
+            if escapes and char == "\\":
+                self._position += 1
+        return self._text[start : self._position - 1]
 
-    def _read_document(self, redirect: Redirect) -> None:
+    def _read_heredoc(self, redirect: Redirect) -> None:
         delimiter, lines = "".join(part.text for part in redirect.word), []
-        while self._at < len(self._text):
-            end = found if (found := self._text.find("\n", self._at)) >= 0 else len(self._text)
-            line, self._at = self._text[self._at : end], end + 1
+        while self._position < len(self._text):
+            end = found if (found := self._text.find("\n", self._position)) >= 0 else len(self._text)
+            line, self._position = self._text[self._position : end], end + 1
             line = line.lstrip("\t") if redirect.operator == "<<-" else line
             if line == delimiter:
                 break
@@ -209,8 +211,10 @@ class Scanner(Generic[NodeT]):
 
 
 def _unescape(text: str) -> Part:
-    """The content of `$'...'`. A rarer escape makes it unknown."""
+    """Decode the content of `$'...'`. A rarer escape makes it unknown."""
     pieces = re.split(r"\\(.)", text, flags=re.DOTALL)
     if not _ESCAPES.keys() >= set(pieces[1::2]):
         return Part("opaque")
-    return Part("text", "".join(_ESCAPES[each] if at % 2 else each for at, each in enumerate(pieces)), quoted=True)
+    return Part(
+        "text", "".join(_ESCAPES[each] if index % 2 else each for index, each in enumerate(pieces)), quoted=True
+    )

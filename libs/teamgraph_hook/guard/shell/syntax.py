@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from teamgraph_hook.guard.shell.scanner import Part, Redirect, Scanner, Unreadable, Word
+from teamgraph_hook.guard.shell.scanner import ParseError, Part, Redirect, Scanner, Word
 
 _CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 
@@ -29,10 +29,10 @@ class Node:
 
 class Parser(Scanner[Node]):
     def commands(self) -> Iterator[Node]:
-        """One at a time, as a shell runs what comes before a mistake. Raises Unreadable."""
+        """Yield the commands one at a time, because a shell runs what comes before a mistake. Raises ParseError."""
         yield from self._until_closer()
         if not self.at_end():
-            raise Unreadable
+            raise ParseError
 
     def substitution(self, text: str | None = None) -> Node:
         if text is not None:
@@ -42,15 +42,15 @@ class Parser(Scanner[Node]):
     def _until_closer(self) -> Iterator[Node]:
         while True:
             self.skip_lines()
-            if self.at_end() or self.sees(")", ";;", ";&") or self.keyword() in _CLOSERS:
+            if self.at_end() or self.peek(")", ";;", ";&") or self.keyword() in _CLOSERS:
                 return
             node = self._chain()
-            if self.take("&"):
+            if self.accept("&"):
                 node = Node("subshell", node)
-            elif not self.sees(";;", ";&"):
-                self.take(";")
+            elif not self.peek(";;", ";&"):
+                self.accept(";")
             # A here-document begins on the next line, and its command is not complete without it.
-            self.await_documents()
+            self.read_heredocs()
             yield node
 
     def _sequence(self) -> Node:
@@ -58,22 +58,22 @@ class Parser(Scanner[Node]):
 
     def _closed_by(self, closer: str) -> Node:
         node = self._sequence()
-        if not (self.take(closer) if closer == ")" else self.take_keyword(closer)):
-            raise Unreadable
+        if not (self.accept(closer) if closer == ")" else self.accept_keyword(closer)):
+            raise ParseError
         return node
 
     def _chain(self) -> Node:
         node = self._pipeline()
-        while operator := self.take("&&", "||"):
+        while operator := self.accept("&&", "||"):
             self.skip_lines()
             node = Node("and" if operator == "&&" else "or", node, self._pipeline())
         return node
 
     def _pipeline(self) -> Node:
-        if self.take_keyword("!"):
+        if self.accept_keyword("!"):
             return Node("not", self._pipeline())
         stages = [self._command()]
-        while not self.sees("||") and self.take("|&", "|"):
+        while not self.peek("||") and self.accept("|&", "|"):
             self.skip_lines()
             stages.append(self._command())
         programs = [stage.words[0][0].text if stage.kind == "simple" and stage.words else "" for stage in stages]
@@ -90,11 +90,11 @@ class Parser(Scanner[Node]):
         return node
 
     def _compound(self) -> Node | None:
-        if self.take("(("):
+        if self.accept("(("):
             return Node("case", words=[self.arithmetic()])
-        if self.take("("):
+        if self.accept("("):
             return Node("subshell", self._closed_by(")"))
-        keyword = self.take_keyword("{", "if", "while", "until", "for", "select", "case", "function", "[[", "time")
+        keyword = self.accept_keyword("{", "if", "while", "until", "for", "select", "case", "function", "[[", "time")
         match keyword:
             case "{":
                 return self._closed_by("}")
@@ -111,51 +111,53 @@ class Parser(Scanner[Node]):
             case "[[":
                 return self._test()
             case "time":
-                self.take_keyword("-p")
+                self.accept_keyword("-p")
                 return self._command()
         return None
 
     def _if(self) -> Node:
         condition, body = self._closed_by("then"), self._sequence()
-        if self.take_keyword("elif"):
+        if self.accept_keyword("elif"):
             return Node("if", condition, body, self._if())
-        self.take_keyword("else")
+        self.accept_keyword("else")
         return Node("if", condition, body, self._closed_by("fi"))
 
     def _for(self) -> Node:
-        counts = self.take("((")
-        name, words = ("", [self.arithmetic()]) if counts else (self._required_word()[0].text, [[Part("opaque")]])
-        if self.take_keyword("in"):
+        is_arithmetic = self.accept("((")
+        name, words = (
+            ("", [self.arithmetic()]) if is_arithmetic else (self._required_word()[0].text, [[Part("opaque")]])
+        )
+        if self.accept_keyword("in"):
             words = list(iter(self.word, []))
-        self.take(";")
+        self.accept(";")
         self._closed_by("do")
         return Node("for", self._closed_by("done"), name=name, words=words)
 
     def _case(self) -> Node:
         words, branches = [self._required_word()], []
-        self.take_keyword("in")
+        self.accept_keyword("in")
         self.skip_lines()
-        while not self.take_keyword("esac"):
-            self.take("(")
-            while not self.take(")"):
+        while not self.accept_keyword("esac"):
+            self.accept("(")
+            while not self.accept(")"):
                 words.append(self._required_word())
-                self.take("|")
+                self.accept("|")
             branches.append(self._sequence())
-            self.take(";;&", ";;", ";&")
+            self.accept(";;&", ";;", ";&")
             self.skip_lines()
         return Node("case", *branches, words=words)
 
     def _function(self, name: Word) -> Node:
-        if self.take("(") and not self.take(")"):
-            raise Unreadable
+        if self.accept("(") and not self.accept(")"):
+            raise ParseError
         self.skip_lines()
         return Node("function", self._command(), name=name[0].text)
 
     def _test(self) -> Node:
-        """Between `[[` and `]]`, `<` and `>` compare."""
+        """Parse up to `]]`. Here `<` and `>` compare, and do not redirect."""
         words = []
-        while not self.take_keyword("]]"):
-            if not self.take("&&", "|", "<", ">", "(", ")", "\n"):
+        while not self.accept_keyword("]]"):
+            if not self.accept("&&", "|", "<", ">", "(", ")", "\n"):
                 words.append(self._required_word())
         return Node("case", words=words)
 
@@ -166,14 +168,14 @@ class Parser(Scanner[Node]):
                 node.redirects.append(redirect)
             elif word := self.word():
                 node.words.append(word)
-            elif len(node.words) == 1 and self.sees("("):
+            elif len(node.words) == 1 and self.peek("("):
                 return self._function(node.words[0])
             elif node.words or node.redirects:
                 return node
             else:
-                raise Unreadable
+                raise ParseError
 
     def _required_word(self) -> Word:
         if not (word := self.word()):
-            raise Unreadable
+            raise ParseError
         return word

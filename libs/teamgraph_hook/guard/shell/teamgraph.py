@@ -1,11 +1,14 @@
 """Our own commands that act with the person's login, which an agent's shell can reach outside the sandbox."""
 
+from collections.abc import Mapping
+
+from teamgraph_hook.guard.access import Action
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 
-IDENTITY = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
+IDENTITY_VARIABLES = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
 """The variables that decide as whom those commands act."""
 
-_OVERRULING = {
+_OVERRIDING = {
     "uninstall": (),
     "rules": ("edit", "retire", "de-escalate", "waive", "resolve", "confirm", "drop"),
     "run": ("unblock",),
@@ -22,6 +25,7 @@ _ADMINISTERING = {
     "team": ("up", "down", "spawn", "close", "attach", "exec"),
     "call": ("token_create",),
 }
+_COMMANDS: dict[Action, Mapping[str, tuple[str, ...]]] = {"override": _OVERRIDING, "administer": _ADMINISTERING}
 
 
 def read_teamgraph(run: Invocation) -> None:
@@ -29,6 +33,7 @@ def read_teamgraph(run: Invocation) -> None:
     if next((word for word in run.arguments if word.startswith("-")), "") in ("--help", "--dry-run"):
         return
     command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
-    for commands, note in ((_OVERRULING, run.overrule), (_ADMINISTERING, run.administer)):
+    for action, commands in _COMMANDS.items():
         if command in commands and (not commands[command] or subcommand in commands[command]):
-            note(f"teamgraph {command} {subcommand}" if commands[command] else f"teamgraph {command}")
+            words = f"teamgraph {command} {subcommand}" if commands[command] else f"teamgraph {command}"
+            run.log.add_command(action, words)
