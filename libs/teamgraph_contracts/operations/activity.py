@@ -7,15 +7,15 @@ from teamgraph_contracts.names import RepoPath, Title
 from teamgraph_contracts.operation import Operation
 from teamgraph_contracts.operations.search import AskingSession, CharacterBudget, Hits, KnownIds
 
-_MOST = 500
+_MAX_ITEMS = 500
 
 
 class ActivityRecord(Request):
     session: Title
     lane: str | None = None
-    read: list[RepoPath] = Field([], max_length=_MOST)
-    edited: list[RepoPath] = Field([], max_length=_MOST)
-    commands: list[str] = Field([], max_length=_MOST)
+    read: list[RepoPath] = Field([], max_length=_MAX_ITEMS)
+    edited: list[RepoPath] = Field([], max_length=_MAX_ITEMS)
+    commands: list[str] = Field([], max_length=_MAX_ITEMS)
 
 
 class Recorded(Model):

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from teamgraph_contracts.models import Model, Request
-from teamgraph_contracts.moments import Moment
 from teamgraph_contracts.operation import Operation
+from teamgraph_contracts.timestamps import Timestamp
 
 Key = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 
@@ -17,7 +17,7 @@ class Turn(Request):
     id: Annotated[Key, Field(description="Unique in its session, and the same whenever the turn is sent")]
     speaker: Key
     text: Annotated[str, Field(max_length=1_000_000)]
-    time: Annotated[Moment | None, Field(description="ISO 8601; left out, the time it was first stored")] = None
+    time: Annotated[Timestamp | None, Field(description="ISO 8601; left out, the time it was first stored")] = None
     files: Annotated[list[str], Field(max_length=200, description="Repository paths that it dealt with")] = []
 
 

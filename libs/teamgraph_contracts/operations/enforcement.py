@@ -144,7 +144,7 @@ KNOWLEDGE_GATE = Operation(
 )
 
 
-class Said(Request):
+class SessionTurn(Request):
     by_user: bool
     text: Annotated[str, Field(max_length=1_000_000)]
 
@@ -158,7 +158,7 @@ class Proposal(Request):
 
 class Propose(Request):
     session: Annotated[str, Field(max_length=200)] = ""
-    turns: Annotated[list[Said], Field(max_length=5000, description="Read for what was said but not saved")] = []
+    turns: Annotated[list[SessionTurn], Field(max_length=5000, description="Read for what was said but not saved")] = []
     proposals: Annotated[list[Proposal], Field(max_length=100)] = []
 
 

@@ -20,7 +20,7 @@ RuleType = Literal["design", "platform", "business"]
 SourceRole = Literal["founder", "csm", "client", "engineer", "user"]
 
 
-def _without_secret(pattern: str) -> str:
+def _reject_secret(pattern: str) -> str:
     # Redacting a pattern would silently change what it matches.
     if redact(pattern) != pattern:
         raise ValueError("holds what looks like a secret. Describe its shape instead, as in `ghp_[A-Za-z0-9]{36}`")
@@ -34,7 +34,7 @@ OptionalTerm = Annotated[Term | None, BeforeValidator(lambda given: None if give
 Terms = Annotated[list[Term], Field(max_length=100)]
 Detail = Annotated[str, StringConstraints(max_length=100_000)]
 Paths = Annotated[list[RepoPath], Field(max_length=20_000)]
-Pattern = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_without_secret)]
+Pattern = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_reject_secret)]
 
 
 class Decide(Request):
@@ -56,7 +56,7 @@ class Constrain(Request):
     confidence: Confidence = "explicit"
 
 
-class StateRule(Request):
+class BusinessRule(Request):
     title: Title
     domain: Term
     detail: Detail = ""
@@ -191,7 +191,7 @@ KNOWLEDGE_RULE = Operation(
     name="knowledge_rule",
     service="memory",
     description="Record a business rule.",
-    request=StateRule,
+    request=BusinessRule,
     reply=Stored,
     toolset="knowledge",
     writes=True,

@@ -41,7 +41,7 @@ class Rule(Model):
     require: str | None = None
 
 
-class Guarded(Model):
+class GuardReport(Model):
     rules: list[Rule]
     repeated_warnings: list[Rule]
     total: int
@@ -50,7 +50,7 @@ class Guarded(Model):
     notices: list[str] | None = None
 
 
-class Reviewed(Model):
+class ReviewReport(Model):
     applicable_rules: list[Rule]
     total_applicable: int
     ci_gates: list[Rule]
@@ -134,7 +134,7 @@ class Change(Model):
     time: str
 
 
-class Traced(Model):
+class TraceReport(Model):
     shows_nulls = True
 
     rule: TracedRule
@@ -150,7 +150,7 @@ KNOWLEDGE_GUARD = Operation(
     service="memory",
     description="Before building: the rules that apply to the work described.",
     request=Guard,
-    reply=Guarded,
+    reply=GuardReport,
     toolset="knowledge",
 )
 
@@ -160,7 +160,7 @@ KNOWLEDGE_REVIEW = Operation(
     service="memory",
     description="Before a pull request: the rules and CI gates that apply to the change.",
     request=Review,
-    reply=Reviewed,
+    reply=ReviewReport,
     toolset="knowledge",
 )
 
@@ -181,6 +181,8 @@ KNOWLEDGE_TRACE = Operation(
     service="memory",
     description="Why a rule exists: who asked, its violations and history.",
     request=Trace,
-    reply=Traced,
+    reply=TraceReport,
     toolset="knowledge",
 )
+
+Traced = TraceReport  # TEMP-ALIAS

@@ -1,4 +1,4 @@
-"""Taking in a team-knowledge-graph database."""
+"""Imports a team-knowledge-graph database."""
 
 from typing import Annotated, Any
 

@@ -36,7 +36,7 @@ class RuleAtRisk(Model):
     enforcement: str
 
 
-class Impacted(Model):
+class ImpactReport(Model):
     directly_affected: str
     connected_products: list[ConnectedProduct]
     rules_at_risk: list[RuleAtRisk]
@@ -55,7 +55,7 @@ class Issue(Model):
     node_title: str = Field(alias="nodeTitle")
 
 
-class Linted(Model):
+class LintReport(Model):
     issues: list[Issue]
     fixed: int
     healthy: bool
@@ -113,7 +113,7 @@ KNOWLEDGE_IMPACT = Operation(
     service="memory",
     description="The products and rules that a change may affect.",
     request=Impact,
-    reply=Impacted,
+    reply=ImpactReport,
     toolset="knowledge",
 )
 
@@ -123,7 +123,7 @@ KNOWLEDGE_LINT = Operation(
     service="memory",
     description="Find stale, orphaned, ambiguous, duplicate or contradictory knowledge. fix marks the stale.",
     request=Lint,
-    reply=Linted,
+    reply=LintReport,
     toolset="knowledge",
     writes=True,
 )

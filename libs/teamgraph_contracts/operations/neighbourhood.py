@@ -22,7 +22,7 @@ class GraphNode(Model):
     path: str | None = None
 
 
-class OpenedNode(GraphNode):
+class NodeDetails(GraphNode):
     text: str | None = None
     properties: dict[str, str]
 
@@ -36,7 +36,7 @@ class GraphEdge(Model):
 
 
 class Neighbourhood(Model):
-    node: OpenedNode
+    node: NodeDetails
     neighbours: list[GraphNode]
     edges: list[GraphEdge]
     """Between the node and its neighbours, the known ones included."""

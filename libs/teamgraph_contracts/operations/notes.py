@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, model_validator
 
 from teamgraph_contracts.models import Model, Request
-from teamgraph_contracts.moments import LastMoment, Moment
 from teamgraph_contracts.names import Text, Title
 from teamgraph_contracts.operation import Operation
 from teamgraph_contracts.operations.search import Kind
+from teamgraph_contracts.timestamps import EndTimestamp, Timestamp
 
 Reference = Annotated[str, Field(min_length=1, max_length=500)]
 Tags = Annotated[
@@ -40,8 +40,8 @@ class MemorySave(Request):
     links: Links = []
     cites: Cites = []
     supersedes: Reference | None = None
-    valid_from: Moment | None = None
-    valid_until: LastMoment | None = None
+    valid_from: Timestamp | None = None
+    valid_until: EndTimestamp | None = None
     journal: bool = False
 
 
@@ -60,10 +60,10 @@ class MemoryEdit(Request):
     lane: str | None = None
     links: Links | None = None
     cites: Cites | None = None
-    valid_until: LastMoment | None = None
+    valid_until: EndTimestamp | None = None
 
 
-class EntryNamed(Request):
+class EntryReference(Request):
     id: Reference
 
 
@@ -148,7 +148,7 @@ MEMORY_GET = Operation(
     name="memory_get",
     service="memory",
     description="Read an entry in full, with links and backlinks. id may be a note's title, or journal:YYYY-MM-DD.",
-    request=EntryNamed,
+    request=EntryReference,
     reply=Entry,
     toolset="memory",
 )
@@ -167,7 +167,7 @@ MEMORY_FORGET = Operation(
     name="memory_forget",
     service="memory",
     description="Delete a note for good.",
-    request=EntryNamed,
+    request=EntryReference,
     reply=Forgotten,
     toolset="memory",
     writes=True,

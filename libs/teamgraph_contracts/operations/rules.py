@@ -1,4 +1,4 @@
-"""What only a person may do with team knowledge: oversee it and weaken it."""
+"""What only a person may do with team knowledge: administer it and weaken it."""
 
 from functools import partial
 from typing import Annotated, Literal, Self
@@ -32,12 +32,12 @@ class Rules(Model):
     total: int
 
 
-class Reasoned(Request):
+class RuleAction(Request):
     id: Term
     reason: Title
 
 
-class RuleEdit(Reasoned):
+class RuleEdit(RuleAction):
     """Only what is given changes. An empty text or list clears."""
 
     title: Title | None = None
@@ -53,11 +53,11 @@ class RuleEdit(Reasoned):
     gate: Annotated[Literal[True] | None, Field(description="Make it a gate now, whatever its count")] = None
 
 
-class DeEscalate(Reasoned):
+class DeEscalate(RuleAction):
     to: Annotated[RuleSeverity | None, Field(description="Left out, one level down")] = None
 
 
-class Waive(Reasoned):
+class Waive(RuleAction):
     findings: Terms = []
     paths: Annotated[Terms, Field(description="Globs")] = []
     branch: Annotated[str, Field(max_length=255)] = ""
@@ -97,7 +97,7 @@ class Proposals(Model):
     total: int
 
 
-class Settle(Request):
+class ProposalSettle(Request):
     id: Term
     confirm: Annotated[bool, Field(description="False drops it, and it is not proposed again")]
 
@@ -154,10 +154,10 @@ RULE_EDIT: Operation[RuleEdit, Changed] = _personal(
     writes=True,
 )
 
-RULE_RETIRE: Operation[Reasoned, Changed] = _personal(
+RULE_RETIRE: Operation[RuleAction, Changed] = _personal(
     name="rule_retire",
     description="Take a rule, decision, constraint or waiver out of force. Its history stays.",
-    request=Reasoned,
+    request=RuleAction,
     reply=Changed,
     writes=True,
 )
@@ -179,10 +179,10 @@ RULE_WAIVE: Operation[Waive, Changed] = _personal(
     writes=True,
 )
 
-VIOLATION_RESOLVE: Operation[Reasoned, Changed] = _personal(
+VIOLATION_RESOLVE: Operation[RuleAction, Changed] = _personal(
     name="violation_resolve",
     description="Resolve a violation or, given a rule's id, all of that rule's.",
-    request=Reasoned,
+    request=RuleAction,
     reply=Changed,
     writes=True,
 )
@@ -201,10 +201,10 @@ PROPOSAL_LIST: Operation[ProposalList, Proposals] = _personal(
     reply=Proposals,
 )
 
-PROPOSAL_SETTLE: Operation[Settle, Changed] = _personal(
+PROPOSAL_SETTLE: Operation[ProposalSettle, Changed] = _personal(
     name="proposal_settle",
     description="Confirm or drop a proposal. Confirming a stale, unsure or retired entry vouches for it again.",
-    request=Settle,
+    request=ProposalSettle,
     reply=Changed,
     writes=True,
 )
@@ -215,3 +215,6 @@ PRODUCT_MAP: Operation[NoArguments, ProductMap] = _personal(
     request=NoArguments,
     reply=ProductMap,
 )
+
+Reasoned = RuleAction  # TEMP-ALIAS
+Settle = ProposalSettle  # TEMP-ALIAS

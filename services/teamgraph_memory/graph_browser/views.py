@@ -1,6 +1,6 @@
 """Converts nodes and edges of any label to what a reader sees."""
 
-from teamgraph_contracts.operations.neighbourhood import GraphEdge, GraphNode, OpenedNode
+from teamgraph_contracts.operations.neighbourhood import GraphEdge, GraphNode, NodeDetails
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_memory.store.port import Edge, Node
 
@@ -31,14 +31,14 @@ def node_summary(node: Node) -> GraphNode:
     return GraphNode(id=node.id, label=node.label, caption=caption, path=node.props.get("path"))
 
 
-def node_details(node: Node) -> OpenedNode:
+def node_details(node: Node) -> NodeDetails:
     properties = {
         name: shortened(", ".join(map(str, value)) if isinstance(value, list) else str(value), _VALUE_CHARS)
         for name, value in sorted(node.props.items())
         if name not in _INTERNAL | _DUPLICATES and value not in ("", [])
     }
     text = shortened(node.props.get("text", ""), _TEXT_CHARS)
-    return OpenedNode(**dict(node_summary(node)), text=text or None, properties=properties)
+    return NodeDetails(**dict(node_summary(node)), text=text or None, properties=properties)
 
 
 def edge_summary(stored: Edge) -> GraphEdge:

@@ -48,7 +48,7 @@ async def record_verdict(memory: Memory, call: Call, request: enforcement.Verdic
 
 
 @routes.handle(api.KNOWLEDGE_RULE)
-async def record_business_rule(memory: Memory, call: Call, request: api.StateRule) -> api.Stored:
+async def record_business_rule(memory: Memory, call: Call, request: api.BusinessRule) -> api.Stored:
     origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
     return await memory.knowledge.write(call, lambda uow: feedback.record_business_rule(uow, origin, code, request))
 
@@ -111,7 +111,7 @@ async def list_proposals(memory: Memory, call: Call, request: rules.ProposalList
 
 
 @routes.handle(rules.PROPOSAL_SETTLE)
-async def settle_proposal(memory: Memory, call: Call, request: rules.Settle) -> rules.Changed:
+async def settle_proposal(memory: Memory, call: Call, request: rules.ProposalSettle) -> rules.Changed:
     knowledge, caller = await memory.knowledge.read(), call.caller
     if isinstance(entry := knowledge.records.get(request.id), Entry):
         if not request.confirm:
@@ -141,13 +141,13 @@ async def brief_at_paths(memory: Memory, call: Call, request: enforcement.AtPath
 
 
 @routes.handle(guarding.KNOWLEDGE_GUARD)
-async def guard(memory: Memory, call: Call, request: guarding.Guard) -> guarding.Guarded:
+async def guard(memory: Memory, call: Call, request: guarding.Guard) -> guarding.GuardReport:
     origin = Origin(await _project(memory, call), await _all_projects(memory) if request.products else [])
     return await selection.guard(await memory.knowledge.read(), origin, memory.search, request)
 
 
 @routes.handle(guarding.KNOWLEDGE_REVIEW)
-async def review(memory: Memory, call: Call, request: guarding.Review) -> guarding.Reviewed:
+async def review(memory: Memory, call: Call, request: guarding.Review) -> guarding.ReviewReport:
     origin = Origin(await _project(memory, call), await _all_projects(memory) if request.products else [])
     return await selection.review(await memory.knowledge.read(), origin, memory.search, request)
 
@@ -178,7 +178,7 @@ async def edit_rule(memory: Memory, call: Call, request: rules.RuleEdit) -> rule
 
 
 @routes.handle(rules.RULE_RETIRE)
-async def retire_rule(memory: Memory, call: Call, request: rules.Reasoned) -> rules.Changed:
+async def retire_rule(memory: Memory, call: Call, request: rules.RuleAction) -> rules.Changed:
     return await memory.knowledge.write(call, lambda uow: administration.retire(uow, request))
 
 
@@ -194,7 +194,7 @@ async def waive_rule(memory: Memory, call: Call, request: rules.Waive) -> rules.
 
 
 @routes.handle(rules.VIOLATION_RESOLVE)
-async def resolve_violation(memory: Memory, call: Call, request: rules.Reasoned) -> rules.Changed:
+async def resolve_violation(memory: Memory, call: Call, request: rules.RuleAction) -> rules.Changed:
     return await memory.knowledge.write(call, lambda uow: administration.resolve(uow, request))
 
 
@@ -216,7 +216,7 @@ async def record_or_find(memory: Memory, call: Call, request: guarding.Violation
 
 
 @routes.handle(guarding.KNOWLEDGE_TRACE)
-async def trace_rule(memory: Memory, call: Call, request: guarding.Trace) -> guarding.Traced:
+async def trace_rule(memory: Memory, call: Call, request: guarding.Trace) -> guarding.TraceReport:
     return violations.trace(await memory.knowledge.read(), request.rule_id)
 
 
@@ -238,7 +238,7 @@ async def report_health(memory: Memory, call: Call, request: reports.HealthCall)
 
 
 @routes.handle(reports.KNOWLEDGE_IMPACT)
-async def report_impact(memory: Memory, call: Call, request: reports.Impact) -> reports.Impacted:
+async def report_impact(memory: Memory, call: Call, request: reports.Impact) -> reports.ImpactReport:
     return await products.impact(memory.knowledge, await _all_projects(memory), memory.search, request)
 
 
@@ -248,7 +248,7 @@ async def map_products(memory: Memory, call: Call, request: NoArguments) -> rule
 
 
 @routes.handle(reports.KNOWLEDGE_LINT)
-async def lint_knowledge(memory: Memory, call: Call, request: reports.Lint) -> reports.Linted:
+async def lint_knowledge(memory: Memory, call: Call, request: reports.Lint) -> reports.LintReport:
     knowledge, projects = await memory.knowledge.read(), await _all_projects(memory)
     stale = await stale_citations(memory.code, call.caller, knowledge.active_entries())
     report = await asyncio.to_thread(lint.lint, knowledge, projects, stale)

@@ -27,12 +27,12 @@ async def edit(memory: Memory, call: Call, request: api.MemoryEdit) -> api.Saved
 
 
 @routes.handle(api.MEMORY_FORGET)
-async def forget(memory: Memory, call: Call, request: api.EntryNamed) -> api.Forgotten:
+async def forget(memory: Memory, call: Call, request: api.EntryReference) -> api.Forgotten:
     return await write_once(memory.store, call, lambda: writing.prepare_forget(memory.store, call, request.id))
 
 
 @routes.handle(api.MEMORY_GET)
-async def get(memory: Memory, call: Call, request: api.EntryNamed) -> api.Entry:
+async def get(memory: Memory, call: Call, request: api.EntryReference) -> api.Entry:
     store, caller = memory.store, call.caller
     prefix, _, day = request.id.partition(":")
     if prefix == reading.JOURNAL:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.local.home import home
-from teamgraph_memory.store.admission import Claim
+from teamgraph_memory.store.binding import Binding
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_memory.store.settings import Neo4jSettings, StoreSettings
 from teamgraph_memory.store.sqlite.store import SqliteStore
@@ -18,11 +18,11 @@ log = logging.getLogger(__name__)
 async def open_store(deployment: str) -> AsyncIterator[GraphStore]:
     """Open the configured store for the bus with this deployment id.
 
-    Raises Conflict if the store belongs to another bus or a newer Teamgraph. A store that is merely out of order
-    opens all the same, and its methods raise Unavailable until it is back.
+    Raises Conflict if the store belongs to another bus or a newer Teamgraph. A store that is unavailable still
+    opens, and its methods raise Unavailable until it is back.
     """
-    claim = Claim(deployment, rebind=StoreSettings.load().store_rebind == deployment)
-    store = _adapter(claim)
+    binding = Binding(deployment, rebind=StoreSettings.load().store_rebind == deployment)
+    store = _adapter(binding)
     try:
         try:
             await store.prepare()
@@ -33,11 +33,11 @@ async def open_store(deployment: str) -> AsyncIterator[GraphStore]:
         await store.close()
 
 
-def _adapter(claim: Claim) -> GraphStore:
+def _adapter(binding: Binding) -> GraphStore:
     neo4j = Neo4jSettings.load()
     if not neo4j.uri:
-        return SqliteStore(home() / "store" / "graph.sqlite3", claim)
+        return SqliteStore(home() / "store" / "graph.sqlite3", binding)
     # The driver is slow to import, and a laptop never needs it.
     from teamgraph_memory.store.neo4j.store import Neo4jStore
 
-    return Neo4jStore(neo4j, claim)
+    return Neo4jStore(neo4j, binding)

@@ -1,4 +1,4 @@
-"""What a commit means, decided once for every database. An adapter locks, looks up, and writes the plan."""
+"""Turns a commit into a plan of writes, for every database. An adapter locks, looks up, and writes the plan."""
 
 import math
 import re
@@ -16,7 +16,7 @@ MAX_KEY_BYTES = 4096
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
-class Stored(NamedTuple):
+class StoredNode(NamedTuple):
     """What a plan needs to know of an existing node."""
 
     partition: str
@@ -26,7 +26,7 @@ class Stored(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """To be written in this order. Nothing appears twice, and every node that is referred to exists by then."""
+    """The writes of a commit, in order. Nothing appears twice, and every node that is referred to exists by then."""
 
     delete_edges: list[Edge]
     delete_nodes: list[str]
@@ -40,25 +40,25 @@ class Plan:
 
 @lru_cache(maxsize=1024)
 def identifier(name: str) -> str:
-    """Pass a label, edge type or property name that is safe to write into a query."""
+    """Return a label, edge type or property name if it is safe to write into a query. Raises Invalid."""
     if not _NAME.fullmatch(name):
         raise Invalid(f"{name!r} cannot name a label, edge type or property: use a letter, then letters, digits or _.")
     return name
 
 
-def accepted(wanted: Any) -> tuple[list[Any], bool]:
-    """For a condition of `find`: the values that meet it, and whether an absent property does."""
+def parse_condition(wanted: Any) -> tuple[list[Any], bool]:
+    """Return the values that meet a condition of `find`, and whether an absent property does."""
     options = list(wanted) if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
     return [option for option in options if option is not None], None in options
 
 
 def indexed_name(where: Properties) -> str | None:
-    """The property whose index serves these conditions, if any does."""
-    return next((name for name in INDEXED if name in where and not accepted(where[name])[1]), None)
+    """Return the property whose index serves these conditions, if any does."""
+    return next((name for name in INDEXED if name in where and not parse_condition(where[name])[1]), None)
 
 
-def mentioned(commit: Commit) -> list[str]:
-    """The ids to look up for `plan`."""
+def referenced_ids(commit: Commit) -> list[str]:
+    """Return the ids that an adapter must look up for `plan`."""
     ids = {*commit.expect, *commit.delete_nodes}
     ids.update(node.id for node in commit.nodes)
     ids.update(vector.node for vector in commit.vectors)
@@ -66,7 +66,7 @@ def mentioned(commit: Commit) -> list[str]:
     return list(ids)
 
 
-def plan(commit: Commit, stored: Mapping[str, Stored], referrers: Collection[str]) -> Plan:
+def plan(commit: Commit, stored: Mapping[str, StoredNode], referrers: Collection[str]) -> Plan:
     """Decide the writes. `referrers` are the partition's nodes with an edge to one that the commit deletes."""
     _check_preconditions(commit, stored)
     _check_partition(commit, stored)
@@ -90,14 +90,14 @@ def plan(commit: Commit, stored: Mapping[str, Stored], referrers: Collection[str
     )
 
 
-def _check_preconditions(commit: Commit, stored: Mapping[str, Stored]) -> None:
+def _check_preconditions(commit: Commit, stored: Mapping[str, StoredNode]) -> None:
     for id, expected in commit.expect.items():
         version = stored[id].version if id in stored else 0
         if version != expected:
             raise PreconditionFailed(f"{id} is at version {version}, not {expected}")
 
 
-def _check_partition(commit: Commit, stored: Mapping[str, Stored]) -> None:
+def _check_partition(commit: Commit, stored: Mapping[str, StoredNode]) -> None:
     changed = (
         *commit.delete_nodes,
         *(node.id for node in commit.nodes),
@@ -126,20 +126,20 @@ def _clean_node(node: Node) -> Node:
 
 
 def _clean(props: Properties) -> dict[str, Any]:
-    return {identifier(name): _value(name, value) for name, value in props.items() if value is not None}
+    return {identifier(name): _checked_value(name, value) for name, value in props.items() if value is not None}
 
 
-def _value(name: str, value: Any) -> Any:
+def _checked_value(name: str, value: Any) -> Any:
     if type(value) is str:
         return value
     is_list = isinstance(value, list | tuple)
-    kinds = {_kind(item) for item in (value if is_list else (value,))}
+    kinds = {_value_type(item) for item in (value if is_list else (value,))}
     if None in kinds or len(kinds) > 1:
         raise Invalid(f"{name} must be a string, a finite 64-bit number, a boolean, or a list of one of those.")
     return list(value) if is_list else value
 
 
-def _kind(value: Any) -> str | None:
+def _value_type(value: Any) -> str | None:
     match value:
         case str():
             return "string"

@@ -25,7 +25,7 @@ def new_epoch() -> str:
 
 
 def resume(head: Head, cursor: Cursor | None) -> Cursor:
-    """Where to read on from. Raises CursorExpired."""
+    """Return the cursor to continue from. Raises CursorExpired."""
     if cursor is None or cursor.revision == 0:
         return Cursor(head.epoch, 0, began=head.revision)
     if cursor.epoch != head.epoch or not head.horizon <= deletions_after(cursor) <= head.revision:
@@ -38,7 +38,7 @@ def deletions_after(cursor: Cursor) -> int:
 
 
 def page_end(head: Head, revisions_at_limit: Iterable[int]) -> int:
-    """The last revision of a page, given those at which the changes and the deletions reach the limit, if they do."""
+    """Return a page's last revision, given those at which the changes and the deletions reach the limit, if any."""
     return min([head.revision, *revisions_at_limit])
 
 

@@ -34,7 +34,7 @@ class Node:
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """Identified by source, type and target. It belongs to its source's partition; the target may lie in another."""
+    """An edge is identified by source, type and target. It lies in its source's partition; the target need not."""
 
     source: str
     type: str
@@ -44,7 +44,7 @@ class Edge:
 
 @dataclass(frozen=True, slots=True)
 class Vector:
-    """A node has at most one."""
+    """A node's embedding. A node has at most one."""
 
     node: str
     model: str
@@ -88,9 +88,10 @@ class Cursor:
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """Whole revisions, oldest first. A change to a vector is reported on its node, and to an edge on its source.
+    """A page of the feed: whole revisions, oldest first.
 
-    One loss goes unreported: that of an edge whose target was deleted in another partition.
+    A change to a vector is reported on its node, and to an edge on its source. The loss of an edge whose target was
+    deleted in another partition is not reported.
     """
 
     changed: Sequence[str]
@@ -108,7 +109,7 @@ class GraphStore(Protocol):
 
     @property
     def description(self) -> str:
-        """Which database this is and where, without credentials."""
+        """The kind and address of the database, without credentials."""
 
     async def prepare(self) -> None:
         """Migrate the store and bind it to the bus; other methods do so first. Raises Conflict if it is not ours."""
@@ -117,27 +118,27 @@ class GraphStore(Protocol):
         """Lock the partition, apply the change and return its revision. Raises PreconditionFailed."""
 
     async def get(self, ids: Sequence[str]) -> dict[str, Node]:
-        """The nodes that exist, from any partition."""
+        """Return the nodes that exist, from any partition."""
 
     async def find(
         self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
     ) -> list[Node]:
-        """Nodes in id order whose properties equal `where`. A list there means any of its values."""
+        """Return, in id order, the nodes whose properties equal `where`. A list there means any of its values."""
 
     async def nodes(self, partition: str, *, after: str = "", limit: int = 1000) -> list[Node]:
-        """A page of the partition's nodes of every label, in id order. With `edges` and `vectors`, a full export."""
+        """Return a page of the partition's nodes of every label, in id order."""
 
     async def count(self, partition: str, label: str) -> int: ...
 
     async def edges(
         self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
     ) -> list[Edge]:
-        """Edges at the given nodes, of the given types or of any, in order of source, type and target."""
+        """Return the nodes' edges of the given types, or of any, in order of source, type and target."""
 
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]: ...
 
     async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
-        """What changed since the cursor; from None, every node. `limit` stretches to the end of a revision."""
+        """Return the changes since the cursor, or every node for None. `limit` stretches to the end of a revision."""
 
     async def partitions(self) -> list[str]: ...
 
@@ -151,6 +152,6 @@ class GraphStore(Protocol):
         """Delete a partition and all in it. A later commit starts it again, in a new epoch."""
 
     async def check(self) -> list[str]:
-        """What is wrong with the store, each as a sentence. Quick, and never raises `Unavailable`: it reports that."""
+        """Return a sentence for each problem. It is quick, and reports an outage instead of raising `Unavailable`."""
 
     async def close(self) -> None: ...

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from teamgraph_memory.index.contents import Update
-from teamgraph_memory.store.admission import Claim
+from teamgraph_memory.store.binding import Binding
 from teamgraph_memory.store.sqlite.store import SqliteStore
 from teamgraph_runtime.settings import cache_folder
 from tests.benchmarks.corpora import Question
@@ -50,7 +50,7 @@ def _record(deployment, fill):
 
 async def _changes(deployment, partition, cursor):
     async with deployment.bus() as bus:
-        store = SqliteStore(deployment.home / "store" / "graph.sqlite3", Claim(await bus.deployment_id()))
+        store = SqliteStore(deployment.home / "store" / "graph.sqlite3", Binding(await bus.deployment_id()))
     updates = []
     while True:
         changes = await store.changes(partition, cursor, limit=_NODES_AN_UPDATE)

@@ -6,7 +6,7 @@ import pytest
 
 from teamgraph_core.errors import Conflict, Unavailable
 from teamgraph_memory.store import open_store
-from teamgraph_memory.store.admission import Migration
+from teamgraph_memory.store.binding import Migration
 from teamgraph_memory.store.port import Commit, Node
 from teamgraph_memory.store.sqlite import schema
 

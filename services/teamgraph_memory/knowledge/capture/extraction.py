@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
-from teamgraph_contracts.operations.enforcement import Proposal, Said
+from teamgraph_contracts.operations.enforcement import Proposal, SessionTurn
 from teamgraph_memory.conversations.text import strip_injected
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -33,16 +33,16 @@ _MIN_WORDS, _MAX_CHARS = 4, 240
 _MAX_PROPOSALS = 100
 
 
-def original_turns(turns: Iterable[Said]) -> list[Said]:
+def original_turns(turns: Iterable[SessionTurn]) -> list[SessionTurn]:
     """Return the turns without the blocks that our hooks injected."""
     return [turn.replace(text=text) for turn in turns if (text := strip_injected(turn.text))]
 
 
-def extract_proposals(turns: Iterable[Said]) -> list[Proposal]:
+def extract_proposals(turns: Iterable[SessionTurn]) -> list[Proposal]:
     return list(islice(_proposals(turns), _MAX_PROPOSALS))
 
 
-def _proposals(turns: Iterable[Said]) -> Iterator[Proposal]:
+def _proposals(turns: Iterable[SessionTurn]) -> Iterator[Proposal]:
     for turn in turns:
         for quote in _SENTENCE_END.split(_CODE_BLOCK.sub("\n", turn.text)):
             if len(quote) > _MAX_CHARS or quote.startswith(">"):

@@ -14,7 +14,7 @@ NEAREST_RULES = 10
 """How many stored rules are compared by meaning with each new one."""
 
 
-def record_business_rule(uow: UnitOfWork, origin: Origin, code: CodeView, request: api.StateRule) -> api.Stored:
+def record_business_rule(uow: UnitOfWork, origin: Origin, code: CodeView, request: api.BusinessRule) -> api.Stored:
     dedup = RuleDeduplicator(uow, origin, code)
     if request.confidence != "explicit":
         # What an agent only infers must not escalate anything.

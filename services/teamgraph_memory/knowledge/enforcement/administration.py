@@ -37,7 +37,7 @@ def edit(uow: UnitOfWork, request: api.RuleEdit) -> api.Changed:
     return api.Changed(id=entry.id, summary=f"Edited {entry.id}. {detail}.")
 
 
-def retire(uow: UnitOfWork, request: api.Reasoned) -> api.Changed:
+def retire(uow: UnitOfWork, request: api.RuleAction) -> api.Changed:
     if isinstance(waiver := uow.records.get(request.id), Waiver):
         uow.delete(waiver.id)
         uow.add_history(uow.get(Rule, waiver.rule_id), "waiver ended", waiver.id, request.reason)
@@ -74,7 +74,7 @@ def waive(uow: UnitOfWork, project: Project, request: api.Waive) -> api.Changed:
     return api.Changed(id=rule.id, summary=f"{rule.id} is waived {where}. To end that, retire {waiver.id}.")
 
 
-def resolve(uow: UnitOfWork, request: api.Reasoned) -> api.Changed:
+def resolve(uow: UnitOfWork, request: api.RuleAction) -> api.Changed:
     is_rule = isinstance(uow.records.get(request.id), Rule)
     violations = uow.by_rule(Violation)[request.id] if is_rule else [uow.get(Violation, request.id)]
     if not (unresolved := [each for each in violations if not each.resolved]):

@@ -26,10 +26,10 @@ class _Selection:
     notices: list[str] | None
 
 
-async def guard(knowledge: Knowledge, origin: Origin, engine: SearchEngine, request: api.Guard) -> api.Guarded:
+async def guard(knowledge: Knowledge, origin: Origin, engine: SearchEngine, request: api.Guard) -> api.GuardReport:
     found = await _select(knowledge, origin, engine, request, request.patterns)
     rules = sorted(found.rules, key=lambda rule: (-rule.repeat_count, severity_rank(rule.severity)))
-    return api.Guarded(
+    return api.GuardReport(
         rules=_to_api(rules),
         repeated_warnings=_to_api(rule for rule in rules if rule.is_repeated),
         total=len(rules),
@@ -38,10 +38,10 @@ async def guard(knowledge: Knowledge, origin: Origin, engine: SearchEngine, requ
     )
 
 
-async def review(knowledge: Knowledge, origin: Origin, engine: SearchEngine, request: api.Review) -> api.Reviewed:
+async def review(knowledge: Knowledge, origin: Origin, engine: SearchEngine, request: api.Review) -> api.ReviewReport:
     found = await _select(knowledge, origin, engine, request, ())
     rules = sorted(found.rules, key=priority)
-    return api.Reviewed(
+    return api.ReviewReport(
         applicable_rules=_to_api(rules),
         total_applicable=len(rules),
         ci_gates=_to_api(rule for rule in rules if rule.is_gate),

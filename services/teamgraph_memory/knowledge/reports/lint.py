@@ -21,10 +21,10 @@ _SEVERITIES = {"contradiction": "error", "stale": "warning", "ambiguous": "warni
 _SEVERITY_ORDER = ("error", "warning", "info")
 
 
-def lint(knowledge: Knowledge, projects: Sequence[Project], stale_citations: Mapping[str, str]) -> api.Linted:
+def lint(knowledge: Knowledge, projects: Sequence[Project], stale_citations: Mapping[str, str]) -> api.LintReport:
     issues = list(_issues(knowledge, projects, stale_citations))
     issues.sort(key=lambda issue: _SEVERITY_ORDER.index(issue.severity))
-    return api.Linted(
+    return api.LintReport(
         issues=issues[:_MAX_LISTED],
         fixed=0,
         healthy=all(issue.severity != "error" for issue in issues),

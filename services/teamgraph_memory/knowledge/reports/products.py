@@ -15,7 +15,7 @@ from teamgraph_memory.search.engine import SearchEngine
 
 async def impact(
     repository: KnowledgeRepository, projects: Sequence[Project], engine: SearchEngine, request: api.Impact
-) -> api.Impacted:
+) -> api.ImpactReport:
     knowledge = await repository.read()
     start = resolve_product(request.product, product_names(knowledge, projects))
     connected = list(_connected(start, await _relations(repository, knowledge), request.hops))
@@ -26,7 +26,7 @@ async def impact(
     scores = {rule.id: relevance(rule, content_terms(request.change), cosines) for rule in in_scope}
     # Further away than one hop, a rule is at risk only if the change is about its subject.
     at_risk = top_rules([rule for rule in in_scope if rule.is_gate or scores[rule.id] or adjacent.owns(rule)], scores)
-    return api.Impacted(
+    return api.ImpactReport(
         directly_affected=start,
         connected_products=connected,
         rules_at_risk=[api.RuleAtRisk(**rule.model_dump()) for rule in at_risk],

@@ -40,9 +40,9 @@ def find(knowledge: Knowledge, project: Project, request: api.ViolationsCall) ->
     return api.ViolationsReply(violations=_latest(knowledge, found), total=len(found))
 
 
-def trace(knowledge: Knowledge, rule_id: str) -> api.Traced:
+def trace(knowledge: Knowledge, rule_id: str) -> api.TraceReport:
     rule, violations = knowledge.get(Rule, rule_id), knowledge.by_rule(Violation)[rule_id]
-    return api.Traced(
+    return api.TraceReport(
         rule=api.TracedRule(**rule_fields(rule)),
         origin=[
             api.Origin(**each.properties() | {"feedback_id": each.id, "date": each.date, "repo": each.repo})

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from neo4j import AsyncGraphDatabase, AsyncManagedTransaction, AsyncSession, exceptions, unit_of_work
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from teamgraph_core.errors import Invalid, Unavailable
 from teamgraph_memory.store.settings import Neo4jSettings
@@ -31,7 +32,6 @@ _RACES = (
     "Neo.TransientError.Transaction.DeadlockDetected",
 )
 """What a concurrent commit to another partition can cause. Running the work again sees that commit."""
-_RACES_LOST = 4
 
 _SETTING_FOR = {
     "Neo.ClientError.Security.": "NEO4J_USER and NEO4J_PASSWORD",
@@ -49,9 +49,13 @@ async def column(tx: Transaction, query: str, **parameters: Any) -> list[Any]:
 
 
 async def collect(tx: Transaction, value: str, query: str, **parameters: Any) -> list[Any]:
-    """The expression `value` for each row of a query without RETURN. The driver reads one list faster than rows."""
+    """Evaluate `value` for each row of a query without RETURN. The driver reads one list faster than many rows."""
     (values,) = await column(tx, f"{query} RETURN collect({value})", **parameters)
     return list(values)
+
+
+def _is_race(error: BaseException) -> bool:
+    return isinstance(error, exceptions.Neo4jError) and error.code in _RACES
 
 
 class Connection:
@@ -80,23 +84,18 @@ class Connection:
         self.description = f"Neo4j at {settings.uri}"
 
     async def transact(self, work: Callable[..., Awaitable[T]], *arguments: Any, **keywords: Any) -> T:
-        """Run `work(tx, ...)` as one transaction, again if need be.
+        """Run `work(tx, ...)` as one transaction, and again after a lost race.
 
         Reads go to the writer too: a follower in a cluster may lack what another replica has just acknowledged.
         """
-        with self._translated():
+        with self._translate_errors():
             async with self._driver.session(database=self._database) as session:
+                retrying = AsyncRetrying(retry=retry_if_exception(_is_race), stop=stop_after_attempt(5), reraise=True)
                 bounded = unit_of_work(timeout=TRANSACTION_S)(work)
-                for _ in range(_RACES_LOST):
-                    try:
-                        return await session.execute_write(bounded, *arguments, **keywords)
-                    except exceptions.Neo4jError as error:
-                        if error.code not in _RACES:
-                            raise
-                return await session.execute_write(bounded, *arguments, **keywords)
+                return await retrying(session.execute_write, bounded, *arguments, **keywords)
 
     async def read(self, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
-        """Like `transact`, for work of one statement that changes nothing: one trip to the server, and not three."""
+        """Run read-only work of one statement, in one round trip where `transact` takes three."""
         with suppress(exceptions.Neo4jError, exceptions.DriverError):
             async with self._driver.session(database=self._database) as session:
                 return await work(session, *arguments)
@@ -107,7 +106,7 @@ class Connection:
         await self._driver.close()
 
     @contextmanager
-    def _translated(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.ConnectionPoolError) as error:

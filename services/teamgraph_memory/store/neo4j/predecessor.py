@@ -13,7 +13,7 @@ _LABELS = ("Product", "Decision", "Constraint", "Rule", "DesignRule", "PlatformR
 """Each comes before those that refer to it."""
 _OTHER_END = "label: labels(m)[0], other: m {.id, .name, .version, .url, .path}"
 # The messages of a connection name the store's own settings.
-_OUR_NAMES = {
+_SETTING_TO_OPTION = {
     "NEO4J_USER and NEO4J_PASSWORD": "--user and the password",
     "NEO4J_DATABASE": "--database",
     "NEO4J_URI": "the address",
@@ -28,8 +28,7 @@ async def _records(tx: Transaction, label: str) -> list[dict[str, Any]]:
     return await column(tx, query, label=label)
 
 
-async def _require_room(connection: Connection) -> None:
-    """Where Teamgraph shares the database, the other system's constraints would refuse every copy."""
+async def _reject_conflicting_constraints(connection: Connection) -> None:
     if not await connection.transact(column, "MATCH (s:_Store) RETURN s.name"):
         return
     query = "SHOW CONSTRAINTS YIELD name, labelsOrTypes WHERE NOT labelsOrTypes[0] STARTS WITH '_' RETURN name"
@@ -43,7 +42,7 @@ async def _require_room(connection: Connection) -> None:
 async def _read() -> list[dict[str, Any]]:
     connection = Connection(Neo4jSettings.load())
     try:
-        await _require_room(connection)
+        await _reject_conflicting_constraints(connection)
         records = [record for label in _LABELS for record in await connection.transact(_records, label)]
     finally:
         await connection.close()
@@ -58,8 +57,8 @@ def main() -> None:
         json.dump(asyncio.run(_read()), sys.stdout, default=str)
     except TeamgraphError as error:
         message = error.message
-        for setting, ours in _OUR_NAMES.items():
-            message = message.replace(setting, ours)
+        for setting, option in _SETTING_TO_OPTION.items():
+            message = message.replace(setting, option)
         sys.exit(message)
 
 

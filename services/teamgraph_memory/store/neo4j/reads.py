@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from teamgraph_memory.store import feed
-from teamgraph_memory.store.commits import accepted, identifier, indexed_name
+from teamgraph_memory.store.commits import identifier, indexed_name, parse_condition
 from teamgraph_memory.store.neo4j.connection import Transaction, collect, column, rows
 from teamgraph_memory.store.port import Changes, Cursor, Direction, Edge, Node, Properties, Vector
 
@@ -14,7 +14,7 @@ LOCK = "SET p.locked = true REMOVE p.locked"
 
 
 def for_each(variable: str, *, replan: bool = False) -> str:
-    """Go through the parameter `each={"items": [...]}`.
+    """Return a clause that unwinds the parameter `each={"items": [...]}`.
 
     Planning a statement costs more than running it on a batch. Neo4j plans again for each size of list, unless the
     list is inside a map, and as the graph grows, which helps only where the hints leave it a choice.
@@ -27,7 +27,7 @@ def by_id(variable: str, id: str) -> str:
 
 
 def changed_after(label: str, revision: str = "$after") -> str:
-    """Match as `n` what changed in $partition after a revision."""
+    """Return a clause that matches as `n` what changed in $partition after a revision."""
     return f"""MATCH (n:{label}) USING INDEX SEEK n:{label}(_partition, _changed)
         WHERE n._partition = $partition AND n._changed > {revision}"""
 
@@ -43,7 +43,7 @@ async def find(
     conditions = ["n._partition = $partition AND n._label = $label AND n.id > $after"]
     options: dict[str, Any] = {}
     for name, wanted in where.items():
-        options[f"any_{name}"], or_absent = accepted(wanted)
+        options[f"any_{name}"], or_absent = parse_condition(wanted)
         matches = f"n.`{identifier(name)}` IN $any_{name}"
         conditions.append(f"({matches} OR n.`{name}` IS NULL)" if or_absent else matches)
     # Sorting on the index's whole key lets a page be read in order, without sorting the label.

@@ -1,16 +1,14 @@
-"""The graph's layout in Neo4j, and bringing a database up to it.
+"""The graph's schema in Neo4j, and its migrations.
 
 A node has its real label and properties. It also has the label `_Node`, on which every index is built, and the
 store's own properties. All that is the store's own starts with an underscore.
 """
 
-import asyncio
-import random
-
+import tenacity
 from neo4j.exceptions import ClientError
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_memory.store.admission import Claim, Migration, admit, pending
+from teamgraph_memory.store.binding import Binding, Migration, check_binding, pending_migrations
 from teamgraph_memory.store.neo4j.connection import Connection, Transaction, column, rows
 
 # labels(n) lists labels in the order in which the database first heard of them. Naming these before `_Node` keeps
@@ -50,10 +48,8 @@ MIGRATIONS = (
     ),
 )
 
-_ATTEMPTS = 6
 
-
-async def prepare(connection: Connection, claim: Claim) -> None:
+async def prepare(connection: Connection, binding: Binding) -> None:
     """Migrate and bind the database.
 
     Neo4j cannot change the schema and data in one transaction, so no lock spans a migration. Instead each statement
@@ -62,17 +58,17 @@ async def prepare(connection: Connection, claim: Claim) -> None:
     store = connection.description
     found = await connection.transact(rows, "MATCH (s:_Store {name: 'teamgraph'}) RETURN s.format, s.deployment")
     version, owner = found[0] if found else (0, None)
-    migrations = pending(MIGRATIONS, version, store)
-    admit(claim, owner, store)
+    migrations = pending_migrations(MIGRATIONS, version, store)
+    check_binding(binding, owner, store)
     for version, migration in migrations:
         for statement in (*migration.statements, "CALL db.awaitIndexes(100)"):
             await _apply(connection, statement)
         await connection.transact(_record, version, migration.name)
-    await connection.transact(_bind, claim, store)
+    await connection.transact(_bind, binding, store)
 
 
-async def missing(tx: Transaction) -> list[str]:
-    """The indexes and constraints that the migrations make and that are not in service."""
+async def missing_objects(tx: Transaction) -> list[str]:
+    """Return the statement of each index and constraint that the migrations create and that is not online."""
     # A constraint's index has its name, and is dropped with it.
     online = await column(tx, "SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN name")
     statements = (statement for migration in MIGRATIONS for statement in migration.statements)
@@ -84,16 +80,17 @@ def _name(statement: str) -> str:
 
 
 async def _apply(connection: Connection, statement: str) -> None:
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            await connection.transact(rows, statement)
-        except (ClientError, Unavailable) as error:
-            # IF NOT EXISTS does not cover a rule that another replica is creating at this moment.
-            if attempt == _ATTEMPTS:
-                raise Unavailable(f"{connection.description} could not be migrated: {error.message}") from error
-            await asyncio.sleep(random.uniform(0, 0.2 * attempt))
-        else:
-            return
+    # IF NOT EXISTS does not cover a rule that another replica is creating at this moment.
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception_type((ClientError, Unavailable)),
+        wait=tenacity.wait_random_exponential(0.2, max=1),
+        stop=tenacity.stop_after_attempt(6),
+        reraise=True,
+    )
+    try:
+        await retrying(connection.transact, rows, statement)
+    except (ClientError, Unavailable) as error:
+        raise Unavailable(f"{connection.description} could not be migrated: {error.message}") from error
 
 
 async def _record(tx: Transaction, version: int, name: str) -> None:
@@ -107,8 +104,8 @@ async def _record(tx: Transaction, version: int, name: str) -> None:
     )
 
 
-async def _bind(tx: Transaction, claim: Claim, store: str) -> None:
+async def _bind(tx: Transaction, binding: Binding, store: str) -> None:
     match = "MATCH (s:_Store {name: 'teamgraph'})"
     (owner,) = await column(tx, f"{match} SET s.locked = true REMOVE s.locked RETURN s.deployment")
-    admit(claim, owner, store)
-    await rows(tx, f"{match} SET s.deployment = $deployment", deployment=claim.deployment)
+    check_binding(binding, owner, store)
+    await rows(tx, f"{match} SET s.deployment = $deployment", deployment=binding.deployment)

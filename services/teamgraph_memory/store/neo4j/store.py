@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_memory.store.admission import Claim
+from teamgraph_memory.store.binding import Binding
 from teamgraph_memory.store.neo4j import reads, schema, writes
 from teamgraph_memory.store.neo4j.connection import Connection
 from teamgraph_memory.store.port import Changes, Commit, Cursor, Direction, Edge, Node, Properties, Vector
@@ -18,16 +18,16 @@ CHECK_S = 3
 
 
 class Neo4jStore:
-    def __init__(self, settings: Neo4jSettings, claim: Claim) -> None:
+    def __init__(self, settings: Neo4jSettings, binding: Binding) -> None:
         self._connection = Connection(settings)
-        self._claim = claim
+        self._binding = binding
         self._preparing: asyncio.Task[None] | None = None
         self.description = self._connection.description
 
     async def prepare(self) -> None:
         # Callers share one attempt, and one that gives up waiting does not cut a migration short.
         if self._preparing is None or (self._preparing.done() and self._preparing.exception()):
-            self._preparing = asyncio.create_task(schema.prepare(self._connection, self._claim))
+            self._preparing = asyncio.create_task(schema.prepare(self._connection, self._binding))
         await asyncio.shield(self._preparing)
 
     async def commit(self, commit: Commit) -> int:
@@ -66,7 +66,7 @@ class Neo4jStore:
 
     async def prune(self, partition: str, before: datetime) -> int:
         total = 0
-        while pruned := await self._run(writes.prune_some, partition, before):
+        while pruned := await self._run(writes.prune_batch, partition, before):
             total += pruned
         return total
 
@@ -74,13 +74,13 @@ class Neo4jStore:
         await self._run(writes.renew_epoch, partition)
 
     async def drop(self, partition: str) -> None:
-        while await self._run(writes.drop_some, partition):
+        while await self._run(writes.drop_batch, partition):
             pass
 
     async def check(self) -> list[str]:
         try:
             async with asyncio.timeout(CHECK_S):
-                missing = await self._run(schema.missing)
+                missing = await self._run(schema.missing_objects)
         except TimeoutError:
             return [f"{self.description} did not answer within {CHECK_S} seconds."]
         except TeamgraphError as error:

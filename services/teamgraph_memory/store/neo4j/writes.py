@@ -31,7 +31,7 @@ async def commit(tx: Transaction, change: Commit) -> int:
         partition=change.partition,
         epoch=feed.new_epoch(),
     )
-    stored = await _stored(tx, commits.mentioned(change))
+    stored = await _stored(tx, commits.referenced_ids(change))
     plan = commits.plan(change, stored, await _referrers(tx, change))
     shared = {"partition": change.partition, "revision": revision, "now": time.time()}
     for statement, batch in (*_deletions(plan), *_puts(plan, stored), *_attachments(plan)):
@@ -40,7 +40,7 @@ async def commit(tx: Transaction, change: Commit) -> int:
     return int(revision)
 
 
-async def prune_some(tx: Transaction, partition: str, before: datetime) -> int:
+async def prune_batch(tx: Transaction, partition: str, before: datetime) -> int:
     await rows(tx, f"{PARTITION} {LOCK}", partition=partition)
     ((pruned, newest),) = await rows(
         tx,
@@ -58,7 +58,7 @@ async def renew_epoch(tx: Transaction, partition: str) -> None:
     await rows(tx, f"{PARTITION} SET p.epoch = $epoch", partition=partition, epoch=feed.new_epoch())
 
 
-async def drop_some(tx: Transaction, partition: str) -> bool:
+async def drop_batch(tx: Transaction, partition: str) -> bool:
     """Delete a batch, and say whether more is left. An interrupted drop leaves a smaller but sound partition."""
     await renew_epoch(tx, partition)
     for label, delete in (("_Node", _DELETE_NODE), ("_Tombstone", "DELETE n")):
@@ -69,10 +69,10 @@ async def drop_some(tx: Transaction, partition: str) -> bool:
     return False
 
 
-async def _stored(tx: Transaction, ids: list[str]) -> dict[str, commits.Stored]:
+async def _stored(tx: Transaction, ids: list[str]) -> dict[str, commits.StoredNode]:
     query = f"{for_each('id')} {by_id('n', 'id')}"
     found = await collect(tx, "[id, n._partition, n._label, n._version]", query, each={"items": ids})
-    return {id: commits.Stored(*rest) for id, *rest in found}
+    return {id: commits.StoredNode(*rest) for id, *rest in found}
 
 
 async def _referrers(tx: Transaction, change: Commit) -> list[str]:
@@ -91,7 +91,7 @@ def _deletions(plan: commits.Plan) -> Iterator[_Batch]:
     yield f"{_EACH} CREATE {tombstone}", plan.delete_nodes
 
 
-def _puts(plan: commits.Plan, stored: Mapping[str, commits.Stored]) -> Iterator[_Batch]:
+def _puts(plan: commits.Plan, stored: Mapping[str, commits.StoredNode]) -> Iterator[_Batch]:
     batches: dict[str, list[Any]] = defaultdict(list)
     for node in plan.create:
         batches[f"CREATE (n:`{node.label}`:_Node)"].append(_row(node))

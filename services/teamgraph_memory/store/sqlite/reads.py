@@ -9,36 +9,36 @@ from sqlite3 import Connection
 from typing import Any
 
 from teamgraph_memory.store import feed
-from teamgraph_memory.store.commits import accepted, identifier, indexed_name
+from teamgraph_memory.store.commits import identifier, indexed_name, parse_condition
 from teamgraph_memory.store.port import Changes, Cursor, Direction, Edge, Node, Properties, Vector
 
-LISTED = "IN (SELECT value FROM json_each(?))"
+IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 _NO_LIMIT = -1
 
 
-def listed(values: Sequence[Any]) -> str:
+def json_list(values: Sequence[Any]) -> str:
     return json.dumps(list(values), ensure_ascii=False)
 
 
-def at_once(db: Connection, columns: str, query: str, values: Sequence[Any]) -> list[list[Any]]:
-    """A query's rows, fetched as one: after each row this thread must win the GIL back from a busy event loop."""
+def fetch_all(db: Connection, columns: str, query: str, values: Sequence[Any]) -> list[list[Any]]:
+    """Fetch a query's rows as one JSON value: after each row, this thread must win the GIL back from the event loop."""
     (rows,) = db.execute(f"SELECT json_group_array(json_array({columns})) FROM ({query})", values).fetchone()
     return list(json.loads(rows))
 
 
 def get(db: Connection, ids: Sequence[str]) -> dict[str, Node]:
-    return {node.id: node for node in _nodes(db, f"WHERE id {LISTED}", [listed(ids)])}
+    return {node.id: node for node in _nodes(db, f"WHERE id {IN_LIST}", [json_list(ids)])}
 
 
 def find(db: Connection, partition: str, label: str, where: Properties, after: str, limit: int | None) -> list[Node]:
     lookup = indexed_name(where)
     conditions, values = ["partition = ? AND label = ? AND id > ?"], [partition, label, after]
     for name, wanted in where.items():
-        options, or_absent = accepted(wanted)
+        options, or_absent = parse_condition(wanted)
         column = name if name == lookup else f"json_extract(props, '$.{identifier(name)}')"
-        conditions.append(f"({column} {LISTED} OR {column} IS NULL)" if or_absent else f"{column} {LISTED}")
-        values.append(listed(options))
+        conditions.append(f"({column} {IN_LIST} OR {column} IS NULL)" if or_absent else f"{column} {IN_LIST}")
+        values.append(json_list(options))
     # Left to itself, the planner prefers the index that spares it the sort, and reads the whole label.
     clauses = f"INDEXED BY nodes_by_{lookup or 'label'} WHERE {' AND '.join(conditions)} ORDER BY id LIMIT ?"
     return _nodes(db, clauses, [*values, _NO_LIMIT if limit is None else limit])
@@ -58,12 +58,12 @@ def edges(
     db: Connection, ids: Sequence[str], direction: Direction, types: Sequence[str], limit: int | None
 ) -> list[Edge]:
     ends = {"out": ["source"], "in": ["target"], "both": ["source", "target"]}[direction]
-    of_type = f"AND type {LISTED}" if types else ""
-    values = [listed(ids), listed([identifier(name) for name in types])] if types else [listed(ids)]
+    of_type = f"AND type {IN_LIST}" if types else ""
+    values = [json_list(ids), json_list([identifier(name) for name in types])] if types else [json_list(ids)]
     query = " UNION ".join(
-        f"SELECT source, type, target, props FROM edges WHERE {end} {LISTED} {of_type}" for end in ends
+        f"SELECT source, type, target, props FROM edges WHERE {end} {IN_LIST} {of_type}" for end in ends
     )
-    rows = at_once(
+    rows = fetch_all(
         db,
         "source, type, target, json(props)",
         f"SELECT * FROM ({query}) ORDER BY source, type, target LIMIT ?",
@@ -73,7 +73,7 @@ def edges(
 
 
 def vectors(db: Connection, ids: Sequence[str]) -> dict[str, Vector]:
-    rows = db.execute(f"SELECT node, model, digest, data FROM vectors WHERE node {LISTED}", [listed(ids)])
+    rows = db.execute(f"SELECT node, model, digest, data FROM vectors WHERE node {IN_LIST}", [json_list(ids)])
     return {row[0]: Vector(*row) for row in rows}
 
 
@@ -87,7 +87,7 @@ def changes(db: Connection, partition: str, cursor: Cursor | None, limit: int) -
 
     def select(column: str, table: str, end: int, window: str = "") -> list[Any]:
         query = f"SELECT {column} FROM {table} WHERE partition = ? AND changed > ? AND changed <= ? ORDER BY changed"
-        return [value for (value,) in at_once(db, column, f"{query} {window}", (partition, after[table], end))]
+        return [value for (value,) in fetch_all(db, column, f"{query} {window}", (partition, after[table], end))]
 
     at_limit = f"LIMIT 1 OFFSET {limit - 1:d}"
     end = feed.page_end(head, (found for table in after for found in select("changed", table, head.revision, at_limit)))
@@ -100,4 +100,4 @@ def partitions(db: Connection) -> list[str]:
 
 def _nodes(db: Connection, clauses: str, values: Sequence[Any]) -> list[Node]:
     query = f"SELECT id, label, props, partition, version FROM nodes {clauses}"
-    return [Node(*row) for row in at_once(db, "id, label, json(props), partition, version", query, values)]
+    return [Node(*row) for row in fetch_all(db, "id, label, json(props), partition, version", query, values)]

@@ -1,9 +1,10 @@
-"""The file's format, and bringing a file up to it."""
+"""The file's schema and its migrations."""
 
 import sqlite3
+from contextlib import closing
 
 from teamgraph_core.errors import Conflict
-from teamgraph_memory.store.admission import Claim, Migration, admit, pending
+from teamgraph_memory.store.binding import Binding, Migration, check_binding, pending_migrations
 
 APPLICATION_ID = int.from_bytes(b"TGRF")
 
@@ -43,42 +44,39 @@ MIGRATIONS = (
 )
 
 
-def prepare(db: sqlite3.Connection, claim: Claim, store: str) -> None:
+def prepare(db: sqlite3.Connection, binding: Binding, store: str) -> None:
     """Migrate and bind the file in one transaction. A file that is refused is only read."""
     with db:
         db.execute("BEGIN")
-        _inspect(db, claim, store)
+        _inspect(db, binding, store)
     db.execute("PRAGMA journal_mode = WAL")
     with db:
         db.execute("BEGIN IMMEDIATE")
         # Again, under the lock: another replica may have got here first.
-        for version, migration in _inspect(db, claim, store):
+        for version, migration in _inspect(db, binding, store):
             for statement in migration.statements:
                 db.execute(statement)
             db.execute("INSERT INTO migrations VALUES (?, ?, datetime())", (version, migration.name))
             db.execute(f"PRAGMA user_version = {version}")
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute("INSERT OR REPLACE INTO binding VALUES (1, ?)", (claim.deployment,))
+        db.execute("INSERT OR REPLACE INTO binding VALUES (1, ?)", (binding.deployment,))
 
 
-def missing(db: sqlite3.Connection) -> list[str]:
-    """The tables and indexes that a freshly migrated file has and this one lacks."""
-    model = sqlite3.connect(":memory:")
-    try:
+def missing_objects(db: sqlite3.Connection) -> list[str]:
+    """Return the tables and indexes that a freshly migrated file has and this one lacks."""
+    with closing(sqlite3.connect(":memory:")) as fresh:
         for migration in MIGRATIONS:
-            model.executescript(";".join(migration.statements))
-        return sorted(_objects(model) - _objects(db))
-    finally:
-        model.close()
+            fresh.executescript(";".join(migration.statements))
+        return sorted(_objects(fresh) - _objects(db))
 
 
-def _inspect(db: sqlite3.Connection, claim: Claim, store: str) -> list[tuple[int, Migration]]:
+def _inspect(db: sqlite3.Connection, binding: Binding, store: str) -> list[tuple[int, Migration]]:
     if _objects(db) and db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise Conflict(f"{store} is another program's database. Move it away, or choose another TEAMGRAPH_HOME.")
     version = db.execute("PRAGMA user_version").fetchone()[0]
-    migrations = pending(MIGRATIONS, version, store)
+    migrations = pending_migrations(MIGRATIONS, version, store)
     if version:
-        admit(claim, db.execute("SELECT max(deployment) FROM binding").fetchone()[0], store)
+        check_binding(binding, db.execute("SELECT max(deployment) FROM binding").fetchone()[0], store)
     return migrations
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from teamgraph_core.errors import TeamgraphError, Unavailable
 from teamgraph_core.local.home import private_folder
-from teamgraph_memory.store.admission import Claim
+from teamgraph_memory.store.binding import Binding
 from teamgraph_memory.store.port import Changes, Commit, Cursor, Direction, Edge, Node, Properties, Vector
 from teamgraph_memory.store.sqlite import reads, schema, writes
 
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 LOCK_WAIT_S = 5.0
 READERS = 3
-_FEW_IDS = 50
+_MAX_INLINE_IDS = 50
 
 _DAMAGED = (
     "is damaged, and was left as it is. Move it away, start again and run `teamgraph restore` or `teamgraph index`"
@@ -37,26 +37,26 @@ _CAUSES = {
 
 
 class SqliteStore:
-    def __init__(self, path: Path, claim: Claim) -> None:
+    def __init__(self, path: Path, binding: Binding) -> None:
         self.description = f"The SQLite store {path}"
         self._path = path
-        self._claim = claim
+        self._binding = binding
         self._prepared = False
-        self._fault: str | None = None
+        self._corruption: str | None = None
         self._writer = ThreadPoolExecutor(1, "store-write")
         self._readers = ThreadPoolExecutor(READERS, "store-read")
         self._connections: dict[int, sqlite3.Connection] = {}
 
     async def prepare(self) -> None:
         if not self._prepared:
-            await self._on(self._writer, lambda db: schema.prepare(db, self._claim, self.description))
+            await self._run_in(self._writer, lambda db: schema.prepare(db, self._binding, self.description))
             self._prepared = True
 
     async def commit(self, commit: Commit) -> int:
         return await self._write(writes.commit, commit, erases=bool(commit.delete_nodes))
 
     async def get(self, ids: Sequence[str]) -> dict[str, Node]:
-        return await self._read(reads.get, ids, is_small=len(ids) <= _FEW_IDS)
+        return await self._read(reads.get, ids, inline=len(ids) <= _MAX_INLINE_IDS)
 
     async def find(
         self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
@@ -72,14 +72,14 @@ class SqliteStore:
     async def edges(
         self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
     ) -> list[Edge]:
-        is_small = direction == "out" and len(ids) <= _FEW_IDS
-        return await self._read(reads.edges, ids, direction, types, limit, is_small=is_small)
+        inline = direction == "out" and len(ids) <= _MAX_INLINE_IDS
+        return await self._read(reads.edges, ids, direction, types, limit, inline=inline)
 
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
-        return await self._read(reads.vectors, ids, is_small=len(ids) <= _FEW_IDS)
+        return await self._read(reads.vectors, ids, inline=len(ids) <= _MAX_INLINE_IDS)
 
     async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
-        return await self._read(reads.changes, partition, cursor, limit, is_small=True)
+        return await self._read(reads.changes, partition, cursor, limit, inline=True)
 
     async def partitions(self) -> list[str]:
         return await self._read(reads.partitions)
@@ -95,11 +95,11 @@ class SqliteStore:
 
     async def check(self) -> list[str]:
         try:
-            missing = await self._read(schema.missing)
+            missing = await self._read(schema.missing_objects)
         except TeamgraphError as error:
             return [error.message]
         problems = [f"{self.description} lacks {name}. Restore it from a backup." for name in missing]
-        return [*problems, self._fault] if self._fault else problems
+        return [*problems, self._corruption] if self._corruption else problems
 
     async def close(self) -> None:
         await asyncio.to_thread(self._close)
@@ -110,8 +110,8 @@ class SqliteStore:
         while self._connections:
             self._connections.popitem()[1].close()
 
-    async def _read(self, query: Callable[..., T], *arguments: Any, is_small: bool = False) -> T:
-        """A small read is quicker than waking a thread, so the event loop does it, unless it would have to wait."""
+    async def _read(self, query: Callable[..., T], *arguments: Any, inline: bool = False) -> T:
+        """Run a query. A small one is quicker than waking a thread, so it runs inline unless it would have to wait."""
 
         def in_snapshot(db: sqlite3.Connection) -> T:
             with db:
@@ -119,11 +119,11 @@ class SqliteStore:
                 return query(db, *arguments)
 
         await self.prepare()
-        if is_small:
+        if inline:
             await asyncio.sleep(0)
             with suppress(sqlite3.Error, OSError):
                 return in_snapshot(self._connection(lock_wait_s=0))
-        return await self._on(self._readers, in_snapshot)
+        return await self._run_in(self._readers, in_snapshot)
 
     async def _write(self, change: Callable[..., T], *arguments: Any, erases: bool = False) -> T:
         def in_transaction(db: sqlite3.Connection) -> T:
@@ -136,11 +136,11 @@ class SqliteStore:
             return result
 
         await self.prepare()
-        return await self._on(self._writer, in_transaction)
+        return await self._run_in(self._writer, in_transaction)
 
-    async def _on(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
+    async def _run_in(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
         def run() -> T:
-            with self._translated():
+            with self._translate_errors():
                 return work(self._connection(LOCK_WAIT_S))
 
         return await asyncio.get_running_loop().run_in_executor(threads, run)
@@ -161,7 +161,7 @@ class SqliteStore:
         return self._connections[thread]
 
     @contextmanager
-    def _translated(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -174,5 +174,5 @@ class SqliteStore:
             message = f"{self.description} {cause} ({error})."
             if cause is _DAMAGED and self._prepared:
                 # A damaged page shows only when it is read, so `check` has to remember it.
-                self._fault = message
+                self._corruption = message
             raise Unavailable(message) from error

@@ -10,9 +10,9 @@ from pydantic_core import to_json
 
 from teamgraph_memory.store import commits, feed
 from teamgraph_memory.store.port import INDEXED, Commit, Node, Properties
-from teamgraph_memory.store.sqlite.reads import LISTED, at_once, listed
+from teamgraph_memory.store.sqlite.reads import IN_LIST, fetch_all, json_list
 
-_ROWS_A_STATEMENT = 250
+_ROWS_PER_STATEMENT = 250
 
 
 def commit(db: Connection, change: Commit) -> int:
@@ -22,12 +22,12 @@ def commit(db: Connection, change: Commit) -> int:
         "DELETE FROM edges WHERE source = ? AND type = ? AND target = ?",
         ((edge.source, edge.type, edge.target) for edge in plan.delete_edges),
     )
-    _delete(db, LISTED, listed(plan.delete_nodes))
+    _delete(db, IN_LIST, json_list(plan.delete_nodes))
     _insert(db, "tombstones", [(change.partition, id, revision, time.time()) for id in plan.delete_nodes])
     _put(db, change.partition, revision, [*plan.create, *plan.replace])
     _insert(db, "edges", [(e.source, e.type, e.target, _encode(e.props) if e.props else "{}") for e in plan.edges])
     _insert(db, "vectors", [(vector.node, vector.model, vector.digest, vector.values) for vector in plan.vectors])
-    db.execute(f"UPDATE nodes SET changed = ? WHERE id {LISTED}", (revision, listed(plan.touched)))
+    db.execute(f"UPDATE nodes SET changed = ? WHERE id {IN_LIST}", (revision, json_list(plan.touched)))
     return revision
 
 
@@ -49,13 +49,13 @@ def drop(db: Connection, partition: str) -> None:
 
 
 def _plan(db: Connection, change: Commit) -> commits.Plan:
-    query = f"SELECT id, partition, label, version FROM nodes WHERE id {LISTED}"
-    rows = at_once(db, "id, partition, label, version", query, [listed(commits.mentioned(change))])
-    stored = {id: commits.Stored(*rest) for id, *rest in rows}
+    query = f"SELECT id, partition, label, version FROM nodes WHERE id {IN_LIST}"
+    rows = fetch_all(db, "id, partition, label, version", query, [json_list(commits.referenced_ids(change))])
+    stored = {id: commits.StoredNode(*rest) for id, *rest in rows}
     # CROSS JOIN fixes the order: from the few edges to their sources, not from the whole partition to its edges.
     referrers = db.execute(
-        f"SELECT source FROM edges CROSS JOIN nodes ON id = source WHERE target {LISTED} AND partition = ?",
-        (listed(change.delete_nodes), change.partition),
+        f"SELECT source FROM edges CROSS JOIN nodes ON id = source WHERE target {IN_LIST} AND partition = ?",
+        (json_list(change.delete_nodes), change.partition),
     )
     return commits.plan(change, stored, [source for (source,) in referrers])
 
@@ -80,14 +80,14 @@ def _put(db: Connection, partition: str, revision: int, nodes: Sequence[Node]) -
         f"nodes ({', '.join(columns)})",
         [(node.id, partition, node.label, revision, revision, *_lookups(node), _encode(node.props)) for node in nodes],
     )
-    ids = listed([node.id for node in nodes])
-    db.execute(f"DELETE FROM tombstones WHERE partition = ? AND id {LISTED}", (partition, ids))
+    ids = json_list([node.id for node in nodes])
+    db.execute(f"DELETE FROM tombstones WHERE partition = ? AND id {IN_LIST}", (partition, ids))
 
 
 def _insert(db: Connection, table: str, rows: Sequence[Sequence[Any]]) -> None:
-    """Many rows a statement: after each one this thread must win the GIL back from a busy event loop."""
-    for start in range(0, len(rows), _ROWS_A_STATEMENT):
-        page = rows[start : start + _ROWS_A_STATEMENT]
+    """Insert many rows per statement: after each one, this thread must win the GIL back from the event loop."""
+    for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+        page = rows[start : start + _ROWS_PER_STATEMENT]
         slots = ",".join([f"({','.join('?' * len(page[0]))})"] * len(page))
         db.execute(f"INSERT OR REPLACE INTO {table} VALUES {slots}", [value for row in page for value in row])
 

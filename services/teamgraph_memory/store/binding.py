@@ -1,4 +1,4 @@
-"""Whether this version, on this bus, may use a store, and what it must migrate first."""
+"""Checks that this version and this bus may use a store, and lists the migrations that it needs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ class Migration:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Binding:
     deployment: str
-    """The id of the bus that wants the store."""
+    """The id of the bus that opens the store."""
     rebind: bool = False
 
 
-def pending(migrations: Sequence[Migration], version: int, store: str) -> list[tuple[int, Migration]]:
-    """The migrations still to run, each with the version it leads to. Raises Conflict for newer data."""
+def pending_migrations(migrations: Sequence[Migration], version: int, store: str) -> list[tuple[int, Migration]]:
+    """Return the migrations still to run, each with the version it leads to. Raises Conflict for newer data."""
     if version > len(migrations):
         raise Conflict(
             f"{store} has format {version}, and this Teamgraph reads up to format {len(migrations)}. "
@@ -31,11 +31,11 @@ def pending(migrations: Sequence[Migration], version: int, store: str) -> list[t
     return list(enumerate(migrations, start=1))[version:]
 
 
-def admit(claim: Claim, owner: str | None, store: str) -> None:
+def check_binding(binding: Binding, owner: str | None, store: str) -> None:
     """Refuse a second bus: its tokens and policies would open another organisation's lanes."""
-    if owner not in (None, claim.deployment) and not claim.rebind:
+    if owner not in (None, binding.deployment) and not binding.rebind:
         raise Conflict(
-            f"{store} belongs to the bus of deployment {owner}, and this bus is {claim.deployment}. "
+            f"{store} belongs to the bus of deployment {owner}, and this bus is {binding.deployment}. "
             "To share it, join that deployment with `teamgraph login URL`. If that bus is gone for good, "
-            f"start once with TEAMGRAPH_STORE_REBIND={claim.deployment} to move the store to this one."
+            f"start once with TEAMGRAPH_STORE_REBIND={binding.deployment} to move the store to this one."
         )

@@ -1,1 +1,0 @@
-from teamgraph_memory.persistence.sessions import Session as Session  # TEMP-ALIAS
