@@ -228,12 +228,22 @@ def test_a_retry_of_any_write_gets_the_first_reply_and_changes_nothing(tmp_path)
     assert writes.retried == {name for name, operation in operations().items() if operation.writes}
 
 
-def test_an_edit_is_not_repeated_even_if_its_replica_died_before_storing_the_reply(deployment, project):
+def test_a_write_to_memory_is_not_repeated_even_if_its_replica_died_before_storing_the_reply(deployment, project):
     dev, rev = project.agent("dev"), project.agent("rev")
-    id = dev.memory_save(text="We round up")["id"]
-    edit = partial(dev.client.call, "memory_edit", {"id": id, "text": "We round down"}, key="edit")
-    reply = edit()
+    id, mistake = (dev.memory_save(text=text)["id"] for text in ("We round up", "A mistake"))
+    turn = {"id": "1", "speaker": "user", "text": "How do we round?"}
+    calls = [
+        partial(dev.client.call, operation, arguments, key=operation)
+        for operation, arguments in (
+            ("memory_edit", {"id": id, "text": "We round down"}),
+            ("memory_forget", {"id": mistake}),
+            ("transcript_ingest", {"session": "monday", "turns": [turn]}),
+            ("transcript_forget", {"session": "monday"}),
+        )
+    ]
+    replies = [call() for call in calls]
     rev.memory_edit(id=id, text="We round half-even")
+    dev.transcript_ingest(session="monday", turns=[turn | {"id": "2", "text": "And refunds?"}])
 
     async def lose_receipts():
         async with deployment.bus() as bus:
@@ -242,5 +252,6 @@ def test_an_edit_is_not_repeated_even_if_its_replica_died_before_storing_the_rep
                     await bus.streams.purge(f"KV_{BUCKET}", subject)
 
     asyncio.run(lose_receipts())
-    assert edit() == reply
+    assert [call() for call in calls] == replies
     assert dev.memory_get(id=id)["text"] == "We round half-even"
+    assert [hit["text"] for hit in dev.memory_search(query="", kinds=["conversation"])["hits"]] == ["And refunds?"]

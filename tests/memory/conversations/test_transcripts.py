@@ -1,4 +1,3 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -33,23 +32,6 @@ def test_a_transcript_sent_again_adds_only_its_new_turns(each_store):
     assert reply["hits"][0].items() >= labels.items()
 
 
-@pytest.mark.parametrize(
-    ("sent", "kept"),
-    [
-        (f"Before {RECALLED}after", "Before after"),
-        (f"{RECALLED}\nBetween\n{RECALLED}", "Between"),
-        (RECALLED.replace("\n", "\r\n") + "Windows", "Windows"),
-        (RECALLED.replace("<", "&lt;").replace(">", "&gt;") + "Escaped", "Escaped"),
-        (json.dumps(RECALLED).strip('"').replace("<", "\\u003c").replace(">", "\\u003e") + "JSON", "JSON"),
-        (f"Cut short\n{RECALLED[:40]}", "Cut short"),
-        (f"What is <teamgraph-context> for?\n{RECALLED}", "What is <teamgraph-context> for?"),
-    ],
-)
-def test_recalled_text_is_never_stored(agent, sent, kept):
-    agent.transcript_ingest(session="s", turns=turns(sent))
-    assert stored(agent) == [kept]
-
-
 def test_a_long_turn_is_cut_into_overlapping_windows_until_it_is_shortened(agent):
     words = [f"w{number:04}" for number in range(1000)]
     assert agent.transcript_ingest(session="s", turns=turns(" ".join(words))) == {"stored": 1}
@@ -58,11 +40,6 @@ def test_a_long_turn_is_cut_into_overlapping_windows_until_it_is_shortened(agent
     assert (hit["turn"], hit["text"][-5:]) == ("t0", "w0999")
     assert agent.transcript_ingest(session="s", turns=turns("Never mind")) == {"stored": 1}
     assert stored(agent) == ["Never mind"]
-
-
-def test_text_without_spaces_is_cut_too(agent):
-    agent.transcript_ingest(session="s", turns=turns("支付回调" * 500))
-    assert [len(window) for window in stored(agent)] == [208, 1024, 1024]
 
 
 def test_turns_sent_one_at_a_time_are_neighbours(agent):

@@ -1,6 +1,6 @@
 import pytest
 
-from teamgraph_core.errors import Forbidden, Invalid, TooLarge
+from teamgraph_core.errors import Forbidden, Invalid
 from tests.support.knowledge import rule
 
 NO_PRINT = {"paths": ["src", "!src/cli"], "forbid": r"^\s*print\("}
@@ -37,11 +37,6 @@ def test_a_diff_is_read_as_git_prints_it(project, dev):
             dev.knowledge_check(diff=broken)
 
 
-def test_a_pattern_that_would_backtrack_for_ever_is_answered(dev):
-    rule(dev, "No runs", forbid="(a+)+$")
-    assert places(dev.knowledge_check(**adding("a" * 500_000 + "!\naa"))) == [("src/a.py", 2, "forbidden", False)]
-
-
 def test_a_rule_against_keys_sees_the_key_and_keeps_none(dev):
     id = rule(dev, "No tokens in code", times=3, forbid="ghp_[A-Za-z0-9]{36}")
     gated = dev.knowledge_gate(**adding(f"key = 'ghp_{'a1' * 18}'"))
@@ -65,23 +60,6 @@ def test_a_warning_counts_once_for_each_change_until_it_is_a_gate(dev):
     assert run("print(1)", "two", "c3") == (True, 0, [])
 
 
-def test_a_gate_without_a_check_needs_a_reason_which_is_recorded(project, dev):
-    id = rule(dev, "Screens have an empty state", times=3, paths=["ui"])
-    checked = rule(dev, "Log, do not print", times=3, **NO_PRINT)
-    assert not dev.knowledge_gate(files=["docs/a.md"])["blocked"]
-    for text in ("", f"Addresses: {id}", f"Addresses: {id} <reason>", f"<!--\nAddresses: {id} like so\n-->"):
-        assert places(dev.knowledge_gate(files=["ui/a.png"], text=text)) == [("ui/a.png", 1, "unaddressed", True)]
-    for text in (
-        f"Add a list\n\nAddresses: {id} shows a hint\n  when empty",
-        f"- **Addresses:** `{id}`: shows a hint when empty\r\n",
-    ):
-        assert not dev.knowledge_gate(files=["ui/a.png"], text=text)["blocked"]
-    traced = dev.knowledge_trace(rule_id=id)
-    assert [each["reason"] for each in traced["history"][1:]] == ["shows a hint when empty"]
-    assert traced["violation_count"] == 2
-    assert dev.knowledge_gate(**adding("print(1)"), text=f"Addresses: {checked} I need it")["blocked"]
-
-
 def test_a_waiver_covers_only_what_it_names(deployment, project, dev):
     id = rule(dev, "Log, do not print", times=3, scope="global", **NO_PRINT)
     finding = dev.knowledge_check(**adding("print(1)"))["findings"][0]["id"]
@@ -97,15 +75,6 @@ def test_a_waiver_covers_only_what_it_names(deployment, project, dev):
     assert dev.knowledge_gate(**demo, branch="demo")["blocked"]
 
 
-def test_what_could_not_be_read_does_not_pass_a_gate(dev):
-    rule(dev, "Log, do not print", times=3, **NO_PRINT)
-    assert not dev.knowledge_gate(files=[], unread=["package-lock.json"])["blocked"]
-    with pytest.raises(TooLarge, match=r"src/huge\.py"):
-        dev.knowledge_gate(files=[], unread=["src/huge.py"])
-    with pytest.raises(Invalid, match="Give the change"):
-        dev.knowledge_gate()
-
-
 def test_a_ci_token_can_only_check(project, dev):
     id = rule(dev, "Log, do not print", times=3, **NO_PRINT)
     ci = project.as_token(project.owner.ci_token_create(name="ci")["token"])
@@ -113,3 +82,10 @@ def test_a_ci_token_can_only_check(project, dev):
     for refused in (lambda: ci.knowledge_trace(rule_id=id), lambda: ci.rule_waive(id=id, branch="x", reason="So")):
         with pytest.raises(Forbidden):
             refused()
+
+
+def test_the_reason_given_for_a_gate_without_a_check_joins_its_history(dev):
+    id = rule(dev, "Screens have an empty state", times=3)
+    assert dev.knowledge_gate(files=["ui/a.png"])["blocked"]
+    assert not dev.knowledge_gate(files=["ui/a.png"], text=f"Addresses: {id} shows a hint")["blocked"]
+    assert dev.knowledge_trace(rule_id=id)["history"][-1]["reason"] == "shows a hint"

@@ -234,3 +234,9 @@ def test_a_verdict_becomes_a_decision_with_its_dissent(deployment, project, dev)
     found = dev.knowledge_query(query="queue exports", type="decision")["results"][0]
     assert found["author"] == "lead"
     assert found["detail"] == "They time out\nDecided by lead in debate 7.\nDissent from qa: No"
+
+
+def test_a_decision_is_found_at_its_file_in_either_unicode_form(dev):
+    dev.knowledge_decide(title="Menus are static", reasoning="They rarely change.", files=["cafe\u0301/menu.py"])
+
+    assert len(dev.knowledge_at_paths(paths=["caf\u00e9/menu.py"])["ids"]) == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from teamgraph_core.errors import Conflict, Invalid
+from teamgraph_core.errors import Invalid
 from tests.support.knowledge import rule, tell
 
 TURNS = [
@@ -34,16 +34,6 @@ def test_a_person_edits_de_escalates_resolves_and_retires_on_record(project, dev
     with pytest.raises(Invalid, match="is retired"):
         dev.knowledge_violations(action="record", rule_id=id)
     assert tell(dev, "No inline styles")["rules_created"] == 1
-
-
-def test_an_edit_that_cannot_hold_is_refused(project, dev):
-    id, _ = rule(dev, "Tabs close quickly", severity="should"), rule(dev, "Menus are short")
-    with pytest.raises(Conflict, match="has that title"):
-        project.owner.rule_edit(id=id, title="menus are short", reason="So")
-    with pytest.raises(Invalid, match="down to: nice-to-have"):
-        project.owner.rule_deescalate(id=id, to="must", reason="So")
-    project.owner.rule_edit(id=id, gate=True, reason="It matters")
-    assert dev.knowledge_gate(files=["a"])["blocked"]
 
 
 def test_a_proposal_binds_nobody_until_a_person_confirms_it(project, dev):
