@@ -40,6 +40,15 @@ def names_in(folder: AnyPath) -> list[str]:
     return os.listdir(folder) if os.path.isdir(folder) else []
 
 
+def file_stamp(path: AnyPath) -> str:
+    """Return a value that changes whenever a file does. That of a missing file is empty."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
 def folder_key(folder: str) -> str:
     """Return a short file name for state about a folder. Two folders can share one, so the state must name its own."""
     return f"{os.path.basename(folder)[:40]}-{crc32(os.fsencode(folder)):08x}"

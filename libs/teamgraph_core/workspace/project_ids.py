@@ -1,12 +1,11 @@
 """The project id that a checkout states or implies. `client.credentials.project_id` also checks that it is no copy."""
 
 import contextlib
-import os
 import re
 
 from teamgraph_core.errors import Invalid
 from teamgraph_core.local.home import machine_folder
-from teamgraph_core.local.state_files import folder_key, read_state, write_cache
+from teamgraph_core.local.state_files import file_stamp, folder_key, read_state, write_cache
 from teamgraph_core.workspace.checkout import (
     POLICY_FILE,
     Checkout,
@@ -57,10 +56,8 @@ def id_of_root(commit: str) -> str:
 
 def _cached_id(folder: str, decode: Decoder) -> str:
     path = f"{folder}/{POLICY_FILE}"
-    if not os.path.exists(path):
+    if not (stamp := file_stamp(path)):
         return ""
-    status = os.stat(path)
-    stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
     cache_file = f"{machine_folder()}/project-ids/{folder_key(folder)}.json"
     cached = read_state(cache_file)
     last_id = str(cached.get("id", "")) if cached.get("folder") == folder else ""

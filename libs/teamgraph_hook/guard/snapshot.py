@@ -3,10 +3,10 @@
 import os
 import time
 from collections.abc import Mapping
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from teamgraph_core.local.home import home_folder
-from teamgraph_core.local.state_files import folder_key, read_state, write_state
+from teamgraph_core.local.state_files import file_stamp, folder_key, read_state, write_state
 from teamgraph_core.permissions.roles import AgentSpec, PermissionMatrix, RoleSpec
 from teamgraph_core.workspace.checkout import Checkout, digest
 
@@ -26,6 +26,8 @@ class SavedPolicy(TypedDict):
     agents: dict[str, AgentSpec]
     git_paths: list[str]
     """Where git keeps this checkout's hooks and settings, which can be anywhere."""
+    git_stamp: NotRequired[str]
+    """Changes with git's settings, which decide those paths."""
 
 
 class SavedCaller(TypedDict, total=False):
@@ -57,11 +59,17 @@ class Snapshot:
     @classmethod
     def of(cls, checkout: Checkout, policy: Mapping[str, Any], git_paths: list[str] | None = None) -> "Snapshot":
         """Return a snapshot that is not stored yet. Without `git_paths`, git is asked for them."""
-        root, roles, agents = checkout.folder, policy["roles"], policy["agents"]
         git_paths = git_paths or _find_git_paths(checkout)
-        return cls(
-            SavedPolicy(format=_FORMAT, root=root, time=time.time(), roles=roles, agents=agents, git_paths=git_paths)
+        saved = SavedPolicy(
+            format=_FORMAT,
+            root=checkout.folder,
+            time=time.time(),
+            roles=policy["roles"],
+            agents=policy["agents"],
+            git_paths=git_paths,
+            git_stamp=_git_stamp(git_paths),
         )
+        return cls(saved)
 
     @classmethod
     def without_roles(cls, root: str) -> "Snapshot":
@@ -79,9 +87,7 @@ class Snapshot:
         _write(self.root, _POLICY_FILE, self._saved)
 
     def are_git_paths_current(self) -> bool:
-        """Return whether git's settings, which say where its hooks are, are older than this snapshot."""
-        files = [*self.git_paths, *map(os.path.expanduser, _GLOBAL_GIT_SETTINGS)]
-        return all(os.path.getctime(file) < self._saved["time"] for file in files if os.path.exists(file))
+        return self._saved.get("git_stamp") == _git_stamp(self.git_paths)
 
 
 def renew_snapshot(checkout: Checkout, project: Mapping[str, Any], caller: Mapping[str, Any]) -> None:
@@ -94,6 +100,10 @@ def renew_snapshot(checkout: Checkout, project: Mapping[str, Any], caller: Mappi
 def _find_git_paths(checkout: Checkout) -> list[str]:
     paths = checkout.git("rev-parse", "--git-path", "hooks", "--git-path", "config").splitlines()
     return [os.path.normpath(os.path.join(checkout.folder, path)) for path in paths if path != os.devnull]
+
+
+def _git_stamp(git_paths: list[str]) -> str:
+    return " ".join(file_stamp(os.path.expanduser(path)) for path in (*git_paths, *_GLOBAL_GIT_SETTINGS))
 
 
 def folder_of(root: str) -> str:

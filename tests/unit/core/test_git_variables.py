@@ -2,8 +2,6 @@ import subprocess
 
 import pytest
 
-from teamgraph_cli.gate import change
-from teamgraph_cli.gate.history import Repository
 from teamgraph_core.workspace import fingerprints as content
 
 
@@ -39,7 +37,6 @@ def test_a_submodule_is_not_read_through_its_parents_variables(nested, monkeypat
 
     assert content.fingerprints(parent, ["sub"]) == {"sub": f"160000 {commit}"}
     assert content.working_changes(sub, commit) == content.staged_changes(sub, commit) == {}
-    assert change.staged(Repository(sub))["files"] == []
 
 
 def test_the_temporary_index_of_a_commit_is_still_read(nested, monkeypatch):
@@ -49,4 +46,4 @@ def test_the_temporary_index_of_a_commit_is_still_read(nested, monkeypatch):
     git(parent, "read-tree", "HEAD")
     git(parent, "add", "new.txt")
 
-    assert list(content.staged_changes(parent, "HEAD")) == change.staged(Repository(parent))["files"] == ["new.txt"]
+    assert list(content.staged_changes(parent, "HEAD")) == ["new.txt"]

@@ -1,11 +1,10 @@
-"""The matrix, as each role meets it. The tables call the guard in this process; test_guard.py runs the program."""
+"""The permission matrix, as each of the starter roles meets it."""
 
 import pytest
 
-from teamgraph_hook.clients import adapter_for
-from teamgraph_hook.events import Moment
-from teamgraph_hook.guard.hook import guard
-from tests.support.team import FILES, team_project
+from teamgraph_cli.team.starter import team_policy
+from tests.support.team import FILES
+from tests.unit.guard.offline import Guard, git, write
 
 MORE_ROLES = """
 [roles.intern.paths]
@@ -16,27 +15,28 @@ modify = ["src/*.py", "!src/cart.py"]
 
 
 @pytest.fixture(scope="module")
-def shop(deployment):
-    project = team_project(deployment, MORE_ROLES)
-    project.write({"secrets/key.pem": "", "src/till.py": "", "handoff/rev/old.md": "", ".claude/settings.json": "{}"})
-    project.write({"handoff/rev/fix.diff": "--- a/src/cart.py\n+++ b/src/cart.py\n@@ -1 +1 @@\n-a\n+b\n"})
-    project.write({"src/cart.py": "TOTAL = 0  # Not committed.\n"})
-    (project.root / "handoff/rev/code").symlink_to("../../src")
-    (project.root / "handoff/rev/cart").symlink_to("../../src/cart.py")
-    (project.root / "src/policy").symlink_to("../teamgraph.toml")
-    return project
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("permissions").resolve() / "shop"
+    write(root, FILES)
+    git(root, "init", "-b", "main")
+    write(root, {"teamgraph.toml": '[project]\nid = "shop"\n' + team_policy(root) + MORE_ROLES})
+    git(root, "add", ".")
+    git(root, "commit", "-m", "Start")
+    write(root, {"secrets/key.pem": "", "src/till.py": "", "handoff/rev/old.md": "", ".claude/settings.json": "{}"})
+    write(root, {"handoff/rev/fix.diff": "--- a/src/cart.py\n+++ b/src/cart.py\n@@ -1 +1 @@\n-a\n+b\n"})
+    write(root, {"src/cart.py": "TOTAL = 0  # Not committed.\n", "../home/credentials/elsewhere/login.json": "{}"})
+    (root / "handoff/rev/code").symlink_to("../../src")
+    (root / "handoff/rev/cart").symlink_to("../../src/cart.py")
+    (root / "src/policy").symlink_to("../teamgraph.toml")
+    return root
 
 
 @pytest.fixture
-def refusal(shop, monkeypatch):
-    for name, value in shop.deployment.client_settings.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(shop.root)
+def refusal(root, monkeypatch):
+    guard = Guard(root, monkeypatch, root.parent / "home")
 
-    def ask(agent, tool, arguments, client="claude", cwd=shop.root):
-        monkeypatch.setenv("TEAMGRAPH_AGENT", agent)
-        adapter, payload = adapter_for(client), {"cwd": str(cwd), "tool_name": tool, "tool_input": arguments}
-        return guard(adapter, adapter.read(Moment.BEFORE_TOOL, payload)).refusal
+    def ask(agent, tool, arguments, client="claude", cwd="."):
+        return guard.reply(agent, tool, cwd, client, **arguments).refusal
 
     return ask
 
@@ -94,8 +94,8 @@ def test_every_way_to_the_code_is_closed_to_the_reviewer(refusal, client, tool, 
     assert not refusal("unlisted", tool, arguments, client)
 
 
-def test_a_working_folder_elsewhere_does_not_leave_the_policy_behind(refusal, shop, tmp_path):
-    assert refusal("rev", "Bash", {"command": f"rm {shop.root}/src/cart.py"}, "codex", cwd=tmp_path)
+def test_a_working_folder_elsewhere_does_not_leave_the_policy_behind(refusal, root, tmp_path):
+    assert refusal("rev", "Bash", {"command": f"rm {root}/src/cart.py"}, "codex", cwd=tmp_path)
 
 
 def test_the_four_verbs_are_granted_apart(refusal):

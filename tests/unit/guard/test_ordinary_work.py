@@ -4,20 +4,19 @@ import errno
 import os
 import subprocess
 import tomllib
+from unittest import mock
 
 import pytest
 
 from teamgraph_cli.team.starter import team_policy
 from teamgraph_cli.team.writable import writable_paths
 from teamgraph_contracts.policy.document import Policy
+from teamgraph_core.errors import Invalid
 from teamgraph_core.permissions.roles import PermissionMatrix
 from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_hook.clients import adapter_for
-from teamgraph_hook.events import Moment
-from teamgraph_hook.guard.hook import guard
-from teamgraph_hook.guard.snapshot import Snapshot
-from tests.support.deployment import free_port
+from teamgraph_hook.guard.snapshot import renew_snapshot
 from tests.support.team import FILES
+from tests.unit.guard.offline import Guard, filled, git, write
 
 IGNORED = "*.pyc\nbuild/\nnode_modules\n.env\nsecrets/\nhandoff/\n*.log\n.claude/worktrees/\n.claude/*.local.json\n"
 TRACKED = {**FILES, ".gitignore": IGNORED, "docs/kept.log": "", "lefthook.yml": "", ".pre-commit-config.yaml": ""}
@@ -37,21 +36,6 @@ UNTRACKED = {
 NESTED = ".claude/worktrees/fix"
 
 
-def git(root, *arguments):
-    identity = ["-c", "user.name=Ann", "-c", "user.email=ann@example.com"]
-    subprocess.run(["git", *identity, *arguments], cwd=root, check=True, capture_output=True)
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-
-
-def filled(policy):
-    return Policy.parse(tomllib.loads(policy)).model_dump(mode="json")
-
-
 def make_shop(folder):
     root = folder.resolve() / "shop"
     write(root, TRACKED)
@@ -63,33 +47,6 @@ def make_shop(folder):
     git(root, "worktree", "add", "../side")
     write(root, UNTRACKED)
     return root
-
-
-class Guard:
-    """The guard of a Claude Code session that started in the main checkout."""
-
-    def __init__(self, root, monkeypatch, home):
-        self.root, self.monkeypatch = root, monkeypatch
-        monkeypatch.setenv("TEAMGRAPH_HOME", str(home))
-        monkeypatch.setenv("TEAMGRAPH_URL", f"http://127.0.0.1:{free_port()}")
-        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(root))
-        monkeypatch.delenv("TEAMGRAPH_TOKEN", raising=False)
-        monkeypatch.chdir(root)
-        self.apply((root / "teamgraph.toml").read_text())
-
-    def apply(self, policy):
-        return Snapshot.save(find_checkout(self.root), {"applied": True, "policy": filled(policy)})
-
-    def reply(self, agent, tool, cwd=".", **arguments):
-        self.monkeypatch.setenv("TEAMGRAPH_AGENT", agent)
-        adapter, payload = adapter_for("claude"), {"cwd": str(self.root / cwd), "tool_name": tool}
-        return guard(adapter, adapter.read(Moment.BEFORE_TOOL, payload | {"tool_input": arguments}))
-
-    def shell(self, agent, command, cwd="."):
-        return self.reply(agent, "Bash", cwd, command=command).refusal
-
-    def write(self, agent, path, cwd="."):
-        return self.reply(agent, "Write", cwd, file_path=path).refusal
 
 
 @pytest.fixture(scope="module")
@@ -257,3 +214,26 @@ def test_on_a_full_disk_with_no_policy_space_can_be_freed_and_nothing_else_done(
     assert f"which holds {tmp_path}/empty, is full" in freeing.notice
     for command in ("rm src/cart.py", "touch src/new.py", "rm teamgraph.toml", "cat secrets/database.txt"):
         assert "is full" in shop.shell("dev", command)
+
+
+def test_without_a_snapshot_a_policy_that_is_not_utf8_fails_closed_and_names_the_cause(own_shop, monkeypatch, tmp_path):
+    policy = own_shop.root / "teamgraph.toml"
+    policy.write_text(policy.read_text(), "utf-16")
+    assert own_shop.write("dev", "src/cart.py") == ""
+    assert "may not modify" in own_shop.write("rev", "src/cart.py")
+
+    monkeypatch.setenv("TEAMGRAPH_HOME", str(tmp_path / "empty"))
+    with pytest.raises(Invalid, match="is not UTF-8"):
+        own_shop.write("dev", "src/cart.py")
+
+
+def test_a_session_start_runs_git_only_after_its_settings_changed(own_shop):
+    checkout, caller = find_checkout(own_shop.root), {"name": "dev", "role": "dev"}
+    project = {"applied": True, "policy": filled((own_shop.root / "teamgraph.toml").read_text())}
+    with mock.patch("subprocess.Popen", None):
+        renew_snapshot(checkout, project, caller)
+
+    git(own_shop.root, "config", "core.hooksPath", "src/hooks")
+    renew_snapshot(checkout, project, caller)
+
+    assert "git's hooks" in own_shop.write("dev", "src/hooks/pre-commit")
