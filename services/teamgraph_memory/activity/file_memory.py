@@ -9,9 +9,9 @@ from teamgraph_memory.code.view import CodeView, Source
 from teamgraph_memory.index.documents import FILE_KINDS, is_searchable
 from teamgraph_memory.index.rows import seconds
 from teamgraph_memory.persistence.visibility import is_visible
-from teamgraph_memory.search.budget import fit
+from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.presenter import Presenter
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.results.budget import fit
 from teamgraph_memory.store.port import GraphStore, Node
 
 _LINK_TYPES = ("CITES", "TOUCHES", "DISCUSSES", "MENTIONS")

@@ -1,11 +1,6 @@
 """The operation that stores a session's turns."""
 
-from teamgraph_contracts.operations.conversations import (
-    TRANSCRIPT_INGEST,
-    VECTOR_WAIT_S,
-    Ingested,
-    TranscriptIngest,
-)
+from teamgraph_contracts.operations.conversations import TRANSCRIPT_INGEST, VECTOR_WAIT_S, Ingested, TranscriptIngest
 from teamgraph_core.errors import Busy, Unavailable
 from teamgraph_memory.context import Memory
 from teamgraph_memory.conversations.capture import clean_turns, prepare_capture

@@ -11,7 +11,7 @@ from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.notes.topics import LINKS_TO, TITLED, TOPIC, WIKILINK, title_key, topic_node
 from teamgraph_memory.persistence.visibility import is_visible
-from teamgraph_memory.search.hits import hit
+from teamgraph_memory.search.results.hits import hit
 from teamgraph_memory.store.port import GraphStore, Node
 
 NOTE = "Note"

@@ -12,7 +12,7 @@ from teamgraph_memory.code.outlines import OUTLINE, Outline
 from teamgraph_memory.index.audit import audit
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.notes.reading import NOTE
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.scope import Scope
 from teamgraph_memory.store.port import ORGANISATION, Node
 from teamgraph_memory.upkeep.chore import ChoreRun
@@ -85,8 +85,8 @@ async def _is_found(run: ChoreRun, node: Node) -> bool:
     if node.props.get("path") in SETTINGS_FILES:
         scope = replace(scope, path=node.props["path"])
     # Vectors find something for any query, which would prove nothing.
-    findings = await run.engine.search(_probe_query(node), scope, _MAX_HITS, without=["vector"])
-    return any(_probe_query(found.node) == _probe_query(node) for found in findings.found)
+    result = await run.engine.search(_probe_query(node), scope, _MAX_HITS, without=["vector"])
+    return any(_probe_query(found.node) == _probe_query(node) for found in result.found)
 
 
 def _probe_query(node: Node) -> str:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from teamgraph_memory.index.documents import Models, digest, embedded_text, is_searchable
+from teamgraph_memory.index.documents import Models, embedded_text, is_searchable
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import ORGANISATION, Commit, Vector
 from teamgraph_memory.upkeep.chore import PAGE_SIZE, ChoreRun
 

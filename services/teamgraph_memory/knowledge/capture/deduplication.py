@@ -86,10 +86,7 @@ class RuleDeduplicator:
     def _merge(self, copy: Rule, known: Rule) -> Rule:
         """Merge a paraphrase, which was stored at once so as not to lose it, into the rule that it repeats."""
         merged = self._with_check(widen(known, copy), copy)
-        keeps_check = not copy.has_check or (merged.forbid, merged.require) == (
-            copy.forbid,
-            copy.require,
-        )
+        keeps_check = not copy.has_check or (merged.forbid, merged.require) == (copy.forbid, copy.require)
         is_fresh = not (copy.is_repeated or copy.is_gate) and (copy.id in self.counted or known.id in copy.resembles)
         # A merge ends the copy, so an agent could otherwise be rid of any rule that was said only once.
         may_end = self._is_by_person or self._is_callers_recent(copy)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations import enforcement as api
-from teamgraph_contracts.operations.experts import EXTRACT_STATEMENTS, LONGEST_CONVERSATION, ExtractStatements
+from teamgraph_contracts.operations.experts import EXTRACT_STATEMENTS, MAX_CONVERSATION_CHARS, ExtractStatements
 from teamgraph_memory.knowledge.capture.proposals import propose
 from teamgraph_memory.knowledge.model.records import Proposal
 from teamgraph_memory.knowledge.model.repository import KnowledgeRepository
@@ -25,7 +25,7 @@ async def review_session(
     saved = KnowledgeScope.of(project).select(knowledge.active_entries())
     conversation = "\n".join(f"{'user' if turn.by_user else 'agent'}: {turn.text}" for turn in request.turns)
     question = ExtractStatements(
-        conversation=conversation[-LONGEST_CONVERSATION:],
+        conversation=conversation[-MAX_CONVERSATION_CHARS:],
         known=[*(each.title for each in saved), *(each.title for each in proposed)][-_MAX_KNOWN_TITLES:],
     )
     answer = await runtime.bus.call(EXTRACT_STATEMENTS, question, Caller.service("memory", project.id))

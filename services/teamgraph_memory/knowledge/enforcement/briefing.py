@@ -17,8 +17,8 @@ from teamgraph_memory.knowledge.model.escalation import priority
 from teamgraph_memory.knowledge.model.records import BUSINESS_RULE, DECISION, Entry, Rule
 from teamgraph_memory.knowledge.model.repository import Knowledge
 from teamgraph_memory.knowledge.model.scope import KnowledgeScope
-from teamgraph_memory.search.budget import CHARS_PER_TOKEN
-from teamgraph_memory.search.hits import age_in_words
+from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN
+from teamgraph_memory.search.results.hits import age_in_words
 
 _GATES = "Repeated feedback that is now a CI gate. A change that breaks one cannot merge:"
 _REPEATED = "Repeated feedback. Do not miss these:"

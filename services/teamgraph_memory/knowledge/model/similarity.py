@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_memory.knowledge.model.records import Entry, EntryT
 from teamgraph_memory.knowledge.model.titles import content_terms, contradicts, word_overlap
-from teamgraph_memory.search.engine import Findings, SearchEngine
+from teamgraph_memory.search.engine import SearchEngine, SearchResult
 from teamgraph_memory.search.scope import Scope
 from teamgraph_memory.store.port import ORGANISATION
 
@@ -22,7 +22,7 @@ _EMBED_WAIT_S = 2.0
 
 async def search_entries(
     engine: SearchEngine, text: str, kinds: Sequence[Kind], limit: int, *, history: bool = False
-) -> Findings:
+) -> SearchResult:
     scope = Scope(partitions=[ORGANISATION], lanes=[], kinds=kinds, superseded=history)
     return await engine.search(text, scope, limit, without=("graph", "pagerank"), embed_wait_s=_EMBED_WAIT_S)
 

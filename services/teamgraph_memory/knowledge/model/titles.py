@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from teamgraph_memory.index.terms import word_terms, words
 from teamgraph_memory.knowledge.model.identifiers import exact_spelling, is_compound, letters, tokens
-from teamgraph_memory.search.stopwords import is_function_word
+from teamgraph_memory.search.parsing.stopwords import is_function_word
 
 # Punctuation that changes what a title says: between digits, a sign, and the `!` of `!=` or `!important`.
 _SIGNIFICANT_MARK = re.compile(r"(?<=\d)[\s.,:/-]+(?=\d)|(?<![\w-])-(?=\d)|!(?==)|(?<!\w)!(?=\w)|(?<=\w)#|%")

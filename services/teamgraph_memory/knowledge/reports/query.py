@@ -15,7 +15,7 @@ from teamgraph_memory.knowledge.model.scope import KnowledgeScope, product_names
 from teamgraph_memory.knowledge.model.similarity import MIN_RELATED_COSINE, search_entries
 from teamgraph_memory.knowledge.model.views import truncate_detail
 from teamgraph_memory.search.engine import SearchEngine
-from teamgraph_memory.search.query import Query
+from teamgraph_memory.search.parsing.query import Query
 
 _MAX_CANDIDATES = 400
 _MIN_PREFIX_CHARS = 3
@@ -35,14 +35,14 @@ async def query(
         product = resolve_product(request.product, product_names(knowledge, projects))
         scope = KnowledgeScope.of_products([product], projects)
         entries = {id: entry for id, entry in entries.items() if entry.is_global or scope.owns(entry)}
-    findings = await search_entries(engine, request.query, kinds, _MAX_CANDIDATES, history=True)
-    ranked = [each.node.id for each in findings.found if each.rank.coverage or each.rank.cosine >= MIN_RELATED_COSINE]
+    result = await search_entries(engine, request.query, kinds, _MAX_CANDIDATES, history=True)
+    ranked = [each.node.id for each in result.found if each.rank.coverage or each.rank.cosine >= MIN_RELATED_COSINE]
     ids = dict.fromkeys([*ranked, *_prefix_matches(request.query, entries)])
     found = [entries[id] for id in ids if id in entries][: request.limit]
     stale = await stale_citations(graph, caller, found)
     found.sort(key=lambda entry: not entry.is_active)
     results = [_result(entry, stale.get(entry.id)) for entry in found]
-    return api.Results(results=results, notices=list(findings.notices) or None)
+    return api.Results(results=results, notices=list(result.notices) or None)
 
 
 def _prefix_matches(text: str, entries: dict[str, Entry]) -> list[str]:
