@@ -77,13 +77,13 @@ async def _serve_all(services: Sequence[_Service], settings: ServiceSettings) ->
         asyncio.get_running_loop().add_signal_handler(number, draining.set)
     async with contextlib.AsyncExitStack() as listening:
         healths = [service.health for service in services]
-        for offset, health in enumerate(healths if settings.health_port else ()):
-            port = (settings.health_port or 0) + offset
-            try:
-                server = await asyncio.start_server(health.answer_http, settings.health_host, port)
-            except OSError as error:
-                raise Conflict(f"The health port {port} cannot be used: {error.strerror}.") from error
-            listening.callback(server.close)
+        if settings.health_port:
+            for port, health in enumerate(healths, settings.health_port):
+                try:
+                    server = await asyncio.start_server(health.answer_http, settings.health_host, port)
+                except OSError as error:
+                    raise Conflict(f"The health port {port} cannot be used: {error.strerror}.") from error
+                listening.callback(server.close)
         tasks = [asyncio.create_task(_serve(service, draining)) for service in services]
         stop = asyncio.create_task(draining.wait())
         await asyncio.wait([stop, *tasks], return_when=asyncio.FIRST_COMPLETED)

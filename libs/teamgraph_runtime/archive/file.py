@@ -191,6 +191,3 @@ def _counts(section: Section, record: Message | Row | Entity) -> dict[str, int]:
     if isinstance(record, Row):
         return {"coordination_rows": 1}
     return {_COUNTED_STREAMS[section.name]: 1} if section.name in _COUNTED_STREAMS else {}
-
-
-writing = write_archive  # TEMP-ALIAS

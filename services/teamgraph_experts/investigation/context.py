@@ -65,9 +65,9 @@ class Investigation:
         requests = [MemorySearch(query=query, kinds=kinds, path=path, limit=_CANDIDATES) for path in (None, *globs)]
         replies = await asyncio.gather(*(self.call_as_asker(MEMORY_SEARCH, request) for request in requests))
         permitted = [[hit for hit in reply.hits if not hit.path or self.scope.permits(hit.path)] for reply in replies]
-        # Scores compare only within one search, so the narrower ones merely fill up what the first left short.
-        fill = sorted((hit for hits in permitted[1:] for hit in hits), key=lambda hit: -hit.score)
-        return list({hit.id: hit for hit in (*permitted[0], *fill)}.values())
+        # Scores compare only within one search, so the narrower searches' hits go after the first one's.
+        narrower = sorted((hit for hits in permitted[1:] for hit in hits), key=lambda hit: -hit.score)
+        return list({hit.id: hit for hit in (*permitted[0], *narrower)}.values())
 
 
 def declared_expert(policy: Policy, domain: str) -> Expert:

@@ -32,10 +32,9 @@ class RecalledFinding:
 async def recall(investigation: Investigation, view: FileView) -> list[RecalledFinding]:
     """Return the best matching findings and the latest ones, which a follow-up question may refer to."""
     search = MemorySearch(query=investigation.question, lanes=[expert_lane(investigation.domain)], limit=_CANDIDATES)
-    ids = [hit.id for hit in (await investigation.call_as_service(MEMORY_SEARCH, search)).hits]
-    found = await investigation.call_as_service(
-        INVESTIGATION_FINDINGS, FindingsGet(domain=investigation.domain, ids=ids)
-    )
+    hits = (await investigation.call_as_service(MEMORY_SEARCH, search)).hits
+    request = FindingsGet(domain=investigation.domain, ids=[hit.id for hit in hits])
+    found = await investigation.call_as_service(INVESTIGATION_FINDINGS, request)
 
     def choose() -> list[RecalledFinding]:
         best, latest = (_permitted(findings, investigation, view) for findings in (found.asked_for, found.latest))
@@ -72,6 +71,5 @@ def _may_see_all(investigation: Investigation, view: FileView, audience: Audienc
 
 
 def _with_changes(finding: Finding, view: FileView) -> RecalledFinding:
-    return RecalledFinding(
-        finding, [path for path, digest in finding.sources.items() if view.current_digest(path) != digest]
-    )
+    changed = [path for path, digest in finding.sources.items() if view.current_digest(path) != digest]
+    return RecalledFinding(finding, changed)

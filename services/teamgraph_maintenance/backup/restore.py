@@ -26,9 +26,8 @@ async def begin(runtime: Runtime, header: Header, id: str, person: str) -> None:
     for operations in SECTION_OPERATIONS.values():
         await bus.call(operations.sections, NoArguments(), CALLER)
     revision = await streams.projects_revision(runtime)
-    await restores(bus).put(
-        RESTORE_KEY, Restore(id=id, person=person, began=datetime.now(UTC), projects_revision=revision)
-    )
+    restore = Restore(id=id, person=person, began=datetime.now(UTC), projects_revision=revision)
+    await restores(bus).put(RESTORE_KEY, restore)
     await _wait_for_replicas(bus, is_restoring=True)
     await streams.erase_except_directory(bus.streams)
     for operations in SECTION_OPERATIONS.values():

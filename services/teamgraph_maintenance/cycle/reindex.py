@@ -12,6 +12,7 @@ from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations.indexing import CODE_FIGURES, CodeFigures
 from teamgraph_contracts.operations.maintenance import Findings
 from teamgraph_contracts.operations.projects import Project
+from teamgraph_core.client.credentials import project_id
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.indexing.sync import Call, Synced, sync, sync_mirror
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
@@ -64,7 +65,7 @@ def _checkout_problem(project: Project, root: Path, checkout: Checkout, indexed:
         return "is empty"
     if checkout.root != root or (indexed.commit and not checkout.git("rev-parse", "--verify", "HEAD^{commit}")):
         return "is no longer a repository that git can read"
-    return None if checkout.project_id() == project.id else "now holds another project"
+    return None if project_id(checkout) == project.id else "now holds another project"
 
 
 async def _run(context: TaskContext, checkout: Checkout, index: Callable[[Call, Checkout], Synced]) -> Findings:

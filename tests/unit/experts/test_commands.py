@@ -58,6 +58,16 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.fixture(scope="module")
+def view(root):
+    return view_of(root)
+
+
+@pytest.fixture(scope="module")
+def hidden_blob(root):
+    return git(root, "rev-parse", "HEAD:payroll/salaries.py")
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -76,9 +86,9 @@ def root(tmp_path_factory):
         "find src -type f ( -iname 'CART*' -o -path '*/app/*' ) -not -name '*.md'",
     ],
 )
-def test_grep_and_find_agree_with_the_real_programs(root, line):
+def test_grep_and_find_agree_with_the_real_programs(root, view, line):
     real = subprocess.run(shlex.split(line), cwd=root, check=True, capture_output=True, text=True).stdout
-    assert sorted(run_command(view_of(root), line).splitlines()) == sorted(real.splitlines())
+    assert sorted(run_command(view, line).splitlines()) == sorted(real.splitlines())
 
 
 @pytest.mark.parametrize(
@@ -95,8 +105,8 @@ def test_grep_and_find_agree_with_the_real_programs(root, line):
         ("grep nowhere", "(no output)"),
     ],
 )
-def test_commands_give_what_was_asked(root, line, output):
-    assert run_command(view_of(root), line) == output
+def test_commands_give_what_was_asked(view, line, output):
+    assert run_command(view, line) == output
 
 
 @pytest.mark.parametrize(
@@ -110,8 +120,8 @@ def test_commands_give_what_was_asked(root, line, output):
         ("git blame HEAD src/deep/tax.py", " 1: VAT = 21"),
     ],
 )
-def test_history_can_be_read(root, line, part):
-    assert part in run_command(view_of(root), line)
+def test_history_can_be_read(view, line, part):
+    assert part in run_command(view, line)
 
 
 @pytest.mark.parametrize(
@@ -125,9 +135,9 @@ def test_history_can_be_read(root, line, part):
         *("git show BLOB", "git diff BLOB HEAD", "tail -n +2 key.txt", "grep MIIE", "git blame -L2,2 key.txt"),
     ],
 )
-def test_nothing_hidden_ignored_outside_or_secret_is_shown(root, line):
+def test_nothing_hidden_ignored_outside_or_secret_is_shown(view, hidden_blob, line):
     try:
-        output = run_command(view_of(root), line.replace("BLOB", git(root, "rev-parse", "HEAD:payroll/salaries.py")))
+        output = run_command(view, line.replace("BLOB", hidden_blob))
     except TeamgraphError as refusal:
         output = refusal.message.replace("payroll/salaries.py", "")
     assert not [word for word in ("confidential", "salaries", "repositoryformat", KEY_LINE) if word in output]
@@ -158,9 +168,9 @@ def test_nothing_hidden_ignored_outside_or_secret_is_shown(root, line):
         ("", "Allowed: grep"),
     ],
 )
-def test_a_refusal_says_what_is_allowed(root, line, fix):
+def test_a_refusal_says_what_is_allowed(view, line, fix):
     with pytest.raises(Invalid, match=fix):
-        run_command(view_of(root), line)
+        run_command(view, line)
 
 
 def test_git_starts_no_program_that_the_repository_configures_and_writes_nothing(tmp_path):
