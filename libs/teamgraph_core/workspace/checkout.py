@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from teamgraph_core.errors import Invalid
+from teamgraph_core.local.digests import digest as digest  # TEMP-ALIAS: only the re-export
 from teamgraph_core.local.home import AnyPath, machine_folder
 from teamgraph_core.local.state_files import read_state, write_cache
 from teamgraph_core.workspace.git import git_process
@@ -188,10 +189,3 @@ def machine_name() -> str:
     name = os.uname().nodename
     write_cache(file, {"name": name})
     return name
-
-
-def digest(text: str, digits: int = 16) -> str:
-    """Return the first hexadecimal digits of a text's SHA-256."""
-    import hashlib  # Late, because it takes 3 ms, and the guard allows most calls without it.
-
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:digits]

@@ -4,6 +4,7 @@ import contextlib
 import re
 
 from teamgraph_core.errors import Invalid
+from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import machine_folder
 from teamgraph_core.local.state_files import file_stamp, folder_key, read_state, write_cache
 from teamgraph_core.workspace.checkout import (
@@ -12,7 +13,6 @@ from teamgraph_core.workspace.checkout import (
     Decoder,
     canonical_origin,
     decode_utf8,
-    digest,
     machine_name,
     parse_toml,
     read_policy_text,
