@@ -1,1 +1,1 @@
-"""People, agents and everything they coordinate through."""
+"""The broker service: people, agents, and all coordination between them."""

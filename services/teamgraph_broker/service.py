@@ -1,5 +1,3 @@
-"""Starts the broker."""
-
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 

@@ -1,5 +1,3 @@
-"""When an agent counts as gone, and what else the broker can be told."""
-
 from pydantic import Field, HttpUrl, Secret
 
 from teamgraph_runtime.settings import Settings

@@ -1,1 +1,1 @@
-"""The broker's part in backups: each project's coordination state, as rows."""
+"""Backup and restore of each project's coordination state."""

@@ -1,6 +1,5 @@
-"""A log's entries name sequences of their own stream, so what moves between buses is the folded state."""
+"""Exports and imports the folded state, since a log's entries name sequences that hold only in their own stream."""
 
-from functools import partial
 from itertools import islice
 
 from teamgraph_broker.context import Broker
@@ -9,44 +8,36 @@ from teamgraph_broker.log.state import State, Transaction
 from teamgraph_broker.presence.roster import ROSTER, Member
 from teamgraph_contracts.archive import Page, Row, Section
 from teamgraph_contracts.models import Empty, Model, NoArguments
-from teamgraph_contracts.operations.backup import (
-    COORDINATION,
-    ROSTERS_COMPLETE,
-    BackupRead,
-    Erase,
-    Records,
-    RestoreWrite,
-    Sections,
-)
+from teamgraph_contracts.operations import backup as api
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Conflict
 from teamgraph_runtime.directory import Grant
 from teamgraph_runtime.routes import Call, Routes
-from teamgraph_runtime.streams import name_in
+from teamgraph_runtime.streams import from_subject_token
 
 routes = Routes[Broker]()
 
 
-class _Position(Model):
+class _Cursor(Model):
     """A state of several pages is read from a snapshot, which every replica sees alike while the log moves on."""
 
     snapshot: int
     rows: int
 
 
-@routes.handle(COORDINATION.sections)
-async def sections(broker: Broker, call: Call, request: NoArguments) -> Sections:
-    return Sections(sections=[Section(kind="coordination", name=project) for project in await _projects(broker)])
+@routes.handle(api.COORDINATION.sections)
+async def sections(broker: Broker, call: Call, request: NoArguments) -> api.Sections:
+    return api.Sections(sections=[Section(kind="coordination", name=project) for project in await _projects(broker)])
 
 
-@routes.handle(COORDINATION.read)
-async def export(broker: Broker, call: Call, request: BackupRead) -> Records:
+@routes.handle(api.COORDINATION.read)
+async def export(broker: Broker, call: Call, request: api.BackupRead) -> api.Records:
     project = request.section.name
-    if position := request.position(_Position):
+    if cursor := request.position(_Cursor):
         state = await broker.snapshots.load(project)
-        if state is None or state.sequence != position.snapshot:
+        if state is None or state.sequence != cursor.snapshot:
             raise Conflict(f"The coordination state of {project} moved on too far while it was read.")
-        return _page(state, position.rows)
+        return _page(state, cursor.rows)
     log = broker.log(project)
     await log.catch_up()
     first = _page(log.state, 0)
@@ -55,53 +46,53 @@ async def export(broker: Broker, call: Call, request: BackupRead) -> Records:
     return first
 
 
-@routes.handle(COORDINATION.write)
-async def load(broker: Broker, call: Call, request: RestoreWrite) -> Empty:
+@routes.handle(api.COORDINATION.write)
+async def restore(broker: Broker, call: Call, request: api.RestoreWrite) -> Empty:
     rows = Page.unpack(request.records).records(Row)
 
-    def rule(transaction: Transaction) -> Empty:
-        for each in rows:
-            transaction.load(each.table, each.key, each.row)
+    def rule(tx: Transaction) -> Empty:
+        for row in rows:
+            tx.put_row(row.table, row.key, row.row)
         return Empty()
 
     return await broker.log(request.section.name).write(call, rule)
 
 
-@routes.handle(COORDINATION.erase)
-async def erase(broker: Broker, call: Call, request: Erase) -> Empty:
+@routes.handle(api.COORDINATION.erase)
+async def erase(broker: Broker, call: Call, request: api.Erase) -> Empty:
     for project in await _projects(broker):
         if request.project in (None, project):
             await broker.log(project).erase(keep_counters=request.project is None)
     return Empty()
 
 
-@routes.handle(ROSTERS_COMPLETE)
+@routes.handle(api.ROSTERS_COMPLETE)
 async def complete_rosters(broker: Broker, call: Call, request: NoArguments) -> Empty:
     grants = (await broker.directory.grants.items()).values()
     for project in (await broker.directory.projects.items()).values():
-        holders = [grant for grant in grants if grant.kind == "agent" and grant.project == project.id]
-        await broker.log(project.id).update(ROSTERS_COMPLETE.name, partial(_enrol, holders, project.policy))
+        agents = [grant for grant in grants if grant.kind == "agent" and grant.project == project.id]
+        await broker.log(project.id).update(call.operation.name, _add_missing_members, agents, project.policy)
     return Empty()
 
 
 async def _projects(broker: Broker) -> list[str]:
     subjects = await broker.runtime.bus.streams.subjects(STREAM)
-    return sorted(name_in(subject.rpartition(".")[2]) for subject in subjects)
+    return sorted(from_subject_token(subject.rpartition(".")[2]) for subject in subjects)
 
 
-def _page(state: State, skipped: int) -> Records:
+def _page(state: State, offset: int) -> api.Records:
     rows = ((table, key, row) for table, rows in state.tables.items() for key, row in rows.items())
     page = Page()
-    for table, key, row in islice(rows, skipped, None):
+    for table, key, row in islice(rows, offset, None):
         if page.is_full:
-            return Records.of(page, _Position(snapshot=state.sequence, rows=skipped + len(page.lines)))
+            return api.Records.of(page, _Cursor(snapshot=state.sequence, rows=offset + len(page.lines)))
         page.add(Row(table=table, key=key, row=row).to_json())
-    return Records.of(page)
+    return api.Records.of(page)
 
 
-def _enrol(holders: list[Grant], policy: Policy, transaction: Transaction) -> None:
-    for grant in holders:
-        if not transaction.has(ROSTER, grant.name):
+def _add_missing_members(tx: Transaction, grants: list[Grant], policy: Policy) -> None:
+    for grant in grants:
+        if not tx.has(ROSTER, grant.name):
             role = policy.role_of(grant.name, grant.role)
             member = Member(name=grant.name, role=role, requested_role=grant.role, person=grant.person)
-            transaction.put(ROSTER, grant.name, member)
+            tx.put(ROSTER, grant.name, member)

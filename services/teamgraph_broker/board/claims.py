@@ -1,163 +1,158 @@
-"""Who holds a task: claiming it, finishing it, giving it back and losing it."""
+"""A task's status and holder: claiming it, finishing it, giving it back, and losing it when a lease expires."""
 
 from teamgraph_broker.board import offers
-from teamgraph_broker.board.tasks import CLOSED, HELD, TASKS, Card, by_urgency, is_ready, numbers, record, still_open
+from teamgraph_broker.board.records import CLOSED, HELD, TASKS, TaskRecord, by_priority, is_ready, save, still_open
 from teamgraph_broker.channels import posts
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.presence import roster
-from teamgraph_broker.presence.crew import Crew, skills_of
+from teamgraph_broker.presence.team import TeamState
 from teamgraph_contracts.caller import Caller, is_service
 from teamgraph_contracts.operations.board import TaskStatus
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Conflict, Forbidden, NotFound
 
-BOARD = "teamgraph:board"
-CHANNEL = "board"
-_READY_NAMED = 20
+_SENDER = "teamgraph:board"
+_CHANNEL = "board"
+_MAX_READY_LISTED = 20
 
 
-def claim(transaction: Transaction, caller: Caller, card: Card) -> Card:
-    """Raises Conflict, naming the holder. Even the holder's own second session loses."""
-    if card.status != "todo" or card.assignee not in (None, caller.name):
-        is_own = card.status in HELD and card.assignee == caller.name
-        advice = " If this session claimed it, go on with it: a note needs no status." * is_own
-        raise Conflict(f"Task {card.id} cannot be claimed. {standing(card)}{advice}")
-    _require_closed(transaction, card, card.depends_on, "depends on")
-    card = offers.retract(transaction, card).replace(since=transaction.now)
-    card = card.replace(status="in_progress", assignee=caller.name, lease=transaction.next_id("lease"))
-    roster.set_status(transaction, caller.name, "busy", _doing(card))
-    return record(transaction, card, caller.name, "claimed")
+def claim(tx: Transaction, caller: Caller, task: TaskRecord) -> TaskRecord:
+    """Raises Conflict, naming the holder. A second session of the holder is refused too."""
+    if task.status != "todo" or task.assignee not in (None, caller.name):
+        advice = " If this session claimed it, go on with it: a note needs no status." if _holds(caller, task) else ""
+        raise Conflict(f"Task {task.id} cannot be claimed. {describe_holder(task)}{advice}")
+    _require_closed(tx, task, task.depends_on, "depends on")
+    task = offers.withdraw(tx, task)
+    task = task.replace(status="in_progress", assignee=caller.name, since=tx.now, lease=tx.next_id("lease"))
+    _set_busy(tx, caller.name, task)
+    return save(tx, task, caller.name, "claimed")
 
 
-def next_for(transaction: Transaction, caller: Caller, policy: Policy) -> Card:
-    """The most urgent task that is kept for the caller, else the most urgent that they could take."""
-    agent = transaction.get(roster.ROSTER, caller.name)
-    skills = skills_of(agent, policy) if agent else set()
-    cards = by_urgency(transaction)
-    ready = [card for card in cards if is_ready(transaction, card) and not still_open(transaction, card.subtasks)]
-    mine = [card for card in ready if card.assignee == caller.name]
-    free = [card for card in ready if not card.assignee and caller.name not in card.declined_by]
-    free = [card for card in free if not card.skill or card.skill in skills]
+def next_task(tx: Transaction, caller: Caller, policy: Policy) -> TaskRecord:
+    """Return the most urgent ready task that is assigned to the caller, or else the most urgent one they could take."""
+    agent = tx.get(roster.ROSTER, caller.name)
+    skills = agent.skills(policy) if agent else set()
+    tasks = by_priority(tx)
+    ready = [task for task in tasks if is_ready(tx, task) and not still_open(tx, task.subtasks)]
+    mine = [task for task in ready if task.assignee == caller.name]
+    free = [task for task in ready if not task.assignee and caller.name not in task.declined_by]
+    free = [task for task in free if not task.skill or task.skill in skills]
     if not (mine or free):
-        raise NotFound(f"No task is ready for you; {len(cards)} are open. message_wait returns when you are given one.")
+        raise NotFound(f"No task is ready for you; {len(tasks)} are open. message_wait returns when you are given one.")
     return (mine or free)[0]
 
 
-def move(transaction: Transaction, caller: Caller, card: Card, status: TaskStatus, note: str | None) -> list[int]:
+def set_status(tx: Transaction, caller: Caller, task: TaskRecord, status: TaskStatus, note: str | None) -> list[int]:
     """Change a task's status, and return the tasks that this made ready."""
-    if status == "in_progress" and card.status != "blocked":
-        claim(transaction, caller, card)
+    if status == "in_progress" and task.status != "blocked":
+        claim(tx, caller, task)
         return []
-    if status == card.status == "todo":
+    if status == task.status == "todo":
         return []
-    _require_say(caller, card, status)
+    _require_permission(caller, task, status)
+    ending = f": {note}" if note else "."
+    news = f"{task.label} is {status.replace('_', ' ')}{ending}"
     if status in CLOSED:
-        return _close(transaction, caller, card, status, note)
+        return _close(tx, caller, task, status, news)
     if status == "todo":
-        verb = "reopened" if card.status in CLOSED else "put back"
-        record(transaction, release(transaction, caller.name, card), caller.name, verb)
-        _announce(transaction, caller.name, card, f"{_named(card)} was {verb}{f': {note}' if note else '.'}")
+        verb = "reopened" if task.status in CLOSED else "put back"
+        save(tx, release(tx, caller.name, task), caller.name, verb)
+        _announce(tx, caller.name, task, f"{task.label} was {verb}{ending}")
     else:
-        record(transaction, card.replace(status=status), caller.name, "blocked" if status == "blocked" else "resumed")
-        other = card.creator if caller.name == card.assignee else card.assignee
-        _tell(transaction, caller.name, other, f"{_named(card)} is {_said(status, note)}")
+        save(tx, task.replace(status=status), caller.name, "blocked" if status == "blocked" else "resumed")
+        _notify(tx, caller.name, task.creator if caller.name == task.assignee else task.assignee, news)
     return []
 
 
-def release(transaction: Transaction, actor: str, card: Card) -> Card:
-    """The task without its holder, who is told and becomes idle. The caller saves it."""
-    if card.status in HELD:
-        _free(transaction, card)
-        _tell(transaction, actor, card.assignee, f"{_named(card)} is no longer yours. Stop working on it.")
-    return card.replace(status="todo", assignee=None)
+def release(tx: Transaction, actor: str, task: TaskRecord) -> TaskRecord:
+    """Return the task without its assignee, unsaved. A holder is told to stop."""
+    _stop_holder(tx, actor, task, "no longer yours")
+    return task.replace(status="todo", assignee=None)
 
 
-def lapse(transaction: Transaction, crew: Crew) -> None:
-    """Take back what agents who are gone were working on, or were picked for by skill."""
-    for card in transaction.all(TASKS.open):
-        if not crew.has_lost(card.assignee, card.since):
+def expire(tx: Transaction, team: TeamState) -> None:
+    """Put back the tasks that agents with an expired lease were working on, or were given by skill."""
+    for task in tx.all(TASKS.open):
+        if not team.lease_expired(task.assignee, task.since):
             continue
-        why = f"put back, because {card.assignee} went silent"
-        if card.status == "in_progress":
-            record(transaction, release(transaction, BOARD, card), BOARD, why)
-            _announce(transaction, BOARD, card, f"{_named(card)} was {why}.")
-        elif card.status == "todo" and card.skill:
-            record(transaction, offers.retract(transaction, card).replace(assignee=None), BOARD, why)
+        event = f"put back, because {task.assignee} went silent"
+        if task.status == "in_progress":
+            save(tx, release(tx, _SENDER, task), _SENDER, event)
+            _announce(tx, _SENDER, task, f"{task.label} was {event}.")
+        elif task.status == "todo" and task.skill:
+            save(tx, offers.withdraw(tx, task).replace(assignee=None), _SENDER, event)
 
 
-def directs(caller: Caller, card: Card) -> bool:
-    return caller.kind != "agent" or caller.orchestrator or caller.name == card.creator
+def may_manage(caller: Caller, task: TaskRecord) -> bool:
+    return caller.kind != "agent" or caller.orchestrator or caller.name == task.creator
 
 
-def standing(card: Card) -> str:
-    if card.status in HELD:
-        return f"It is held by {card.assignee} (lease {card.lease})."
-    if card.status in CLOSED:
-        return f"It is {card.status}."
-    return f"It is kept for {card.assignee}." if card.assignee else "Nobody holds it."
+def describe_holder(task: TaskRecord) -> str:
+    if task.status in HELD:
+        return f"It is held by {task.assignee} (lease {task.lease})."
+    if task.status in CLOSED:
+        return f"It is {task.status}."
+    return f"It is kept for {task.assignee}." if task.assignee else "Nobody holds it."
 
 
-def _require_say(caller: Caller, card: Card, status: TaskStatus) -> None:
-    holds = card.status in HELD and card.assignee == caller.name
-    if card.status == status or (card.status in CLOSED and status != "todo"):
-        raise Conflict(f"Task {card.id} is {card.status} already.")
-    if status == "cancelled" or card.status in CLOSED:
-        if not directs(caller, card):
-            raise Forbidden(f"Only {card.creator}, an orchestrator or a person can cancel or reopen task {card.id}.")
+def _holds(caller: Caller, task: TaskRecord) -> bool:
+    return task.status in HELD and task.assignee == caller.name
+
+
+def _require_permission(caller: Caller, task: TaskRecord, status: TaskStatus) -> None:
+    if task.status == status or (task.status in CLOSED and status != "todo"):
+        raise Conflict(f"Task {task.id} is {task.status} already.")
+    if status == "cancelled" or task.status in CLOSED:
+        if not may_manage(caller, task):
+            raise Forbidden(f"Only {task.creator}, an orchestrator or a person can cancel or reopen task {task.id}.")
     elif status == "done":
-        if not holds and caller.kind == "agent":
-            advice = " Claim it first: a claim ends when its holder goes silent." * (card.status == "todo")
-            raise Conflict(f"You do not hold task {card.id}, so you cannot finish it. {standing(card)}{advice}")
-    elif not (holds or (card.status in HELD and directs(caller, card))):
-        raise Conflict(f"You do not hold task {card.id}. {standing(card)}")
+        if not _holds(caller, task) and caller.kind == "agent":
+            advice = " Claim it first: a claim ends when its holder goes silent." if task.status == "todo" else ""
+            raise Conflict(f"You do not hold task {task.id}, so you cannot finish it. {describe_holder(task)}{advice}")
+    elif not (_holds(caller, task) or (task.status in HELD and may_manage(caller, task))):
+        raise Conflict(f"You do not hold task {task.id}. {describe_holder(task)}")
 
 
-def _close(transaction: Transaction, caller: Caller, card: Card, status: TaskStatus, note: str | None) -> list[int]:
+def _close(tx: Transaction, caller: Caller, task: TaskRecord, status: TaskStatus, news: str) -> list[int]:
     if status == "done":
-        _require_closed(transaction, card, card.depends_on, "depends on")
-    _require_closed(transaction, card, card.subtasks, "has the subtasks")
-    if card.status in HELD:
-        _free(transaction, card)
-        _tell(transaction, caller.name, card.assignee, f"{_named(card)} is {status}. Stop working on it.")
-    record(transaction, offers.retract(transaction, card).replace(status=status), caller.name, status)
-    ready = [each for each in by_urgency(transaction) if card.id in each.depends_on and is_ready(transaction, each)]
-    freed = "; ".join(f"{each.id} ({each.title})" for each in ready[:_READY_NAMED])
-    news = f"{_named(card)} is {_said(status, note)}"
-    _announce(transaction, caller.name, card, f"{news}\nNow ready: {freed}." if freed else news)
-    return [each.id for each in ready]
+        _require_closed(tx, task, task.depends_on, "depends on")
+    _require_closed(tx, task, task.subtasks, "has the subtasks")
+    _stop_holder(tx, caller.name, task, status)
+    save(tx, offers.withdraw(tx, task).replace(status=status), caller.name, status)
+    ready = [other for other in by_priority(tx) if task.id in other.depends_on and is_ready(tx, other)]
+    listed = "; ".join(f"{other.id} ({other.title})" for other in ready[:_MAX_READY_LISTED])
+    _announce(tx, caller.name, task, f"{news}\nNow ready: {listed}." if ready else news)
+    return [other.id for other in ready]
 
 
-def _require_closed(transaction: Transaction, card: Card, ids: list[int], relation: str) -> None:
-    if waiting := still_open(transaction, ids):
-        raise Conflict(f"Task {card.id} {relation} {numbers(waiting)}, still open. Finish or cancel that first.")
+def _require_closed(tx: Transaction, task: TaskRecord, ids: list[int], relation: str) -> None:
+    if waiting := ", ".join(map(str, still_open(tx, ids))):
+        raise Conflict(f"Task {task.id} {relation} {waiting}, still open. Finish or cancel that first.")
 
 
-def _free(transaction: Transaction, card: Card) -> None:
-    held = (each for each in by_urgency(transaction) if each.status == "in_progress" and each.id != card.id)
-    other = next((each for each in held if each.assignee == card.assignee), None)
-    roster.set_status(transaction, card.assignee or "", "busy" if other else "idle", _doing(other) if other else None)
+def _stop_holder(tx: Transaction, actor: str, task: TaskRecord, reason: str) -> None:
+    if task.status not in HELD or task.assignee is None:
+        return
+    in_progress = [other for other in by_priority(tx) if other.status == "in_progress" and other.id != task.id]
+    if remaining := [other for other in in_progress if other.assignee == task.assignee]:
+        _set_busy(tx, task.assignee, remaining[0])
+    else:
+        roster.set_status(tx, task.assignee, "idle")
+    _notify(tx, actor, task.assignee, f"{task.label} is {reason}. Stop working on it.")
 
 
-def _announce(transaction: Transaction, actor: str, card: Card, text: str) -> None:
-    """Only the task's creator is woken. The rest can read it in the channel."""
-    posts.store(transaction, actor, CHANNEL, text)
-    if card.creator != card.assignee:
-        _tell(transaction, actor, card.creator, text)
+def _set_busy(tx: Transaction, agent: str, task: TaskRecord) -> None:
+    roster.set_status(tx, agent, "busy", f"task {task.id}: {task.title}"[:200])
 
 
-def _tell(transaction: Transaction, actor: str, address: str | None, text: str) -> None:
+def _announce(tx: Transaction, actor: str, task: TaskRecord, text: str) -> None:
+    """Post to the board's channel, and wake only the task's creator."""
+    posts.store(tx, actor, _CHANNEL, text)
+    if task.creator != task.assignee:
+        _notify(tx, actor, task.creator, text)
+
+
+def _notify(tx: Transaction, actor: str, address: str | None, text: str) -> None:
     if address and address != actor and not is_service(address):
-        inboxes.post(transaction, actor, address, text)
-
-
-def _said(status: TaskStatus, note: str | None) -> str:
-    return f"{status.replace('_', ' ')}{f': {note}' if note else '.'}"
-
-
-def _named(card: Card) -> str:
-    return f"Task {card.id} ({card.title})"
-
-
-def _doing(card: Card) -> str:
-    return f"task {card.id}: {card.title}"[:200]
+        inboxes.post(tx, actor, address, text)

@@ -1,1 +1,1 @@
-"""Channels: talk that costs a reader nothing until it is read."""
+"""Channels: shared discussions whose posts wake only those who are mentioned."""

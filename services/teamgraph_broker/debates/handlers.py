@@ -1,68 +1,35 @@
-"""The operations on debates."""
-
 from teamgraph_broker.context import Broker
-from teamgraph_broker.debates import moves, views
-from teamgraph_broker.debates.records import DEBATES
+from teamgraph_broker.debates import actions, views
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.outbox.delivery import hurry
-from teamgraph_contracts.operations.debates import (
-    DEBATE,
-    DEBATE_APPOINT,
-    DEBATE_LIST,
-    DebateAppoint,
-    DebateCall,
-    DebateList,
-    Debates,
-)
-from teamgraph_core.errors import Invalid
+from teamgraph_broker.outbox.delivery import try_deliver
+from teamgraph_contracts.operations import debates as api
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
 
-_SHOWN = 10
-_MOVES = {
-    "propose": moves.propose,
-    "critique": moves.critique,
-    "revise": moves.revise,
-    "pass": moves.pass_turn,
-    "verdict": moves.decide,
-    "cancel": moves.cancel,
-}
 
-
-@routes.handle(DEBATE)
-async def debate(broker: Broker, call: Call, request: DebateCall) -> Debates:
-    caller, id = call.caller, request.id
-
-    def rule(transaction: Transaction) -> Debates:
-        if request.action == "open":
-            return Debates(debates=[views.in_brief(moves.open_debate(transaction, caller, request))])
-        if request.action == "show" and id is None:
-            return views.latest(transaction, _SHOWN)
-        if id is None:
-            raise Invalid(f"id: say which debate to {request.action} in. With no arguments, debate lists them.")
-        if request.action == "show":
-            return Debates(debates=[views.in_full(transaction, caller, DEBATES.find(transaction, id))])
-        floor = _MOVES[request.action](transaction, caller, moves.running(transaction, id), request)
-        return Debates(debates=[views.in_brief(floor)])
-
+@routes.handle(api.DEBATE)
+async def debate(broker: Broker, call: Call, request: api.DebateCall) -> api.Debates:
+    caller, log = call.caller, broker.log(call.caller.project)
     await broker.require_teammate(caller.project, request.judge)
-    reply = await broker.log(caller.project).write(call, rule)
-    if request.action == "verdict" and not await hurry(broker, caller.project, moves.parcel_name(reply.debates[0].id)):
+    if request.action == "show":
+        return await log.read(views.show, caller, request.id)
+    reply = await log.write(call, lambda tx: api.Debates(debates=[views.summary(actions.act(tx, caller, request))]))
+    outbox_key = actions.outbox_key(reply.debates[0].id)
+    if request.action == "verdict" and not await try_deliver(broker.runtime.bus, log, outbox_key):
         return reply.replace(pending="The verdict is stored. It becomes a decision as soon as memory answers.")
     return reply
 
 
-@routes.handle(DEBATE_LIST)
-async def list_debates(broker: Broker, call: Call, request: DebateList) -> Debates:
-    return await broker.log(call.caller.project).read(lambda transaction: views.latest(transaction, request.limit))
+@routes.handle(api.DEBATE_LIST)
+async def list_debates(broker: Broker, call: Call, request: api.DebateList) -> api.Debates:
+    return await broker.log(call.caller.project).read(views.latest, request.limit)
 
 
-@routes.handle(DEBATE_APPOINT)
-async def appoint(broker: Broker, call: Call, request: DebateAppoint) -> Debates:
-    def rule(transaction: Transaction) -> Debates:
-        floor = moves.appoint(transaction, moves.running(transaction, request.id), request.judge)
-        return Debates(debates=[views.in_brief(floor)])
+@routes.handle(api.DEBATE_APPOINT)
+async def appoint(broker: Broker, call: Call, request: api.DebateAppoint) -> api.Debates:
+    def rule(tx: Transaction) -> api.Debates:
+        return api.Debates(debates=[views.summary(actions.appoint(tx, request.id, request.judge))])
 
     await broker.require_teammate(call.caller.project, request.judge)
     return await broker.log(call.caller.project).write(call, rule)

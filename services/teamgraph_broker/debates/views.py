@@ -1,36 +1,41 @@
-"""What readers see of a debate."""
+"""Builds the replies that show debates."""
 
-from teamgraph_broker.debates.records import DEBATES, Floor, arguments_of
+from teamgraph_broker.debates.records import ARGUMENTS, DEBATES, DebateRecord
 from teamgraph_broker.log.state import Transaction
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.debates import Debate, Debates
 from teamgraph_core.excerpts import shortened
 
+_DEBATES_SHOWN = 10
 _BUDGET_CHARACTERS = 30_000
 _PREVIEW_CHARACTERS = 100
 
 
-def in_brief(floor: Floor) -> Debate:
-    return Debate.model_validate(dict(floor) | {"waiting_for": list(floor.asked)})
+def summary(debate: DebateRecord) -> Debate:
+    return Debate.model_validate(dict(debate) | {"waiting_for": list(debate.asked)})
 
 
-def in_full(transaction: Transaction, caller: Caller, floor: Floor) -> Debate:
-    """A person sees everything. For an agent, the earliest arguments of a long debate are cut short."""
-    arguments = arguments_of(transaction, floor)
+def show(tx: Transaction, caller: Caller, id: int | None) -> Debates:
+    """Return one debate with its arguments, or the latest debates. An agent gets a long debate's start shortened."""
+    if id is None:
+        return latest(tx, _DEBATES_SHOWN)
+    debate, arguments = DEBATES.find(tx, id), tx.all(ARGUMENTS.of(id))
     if caller.kind == "agent":
-        # Seeing another's proposal first would anchor one's own.
-        arguments = [each for each in arguments if floor.phase != "proposing" or each.author == caller.name]
-        excess = sum(len(each.text) for each in arguments) - _BUDGET_CHARACTERS
-        for index, each in enumerate(arguments):
-            if excess > 0 and len(each.text) > _PREVIEW_CHARACTERS:
-                excess -= len(each.text) - _PREVIEW_CHARACTERS
-                arguments[index] = each.replace(text=shortened(each.text, _PREVIEW_CHARACTERS))
-    return in_brief(floor).replace(arguments=arguments)
+        if debate.phase == "proposing":
+            # Seeing another's proposal first would anchor one's own.
+            arguments = [argument for argument in arguments if argument.author == caller.name]
+        excess = sum(len(argument.text) for argument in arguments) - _BUDGET_CHARACTERS
+        for index, argument in enumerate(arguments):
+            if excess > 0 and len(argument.text) > _PREVIEW_CHARACTERS:
+                excess -= len(argument.text) - _PREVIEW_CHARACTERS
+                arguments[index] = argument.replace(text=shortened(argument.text, _PREVIEW_CHARACTERS))
+    return Debates(debates=[summary(debate).replace(arguments=arguments)])
 
 
-def latest(transaction: Transaction, limit: int) -> Debates:
-    """Without the dissent, which is long."""
-    debates = map(in_brief, DEBATES.latest(transaction, limit))
-    return Debates(
-        debates=[each.replace(verdict=each.verdict and each.verdict.replace(dissent=None)) for each in debates]
-    )
+def latest(tx: Transaction, limit: int) -> Debates:
+    """Return the latest debates without their dissent, which is long."""
+    debates = [
+        summary(debate).replace(verdict=debate.verdict.replace(dissent=None) if debate.verdict else None)
+        for debate in DEBATES.latest(tx, limit)
+    ]
+    return Debates(debates=debates)

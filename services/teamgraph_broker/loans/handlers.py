@@ -1,43 +1,35 @@
-"""The operations on loans. The guard asks for the list whenever an orchestrator leaves its own paths."""
-
 from teamgraph_broker.context import Broker
-from teamgraph_broker.loans import lending
+from teamgraph_broker.loans import rules
 from teamgraph_contracts.models import NoArguments
-from teamgraph_contracts.operations.loans import LOAN_LIST, LOAN_RELEASE, LOAN_TAKE, Loan, LoanRelease, Loans, LoanTake
+from teamgraph_contracts.operations import loans as api
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
 
 
-@routes.handle(LOAN_TAKE)
-async def take(broker: Broker, call: Call, request: LoanTake) -> Loan:
+@routes.handle(api.LOAN_TAKE)
+async def take(broker: Broker, call: Call, request: api.LoanTake) -> api.Loan:
     caller = call.caller
     declared = (await broker.directory.policy(caller.project)).agents
-    online = await broker.sightings.online(caller.project, [request.lender])
-    return await broker.log(caller.project).write(
-        call, lambda transaction: lending.take(transaction, caller, request, declared, online)
-    )
+    is_online = await broker.heartbeats.is_online(caller.project, request.lender)
+    return await broker.log(caller.project).write(call, rules.take, caller, request, declared, is_online)
 
 
-@routes.handle(LOAN_RELEASE)
-async def release(broker: Broker, call: Call, request: LoanRelease) -> Loans:
-    await _end_those_over(broker, call.caller.project)
-    return await broker.log(call.caller.project).write(
-        call, lambda transaction: Loans(loans=lending.release(transaction, call.caller, request.lender))
-    )
+@routes.handle(api.LOAN_RELEASE)
+async def release(broker: Broker, call: Call, request: api.LoanRelease) -> api.Loans:
+    await _expire_loans(broker, call.caller.project)
+    return await broker.log(call.caller.project).write(call, rules.release, call.caller, request.lender)
 
 
-@routes.handle(LOAN_LIST)
-async def list_loans(broker: Broker, call: Call, request: NoArguments) -> Loans:
-    await _end_those_over(broker, call.caller.project)
-    return await broker.log(call.caller.project).read(
-        lambda transaction: Loans(loans=lending.visible_to(transaction, call.caller))
-    )
+@routes.handle(api.LOAN_LIST)
+async def list_loans(broker: Broker, call: Call, request: NoArguments) -> api.Loans:
+    """The guard calls this whenever an orchestrator leaves its own paths."""
+    await _expire_loans(broker, call.caller.project)
+    return api.Loans(loans=await broker.log(call.caller.project).read(rules.visible_to, call.caller))
 
 
-async def _end_those_over(broker: Broker, project: str) -> None:
-    log = broker.log(project)
-    loans = await log.read(lending.in_force)
-    sightings = await broker.sightings.of(project, [loan.lender for loan in loans])
-    last_seen = {name: seen.at for name, seen in sightings.items() if seen}
-    await log.update(LOAN_LIST.name, lambda transaction: lending.lapse(transaction, loans, last_seen))
+async def _expire_loans(broker: Broker, project: str) -> None:
+    loans = await broker.log(project).read(rules.active)
+    heartbeats = await broker.heartbeats.latest(project, [loan.lender for loan in loans])
+    last_seen = {name: heartbeat.at for name, heartbeat in heartbeats.items()}
+    await broker.log(project).update(api.LOAN_LIST.name, rules.expire, loans, last_seen)

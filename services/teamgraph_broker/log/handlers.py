@@ -1,4 +1,4 @@
-"""Keeps this replica's logs current and short."""
+"""Keeps this replica's logs up to date, and compacts them."""
 
 from teamgraph_broker.context import Broker
 from teamgraph_broker.log.project_log import LOG_ADVANCED, LogAdvanced
@@ -9,9 +9,9 @@ routes = Routes[Broker]()
 
 
 @routes.on(LOG_ADVANCED)
-async def follow(broker: Broker, fact: LogAdvanced) -> None:
-    log = broker.logs.get(fact.project)
-    if log and log.state.sequence < fact.sequence:
+async def on_log_advanced(broker: Broker, event: LogAdvanced) -> None:
+    log = broker.logs.get(event.project)
+    if log and log.state.sequence < event.sequence:
         await log.catch_up()
 
 

@@ -4,6 +4,8 @@ import asyncio
 import secrets
 import zlib
 
+import tenacity
+
 from teamgraph_broker.log.state import State
 from teamgraph_contracts.models import Model
 from teamgraph_runtime.buckets import Bucket
@@ -13,8 +15,8 @@ _STREAM = "TG_SNAPSHOTS"
 _PART_BYTES = 512 * 1024
 
 
-class _Latest(Model):
-    """Written after the parts, so a snapshot is never seen half-stored."""
+class _Manifest(Model):
+    """Names a snapshot's parts. It is written after them, so a snapshot is never seen half-stored."""
 
     id: str
     sequence: int
@@ -24,25 +26,30 @@ class _Latest(Model):
 class Snapshots:
     def __init__(self, streams: Streams) -> None:
         self._streams = streams
-        self._latest = Bucket(streams, "TG_LATEST_SNAPSHOT", _Latest)
+        self._latest = Bucket(streams, "TG_LATEST_SNAPSHOT", _Manifest)
 
     async def save(self, project: str, state: State) -> int:
-        """Store the state as it is at the call, unless a later one is stored. Returns its sequence."""
+        """Store the state as it is at the call, unless a later one is stored, and return its sequence."""
         sequence, content = state.sequence, state.model_dump_json().encode()
-        packed = await asyncio.to_thread(zlib.compress, content, 1)
-        parts = [packed[start : start + _PART_BYTES] for start in range(0, len(packed), _PART_BYTES)]
-        mine = _Latest(id=secrets.token_hex(8), sequence=sequence, parts=len(parts))
+        compressed = await asyncio.to_thread(zlib.compress, content, 1)
+        parts = [compressed[start : start + _PART_BYTES] for start in range(0, len(compressed), _PART_BYTES)]
+        new = _Manifest(id=secrets.token_hex(8), sequence=sequence, parts=len(parts))
         await self._streams.ensure(_STREAM, ["tg.snapshot.>"], max_msgs_per_subject=1)
         for number, part in enumerate(parts):
-            await self._streams.append(_subject(project, mine.id, number), part)
+            await self._streams.append(_subject(project, new.id, number), part)
         earlier = await self._latest.get(project)
-        kept = await self._latest.change(project, lambda known: known if known and known.sequence >= sequence else mine)
-        if dropped := (earlier if kept == mine else mine):
+        kept = await self._latest.change(project, lambda known: known if known and known.sequence >= sequence else new)
+        if dropped := (earlier if kept == new else new):
             await self._streams.purge(_STREAM, _subject(project, dropped.id, "*"))
         return sequence
 
+    # Another replica may replace the snapshot while it is read.
+    @tenacity.retry(
+        retry=tenacity.retry_if_result(lambda state: state is None),
+        stop=tenacity.stop_after_attempt(2),
+        retry_error_callback=lambda _: None,
+    )
     async def load(self, project: str) -> State | None:
-        """None when there is no snapshot, or when it was replaced while it was read."""
         latest = await self._latest.get(project)
         if latest is None:
             return None

@@ -1,1 +1,1 @@
-"""Calls to memory that are stored with the change that causes them, and made until they succeed."""
+"""A transactional outbox: calls to memory are stored with the change that causes them, and made until they succeed."""

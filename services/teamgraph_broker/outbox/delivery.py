@@ -1,31 +1,29 @@
-"""Making the calls in the outbox."""
-
 import asyncio
-import contextlib
 
-from teamgraph_broker.context import Broker
-from teamgraph_broker.outbox.parcels import OUTBOX
+from teamgraph_broker.log.project_log import ProjectLog
+from teamgraph_broker.log.state import Transaction
+from teamgraph_broker.outbox.entries import OUTBOX
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.catalog import operations
 from teamgraph_core.errors import TeamgraphError
+from teamgraph_runtime.bus import Bus
 
-PATIENCE_S = 3.0
-"""How long a caller is kept waiting for memory, which the broker must be able to do without."""
-
-
-async def deliver(broker: Broker, project: str, name: str) -> None:
-    """Raises the call's TeamgraphError, and then the parcel stays."""
-    log = broker.log(project)
-    if parcel := await log.read(lambda transaction: transaction.get(OUTBOX, name)):
-        operation, caller = operations()[parcel.operation], Caller.service("broker", project)
-        await broker.runtime.bus.forward(operation, parcel.arguments, caller, key=f"{project}-{parcel.key}")
-        await log.update("deliver", lambda transaction: transaction.delete(OUTBOX, name))
+MEMORY_TIMEOUT_S = 3.0
+"""How long a caller waits for memory, since the broker must work without it."""
 
 
-async def hurry(broker: Broker, project: str, name: str) -> bool:
-    """Try now, so that the caller finds the result at once. Returns whether it is delivered."""
-    with contextlib.suppress(TeamgraphError, TimeoutError):
-        async with asyncio.timeout(PATIENCE_S):
-            await deliver(broker, project, name)
-        return True
-    return False
+async def deliver(bus: Bus, log: ProjectLog, key: str) -> None:
+    """Make an entry's call and delete the entry. If the call raises, the entry stays."""
+    if entry := await log.read(lambda tx: tx.get(OUTBOX, key)):
+        caller = Caller.service("broker", log.project)
+        await bus.forward(operations()[entry.operation], entry.arguments, caller, key=f"{log.project}-{entry.key}")
+        await log.update("deliver", Transaction.delete, OUTBOX, key)
+
+
+async def try_deliver(bus: Bus, log: ProjectLog, key: str) -> bool:
+    """Deliver an entry at once, so that the caller finds its result, and return whether that worked."""
+    try:
+        await asyncio.wait_for(deliver(bus, log, key), MEMORY_TIMEOUT_S)
+    except (TeamgraphError, TimeoutError):
+        return False
+    return True

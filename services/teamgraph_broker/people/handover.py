@@ -1,55 +1,55 @@
-"""What a removed person leaves behind in a project. Nothing may go on waiting for them."""
+"""Passes a removed person's work in a project to a successor, so that nothing goes on waiting for them."""
 
 from teamgraph_broker.board import claims, offers
-from teamgraph_broker.board.tasks import TASKS, record, save
-from teamgraph_broker.debates import moves
+from teamgraph_broker.board.records import TASKS, save
+from teamgraph_broker.debates import actions
 from teamgraph_broker.debates.records import DEBATES
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
-from teamgraph_broker.reservations.leases import RESERVATIONS
-from teamgraph_broker.workflow.runs import RUNS, Ask
+from teamgraph_broker.reservations.rules import RESERVATIONS
+from teamgraph_broker.workflow.records import RUNS, StepRequest
 from teamgraph_contracts.caller import is_service
 from teamgraph_contracts.policy.workflow import PERSON
 
 
-def hand_over(transaction: Transaction, leaver: str, heir: str) -> None:
-    """Both are addresses, such as `@alice`."""
-    _pass_on_runs(transaction, leaver, heir)
-    _pass_on_debates(transaction, leaver, heir)
-    _put_back_tasks(transaction, leaver, heir)
-    for reservation in transaction.all(RESERVATIONS):
-        if reservation.holder == leaver:
-            transaction.delete(RESERVATIONS, reservation.path)
-    for request in inboxes.close_inbox(transaction, leaver):
-        if request.sender != leaver and not is_service(request.sender):
-            news = f"{leaver} was removed, so request {request.id} gets no response. Ask {heir} instead."
-            inboxes.post(transaction, heir, request.sender, news)
+def hand_over(tx: Transaction, removed: str, successor: str) -> None:
+    """Both people are given by address, such as `@alice`."""
+    _hand_over_runs(tx, removed, successor)
+    _hand_over_debates(tx, removed, successor)
+    _hand_over_tasks(tx, removed, successor)
+    for reservation in tx.all(RESERVATIONS):
+        if reservation.holder == removed:
+            tx.delete(RESERVATIONS, reservation.path)
+    for request in inboxes.close_inbox(tx, removed):
+        if request.sender != removed and not is_service(request.sender):
+            news = f"{removed} was removed, so request {request.id} gets no response. Ask {successor} instead."
+            inboxes.post(tx, successor, request.sender, news)
 
 
-def _pass_on_runs(transaction: Transaction, leaver: str, heir: str) -> None:
-    for run in transaction.all(RUNS.open):
-        if run.person != leaver:
+def _hand_over_runs(tx: Transaction, removed: str, successor: str) -> None:
+    for run in tx.all(RUNS.open):
+        if run.person != removed:
             continue
-        if asked := run.asks.get(PERSON):
-            request, _ = inboxes.find(transaction, asked.message)
-            again = inboxes.post(transaction, request.sender, heir, request.text, kind="request", file=request.file)
-            run = run.replace(asks=run.asks | {PERSON: Ask(to=heir, message=again.id)})
-        RUNS.save(transaction, run.replace(person=heir, owner=heir if run.owner == leaver else run.owner))
+        if PERSON in run.asks:
+            request = inboxes.find(tx, run.asks[PERSON].message)
+            resent = inboxes.post(tx, request.sender, successor, request.text, kind="request", file=request.file)
+            run = run.replace(asks=run.asks | {PERSON: StepRequest(to=successor, message=resent.id)})
+        RUNS.save(tx, run.replace(person=successor, owner=successor if run.owner == removed else run.owner))
 
 
-def _pass_on_debates(transaction: Transaction, leaver: str, heir: str) -> None:
-    for floor in transaction.all(DEBATES.open):
-        if floor.person == leaver:
-            opener = heir if floor.opener == leaver else floor.opener
-            floor = DEBATES.save(transaction, floor.replace(person=heir, opener=opener))
-        if floor.judge == leaver:
-            moves.appoint(transaction, floor, heir)
+def _hand_over_debates(tx: Transaction, removed: str, successor: str) -> None:
+    for debate in tx.all(DEBATES.open):
+        if debate.person == removed:
+            opener = successor if debate.opener == removed else debate.opener
+            DEBATES.save(tx, debate.replace(person=successor, opener=opener))
+        if debate.judge == removed:
+            actions.appoint(tx, debate.id, successor)
 
 
-def _put_back_tasks(transaction: Transaction, leaver: str, heir: str) -> None:
-    for card in transaction.all(TASKS.open):
-        if card.creator == leaver:
-            card = save(transaction, card.replace(creator=heir))
-        if card.assignee == leaver:
-            free = claims.release(transaction, heir, offers.retract(transaction, card))
-            record(transaction, free, heir, f"put back, because {leaver} was removed")
+def _hand_over_tasks(tx: Transaction, removed: str, successor: str) -> None:
+    for task in tx.all(TASKS.open):
+        if task.creator == removed:
+            task = save(tx, task.replace(creator=successor))
+        if task.assignee == removed:
+            released = claims.release(tx, successor, offers.withdraw(tx, task))
+            save(tx, released, successor, f"put back, because {removed} was removed")

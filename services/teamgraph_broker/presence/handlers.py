@@ -1,77 +1,66 @@
-"""Log on, log off, and who is there."""
+from datetime import UTC, datetime
 
 from teamgraph_broker.context import Broker
 from teamgraph_broker.presence import roster
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Empty, NoArguments
-from teamgraph_contracts.operations.presence import (
-    AGENT_HEARTBEAT,
-    AGENT_LOGOFF,
-    AGENT_LOGON,
-    AGENT_SEEN,
-    TEAM_STATUS,
-    AgentSeen,
-    Team,
-    Teammate,
-    TeamStatus,
-)
+from teamgraph_contracts.operations import presence as api
 from teamgraph_core.errors import Invalid
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
 
 
-@routes.on(AGENT_SEEN)
-async def note_sign_of_life(broker: Broker, fact: AgentSeen) -> None:
-    await broker.sightings.record(fact.project, fact.agent, at=fact.at)
+@routes.on(api.AGENT_SEEN)
+async def on_agent_seen(broker: Broker, event: api.AgentSeen) -> None:
+    await broker.heartbeats.record(event.project, event.agent, at=event.at)
 
 
-@routes.handle(AGENT_HEARTBEAT)
+@routes.handle(api.AGENT_HEARTBEAT)
 async def heartbeat(broker: Broker, call: Call, request: NoArguments) -> Empty:
-    await _sight(broker, call.caller)
+    await _record_heartbeat(broker, call.caller)
     return Empty()
 
 
-@routes.handle(AGENT_LOGON)
-async def log_on(broker: Broker, call: Call, request: NoArguments) -> Team:
-    await _sight(broker, call.caller)
+@routes.handle(api.AGENT_LOGON)
+async def log_on(broker: Broker, call: Call, request: NoArguments) -> api.Team:
+    await _record_heartbeat(broker, call.caller)
     return await _team(broker, call.caller)
 
 
-@routes.handle(AGENT_LOGOFF)
+@routes.handle(api.AGENT_LOGOFF)
 async def log_off(broker: Broker, call: Call, request: NoArguments) -> Empty:
-    await _sight(broker, call.caller, left=True)
+    await _record_heartbeat(broker, call.caller, left=True)
     return Empty()
 
 
-@routes.handle(TEAM_STATUS)
-async def team_status(broker: Broker, call: Call, request: TeamStatus) -> Team:
+@routes.handle(api.TEAM_STATUS)
+async def team_status(broker: Broker, call: Call, request: api.TeamStatus) -> api.Team:
     caller = call.caller
     status = request.status or ("busy" if request.doing else None)
     if status and caller.kind != "agent":
         raise Invalid("Only an agent has a status. Leave out status and doing to see the team.")
     if status and status != "offline":
-        await broker.log(caller.project).update(
-            TEAM_STATUS.name, lambda transaction: roster.set_status(transaction, caller.name, status, request.doing)
-        )
-    await _sight(broker, caller, left=status == "offline")
+        log = broker.log(caller.project)
+        await log.update(call.operation.name, roster.set_status, caller.name, status, request.doing)
+    await _record_heartbeat(broker, caller, left=status == "offline")
     return await _team(broker, caller)
 
 
-async def _sight(broker: Broker, caller: Caller, *, left: bool = False) -> None:
+async def _record_heartbeat(broker: Broker, caller: Caller, *, left: bool = False) -> None:
     if caller.kind == "agent":
-        await broker.sightings.record(caller.project, caller.name, left=left)
+        await broker.heartbeats.record(caller.project, caller.name, left=left)
 
 
-async def _team(broker: Broker, caller: Caller) -> Team:
-    members = await broker.log(caller.project).read(lambda transaction: transaction.all(roster.ROSTER))
-    sightings = await broker.sightings.of(caller.project, [member.name for member in members])
+async def _team(broker: Broker, caller: Caller) -> api.Team:
+    members = await broker.log(caller.project).read(lambda tx: tx.all(roster.ROSTER))
+    heartbeats = await broker.heartbeats.latest(caller.project, [member.name for member in members])
     agents = []
     for member in members:
-        sighting = sightings[member.name]
-        if broker.sightings.is_recent(sighting):
-            agents.append(Teammate(name=member.name, role=member.role, status=member.status, doing=member.doing))
+        latest = heartbeats.get(member.name)
+        if latest and latest.is_online(datetime.now(UTC), broker.settings.stale_s):
+            agents.append(api.Teammate(name=member.name, role=member.role, status=member.status, doing=member.doing))
         else:
-            last_seen = sighting.at.replace(microsecond=0) if sighting else None
-            agents.append(Teammate(name=member.name, role=member.role, status="offline", last_seen=last_seen))
-    return Team(you=caller.name, agents=agents)
+            last_seen = latest.at.replace(microsecond=0) if latest else None
+            agents.append(api.Teammate(name=member.name, role=member.role, status="offline", last_seen=last_seen))
+    return api.Team(you=caller.name, agents=agents)

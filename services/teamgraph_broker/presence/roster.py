@@ -7,44 +7,48 @@ from teamgraph_contracts.models import Model, suggest
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import NotFound
 
-_NAMES_LISTED = 30
+_MAX_NAMES_LISTED = 30
 
 
 class Member(Model):
     name: str
     role: str
     requested_role: str | None = None
-    """The role that its latest token was minted with, if one was asked for."""
+    """The role that its latest token was issued with, if one was asked for."""
     person: str | None = None
     """Whose agent it is. An agent that the policy declares is the whole team's."""
     status: Literal["idle", "busy", "blocked"] = "idle"
-    """What it shows while it is online."""
+    """Its status while it is online."""
     doing: str | None = None
+
+    def skills(self, policy: Policy) -> set[str]:
+        """Return its declared skills and its role, in lower case."""
+        declared = policy.agents[self.name].skills if self.name in policy.agents else []
+        return {skill.lower() for skill in (self.role, *declared)}
 
 
 ROSTER = Table("roster", Member)
 
 
-def member(transaction: Transaction, name: str) -> Member:
-    """Raises NotFound, with the closest name."""
-    found = transaction.get(ROSTER, name)
-    if found is None:
-        names = transaction.keys(ROSTER)
+def find_member(tx: Transaction, name: str) -> Member:
+    member = tx.get(ROSTER, name)
+    if member is None:
+        names = tx.keys(ROSTER)
         raise NotFound(
             f"There is no agent {name!r} in this project.{suggest(name, names)} "
-            f"Agents: {', '.join(names[:_NAMES_LISTED]) or 'none yet'}. A person's name takes an @."
+            f"Agents: {', '.join(names[:_MAX_NAMES_LISTED]) or 'none yet'}. A person's name takes an @."
         )
-    return found
+    return member
 
 
-def set_status(transaction: Transaction, name: str, status: str, doing: str | None = None) -> None:
-    """Does nothing for a person or a service, who are not on the roster."""
-    if found := transaction.get(ROSTER, name):
-        transaction.put(ROSTER, name, found.replace(status=status, doing=doing))
+def set_status(tx: Transaction, name: str, status: str, doing: str | None = None) -> None:
+    """Set an agent's status. People and services are not on the roster, and are skipped."""
+    if member := tx.get(ROSTER, name):
+        tx.put(ROSTER, name, member.replace(status=status, doing=doing))
 
 
-def follow_policy(transaction: Transaction, policy: Policy) -> None:
-    """Enrol the declared agents, so that mail can wait for them, and bring every role up to date."""
-    for name in dict.fromkeys([*transaction.keys(ROSTER), *policy.agents]):
-        known = transaction.get(ROSTER, name) or Member(name=name, role="")
-        transaction.put(ROSTER, name, known.replace(role=policy.role_of(name, known.requested_role)))
+def apply_policy(tx: Transaction, policy: Policy) -> None:
+    """Add the declared agents, so that mail can wait for them, and bring every role up to date."""
+    for name in dict.fromkeys([*tx.keys(ROSTER), *policy.agents]):
+        member = tx.get(ROSTER, name) or Member(name=name, role="")
+        tx.put(ROSTER, name, member.replace(role=policy.role_of(name, member.requested_role)))

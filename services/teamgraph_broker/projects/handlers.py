@@ -1,34 +1,26 @@
-"""Registering projects and applying their policies."""
-
 from datetime import UTC, datetime
 from pathlib import Path
 
 from teamgraph_broker.context import Broker
 from teamgraph_broker.presence import roster
-from teamgraph_contracts.operations.projects import (
-    POLICY_APPLY,
-    PROJECT_REGISTER,
-    PolicyApply,
-    Project,
-    ProjectRegister,
-)
+from teamgraph_contracts.operations import projects as api
 from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_runtime.directory import unregistered
+from teamgraph_runtime.directory import project_not_found
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Broker]()
 
-_MOST_ROOTS = 500
+_MAX_ROOTS = 500
 
 
-@routes.handle(PROJECT_REGISTER)
-async def register(broker: Broker, call: Call, request: ProjectRegister) -> Project:
+@routes.handle(api.PROJECT_REGISTER)
+async def register(broker: Broker, call: Call, request: api.ProjectRegister) -> api.Project:
     path = request.path if call.caller.owner else None
 
-    def merged(known: Project | None) -> Project:
-        project = known or Project(id=request.id, name=request.name)
-        project = project.replace(roots=list(dict.fromkeys([*project.roots, *request.roots]))[:_MOST_ROOTS])
+    def merged(known: api.Project | None) -> api.Project:
+        project = known or api.Project(id=request.id, name=request.name)
+        project = project.replace(roots=list(dict.fromkeys([*project.roots, *request.roots]))[:_MAX_ROOTS])
         if request.move and call.caller.owner:
             return project.replace(git_url=request.git_url, path=path)
         if path and (path == project.path or _has_moved(project, path)):
@@ -38,8 +30,8 @@ async def register(broker: Broker, call: Call, request: ProjectRegister) -> Proj
     return await broker.directory.projects.change(request.id, merged)
 
 
-def _has_moved(project: Project, path: str) -> bool:
-    """Say whether the registered folder no longer holds the project, while this machine has the new one."""
+def _has_moved(project: api.Project, path: str) -> bool:
+    """Return whether the registered folder no longer holds the project, while this machine has the new one."""
     if not (project.path and Path(path).is_dir()):
         return False
     old = find_checkout(project.path)
@@ -51,22 +43,20 @@ def _has_moved(project: Project, path: str) -> bool:
     return not (is_there and old.root == Path(project.path).resolve())
 
 
-@routes.handle(POLICY_APPLY)
-async def apply(broker: Broker, call: Call, request: PolicyApply) -> Project:
+@routes.handle(api.POLICY_APPLY)
+async def apply(broker: Broker, call: Call, request: api.PolicyApply) -> api.Project:
     policy, project_id, now = request.policy, call.caller.project, datetime.now(UTC)
     if policy.project.id not in (None, project_id):
         raise Invalid(f"This policy is that of the project {policy.project.id}, not of {project_id}.")
 
-    def applied(known: Project | None) -> Project:
+    def applied(known: api.Project | None) -> api.Project:
         if known is None:
-            raise unregistered(project_id)
+            raise project_not_found(project_id)
         if known.applied and known.policy == policy:
             return known
         name = policy.project.name or known.name
         return known.replace(name=name, policy=policy, applied=now, applied_by=call.caller.person)
 
     project = await broker.directory.projects.change(project_id, applied)
-    await broker.log(project_id).update(
-        POLICY_APPLY.name, lambda transaction: roster.follow_policy(transaction, policy)
-    )
+    await broker.log(project_id).update(call.operation.name, roster.apply_policy, policy)
     return project

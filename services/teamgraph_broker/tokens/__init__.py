@@ -1,1 +1,1 @@
-"""Tokens: of logins, agents and CI."""
+"""The tokens of logins, agents and CI."""

@@ -1,1 +1,1 @@
-"""The broker's part in the maintenance cycle."""
+"""The broker's maintenance steps: retention, redaction, and withdrawing a service's unanswered requests."""

@@ -1,25 +1,17 @@
-"""Expiring the team's history. Each function returns how many records it dropped."""
-
 from datetime import datetime
 
-from teamgraph_broker.board.tasks import TASKS
+from teamgraph_broker.board.records import TASKS
 from teamgraph_broker.channels import posts
 from teamgraph_broker.debates.records import DEBATES
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
-from teamgraph_broker.workflow.runs import RUNS
+from teamgraph_broker.workflow.records import RUNS
+from teamgraph_contracts.operations.maintenance import Findings
 
 
-def forget_mail(transaction: Transaction, before: datetime) -> int:
-    """Only messages that are settled."""
-    settled = (inboxes.find(transaction, int(id))[0] for id in transaction.keys(inboxes.SETTLED))
-    old = [message for message in settled if message.time < before]
-    for message in old:
-        inboxes.forget(transaction, message.id)
-    return len(old)
-
-
-def forget_work(transaction: Transaction, before: datetime) -> int:
-    """The posts made, and the tasks, debates and runs closed, before then."""
-    closed = sum(register.forget_before(transaction, before) for register in (TASKS, DEBATES, RUNS))
-    return closed + posts.forget_before(transaction, before)
+def delete_history_before(tx: Transaction, cutoff: datetime) -> Findings:
+    """Delete older posts and settled messages, and the tasks, debates and runs that were closed by then."""
+    messages = inboxes.delete_settled_before(tx, cutoff)
+    closed = sum(store.delete_closed_before(tx, cutoff) for store in (TASKS, DEBATES, RUNS))
+    counts = {"messages": messages, "work_items": closed + posts.delete_before(tx, cutoff)}
+    return Findings(expired={name: count for name, count in counts.items() if count})

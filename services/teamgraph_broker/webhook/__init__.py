@@ -1,1 +1,1 @@
-"""Tells a person, by an HTTP call, that something waits for them."""
+"""Calls a webhook when something waits for a person."""

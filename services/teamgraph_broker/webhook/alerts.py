@@ -1,4 +1,4 @@
-"""What waits for a person, and which of it the webhook has yet to be told."""
+"""Finds what waits for a person, and schedules the webhook calls about it."""
 
 from datetime import datetime, timedelta
 
@@ -8,8 +8,8 @@ from teamgraph_broker.presence.roster import ROSTER
 from teamgraph_contracts.models import Model
 
 TIMEOUT_S = 5.0
-_MOST_ATTEMPTS = 10
-_AT_ONCE = 10
+_MAX_ATTEMPTS = 10
+_BATCH_SIZE = 10
 
 
 class Alert(Model):
@@ -20,45 +20,46 @@ class Alert(Model):
 
 
 class Attempts(Model):
+    """The backoff is kept in the log, so that it outlives a restart and all replicas share it."""
+
     since: datetime
     count: int = 0
     next: datetime | None = None
-    """None once it is delivered or given up."""
+    """None once the alert is delivered or given up."""
 
 
 ATTEMPTS = Table("webhook_attempts", Attempts)
 
 
-def take_due(transaction: Transaction) -> list[tuple[Alert, Attempts]]:
-    """Book an attempt for each alert that is due. The booking keeps other replicas from it until it has failed."""
-    waiting = _waiting(transaction)
-    for key in transaction.keys(ATTEMPTS):
-        if key not in waiting:
-            transaction.delete(ATTEMPTS, key)
+def claim_due(tx: Transaction) -> list[tuple[Alert, Attempts]]:
+    """Record an attempt for each alert that is due, which keeps other replicas from it until the attempt has failed."""
+    pending = {alert.key: alert for alert in _pending(tx)}
+    for key in tx.keys(ATTEMPTS):
+        if key not in pending:
+            tx.delete(ATTEMPTS, key)
     due: list[tuple[Alert, Attempts]] = []
-    for key, alert in waiting.items():
-        known = transaction.get(ATTEMPTS, key) or Attempts(since=transaction.now, next=transaction.now)
-        if known.next and known.next <= transaction.now and len(due) < _AT_ONCE:
-            again = transaction.now + timedelta(seconds=TIMEOUT_S + 2**known.count)
-            booked = known.replace(count=known.count + 1, next=again if known.count + 1 < _MOST_ATTEMPTS else None)
-            transaction.put(ATTEMPTS, key, booked)
-            due.append((alert, booked))
+    for key, alert in pending.items():
+        known = tx.get(ATTEMPTS, key) or Attempts(since=tx.now, next=tx.now)
+        if known.next and known.next <= tx.now and len(due) < _BATCH_SIZE:
+            retry_at = tx.now + timedelta(seconds=TIMEOUT_S + 2**known.count)
+            claimed = known.replace(count=known.count + 1, next=retry_at if known.count + 1 < _MAX_ATTEMPTS else None)
+            tx.put(ATTEMPTS, key, claimed)
+            due.append((alert, claimed))
     return due
 
 
-def mark_delivered(transaction: Transaction, key: str) -> None:
-    if known := transaction.get(ATTEMPTS, key):
-        transaction.put(ATTEMPTS, key, known.replace(next=None))
+def mark_delivered(tx: Transaction, key: str) -> None:
+    if known := tx.get(ATTEMPTS, key):
+        tx.put(ATTEMPTS, key, known.replace(next=None))
 
 
-def _waiting(transaction: Transaction) -> dict[str, Alert]:
-    """Whatever needs a person is mailed to them, except an agent that has stopped to ask at its own terminal."""
-    people = [name for name in transaction.groups(UNREAD) if name.startswith("@")]
-    mail = [find(transaction, int(id))[0] for name in people for id in transaction.keys(UNREAD.of(name))]
-    alerts = [Alert(key=f"message-{each.id}", to=each.to, sender=each.sender, message=each.text) for each in mail]
-    for agent in transaction.all(ROSTER):
+def _pending(tx: Transaction) -> list[Alert]:
+    """Return an alert for each unread message to a person, and for each agent that waits at its own terminal."""
+    messages = [find(tx, id) for name in tx.groups(UNREAD) if name.startswith("@") for id in tx.ids(UNREAD.of(name))]
+    alerts = [Alert(key=f"message-{mail.id}", to=mail.to, sender=mail.sender, message=mail.text) for mail in messages]
+    for agent in tx.all(ROSTER):
         if agent.status == "blocked":
             message = f"{agent.name} is waiting for a person{f': {agent.doing}' if agent.doing else '.'}"
-            to = agent.person and f"@{agent.person}"
+            to = f"@{agent.person}" if agent.person else None
             alerts.append(Alert(key=f"blocked-{agent.name}", to=to, sender=agent.name, message=message))
-    return {alert.key: alert for alert in alerts}
+    return alerts

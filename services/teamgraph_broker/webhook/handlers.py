@@ -13,10 +13,10 @@ from teamgraph_broker.webhook import alerts
 from teamgraph_broker.webhook.alerts import Alert, Attempts
 from teamgraph_runtime.routes import Routes
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 routes = Routes[Broker]()
 
-_TICK_S = 1.0
+_INTERVAL_S = 1.0
 _TEXT_CHARACTERS = 1500
 
 
@@ -27,33 +27,33 @@ async def call_webhook(broker: Broker) -> None:
     url = str(broker.settings.webhook_url.get_secret_value())
     async with httpx.AsyncClient(timeout=None) as http:
         while not broker.runtime.draining.is_set():
-            for project_log in list(broker.logs.values()):
-                alerts.take_due(trial := project_log.glance())
-                if trial.changes():
-                    await _alert(broker, project_log, http, url)
-            await broker.runtime.pause(_TICK_S)
+            for log in list(broker.logs.values()):
+                alerts.claim_due(dry_run := log.peek())
+                if dry_run.changes():
+                    await _send_due_alerts(broker, log, http, url)
+            await broker.runtime.pause(_INTERVAL_S)
 
 
-async def _alert(broker: Broker, project_log: ProjectLog, http: httpx.AsyncClient, url: str) -> None:
+async def _send_due_alerts(broker: Broker, log: ProjectLog, http: httpx.AsyncClient, url: str) -> None:
     due: list[tuple[Alert, Attempts]] = []
 
-    def book(transaction: Transaction) -> None:
-        due[:] = alerts.take_due(transaction)
+    def claim(tx: Transaction) -> None:
+        due[:] = alerts.claim_due(tx)
 
     async def send(alert: Alert, attempts: Attempts) -> None:
-        if failure := await _post(http, url, _payload(project_log.project, name, alert, attempts)):
-            log.warning("the webhook failed (%s) on attempt %d for %s", failure, attempts.count, alert.key)
+        if failure := await _post(http, url, _payload(log.project, name, alert, attempts)):
+            logger.warning("the webhook failed (%s) on attempt %d for %s", failure, attempts.count, alert.key)
         else:
-            await project_log.update("webhook", lambda transaction: alerts.mark_delivered(transaction, alert.key))
+            await log.update("webhook", alerts.mark_delivered, alert.key)
 
-    project = await broker.directory.projects.get(project_log.project)
-    name = project.name if project else project_log.project
-    await project_log.update("webhook", book)
-    await asyncio.gather(*(send(*each) for each in due))
+    project = await broker.directory.projects.get(log.project)
+    name = project.name if project else log.project
+    await log.update("webhook", claim)
+    await asyncio.gather(*(send(alert, attempts) for alert, attempts in due))
 
 
 async def _post(http: httpx.AsyncClient, url: str, payload: dict[str, str | None]) -> str | None:
-    """What went wrong, if anything did."""
+    """Return a description of the failure, or None."""
     try:
         async with asyncio.timeout(alerts.TIMEOUT_S), http.stream("POST", url, json=payload) as response:
             return None if response.is_success else f"HTTP {response.status_code}"

@@ -1,110 +1,134 @@
-"""What callers may do to a run, and when."""
+"""The actions on a run, and the checks of who may take each and when."""
+
+from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.presence.crew import Crew
-from teamgraph_broker.workflow import approvals, machine, requests
-from teamgraph_broker.workflow.runs import RUNS, Progress, record
+from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.workflow import approvals, machine, requests, views
+from teamgraph_broker.workflow.records import RUNS, RunRecord, add_event
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import suggest
-from teamgraph_contracts.operations.workflow import CheckoutContent, WorkflowCall
+from teamgraph_contracts.operations.workflow import CheckoutContent, CommitCheck, CommitVerdict, WorkflowCall
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.workflow import PERSON, Step
 from teamgraph_core.errors import Conflict, Forbidden, Invalid
 from teamgraph_core.workspace.fingerprints import DELETED
 
-Rules = list[str] | None
-"""The team's rules that apply to the run. None when memory did not answer."""
+
+class StepContext(NamedTuple):
+    """What starting or completing a step needs from outside the log."""
+
+    team: TeamState
+    rules: list[str] | None
+    """The team's rules that apply to the run, or None if memory did not answer."""
+    checkout: CheckoutContent | None = None
+    """The fingerprints of the caller's checkout, if the broker can see it."""
 
 
-def start(transaction: Transaction, caller: Caller, request: WorkflowCall, crew: Crew, rules: Rules) -> Progress:
+def start(tx: Transaction, caller: Caller, request: WorkflowCall, context: StepContext) -> RunRecord:
     if request.title is None:
         raise Invalid("title: required to start a run. Say in a line what is to change.")
-    name, roles = request.workflow or crew.policy.workflow.default, crew.policy.roles.values()
-    run = Progress(
-        id=RUNS.new_id(transaction),
-        updated=transaction.now,
+    policy = context.team.policy
+    name, roles = request.workflow or policy.workflow.default, policy.roles.values()
+    run = RunRecord(
+        id=RUNS.new_id(tx),
+        updated=tx.now,
         title=request.title,
         workflow=name,
-        steps=_steps(caller, crew.policy, name),
+        steps=_require_workflow(caller, policy, name),
         owner=caller.name,
         person=f"@{caller.person}",
         paths=request.paths,
         handoff=[role.handoff for role in roles if role.handoff],
         scratch=[folder for role in roles for folder in role.scratch],
-        rules=rules,
+        rules=context.rules,
     )
-    if request.content:
-        run = approvals.observe(transaction, run, request.content)
-    record(transaction, run, caller.name, "started", request.note, file=request.file)
-    return machine.enter(transaction, run, 0, request.content, crew)
+    if content := approvals.verify(run, request.content, context.checkout):
+        run = approvals.track_changes(tx, run, content)
+    add_event(tx, run, caller.name, "started", request.note, file=request.file)
+    return machine.enter(tx, run, 0, content, context.team)
 
 
-def complete(
-    transaction: Transaction, caller: Caller, run: Progress, request: WorkflowCall, crew: Crew, rules: Rules
-) -> Progress:
-    role = _require_turn(caller, run, request.step)
-    content = _require_deliverables(run, request)
-    step, run = run.step, approvals.observe(transaction, run, content)
-    if rules is not None:
-        run = run.replace(rules=rules)
-    if step.commits and not approvals.first_outdated(transaction, run, content):
-        _require_commit(transaction, run, content)
-    what = request.outcome if step.on_reject and request.outcome else "done"
-    record(transaction, run, caller.name, what, request.note, file=request.file)
-    files = {each: file for each, file in run.documents.get(step.name, {}).items() if each != role}
-    run = requests.withdraw(transaction, run, role).replace(
-        rejected=run.rejected or what == "rejected",
-        documents=run.documents | {step.name: files | ({role: request.file} if request.file else {})},
-    )
+def complete(tx: Transaction, caller: Caller, id: int, request: WorkflowCall, context: StepContext) -> RunRecord:
+    run = _find_open(tx, id)
+    step, role = run.step, _require_turn(caller, run, request.step)
+    _require_deliverables(run, request)
+    content = _require_content(run, request, context)
+    run = approvals.track_changes(tx, run, content)
+    if context.rules is not None:
+        run = run.replace(rules=context.rules)
+    if step.commits and not approvals.first_outdated(tx, run, content):
+        _require_commit(tx, run, content)
+    outcome = request.outcome if step.on_reject and request.outcome else "done"
+    add_event(tx, run, caller.name, outcome, request.note, file=request.file)
+    files = {author: file for author, file in run.documents.get(step.name, {}).items() if author != role}
+    if request.file:
+        files[role] = request.file
+    run = requests.withdraw(tx, run, role)
+    run = run.replace(rejected=run.rejected or outcome == "rejected", documents=run.documents | {step.name: files})
     if not run.asks:
-        return machine.proceed(transaction, run, content, crew)
-    if not run.rejected and (outdated := approvals.first_outdated(transaction, run, content)):
-        return machine.go_back(transaction, run, outdated, content, crew)
-    return RUNS.save(transaction, run)
+        return machine.proceed(tx, run, content, context.team)
+    if not run.rejected and (outdated := approvals.first_outdated(tx, run, content)):
+        return machine.go_back(tx, run, outdated, content, context.team)
+    return RUNS.save(tx, run)
 
 
-def cancel(transaction: Transaction, caller: Caller, run: Progress, note: str | None) -> Progress:
+def cancel(tx: Transaction, caller: Caller, id: int, note: str | None) -> RunRecord:
+    run = _find_open(tx, id)
     if caller.kind == "agent" and not caller.orchestrator and caller.name != run.owner:
-        raise Forbidden(f"Only {run.owner}, who started it, an orchestrator or a person can cancel run {run.id}.")
-    record(transaction, run, caller.name, "cancelled", note)
+        raise Forbidden(f"Only {run.owner}, who started it, an orchestrator or a person can cancel run {id}.")
+    add_event(tx, run, caller.name, "cancelled", note)
     news = f"was cancelled by {caller.name}{f': {note}' if note else '.'}"
-    return machine.close(transaction, run.replace(status="cancelled"), caller.name, news)
+    return machine.close(tx, run.replace(status="cancelled"), caller.name, news)
 
 
-def unblock(transaction: Transaction, caller: Caller, run: Progress, note: str | None, crew: Crew) -> Progress:
+def unblock(tx: Transaction, caller: Caller, id: int, note: str | None, team: TeamState) -> RunRecord:
+    run = _find_open(tx, id)
     if run.status != "blocked":
-        raise Conflict(f"Run {run.id} is not blocked. {_standing(run)}")
-    record(transaction, run, caller.name, "unblocked", note)
+        raise Conflict(f"Run {id} is not blocked. {_describe_state(run)}")
+    add_event(tx, run, caller.name, "unblocked", note)
     used = {name: rounds for name, rounds in run.rounds_used.items() if rounds < run.steps[run.index(name)].rounds}
-    return requests.ask(transaction, requests.withdraw(transaction, run, *run.asks).replace(rounds_used=used), crew)
+    return requests.send(tx, requests.withdraw(tx, run, *run.asks).replace(rounds_used=used), team)
 
 
-def commit_refusal(
-    transaction: Transaction, run: Progress, paths: list[str], content: CheckoutContent, crew: Crew
+def check_commit(tx: Transaction, request: CommitCheck, team: TeamState) -> CommitVerdict:
+    """Decide whether what is staged is a run's approved change. A run whose approved files have changed goes back."""
+    if not team.policy.workflow.required_for_commit:
+        return CommitVerdict(allowed=True)
+    if request.run is None or request.content is None:
+        runs = tx.all(RUNS.open)
+        states = "".join(f" {run.label} is at {run.step.name}." for run in runs[:5])
+        advice = states or " Start one with the workflow tool or `teamgraph run start`."
+        return CommitVerdict(
+            allowed=False,
+            refusal=f"This project takes a commit only from a run that has passed every other step.{advice}",
+            candidates=[views.for_fingerprinting(run) for run in runs if run.may_commit],
+        )
+    refusal = _commit_refusal(tx, _find_open(tx, request.run), request.paths, request.content, team)
+    return CommitVerdict(allowed=refusal is None, refusal=refusal)
+
+
+def _commit_refusal(
+    tx: Transaction, run: RunRecord, paths: list[str], content: CheckoutContent, team: TeamState
 ) -> str | None:
-    """Why what is staged is not this run's approved change. A run whose approved files have changed goes back."""
-    if not may_commit(run):
-        return f"Run {run.id} is not ready to be committed. {_standing(run)}"
-    run = approvals.observe(transaction, run, content)
-    if outdated := approvals.first_outdated(transaction, run, content):
-        step = machine.go_back(transaction, run, outdated, content, crew).step.name
-        return f"{approvals.named(outdated.paths)} changed after {step}, so run {run.id} has gone back to that step."
-    return approvals.commit_problem(transaction, run, content, paths)
+    if not run.may_commit:
+        return f"Run {run.id} is not ready to be committed. {_describe_state(run)}"
+    run = approvals.track_changes(tx, run, content)
+    if outdated := approvals.first_outdated(tx, run, content):
+        step = machine.go_back(tx, run, outdated, content, team).step.name
+        changed = approvals.format_paths(outdated.paths)
+        return f"{changed} changed after {step}, so run {run.id} has gone back to that step."
+    return approvals.commit_problem(tx, run, content, paths)
 
 
-def may_commit(run: Progress) -> bool:
-    return run.status == "running" and run.step.commits
-
-
-def open_run(transaction: Transaction, id: int) -> Progress:
-    """Raises NotFound or Conflict."""
-    run = RUNS.find(transaction, id)
-    if not transaction.has(RUNS.open, id):
+def _find_open(tx: Transaction, id: int) -> RunRecord:
+    run = RUNS.find(tx, id)
+    if not tx.has(RUNS.open, id):
         raise Conflict(f"Run {id} is {run.status}.")
     return run
 
 
-def _steps(caller: Caller, policy: Policy, name: str) -> list[Step]:
+def _require_workflow(caller: Caller, policy: Policy, name: str) -> list[Step]:
     names, allowed = policy.workflow.names, policy.workflow.allowed
     if name not in names:
         raise Invalid(f"There is no workflow {name!r}.{suggest(name, names)} Workflows: {', '.join(names)}.")
@@ -119,22 +143,22 @@ def _steps(caller: Caller, policy: Policy, name: str) -> list[Step]:
     return steps
 
 
-def _require_turn(caller: Caller, run: Progress, step: str | None) -> str:
-    """Returns the role in which the caller completes the step."""
+def _require_turn(caller: Caller, run: RunRecord, step: str | None) -> str:
+    """Return the role in which the caller completes the step."""
     if step is None:
-        raise Invalid(f"step: name the step that you completed. {_standing(run)}")
+        raise Invalid(f"step: name the step that you completed. {_describe_state(run)}")
     if run.status == "blocked" or step != run.step.name:
-        raise Conflict(f"Run {run.id} cannot have {step} completed now. {_standing(run)}")
+        raise Conflict(f"Run {run.id} cannot have {step} completed now. {_describe_state(run)}")
     role = PERSON if caller.kind == "person" else caller.role
     if role not in run.step.roles or (role == PERSON and caller.kind != "person"):
         raise Forbidden(f"Only {' and '.join(run.step.roles)} can complete {step}, and your role is {role}.")
     if role not in run.asks:
-        raise Conflict(f"The role {role} has done its part of {step}. {_standing(run)}")
+        raise Conflict(f"The role {role} has done its part of {step}. {_describe_state(run)}")
     return role
 
 
-def _require_deliverables(run: Progress, request: WorkflowCall) -> CheckoutContent:
-    step, content = run.step, request.content
+def _require_deliverables(run: RunRecord, request: WorkflowCall) -> None:
+    step, previous = run.step, run.steps[run.position - 1]
     if step.on_reject and request.outcome is None:
         raise Invalid(f"outcome: {step.name} is a verdict, so say approved or rejected.")
     if request.outcome == "rejected" and not step.on_reject:
@@ -143,11 +167,15 @@ def _require_deliverables(run: Progress, request: WorkflowCall) -> CheckoutConte
         raise Invalid("note: say why it is rejected, or give the file that does.")
     if step.writes_file and request.file is None:
         raise Invalid(f"file: {step.name} is completed with the file that you wrote, for the next steps to read.")
-    if request.file and not step.writes_file and (judged := _to_revise(run)) and request.file not in judged:
+    to_revise = run.files_of(previous.reads) if run.position > 0 and previous.on_reject == step.name else []
+    if request.file and not step.writes_file and to_revise and request.file not in to_revise:
         # The verdict and the later steps would go on reading the old version.
-        raise Invalid(
-            f"file: make your changes in {', '.join(judged)} itself, and leave file out. A note says the rest."
-        )
+        files = ", ".join(to_revise)
+        raise Invalid(f"file: make your changes in {files} itself, and leave file out. A note says the rest.")
+
+
+def _require_content(run: RunRecord, request: WorkflowCall, context: StepContext) -> CheckoutContent:
+    content = approvals.verify(run, request.content, context.checkout)
     if content is None:
         raise Invalid(
             "Approvals are bound to content, and the broker cannot see your checkout. Connect through "
@@ -158,23 +186,17 @@ def _require_deliverables(run: Progress, request: WorkflowCall) -> CheckoutConte
     return content
 
 
-def _to_revise(run: Progress) -> list[str]:
-    """The files that the previous step judged, if its rejection leads to this one."""
-    previous = run.steps[run.position - 1]
-    return run.files_of(previous.reads) if run.position and previous.on_reject == run.step.name else []
-
-
-def _require_commit(transaction: Transaction, run: Progress, content: CheckoutContent) -> None:
+def _require_commit(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:
     if not run.changed:
         within = f" in {', '.join(run.paths)}" if run.paths else ""
         raise Conflict(f"Run {run.id} has changed nothing{within}, so it has nothing to commit. Cancel it.")
     if content.head == run.base:
         raise Conflict(f"Nothing has been committed since run {run.id} began. Commit, then complete this step.")
-    if problem := approvals.commit_problem(transaction, run, content):
+    if problem := approvals.commit_problem(tx, run, content):
         raise Conflict(f"{problem} Commit the approved change as it is, then complete this step.")
 
 
-def _standing(run: Progress) -> str:
+def _describe_state(run: RunRecord) -> str:
     if run.status == "blocked":
         return f"It is blocked until {run.person} decides: {run.problem}."
-    return f"It is at {run.step.name}, waiting for {', '.join(each.to for each in run.asks.values())}."
+    return f"It is at {run.step.name}, waiting for {', '.join(run.waiting_for)}."

@@ -1,19 +1,19 @@
-"""Binding approvals to content. A seal holds what a step saw, and breaks when that changes."""
+"""Binds approvals to content: each step's fingerprints are stored, and its approval is outdated when they change."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.workflow.runs import SEALS, Progress, Seal
+from teamgraph_broker.workflow.records import APPROVED, ApprovedHashes, RunRecord
 from teamgraph_contracts.operations.workflow import CheckoutContent
 from teamgraph_contracts.policy.workflow import Step
-from teamgraph_core.errors import Invalid
+from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.paths import selected
 
 _AT_START = "/start"
-"""Among the seals, what differed from the base before the run began. No step can have this name."""
-_PATHS_NAMED = 8
-_CHANGED_KEPT = 200
+"""The key in APPROVED for what differed from the base before the run began. No step can have this name."""
+_MAX_PATHS_LISTED = 8
+_MAX_CHANGED_PATHS = 200
 
 
 class Outdated(NamedTuple):
@@ -21,83 +21,88 @@ class Outdated(NamedTuple):
     paths: list[str]
 
 
-def observe(transaction: Transaction, run: Progress, content: CheckoutContent) -> Progress:
-    """The run with what it has changed so far. The first content that it sees gives it its base."""
+def verify(run: RunRecord, sent: CheckoutContent | None, actual: CheckoutContent | None) -> CheckoutContent | None:
+    """Return the fingerprints to go by. Raises Conflict if those sent differ from the checkout in a file of the run.
+
+    Other files may differ: another run may be changing them, and each sandbox has scratch folders of its own.
+    """
+    if sent and actual:
+        documents = [path for path, value in actual.documents.items() if sent.documents.get(path, value) != value]
+        if paths := sorted({*documents, *_differing(changes(run, sent), changes(run, actual))}):
+            raise Conflict(
+                f"content: the checkout differs from these fingerprints in {format_paths(paths)}. "
+                "Look at what changed, then call again with fresh ones."
+            )
+    return actual or sent
+
+
+def changes(run: RunRecord, content: CheckoutContent) -> dict[str, str]:
+    """Return the fingerprints of the changed files that belong to the run."""
+    files = content.files.items()
+    return {path: value for path, value in files if _in_scope(run, path) and not selected(path, run.scratch)}
+
+
+def track_changes(tx: Transaction, run: RunRecord, content: CheckoutContent) -> RunRecord:
+    """Return the run with its changed paths brought up to date. The first content gives the run its base."""
     if run.base is None:
         run = run.replace(base=content.base)
-        transaction.put(SEALS.of(run.id), _AT_START, Seal(files=_change(run, content)))
+        tx.put(APPROVED.of(run.id), _AT_START, ApprovedHashes(files=changes(run, content)))
     elif content.base != run.base:
         raise Invalid(f"content: its base must be {run.base}. `teamgraph run content {run.id}` prints it afresh.")
-    return run.replace(changed=changed_paths(run, content)[:_CHANGED_KEPT])
+    return run.replace(changed=sorted(changes(run, content))[:_MAX_CHANGED_PATHS])
 
 
-def changed_paths(run: Progress, content: CheckoutContent) -> list[str]:
-    return sorted(_change(run, content))
-
-
-def seal(transaction: Transaction, run: Progress, content: CheckoutContent) -> None:
-    """Hold the current step to this content."""
+def bind(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:
+    """Store the fingerprints that the current step covers."""
     step = run.step
     read = run.files_of(step.reads) if step.on_reject else []
     documents = {file: content.documents[file] for file in read if file in content.documents}
-    transaction.put(SEALS.of(run.id), step.name, Seal(files=_bound(run, step, content), documents=documents))
+    tx.put(APPROVED.of(run.id), step.name, ApprovedHashes(files=_bound_files(run, step, content), documents=documents))
 
 
-def unseal(transaction: Transaction, run: Progress, steps: Iterable[Step]) -> None:
+def revoke(tx: Transaction, run: RunRecord, steps: Iterable[Step]) -> None:
     for step in steps:
-        transaction.delete(SEALS.of(run.id), step.name)
+        tx.delete(APPROVED.of(run.id), step.name)
 
 
-def discard(transaction: Transaction, run: Progress) -> None:
-    unseal(transaction, run, run.steps)
-    transaction.delete(SEALS.of(run.id), _AT_START)
-
-
-def first_outdated(transaction: Transaction, run: Progress, content: CheckoutContent) -> Outdated | None:
+def first_outdated(tx: Transaction, run: RunRecord, content: CheckoutContent) -> Outdated | None:
     for position, step in enumerate(run.steps):
-        if sealed := transaction.get(SEALS.of(run.id), step.name):
-            edited = [file for file, mark in sealed.documents.items() if content.documents.get(file) != mark]
-            if paths := sorted({*edited, *_differing(sealed.files, _bound(run, step, content))}):
+        if approved := tx.get(APPROVED.of(run.id), step.name):
+            edited = [file for file, value in approved.documents.items() if content.documents.get(file) != value]
+            if paths := sorted({*edited, *_differing(approved.files, _bound_files(run, step, content))}):
                 return Outdated(position, paths)
     return None
 
 
-def commit_problem(
-    transaction: Transaction, run: Progress, content: CheckoutContent, paths: Iterable[str] = ()
-) -> str | None:
-    """How a commit differs from the approved change. `paths` are all that it touches, if that is known."""
+def commit_problem(tx: Transaction, run: RunRecord, content: CheckoutContent, paths: Iterable[str] = ()) -> str | None:
+    """Say how a commit differs from the approved change, if it does. `paths` are all that it touches, if known."""
     if content.committed is None:
         raise Invalid(f"content: it lacks `committed`. `teamgraph run content {run.id}` prints it afresh.")
-    if foreign := [path for path in paths if not _is_within(run, path) and not selected(path, run.handoff)]:
-        return f"Run {run.id} is limited to {', '.join(run.paths)}, and the commit also has {named(foreign)}."
-    approved = _change(run, content)
-    committed = {path: mark for path, mark in content.committed.items() if _is_within(run, path)}
-    before = (transaction.get(SEALS.of(run.id), _AT_START) or Seal(files={})).files
+    if foreign := [path for path in paths if not _in_scope(run, path) and not selected(path, run.handoff)]:
+        return f"Run {run.id} is limited to {', '.join(run.paths)}, and the commit also has {format_paths(foreign)}."
+    approved = changes(run, content)
+    committed = {path: value for path, value in content.committed.items() if _in_scope(run, path)}
+    at_start = (tx.get(APPROVED.of(run.id), _AT_START) or ApprovedHashes(files={})).files
     differing = _differing(approved, committed)
     if unapproved := [path for path in differing if path in committed]:
-        return f"The commit has {named(unapproved)} in a form that run {run.id} did not approve."
-    # A stray file that lay there before the run began need not be committed with it.
-    if missing := [path for path in differing if before.get(path) != approved[path]]:
-        return f"The commit lacks {named(missing)}, which run {run.id} approved."
+        return f"The commit has {format_paths(unapproved)} in a form that run {run.id} did not approve."
+    # A stray file that was there before the run began need not be committed with it.
+    if missing := [path for path in differing if at_start.get(path) != approved[path]]:
+        return f"The commit lacks {format_paths(missing)}, which run {run.id} approved."
     return None
 
 
-def named(paths: list[str]) -> str:
-    rest = len(paths[_PATHS_NAMED:])
-    return ", ".join(paths[:_PATHS_NAMED]) + (f" and {rest} more" if rest else "")
+def format_paths(paths: list[str]) -> str:
+    rest = len(paths[_MAX_PATHS_LISTED:])
+    return ", ".join(paths[:_MAX_PATHS_LISTED]) + (f" and {rest} more" if rest else "")
 
 
-def _is_within(run: Progress, path: str) -> bool:
+def _in_scope(run: RunRecord, path: str) -> bool:
     return selected(path, run.paths or ["**"]) and not selected(path, run.handoff)
 
 
-def _change(run: Progress, content: CheckoutContent) -> dict[str, str]:
-    files = content.files.items()
-    return {path: mark for path, mark in files if _is_within(run, path) and not selected(path, run.scratch)}
-
-
-def _bound(run: Progress, step: Step, content: CheckoutContent) -> dict[str, str]:
-    return {path: mark for path, mark in _change(run, content).items() if selected(path, step.binds)}
+def _bound_files(run: RunRecord, step: Step, content: CheckoutContent) -> dict[str, str]:
+    return {path: value for path, value in changes(run, content).items() if selected(path, step.binds)}
 
 
 def _differing(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:

@@ -1,5 +1,3 @@
-"""Making tokens and logins."""
-
 import secrets
 import string
 from datetime import UTC, datetime
@@ -15,7 +13,7 @@ ID_LENGTH = 12
 _ALPHABET = string.ascii_letters + string.digits
 
 
-async def mint(directory: Directory, grant: Grant) -> NewToken:
+async def issue_token(directory: Directory, grant: Grant) -> NewToken:
     # The prefix lets redaction recognise a token wherever it is pasted.
     token = "tg_" + "".join(secrets.choice(_ALPHABET) for _ in range(43))
     await directory.grants.put(token_hash(token), grant)
@@ -35,5 +33,6 @@ async def log_in(directory: Directory, name: str, wanted_prefix: str) -> NewLogi
         return person if person.has_login(login.id) else person.replace(logins=[*person.logins, login])
 
     person = await directory.people.change(name, with_login)
-    minted = await mint(directory, Grant(kind="login", person=name, login=login.id, name=prefix, created=login.created))
-    return NewLogin(token=minted.token, person=name, agent_prefix=prefix, owner=person.owner)
+    grant = Grant(kind="login", person=name, login=login.id, name=prefix, created=login.created)
+    issued = await issue_token(directory, grant)
+    return NewLogin(token=issued.token, person=name, agent_prefix=prefix, owner=person.owner)

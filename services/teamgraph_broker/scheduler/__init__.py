@@ -1,0 +1,1 @@
+"""Periodic jobs: expiring leases, ending debate phases, and assigning work to agents."""
