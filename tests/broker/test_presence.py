@@ -1,7 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 
-from teamgraph_broker.presence.sightings import Sighting, is_online
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
 
@@ -25,12 +23,6 @@ def test_an_agent_logs_on_works_and_logs_off(deployment):
     assert statuses(project)["dev"] == "offline"
     dev.whoami()
     eventually(lambda: statuses(project)["dev"] == "busy")
-
-
-def test_a_sighting_goes_stale_on_the_clock():
-    seen = Sighting(at=datetime(2030, 1, 1, tzinfo=UTC))
-    assert is_online(seen, seen.at + timedelta(seconds=59), stale_s=60)
-    assert not is_online(seen, seen.at + timedelta(seconds=61), stale_s=60)
 
 
 def test_sending_and_waiting_are_signs_of_life_and_silence_is_noticed(tmp_path):

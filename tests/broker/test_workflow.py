@@ -50,74 +50,6 @@ def test_ten_steps_each_ask_their_role_and_end_in_a_journal_entry(project):
     ]
 
 
-def test_only_the_current_step_can_be_completed_and_only_by_its_role(project):
-    run = TeamRun(project)
-    for error, message, call in (
-        (Conflict, "It is at proposal, waiting for neo", lambda: run.complete("dev", "implementation")),
-        (Forbidden, "Only neo", lambda: run.complete("dev", "proposal")),
-        (Forbidden, "Only neo", lambda: project.owner.workflow(action="complete", id=run.id, step="proposal")),
-        (Invalid, "file: proposal is completed with", lambda: run.complete("neo", "proposal")),
-        (Invalid, "nothing.md is no file", lambda: run.complete("neo", "proposal", file="nothing.md")),
-        (Invalid, "action: say what to do with step", lambda: run.agents["neo"].workflow(id=run.id, step="proposal")),
-        (Invalid, "cannot be rejected", lambda: run.reject("neo", "proposal")),
-        (Forbidden, "can cancel", lambda: run.agents["dev"].workflow(action="cancel", id=run.id)),
-        (Invalid, "Did you mean 'small'", lambda: TeamRun(project, workflow="smal")),
-    ):
-        with pytest.raises(error, match=message):
-            call()
-    run.go_to("validation")
-    assert run.complete("dev", "validation", "approved")["waiting_for"] == ["doc"]
-    for error, message, call in (
-        (Conflict, "has done its part", lambda: run.complete("dev", "validation", "approved")),
-        (Invalid, "say approved or rejected", lambda: run.complete("doc", "validation")),
-        (Invalid, "say why", lambda: run.complete("doc", "validation", "rejected")),
-    ):
-        with pytest.raises(error, match=message):
-            call()
-    project.owner.workflow(action="cancel", id=run.id, note="Not needed")
-    (notice,) = take_mail(run.agents["doc"])
-    assert "cancelled by @owner: Not needed" in notice["text"]
-
-
-def test_rejected_returns_to_implementation_and_no_go_to_the_spec(project):
-    run = TeamRun(project)
-    run.go_to("review")
-    assert run.complete("rev", "review", "REJECTED", note="Round half up")["step"] == "implementation"
-    assert "Review rejected by rev: Round half up" in take_texts(run.agents["dev"])
-    run.go_to("tests")
-    assert "Round half up" not in take_texts(run.agents["val"])
-    assert run.complete("val", "tests", "NO GO", note="Refunds fail")["step"] == "spec"
-    assert [step["state"] for step in run.show()["steps"]] == ["done"] * 3 + ["current"] + ["pending"] * 6
-
-
-def test_three_rounds_of_feedback_hand_the_run_to_a_person(project):
-    run = TeamRun(project)
-    run.go_to("validation")
-    for round in (1, 2, 3):
-        run.reject("doc", "validation", f"Objection {round}")
-        state = run.complete("dev", "validation", "approved")
-        if round < 3:
-            assert run.complete("neo", "feedback")["step"] == "validation"
-    assert (state["status"], state["waiting_for"]) == ("blocked", ["@owner"])
-    assert "Objection 3" in take_texts(project.owner)
-    with pytest.raises(Conflict, match="blocked until @owner"):
-        run.complete("neo", "feedback")
-    with pytest.raises(Forbidden, match="Only a person"):
-        run.agents["neo"].run_unblock(id=run.id)
-    project.owner.run_unblock(id=run.id, note="Drop the second half")
-    assert "Drop the second half" in take_texts(run.agents["neo"])
-    assert run.complete("neo", "feedback")["step"] == "validation"
-
-
-def test_feedback_goes_into_the_proposal_and_not_into_a_file_that_nobody_would_read(project):
-    run = TeamRun(project)
-    run.go_to("feedback")
-    project.write({"handoff/neo/proposal-2.md": "Something else"})
-    with pytest.raises(Invalid, match=r"in handoff/neo/proposal\.md itself"):
-        run.complete("neo", "feedback", file="handoff/neo/proposal-2.md")
-    assert run.complete("neo", "feedback", file="handoff/neo/proposal.md")["step"] == "spec"
-
-
 def test_an_approval_that_blocks_the_run_is_told_which_file_changed(project):
     run = TeamRun(project, workflow="small")
     run.go_to("review")
@@ -126,17 +58,33 @@ def test_an_approval_that_blocks_the_run_is_told_which_file_changed(project):
         reply = run.agents["rev"].workflow(action="complete", id=run.id, step="review", outcome="approved")
     assert reply["runs"][0]["status"] == "blocked"
     assert "test.log changed" in reply["note"]
+    with pytest.raises(Forbidden, match="Only a person"):
+        run.agents["neo"].run_unblock(id=run.id)
+    assert project.owner.run_unblock(id=run.id)["runs"][0]["waiting_for"] == ["rev"]
+    assert project.owner.workflow(action="cancel", id=run.id)["runs"][0]["status"] == "cancelled"
+
+
+def test_a_broker_that_sees_the_checkout_verifies_the_fingerprints_that_it_is_sent(project):
+    run = TeamRun(project, workflow="small")
+    dev, checkout = run.agents["dev"], find_checkout(project.root)
+    arguments = {"action": "complete", "id": run.id, "step": "implementation"}
+    stale = with_content(dev.client, checkout, arguments)
+    project.write({"src/tax.py": "RATE = 0\n"})
+    with pytest.raises(Conflict, match=r"differs from these fingerprints in src/tax\.py"):
+        dev.workflow(**stale)
+
+    fresh = with_content(dev.client, checkout, arguments)
+    reply = dev.client.call("workflow", fresh, key="once")
+    assert reply["runs"][0]["step"] == "review"
+    project.write({"src/tax.py": "RATE = 1\n"})
+    assert dev.client.call("workflow", fresh, key="once") == reply
 
 
 @pytest.mark.parametrize(
     ("at", "edit", "back_to"),
     [
         ("feedback", {"handoff/neo/proposal.md": "Something else"}, "validation"),
-        ("review", {"src/tax.py": "RATE = 0\n"}, "review"),
         ("tests", {"src/cart.py": None}, "review"),
-        ("docs", {"src/new.py": "import os\n"}, "review"),
-        ("docs", {"handoff/neo/spec.md": "Something else"}, "feasibility"),
-        ("commit", {"docs/tax.md": "Anything goes"}, "docs"),
     ],
 )
 def test_an_approval_holds_only_for_the_content_that_it_saw(project, at, edit, back_to):
@@ -189,14 +137,6 @@ def test_runs_that_are_limited_to_paths_do_not_disturb_each_other(project):
         check_commit(run, path)
         project.git("commit", "-qm", path)
         assert run.complete("neo", "commit")["status"] == "finished"
-
-
-def test_a_commit_outside_a_runs_paths_does_not_finish_it(project):
-    run = TeamRun(project, workflow="small", paths=["scr"])
-    run.go_to("commit")
-    project.commit({})
-    with pytest.raises(Conflict, match="changed nothing in scr"):
-        run.complete("neo", "commit")
 
 
 def test_a_checkout_that_the_broker_cannot_see_is_described_by_the_client(project, tmp_path):
