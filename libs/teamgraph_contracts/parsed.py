@@ -1,4 +1,4 @@
-"""A file as ingestion understood it and memory stores it. The parts are tuples, because a batch holds thousands."""
+"""A parsed file, as ingestion sends it to memory. The parts are tuples, because a batch holds thousands."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -24,7 +24,7 @@ class Chunk(NamedTuple):
     title: str = ""
     """A section's headings, or the definition that the chunk starts inside."""
     mentions: tuple[str, ...] = ()
-    """What a document's section writes like a path or a name in code."""
+    """The paths and code names in a document's section."""
 
 
 class Symbol(NamedTuple):
@@ -36,7 +36,7 @@ class Symbol(NamedTuple):
     end_line: int
     signature: str
     digest: str
-    """Of its text, to notice when it changes."""
+    """The digest of its text, to detect a change."""
     bases: tuple[str, ...] = ()
 
     @property
@@ -46,7 +46,7 @@ class Symbol(NamedTuple):
 
 class Import(NamedTuple):
     module: str
-    """As written."""
+    """The module's name as written."""
     member: str = ""
     alias: str = ""
 

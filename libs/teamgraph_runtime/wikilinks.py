@@ -1,4 +1,4 @@
-"""`[[Title]]`, `[[Title#Heading]]` and `[[Title|shown text]]`, as Obsidian reads them."""
+"""Finds `[[Title]]`, `[[Title#Heading]]` and `[[Title|shown text]]`, as Obsidian reads them."""
 
 import itertools
 import re

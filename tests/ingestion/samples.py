@@ -98,3 +98,13 @@ PROGRAMS = {
         ),
     },
 }
+
+SHOP = {
+    "b.py": "def tax(amount):\n    return amount // 5\n",
+    "a.py": "from b import tax\n\ndef bill(client):\n    client.send(tax(10))\n",
+    "web.py": "import a\n\ndef page():\n    return a.bill(None)\n",
+    "tests/test_a.py": (
+        "from a import bill\n\nclass Fake:\n    def send(self, n):\n        pass\n\n"
+        "def test_bill():\n    bill(Fake())\n"
+    ),
+}

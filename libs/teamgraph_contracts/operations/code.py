@@ -22,20 +22,20 @@ class CodeExplore(Request):
         return self
 
 
-class Spot(Model):
+class CodeLocation(Model):
     """A symbol or, without a name, a file."""
 
     path: str
     name: str | None = None
     line: int | None = None
-    """Of the call for a caller, and otherwise of the definition."""
+    """The line of the call for a caller, and otherwise of the definition."""
     guess: bool | None = None
     """Matched by name alone, because the code does not state the receiver's type."""
     distance: int | None = None
     """In `impact`, how many calls or imports lie between it and the target."""
 
 
-class Defined(Spot):
+class DefinitionSite(CodeLocation):
     kind: str
     end_line: int | None = None
     signature: str | None = None
@@ -52,21 +52,21 @@ class Citing(Model):
 
 
 class Explored(Model):
-    definitions: list[Defined] | None = None
-    members: list[Spot] | None = None
-    callers: list[Spot] | None = None
-    callees: list[Spot] | None = None
+    definitions: list[DefinitionSite] | None = None
+    members: list[CodeLocation] | None = None
+    callers: list[CodeLocation] | None = None
+    callees: list[CodeLocation] | None = None
     unresolved_calls: int | None = None
     """The target's calls that lead to a library, or to something that the code does not state."""
-    bases: list[Spot] | None = None
-    subclasses: list[Spot] | None = None
+    bases: list[CodeLocation] | None = None
+    subclasses: list[CodeLocation] | None = None
     dependencies: list[str] | None = None
     dependents: list[str] | None = None
-    impact: list[Spot] | None = None
+    impact: list[CodeLocation] | None = None
     tests: list[str] | None = None
     """The test files among all that a change would touch."""
-    docs: list[Spot] | None = None
-    mentions: list[Spot] | None = None
+    docs: list[CodeLocation] | None = None
+    mentions: list[CodeLocation] | None = None
     """The code that a document, concept or decision record names."""
     cited_by: list[Citing] | None = None
     edited_with: dict[str, int] | None = None
@@ -90,3 +90,5 @@ CODE_EXPLORE = Operation(
     reply=Explored,
     toolset="code",
 )
+
+Spot, Defined = CodeLocation, DefinitionSite  # TEMP-ALIAS

@@ -1,4 +1,4 @@
-"""Import statements, as the modules and members that they name."""
+"""Reads the modules and members that import statements name."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ _LAST_STRING = re.compile(r"""['"]([^'"\n]+)['"]\W*$""")
 
 
 def read_imports(found: Mapping[str, str]) -> list[Import]:
-    """The imports in one match of a query, given the text of its captures."""
+    """Return the imports in one match of a query, given the text of its captures."""
     if "use" in found:
         return list(_use_tree(found["use"]))
     if "default" in found:
@@ -41,7 +41,7 @@ def _use_tree(statement: str) -> Iterator[Import]:
             path = []
         elif token in ",}":
             if path:
-                yield _used(prefixes[-1], path)
+                yield _use_import(prefixes[-1], path)
             path = []
             if token == "}" and len(prefixes) > 1:
                 prefixes.pop()
@@ -49,7 +49,7 @@ def _use_tree(statement: str) -> Iterator[Import]:
             path.append(token)
 
 
-def _used(prefix: list[str], path: list[str]) -> Import:
+def _use_import(prefix: list[str], path: list[str]) -> Import:
     alias = ""
     if path[-2:-1] == ["as"]:
         path, alias = path[:-2], path[-1]

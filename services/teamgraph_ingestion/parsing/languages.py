@@ -46,7 +46,7 @@ _EXTENSIONS = {
 }
 _GRAMMARS = {extension: grammar for grammar, listed in _EXTENSIONS.items() for extension in listed.split()}
 _INTERPRETERS = {"python": ".py", "node": ".js", "ruby": ".rb", "php": ".php"}
-_CPP_SIGNS = ("\nnamespace ", "\ntemplate", "\nclass ", "public:", "std::")
+_CPP_MARKERS = ("\nnamespace ", "\ntemplate", "\nclass ", "public:", "std::")
 
 
 def extension(path: str) -> str:
@@ -54,9 +54,9 @@ def extension(path: str) -> str:
 
 
 def grammar_for(path: str, text: str) -> Grammar | None:
-    """By extension; for a script without one, by its first line."""
+    """Choose a grammar by the extension or, for a script without one, by the shebang."""
     suffix = extension(path)
-    if suffix == ".h" and any(sign in text for sign in _CPP_SIGNS):
+    if suffix == ".h" and any(sign in text for sign in _CPP_MARKERS):
         return _CPP
     if not suffix and text.startswith("#!"):
         first_line = text.partition("\n")[0]
@@ -66,7 +66,7 @@ def grammar_for(path: str, text: str) -> Grammar | None:
 
 @cache
 def load(grammar: Grammar) -> tuple[Language, Query]:
-    """Compiling a query takes up to a few tenths of a second, so each waits for its first file."""
+    """Load a grammar on first use, because compiling its query takes up to a few tenths of a second."""
     language = Language(getattr(importlib.import_module(grammar.package), grammar.loader)())
     folder = files("teamgraph_ingestion.parsing") / "queries"
     return language, Query(language, "".join((folder / f"{name}.scm").read_text() for name in grammar.queries))

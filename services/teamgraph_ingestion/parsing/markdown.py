@@ -1,4 +1,4 @@
-"""Markdown by section, with the concepts it explains, the decision it records and the code it names."""
+"""Splits Markdown by section, and finds the concepts it explains, the decision it records and the code it names."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import groupby
 
 from teamgraph_contracts.parsed import Chunk, ParsedFile, Symbol
 from teamgraph_core.mentions import code_mentions
-from teamgraph_ingestion.parsing.chunking import chunks_at, cut_plainly
+from teamgraph_ingestion.parsing.chunking import split_text, to_chunks
 from teamgraph_ingestion.parsing.outline import SIGNATURE_CHARACTERS, digest
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
@@ -19,7 +19,7 @@ _TERM = re.compile(
 _ADR_PATH = re.compile(r"(?:^|/)(?:(?:adrs?|decisions|decision-records)/\d|adr[-_]?\d)[^/]*$", re.IGNORECASE)
 _STATUS = re.compile(r"\bstatus\W{1,12}([a-z]+)", re.IGNORECASE)
 _CONCEPT_HEADINGS = re.compile(r"glossary|concepts|terminology|definitions", re.IGNORECASE)
-_SMALL_SECTION = 300
+_SMALL_SECTION_CHARS = 300
 _MAX_CONCEPTS = 1000
 
 
@@ -28,7 +28,7 @@ class _Section:
     headings: tuple[str, ...]
     start_line: int
     lines: list[str]
-    is_bare: bool
+    is_empty: bool
     """Whether it holds only its heading, or only front matter."""
 
     @property
@@ -39,25 +39,25 @@ class _Section:
 def parse_markdown(path: str, text: str) -> ParsedFile:
     sections = list(_sections(text.split("\n")))
     symbols = [*_decision(path, text, sections), *(concept for section in sections for concept in _concepts(section))]
-    chunks = [chunk for group in _joined(sections) for chunk in _chunks(group)]
+    chunks = [chunk for group in _group_small_sections(sections) for chunk in _chunks(group)]
     return ParsedFile(path=path, language="markdown", kind="doc", chunks=chunks, symbols=symbols[:_MAX_CONCEPTS])
 
 
 def _sections(lines: list[str]) -> Iterator[_Section]:
-    trail: dict[int, str] = {}
+    breadcrumb: dict[int, str] = {}
     start = 0
     for index, level, heading in _headings(lines):
         if index > start:
-            yield _section(tuple(trail.values()), start + 1, lines[start:index])
-        trail = {above: name for above, name in trail.items() if above < level} | {level: heading[:100]}
+            yield _section(tuple(breadcrumb.values()), start + 1, lines[start:index])
+        breadcrumb = {above: name for above, name in breadcrumb.items() if above < level} | {level: heading[:100]}
         start = index
-    yield _section(tuple(trail.values()), start + 1, lines[start:])
+    yield _section(tuple(breadcrumb.values()), start + 1, lines[start:])
 
 
 def _section(headings: tuple[str, ...], start_line: int, lines: list[str]) -> _Section:
     body = lines[1:] if headings else lines[_front_matter_length(lines) :]
-    is_bare = all(not line.strip() or _UNDERLINE.fullmatch(line) for line in body)
-    return _Section(headings, start_line, lines, is_bare)
+    is_empty = all(not line.strip() or _UNDERLINE.fullmatch(line) for line in body)
+    return _Section(headings, start_line, lines, is_empty)
 
 
 def _front_matter_length(lines: list[str]) -> int:
@@ -66,7 +66,7 @@ def _front_matter_length(lines: list[str]) -> int:
 
 
 def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
-    """The index, level and text of each heading outside code blocks and front matter."""
+    """Yield the index, level and text of each heading outside code blocks and front matter."""
     body = _front_matter_length(lines)
     fence = ""
     for index, line in enumerate(lines[body:], body):
@@ -81,45 +81,45 @@ def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
             yield index - 1, 1 if "=" in line else 2, lines[index - 1].strip()
 
 
-def _joined(sections: list[_Section]) -> Iterator[list[_Section]]:
+def _group_small_sections(sections: list[_Section]) -> Iterator[list[_Section]]:
     """Group neighbouring sections that are too small to be found by themselves. Any other stands alone."""
     small: list[_Section] = []
-    for section in _with_bare_headings(sections):
-        if small and max(len(section.text), sum(len(each.text) for each in small)) >= _SMALL_SECTION:
+    for section in _merge_empty_sections(sections):
+        if small and max(len(section.text), sum(len(each.text) for each in small)) >= _SMALL_SECTION_CHARS:
             yield small
             small = []
         small.append(section)
     yield small
 
 
-def _with_bare_headings(sections: list[_Section]) -> Iterator[_Section]:
+def _merge_empty_sections(sections: list[_Section]) -> Iterator[_Section]:
     """Move a heading that has no text of its own, or the front matter, into the first section under it."""
-    held = sections[0]
+    pending = sections[0]
     for section in sections[1:]:
-        is_inside = section.headings[: len(held.headings)] == held.headings
-        if is_inside and held.is_bare:
-            held = replace(section, start_line=held.start_line, lines=held.lines + section.lines)
+        is_inside = section.headings[: len(pending.headings)] == pending.headings
+        if is_inside and pending.is_empty:
+            pending = replace(section, start_line=pending.start_line, lines=pending.lines + section.lines)
         else:
-            yield held
-            held = section
-    yield held
+            yield pending
+            pending = section
+    yield pending
 
 
 def _chunks(group: list[_Section]) -> Iterator[Chunk]:
     source = "\n".join(section.text for section in group).encode(errors="replace")
-    for chunk in chunks_at(source, cut_plainly(source, (0, len(source))), group[0].start_line):
-        trails = [
+    for chunk in to_chunks(source, split_text(source, (0, len(source))), group[0].start_line):
+        breadcrumbs = [
             section.headings
             for section in group
             if section.start_line <= chunk.end_line and chunk.start_line < section.start_line + len(section.lines)
         ]
-        yield chunk._replace(title=_title(trails), mentions=tuple(code_mentions(chunk.text)))
+        yield chunk._replace(title=_title(breadcrumbs), mentions=tuple(code_mentions(chunk.text)))
 
 
-def _title(trails: list[tuple[str, ...]]) -> str:
+def _title(breadcrumbs: list[tuple[str, ...]]) -> str:
     """Name the headings that all of a chunk lies under, and then each section in it: `Guide > Setup | Migrations`."""
     headings = []
-    for level in zip(*trails, strict=False):
+    for level in zip(*breadcrumbs, strict=False):
         headings.append(" | ".join(dict.fromkeys(level)))
         if len(set(level)) > 1:
             break
@@ -135,7 +135,7 @@ def _decision(path: str, text: str, sections: list[_Section]) -> Iterator[Symbol
 
 
 def _concepts(section: _Section) -> Iterator[Symbol]:
-    """A heading in a glossary, and a bold term that opens its own definition."""
+    """Yield a concept for a heading in a glossary, and for each bold term that opens its own definition."""
     if len(section.headings) > 1 and _CONCEPT_HEADINGS.search(section.headings[-2]):
         yield _concept(section.headings[-1], section.start_line, section.lines)
     for offset, line in enumerate(section.lines):

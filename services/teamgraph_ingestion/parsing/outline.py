@@ -1,4 +1,4 @@
-"""What a syntax tree defines, imports and calls."""
+"""Finds what a syntax tree defines, imports and calls."""
 
 import hashlib
 import re
@@ -19,12 +19,12 @@ _MAX_DEPTH = 200
 """Matching slows with depth, and nothing that a person wrote lies deeper."""
 _MAX_NAME_BYTES = 200
 _MAX_NESTING = 12
-_SELVES = frozenset({"self", "this", "cls", "Self", "static", "super", "super()", "base", "parent"})
+_SELF_NAMES = frozenset({"self", "this", "cls", "Self", "static", "super", "super()", "base", "parent"})
 _IMPORTS = frozenset({"module", "use", "relative", "include", "default"})
 _SEPARATOR = re.compile(r"::|\??->|\?\.|!\.|\\")
 _DOTTED = re.compile(r"[\w#~]+[?!=]?(?:\.[\w#~]+[?!=]?)*")
-_TYPE_NOISE = re.compile(r"^(?:[&*?\"'\s]|(?:mut|dyn|impl|const|struct|Optional|Box|Arc|Rc)\b[\[<]?)+")
-_ARGUMENTS = re.compile(r"<[^<>]*>")
+_TYPE_PREFIX = re.compile(r"^(?:[&*?\"'\s]|(?:mut|dyn|impl|const|struct|Optional|Box|Arc|Rc)\b[\[<]?)+")
+_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>")
 _INFERRED = frozenset({"var", "auto"})
 
 
@@ -50,14 +50,14 @@ class _Scope:
 def read_outline(source: bytes, root: Node, query: Query) -> Outline:
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(_MAX_DEPTH)
-    return _Reader(source).read([match for _, match in cursor.matches(root)])
+    return _OutlineReader(source).read([match for _, match in cursor.matches(root)])
 
 
 def digest(text: bytes) -> str:
     return hashlib.blake2b(text, digest_size=8).hexdigest()
 
 
-class _Reader:
+class _OutlineReader:
     def __init__(self, source: bytes) -> None:
         self._source = source
         self._line_starts = [0, *(found.end() for found in re.finditer(b"\n", source))]
@@ -98,7 +98,9 @@ class _Reader:
         prefix = self._type(match["owner"][0]) if "owner" in match else prefix
         owner = ".".join(filter(None, (outer.qualified, prefix)))
         qualified = f"{owner}.{name}" if owner else name
-        own_type = qualified if "function" not in match else owner if prefix else outer.type
+        own_type = qualified
+        if "function" in match:
+            own_type = owner if prefix else outer.type
         scope = _Scope(qualified, node.end_byte, outer, own_type, outer.depth + 1)
         self._scope_starts.append(node.start_byte)
         self._scopes.append(scope)
@@ -120,7 +122,7 @@ class _Reader:
         node = (match.get("variable") or match["field"])[0]
         scope = self._scope_at(node)
         holder, _, name = self._dotted(node).rpartition(".")
-        if holder and holder not in _SELVES:
+        if holder and holder not in _SELF_NAMES:
             return
         stated = self._type(match["type"][0]) if "type" in match else ""
         if "same" in match:
@@ -144,15 +146,17 @@ class _Reader:
         if node.end_byte - node.start_byte > _MAX_NAME_BYTES:
             return UNKNOWN
         if node.type.endswith(("new_expression", "creation_expression")) or node.type == "call":
-            made = node.child_by_field_name("constructor") or node.child_by_field_name("type")
-            made = made or node.child_by_field_name("function")
+            constructed = node.child_by_field_name("constructor") or node.child_by_field_name("type")
+            constructed = constructed or node.child_by_field_name("function")
             if (method := node.child_by_field_name("method")) and self._text(method) == "new":
-                made = node.child_by_field_name("receiver")
-            name = self._type(made) if made else ""
-            return SELF if name in _SELVES else name if name[:1].isupper() else UNKNOWN
+                constructed = node.child_by_field_name("receiver")
+            name = self._type(constructed) if constructed else ""
+            if name in _SELF_NAMES:
+                return SELF
+            return name if name[:1].isupper() else UNKNOWN
         written = self._dotted(node)
         head, *fields = written.split(".")
-        if head in _SELVES and not (fields and head == "super"):
+        if head in _SELF_NAMES and not (fields and head == "super"):
             current = scope.type if fields else SELF
         elif (stated := self._type_of(head, scope)) is not None:
             current = stated
@@ -163,12 +167,12 @@ class _Reader:
         return current
 
     def _type_of(self, name: str, scope: _Scope) -> str | None:
-        """The stated type of a variable, UNKNOWN without one, or None when the name is no variable."""
-        place: _Scope | None = scope
-        while place:
-            if (stated := self._variables.get(place.qualified, {}).get(name)) is not None:
+        """Return a variable's declared type, UNKNOWN if it has none, or None if the name is not a variable."""
+        current: _Scope | None = scope
+        while current:
+            if (stated := self._variables.get(current.qualified, {}).get(name)) is not None:
                 return stated
-            place = place.outer
+            current = current.outer
         return self._variables.get(scope.type, {}).get(name)
 
     def _scope_at(self, node: Node) -> _Scope:
@@ -182,26 +186,26 @@ class _Reader:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def _dotted(self, node: Node) -> str:
-        """A name with dots between its parts, or nothing when the node is more than a name."""
+        """Return a name with dots between its parts, or an empty string if the node is not a name."""
         if node.end_byte - node.start_byte > _MAX_NAME_BYTES:
             return ""
         text = self._text(node)
         if text.isidentifier():
             return text
-        text = _plain(_ARGUMENTS.sub("", _ARGUMENTS.sub("", text)))
+        text = _normalize(_TYPE_ARGUMENTS.sub("", _TYPE_ARGUMENTS.sub("", text)))
         return text if _DOTTED.fullmatch(text) else ""
 
     def _type(self, node: Node) -> str:
-        """The name that a type starts with: `Cart` of `&mut Cart<T>`."""
+        """Return the name that a type starts with: `Cart` of `&mut Cart<T>`."""
         text = self._source[node.start_byte : min(node.end_byte, node.start_byte + _MAX_NAME_BYTES)]
-        found = _DOTTED.match(_plain(_TYPE_NOISE.sub("", text.decode(errors="ignore"))))
+        found = _DOTTED.match(_normalize(_TYPE_PREFIX.sub("", text.decode(errors="ignore"))))
         return found[0].rstrip("?!=") if found else ""
 
     def _line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
 
-def _plain(name: str) -> str:
+def _normalize(name: str) -> str:
     return _SEPARATOR.sub(".", name).replace("$", "").replace("@", SELF + ".").lstrip(".*& ")
 
 
@@ -215,7 +219,7 @@ def _outermost_first(match: Match) -> tuple[int, int]:
 
 
 def _declared_name(declarator: Node) -> Node:
-    """C wraps a function's name in its pointers, parentheses and parameters."""
+    """Unwrap a C function's name from its pointers, parentheses and parameters."""
     while declarator.type.endswith("_declarator") and declarator.named_child_count:
         declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
     return declarator

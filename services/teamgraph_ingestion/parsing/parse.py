@@ -1,4 +1,4 @@
-"""Any text file, as chunks and an outline. Text that no grammar reads, or reads in time, is chunked plainly."""
+"""Parses any text file into chunks and an outline. What no grammar reads in time is split as plain text."""
 
 import re
 import time
@@ -9,7 +9,7 @@ from tree_sitter import Language, Parser, Tree
 from teamgraph_contracts.parsed import Chunk, ParsedFile, Symbol
 from teamgraph_core.mentions import code_mentions
 from teamgraph_core.workspace.setup_files import without_instructions
-from teamgraph_ingestion.parsing.chunking import chunks_at, cut_at_syntax, cut_plainly
+from teamgraph_ingestion.parsing.chunking import split_syntax, split_text, to_chunks
 from teamgraph_ingestion.parsing.languages import extension, grammar_for, load
 from teamgraph_ingestion.parsing.markdown import parse_markdown
 from teamgraph_ingestion.parsing.outline import read_outline
@@ -18,45 +18,45 @@ _MARKDOWN = frozenset({".md", ".markdown", ".mdx", ".mdc"})
 _PROSE = frozenset({".rst", ".txt", ".adoc", ".org", ".rdoc", ".textile"})
 _GO_MODULE = re.compile(rb'(?m)^module +"?([\w./~-]{1,200})')
 _MAX_PARTS = 5000
-"""Of each of symbols, imports and calls, so that any file's outline fits a message. Its text is searchable whole."""
+"""The limit on each of symbols, imports and calls, so that an outline fits a message. All text stays searchable."""
 _PARSE_LIMIT_S = 5.0
 _READ_BYTES = 16_384
 
 
 def parse_file(path: str, text: str) -> ParsedFile:
-    """`text` is as `teamgraph_runtime.decoding.source_text` returns it."""
+    """Parse a file whose lines end in a line feed alone."""
     text = without_instructions(text)
     if extension(path) in _MARKDOWN:
         return parse_markdown(path, text)
     source = text.encode(errors="replace")
     if not (grammar := grammar_for(path, text)):
-        return _plain(path, source)
+        return _parse_plain_text(path, source)
     language, query = load(grammar)
-    tree = _tree(language, source)
+    tree = _parse_tree(language, source)
     outline = read_outline(source, tree.root_node, query)
-    spans = cut_at_syntax(source, tree.root_node.children, (0, len(source)))
+    spans = split_syntax(source, tree.root_node.children, (0, len(source)))
     return ParsedFile(
         path=path,
         language=grammar.language,
         kind="code",
         package=outline.package,
-        chunks=_named(list(chunks_at(source, spans)), outline.symbols),
+        chunks=_with_symbols(list(to_chunks(source, spans)), outline.symbols),
         symbols=outline.symbols[:_MAX_PARTS],
         imports=outline.imports[:_MAX_PARTS],
         calls=outline.calls[-_MAX_PARTS:],
     )
 
 
-def _tree(language: Language, source: bytes) -> Tree:
-    """Recovering from errors can take very long. Past the limit the input ends, and the rest has no syntax."""
+def _parse_tree(language: Language, source: bytes) -> Tree:
+    """Parse until the time limit, and ignore the rest: recovering from syntax errors can take very long."""
     deadline = time.thread_time() + _PARSE_LIMIT_S
     return Parser(language).parse(
         lambda offset, _: source[offset : offset + _READ_BYTES] if time.thread_time() < deadline else b""
     )
 
 
-def _plain(path: str, source: bytes) -> ParsedFile:
-    chunks = list(chunks_at(source, cut_plainly(source, (0, len(source)))))
+def _parse_plain_text(path: str, source: bytes) -> ParsedFile:
+    chunks = list(to_chunks(source, split_text(source, (0, len(source)))))
     if extension(path) in _PROSE and not path.endswith(("CMakeLists.txt", "requirements.txt")):
         chunks = [chunk._replace(mentions=tuple(code_mentions(chunk.text))) for chunk in chunks]
         return ParsedFile(path=path, language="text", kind="doc", chunks=chunks)
@@ -66,7 +66,7 @@ def _plain(path: str, source: bytes) -> ParsedFile:
     return ParsedFile(path=path, language=extension(path)[1:20] or "text", kind="code", package=package, chunks=chunks)
 
 
-def _named(chunks: list[Chunk], symbols: list[Symbol]) -> list[Chunk]:
+def _with_symbols(chunks: list[Chunk], symbols: list[Symbol]) -> list[Chunk]:
     """Give each chunk the names that it defines, and the definition that it starts inside."""
     ordered = sorted(symbols, key=lambda symbol: symbol.start_line)
     starts = [symbol.start_line for symbol in ordered]

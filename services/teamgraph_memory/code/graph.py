@@ -3,7 +3,7 @@
 import asyncio
 
 from teamgraph_contracts.caller import Caller
-from teamgraph_memory.code.outlines import OUTLINE, OUTLINE_PREFIX, TRACKED, Outline, Place
+from teamgraph_memory.code.outlines import FILE_PREFIX, OUTLINE, OUTLINE_PREFIX, TRACKED, Outline, Place
 from teamgraph_memory.code.view import CodeView, Layer
 from teamgraph_memory.persistence.feed import FeedFollower, NodeChanges
 from teamgraph_memory.store.port import GraphStore
@@ -28,7 +28,8 @@ class ProjectCode(FeedFollower):
         return self.layers.get(checkout) or Layer()
 
     def view(self, checkout: str) -> CodeView:
-        return CodeView(self.project, self.layer(TRACKED), self.layer(checkout) if checkout else Layer())
+        overlay = self.layer(checkout) if checkout else Layer()
+        return CodeView(self.project, self.layer(TRACKED), overlay, self._places)
 
     async def agrees_with_store(self) -> bool:
         """Return whether the store has as many outlines. While files are being written it is assumed to."""
@@ -41,11 +42,12 @@ class ProjectCode(FeedFollower):
 
     async def apply(self, changes: NodeChanges) -> None:
         for id, node in changes.items():
+            file_id = id.replace(OUTLINE_PREFIX, FILE_PREFIX)
             if node:
                 outline = Outline.from_node(node)
-                self._places[id] = outline.place
+                self._places[file_id] = outline.place
                 self.layers.setdefault(outline.place.checkout, Layer()).put(outline)
-            elif place := self._places.pop(id, None):
+            elif place := self._places.pop(file_id, None):
                 self.layers[place.checkout].remove(place.path)
                 if not self.layers[place.checkout].files:
                     del self.layers[place.checkout]

@@ -10,7 +10,7 @@ from teamgraph_contracts.operations import indexing
 from teamgraph_contracts.operations.code import CODE_EXPLORE, CodeExplore, Explored
 from teamgraph_contracts.operations.indexing import Backlog, CodeFigures, Differences, IndexPlan, Removed
 from teamgraph_core.errors import Busy, Unavailable
-from teamgraph_memory.code import manifests, upkeep
+from teamgraph_memory.code import cleanup, manifests
 from teamgraph_memory.code.changes import apply_batch
 from teamgraph_memory.code.explore import explore
 from teamgraph_memory.code.links import CALL_COUNTS, PENDING, link_pending
@@ -99,7 +99,7 @@ async def figures(memory: Memory, call: Call, request: NoArguments) -> CodeFigur
 
 
 @routes.handle(CODE_EXPLORE)
-async def answer(memory: Memory, call: Call, request: CodeExplore) -> Explored:
+async def explore_code(memory: Memory, call: Call, request: CodeExplore) -> Explored:
     linking = await memory.store.count(call.caller.project, PENDING)
     view = (await memory.code.view(call.caller)).within(call.caller.read_paths)
     explored = await explore(memory.store, view, call.caller, request)
@@ -113,10 +113,10 @@ async def answer(memory: Memory, call: Call, request: CodeExplore) -> Explored:
 @routes.handle(indexing.CODE_EXPIRE_OVERLAYS)
 async def expire_overlays(memory: Memory, call: Call, request: indexing.ExpireOverlays) -> Removed:
     code = await memory.code.of(call.caller.project)
-    return Removed(removed=await upkeep.expire_overlays(code, timedelta(seconds=request.idle_s)))
+    return Removed(removed=await cleanup.expire_overlays(code, timedelta(seconds=request.idle_s)))
 
 
 @routes.handle(indexing.CODE_CLEAN_UP)
 async def clean_up(memory: Memory, call: Call, request: NoArguments) -> Removed:
     policy = await memory.runtime.directory.policy(call.caller.project)
-    return Removed(removed=await upkeep.clean_up(await memory.code.of(call.caller.project), policy.project.exclude))
+    return Removed(removed=await cleanup.clean_up(await memory.code.of(call.caller.project), policy.project.exclude))

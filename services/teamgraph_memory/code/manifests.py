@@ -25,7 +25,7 @@ async def compare(store: GraphStore, view: CodeView, manifest: Manifest) -> Diff
     changed = [
         path
         for path, file in indexed.items()
-        if file and (not file.is_of(manifest.files[path]) or view.is_redundant(path))
+        if file and (not file.is_current(manifest.files[path]) or view.is_redundant(path))
     ]
     missing = [
         path

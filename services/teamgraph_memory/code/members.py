@@ -1,30 +1,30 @@
-"""What belongs to a type, and the other names by which its methods are called."""
+"""The members of a file or type, and the other names by which a method is called."""
 
 from collections.abc import Iterator
 
 from teamgraph_memory.code.resolution import Resolver
-from teamgraph_memory.code.view import CodeView, Source
+from teamgraph_memory.code.view import CodeView, Entity
 
 _CONSTRUCTORS = frozenset({"__init__", "__construct", "constructor", "initialize"})
 
 
-def with_members(view: CodeView, source: Source) -> list[Source]:
-    inside = f"{source.symbol}." if source.symbol else ""
-    own = (Source(source.file, name) for name in source.file.definitions if name.startswith(inside))
-    return [source, *own, *members_elsewhere(view, source)]
+def with_members(view: CodeView, entity: Entity) -> list[Entity]:
+    inside = f"{entity.symbol}." if entity.symbol else ""
+    own = (Entity(entity.file, name) for name in entity.file.definitions if name.startswith(inside))
+    return [entity, *own, *members_elsewhere(view, entity)]
 
 
-def members_elsewhere(view: CodeView, source: Source) -> list[Source]:
-    """Go, Rust and C++ define a type's methods in any file."""
-    if source.label != "Class":
+def members_elsewhere(view: CodeView, entity: Entity) -> list[Entity]:
+    """Return a type's methods from other files, which Go, Rust and C++ allow."""
+    if entity.label != "Class":
         return []
-    resolver, name = Resolver(view), source.symbol.rpartition(".")[2]
-    found = (Source(file, each) for file in view.having(("adds to", name)) for each in file.definitions)
-    return [each for each in found if resolver.owner(each) == source]
+    resolver, name = Resolver(view), entity.symbol.rpartition(".")[2]
+    found = (Entity(file, each) for file in view.lookup(("extends", name)) for each in file.definitions)
+    return [each for each in found if resolver.owner(each) == entity]
 
 
-def called_through(resolver: Resolver, method: Source) -> Iterator[tuple[Source, bool]]:
-    """What a call may name when it runs this method, and whether that is a guess.
+def call_aliases(resolver: Resolver, method: Entity) -> Iterator[tuple[Entity, bool]]:
+    """Yield what a call may name when it runs this method, and whether that is a guess.
 
     A constructor is called by its class's name. A method may be called as the one that it overrides.
     """

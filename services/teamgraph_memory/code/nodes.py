@@ -1,4 +1,4 @@
-"""A parsed file, as the nodes and edges that it owns."""
+"""Turns a parsed file into the nodes and edges that it owns."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -24,8 +24,8 @@ class FileGraph:
 
 def file_graph(place: Place, version: FileVersion, received: int) -> FileGraph:
     parsed = version.parsed
-    symbols = _one_for_each_name(parsed.symbols)
-    chunks = dict(_identified(place, parsed.chunks))
+    symbols = _merge_overloads(parsed.symbols)
+    chunks = dict(_with_ids(place, parsed.chunks))
     references = References(list(parsed.calls), _mentions(place, chunks, symbols))
     outline = Outline(
         place,
@@ -36,7 +36,7 @@ def file_graph(place: Place, version: FileVersion, received: int) -> FileGraph:
         parsed.package,
         {name: Definition(each.label, each.name, each.digest, each.bases) for name, each in symbols.items()},
         tuple(parsed.imports),
-        tuple(_wants(parsed, references)),
+        tuple(_referenced_words(parsed, references)),
     )
     nodes = [
         outline.to_node(references),
@@ -50,15 +50,15 @@ def file_graph(place: Place, version: FileVersion, received: int) -> FileGraph:
     return FileGraph(outline, nodes, list(_structure(place, chunks, symbols, has_module)))
 
 
-def absence(place: Place, received: int) -> FileGraph:
-    """An overlay's record that its checkout lacks a tracked file."""
+def tombstone(place: Place, received: int) -> FileGraph:
+    """Return an overlay's record that its checkout lacks a tracked file."""
     outline = Outline(place, received)
     nodes = [outline.to_node(References([], {})), _node(place, place.file_id, "File", {"deleted": True})]
     return FileGraph(outline, nodes, [])
 
 
-def _one_for_each_name(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
-    """Overloads share a node, placed at the longest of them, which changes when any of them does."""
+def _merge_overloads(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
+    """Return one symbol for each name: the longest overload, with a digest that changes when any overload does."""
     overloads = defaultdict(list)
     for symbol in symbols:
         overloads[symbol.qualified].append(symbol)
@@ -70,8 +70,8 @@ def _one_for_each_name(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
     }
 
 
-def _identified(place: Place, chunks: Sequence[Chunk]) -> Iterator[tuple[str, Chunk]]:
-    """A chunk's id comes from its text, so it outlives edits elsewhere in the file."""
+def _with_ids(place: Place, chunks: Sequence[Chunk]) -> Iterator[tuple[str, Chunk]]:
+    """Give each chunk an id from its text, which therefore survives edits elsewhere in the file."""
     seen: Counter[str] = Counter()
     for chunk in chunks:
         yield place.chunk_id(chunk.text, seen[chunk.text]), chunk
@@ -89,7 +89,7 @@ def _mentions(place: Place, chunks: dict[str, Chunk], symbols: dict[str, Symbol]
     return mentions
 
 
-def _wants(parsed: ParsedFile, references: References) -> list[str]:
+def _referenced_words(parsed: ParsedFile, references: References) -> list[str]:
     names = [
         *(name for call in parsed.calls for name in (call.receiver, call.name)),
         *(name for each in parsed.imports for name in (each.module, each.member)),

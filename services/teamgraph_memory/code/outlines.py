@@ -15,11 +15,12 @@ from teamgraph_memory.store.port import Node
 
 OUTLINE = "Outline"
 OUTLINE_PREFIX = "outline-"
+FILE_PREFIX = "file-"
 TRACKED = ""
 """The checkout of what belongs to the tracked branch."""
 
-_OWN_DIGITS = 14
-_FOLDER_FILES = frozenset({"__init__", "index", "mod"})
+_ID_DIGITS = 14
+_INDEX_FILE_STEMS = frozenset({"__init__", "index", "mod"})
 _WORD = re.compile(r"[\w-]+[?!=]?")
 
 
@@ -32,14 +33,14 @@ class Place(NamedTuple):
 
     @property
     def file_id(self) -> str:
-        return self._id("file-")
+        return self._id(FILE_PREFIX)
 
     @property
     def outline_id(self) -> str:
         return self._id(OUTLINE_PREFIX)
 
     def symbol_id(self, qualified: str) -> str:
-        """The empty name is the module's."""
+        """Return a symbol's id, or for the empty name the module's."""
         return self._id("symbol-", qualified)
 
     def chunk_id(self, text: str, occurrence: int) -> str:
@@ -49,12 +50,12 @@ class Place(NamedTuple):
         return self._replace(checkout=checkout)
 
     def _id(self, prefix: str, *parts: str) -> str:
-        return prefix + _locality(self) + digest_of((*self, *parts))[:_OWN_DIGITS]
+        return prefix + _locality_prefix(self) + digest_of((*self, *parts))[:_ID_DIGITS]
 
 
 @lru_cache(maxsize=4096)
-def _locality(place: Place) -> str:
-    """Keeps a folder's ids, and a file's, together in the store's indexes, so that a commit rewrites few pages."""
+def _locality_prefix(place: Place) -> str:
+    """Return a prefix that keeps a folder's and a file's ids adjacent, so that a commit rewrites few index pages."""
     folder = (place.project, place.checkout, place.path.rpartition("/")[0])
     return digest_of(folder)[:3] + digest_of(place)[-3:]
 
@@ -80,21 +81,21 @@ class Outline:
     received: int
     """When ingestion took this version, in nanoseconds: a retried batch must not undo a later one."""
     hash: str = ""
-    """As in the manifest. Empty in an overlay's record of a file that the checkout lacks."""
+    """The hash from the manifest. Empty in an overlay's record of a file that the checkout lacks."""
     digest: str = ""
-    """Of the text, whatever its encoding and line ends."""
+    """The digest of the text, whatever its encoding and line ends."""
     language: str = ""
     package: str = ""
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     """By qualified name."""
     imports: tuple[Import, ...] = ()
     wants: tuple[str, ...] = ()
-    """Every word that resolving the file's references may look up. When one changes meaning, it is linked again."""
+    """Every word that the file's references may look up. The file is linked again when one resolves differently."""
     version: int = 0
     parser: int = PARSER_VERSION
 
-    def is_of(self, hash: str) -> bool:
-        """Return whether this is what today's parser makes of the content with that hash."""
+    def is_current(self, hash: str) -> bool:
+        """Return whether this is what the current parser makes of the content with that hash."""
         return self.hash == hash and self.parser >= PARSER_VERSION
 
     @property
@@ -144,10 +145,10 @@ def references_of(node: Node) -> References:
 
 
 def stem(path: str) -> str:
-    """The name by which a file is imported: its own without the extension, or its folder's for an index file."""
+    """Return the name by which a file is imported: its own without the extension, or an index file's folder."""
     folder, name = posixpath.split(path)
     own = name.partition(".")[0] or name
-    return stem(folder) if own in _FOLDER_FILES and folder else own
+    return stem(folder) if own in _INDEX_FILE_STEMS and folder else own
 
 
 def words(names: Iterable[str]) -> set[str]:

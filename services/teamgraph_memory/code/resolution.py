@@ -1,4 +1,4 @@
-"""What a file's imports and calls refer to.
+"""Resolves a file's imports and calls to definitions.
 
 A call is confirmed when scopes, imports and stated types lead to its target. Failing that, it is a guess when just one
 definition could be meant. Anything else, a library's function included, stays unresolved.
@@ -13,17 +13,17 @@ from typing import NamedTuple
 
 from teamgraph_contracts.parsed import EVERYTHING, SELF, UNKNOWN, CallSite, Import
 from teamgraph_memory.code.modules import find_module, in_package, submodule
-from teamgraph_memory.code.naming import is_test
 from teamgraph_memory.code.outlines import Outline
-from teamgraph_memory.code.view import CodeView, Source
+from teamgraph_memory.code.view import CodeView, Entity
+from teamgraph_memory.index.roles import is_test
 
-_SCRIPTS = frozenset({"javascript", "typescript"})
-_NATIVE = frozenset({"c", "cpp"})
+_JAVASCRIPT_FAMILY = frozenset({"javascript", "typescript"})
+_C_FAMILY = frozenset({"c", "cpp"})
 _IMPLICIT_SELF = frozenset({"java", "csharp", "cpp", "ruby"})
 """Where a bare name may mean a member of the enclosing class."""
-_ONE_NAMESPACE = _NATIVE | {"ruby", "php"}
+_ONE_NAMESPACE = _C_FAMILY | {"ruby", "php"}
 """Where a definition can be used from any file without an import."""
-_OPEN_IMPORTS = _NATIVE | {"csharp", "ruby", "php"}
+_OPEN_IMPORTS = _C_FAMILY | {"csharp", "ruby", "php"}
 """Where importing a module brings in all of its names."""
 _PACKAGED = frozenset({"java", "csharp", "php", "go"})
 """Where an import names a package of many files, and a file sees the rest of its own package."""
@@ -38,121 +38,122 @@ class Module:
     """Empty for a library."""
 
 
-Meaning = Source | Module | None
+Target = Entity | Module | None
 _LIBRARY = Module(())
 
 
 class Callee(NamedTuple):
-    target: Source
+    target: Entity
     guess: bool
 
 
 class Resolver:
-    """It remembers what it found, so it serves one state of the view."""
+    """Caches its results, so it is valid for one state of the view."""
 
     def __init__(self, view: CodeView) -> None:
         self._view = view
         self._module = cache(lambda file, name: Module(tuple(find_module(view, file, name))))
-        self._having = cache(view.having)
+        self._lookup = cache(view.lookup)
         self._symbols = cache(view.symbols)
-        self._methods = cache(_methods_called)
+        self._methods = cache(_methods_named)
         self._bindings = cache(self._read_bindings)
-        self._surroundings = cache(self._read_surroundings)
-        self._known: dict[tuple[object, ...], Meaning] = {}
+        self._implicit_scopes = cache(self._read_implicit_scopes)
+        self._memo: dict[tuple[object, ...], Target] = {}
         self.imported = cache(self._read_imported)
         """The files that a file's imports name."""
 
     def callee(self, file: Outline, call: CallSite) -> Callee | None:
         if not call.receiver:
-            meaning = self._name(file, call.caller, call.name)
-            return _confirmed(meaning, file)
-        holder = self._holder(file, call)
-        found = self._member(holder, call.name) if holder else None
-        if not found and isinstance(holder, Source) and call.name == "new" and file.language == "ruby":
-            found = holder
-        if not holder and file.language == "cpp" and call.receiver.split(".")[0] not in (UNKNOWN, "std"):
+            return _confirmed(self._resolve_name(file, call.caller, call.name), file)
+        receiver = self._resolve_receiver(file, call)
+        found = self._member(receiver, call.name) if receiver else None
+        if not found and isinstance(receiver, Entity) and call.name == "new" and file.language == "ruby":
+            found = receiver
+        if not receiver and file.language == "cpp" and call.receiver.split(".")[0] not in (UNKNOWN, "std"):
             # C++ namespaces are not part of qualified names.
-            found = self._global(file, call.name) or self._global(file, f"{_last(call.receiver)}.{call.name}")
-        if found or isinstance(holder, Module):
+            found = self._global(file, call.name) or self._global(file, f"{_last_name(call.receiver)}.{call.name}")
+        if found or isinstance(receiver, Module):
             return _confirmed(found, file)
-        return self._guess(file, call) if holder or not _last(call.receiver)[:1].isupper() else None
+        return self._guess(file, call) if receiver or not _last_name(call.receiver)[:1].isupper() else None
 
-    def bases(self, source: Source) -> list[Source]:
-        scope = source.symbol.rpartition(".")[0]
-        found = (self._dotted(source.file, scope, base) for base in source.file.definitions[source.symbol].bases)
-        return [base for base in found if isinstance(base, Source) and base != source]
+    def bases(self, entity: Entity) -> list[Entity]:
+        scope = entity.symbol.rpartition(".")[0]
+        found = (
+            self._resolve_dotted(entity.file, scope, base) for base in entity.file.definitions[entity.symbol].bases
+        )
+        return [base for base in found if isinstance(base, Entity) and base != entity]
 
-    def owner(self, source: Source) -> Source | None:
-        """The type that a definition is a member of."""
-        scope = source.symbol.rpartition(".")[0]
-        found = next(self._enclosing_types(source.file, scope), None)
-        return found if found and _last(found.symbol) == _last(scope) else None
+    def owner(self, entity: Entity) -> Entity | None:
+        """Return the type that a definition is a member of."""
+        scope = entity.symbol.rpartition(".")[0]
+        found = next(self._enclosing_types(entity.file, scope), None)
+        return found if found and _last_name(found.symbol) == _last_name(scope) else None
 
-    def method(self, holder: Source, name: str) -> Source | None:
-        """A type's own, or one that it inherits."""
-        found = self._member(holder, name)
-        return found if isinstance(found, Source) else None
+    def method(self, receiver: Entity, name: str) -> Entity | None:
+        """Return a type's own or inherited method of that name."""
+        found = self._member(receiver, name)
+        return found if isinstance(found, Entity) else None
 
-    def _holder(self, file: Outline, call: CallSite) -> Meaning:
+    def _resolve_receiver(self, file: Outline, call: CallSite) -> Target:
         if call.receiver == SELF:
             return next(self._enclosing_types(file, call.caller), None)
-        return None if call.receiver == UNKNOWN else self._dotted(file, call.caller, call.receiver)
+        return None if call.receiver == UNKNOWN else self._resolve_dotted(file, call.caller, call.receiver)
 
-    def _enclosing_types(self, file: Outline, scope: str) -> Iterator[Source]:
+    def _enclosing_types(self, file: Outline, scope: str) -> Iterator[Entity]:
         for outer in _scopes(scope):
             if outer in file.definitions:
                 if file.definitions[outer].label == "Class":
-                    yield Source(file, outer)
-            elif isinstance(elsewhere := self._top_level(file, _last(outer)), Source):
+                    yield Entity(file, outer)
+            elif isinstance(elsewhere := self._top_level(file, _last_name(outer)), Entity):
                 yield elsewhere
 
-    def _dotted(self, file: Outline, scope: str, name: str) -> Meaning:
+    def _resolve_dotted(self, file: Outline, scope: str, name: str) -> Target:
         head, *rest = name.split(".")
-        meaning = self._name(file, scope, head)
+        target = self._resolve_name(file, scope, head)
         for part in rest:
-            meaning = meaning and self._member(meaning, part)
-        if not meaning and rest:
+            target = self._member(target, part) if target else None
+        if not target and rest:
             # Written out in full: `shop.pricing.Cart`, `crate::pricing`.
             module = self._module(file, name.rpartition(".")[0])
-            meaning = self._member(module, rest[-1]) if module.files else None
-        return meaning
+            target = self._member(module, rest[-1]) if module.files else None
+        return target
 
-    def _name(self, file: Outline, scope: str, name: str) -> Meaning:
+    def _resolve_name(self, file: Outline, scope: str, name: str) -> Target:
         for outer in _scopes(scope):
             in_function = outer in file.definitions and file.definitions[outer].label == "Function"
             if in_function and f"{outer}.{name}" in file.definitions:
-                return Source(file, f"{outer}.{name}")
+                return Entity(file, f"{outer}.{name}")
         if file.language in _IMPLICIT_SELF:
-            for holder in self._enclosing_types(file, scope):
-                if found := holder if _last(holder.symbol) == name else self._member(holder, name):
+            for receiver in self._enclosing_types(file, scope):
+                if found := receiver if _last_name(receiver.symbol) == name else self._member(receiver, name):
                     return found
         return self._top_level(file, name)
 
-    def _top_level(self, file: Outline, name: str) -> Meaning:
-        def find() -> Meaning:
-            around = (self._member(place, name) for place in self._surroundings(file))
-            return self._exported(file, name) or _first(around) or self._global(file, name)
+    def _top_level(self, file: Outline, name: str) -> Target:
+        def find() -> Target:
+            scopes = (self._member(place, name) for place in self._implicit_scopes(file))
+            return self._exported(file, name) or _first(scopes) or self._global(file, name)
 
-        return self._once(("top", file, name), find)
+        return self._memoized(("top", file, name), find)
 
-    def _exported(self, file: Outline, name: str) -> Meaning:
-        """What a name means in a file by its own definitions and imports, which is also what importers get."""
+    def _exported(self, file: Outline, name: str) -> Target:
+        """Resolve a name by a file's own definitions and imports, which is also what its importers get."""
         if name in file.definitions:
-            return Source(file, name)
+            return Entity(file, name)
 
-        def find() -> Meaning:
+        def find() -> Target:
             if binding := self._bindings(file).get(name):
-                return self._bound(file, binding) or _LIBRARY
+                return self._resolve_import(file, binding) or _LIBRARY
             opened = (each for each in file.imports if each.member == EVERYTHING and file.language not in _PACKAGED)
-            return _first(self._member(self._whole(file, each.module), name) for each in opened)
+            return _first(self._member(self._import_source(file, each.module), name) for each in opened)
 
-        return self._once(("export", file, name), find)
+        return self._memoized(("export", file, name), find)
 
-    def _bound(self, file: Outline, binding: Import) -> Meaning:
+    def _resolve_import(self, file: Outline, binding: Import) -> Target:
         if not binding.module:
-            return self._view.source(file.path, binding.member)
+            return self._view.entity(file.path, binding.member)
         if binding.member:
-            found = self._member(self._whole(file, binding.module), binding.member)
+            found = self._member(self._import_source(file, binding.module), binding.member)
             if not found and file.language == "python":
                 # A package need not have an __init__.py.
                 return self._module(file, f"{binding.module.removesuffix('.')}.{binding.member}")
@@ -160,60 +161,64 @@ class Resolver:
         root_only = file.language == "python" and not binding.alias
         return self._module(file, binding.module.partition(".")[0] if root_only else binding.module)
 
-    def _whole(self, file: Outline, name: str) -> Source | Module:
-        """What an import takes members from: a module or, as in a static import, a class."""
+    def _import_source(self, file: Outline, name: str) -> Entity | Module:
+        """Return what an import takes members from: a module or, as in a static import, a class."""
         module = self._module(file, name)
         parent, _, last = name.rpartition(".")
-        if module.files or not parent or file.language in _SCRIPTS:
+        if module.files or not parent or file.language in _JAVASCRIPT_FAMILY:
             return module
         return self._member(self._module(file, parent), last) or module
 
-    def _member(self, holder: Source | Module, name: str) -> Meaning:
-        if isinstance(holder, Source):
-            return self._once(("member", holder, name), lambda: self._class_member(holder, name))
-        if len(holder.files) != 1 or holder.files[0].language in _PACKAGED:
-            return self._once(("member", holder, name), lambda: _defined_in(holder.files, name))
-        file = holder.files[0]
+    def _member(self, receiver: Entity | Module, name: str) -> Target:
+        if isinstance(receiver, Entity):
+            return self._memoized(("member", receiver, name), lambda: self._class_member(receiver, name))
+        if len(receiver.files) != 1 or receiver.files[0].language in _PACKAGED:
+            return self._memoized(("member", receiver, name), lambda: _defined_in(receiver.files, name))
+        file = receiver.files[0]
         found = self._exported(file, name)
         if found in (None, _LIBRARY) and (child := submodule(self._view, file, name)):
             return Module(tuple(child))
-        if not found and file.language in _SCRIPTS and name != "default":
+        if not found and file.language in _JAVASCRIPT_FAMILY and name != "default":
             default = self._exported(file, "default")
-            return self._member(default, name) if isinstance(default, Source) else None
+            return self._member(default, name) if isinstance(default, Entity) else None
         return found
 
-    def _class_member(self, holder: Source, name: str) -> Meaning:
-        qualified, file = f"{holder.symbol}.{name}", holder.file
+    def _class_member(self, receiver: Entity, name: str) -> Target:
+        qualified, file = f"{receiver.symbol}.{name}", receiver.file
         if qualified in file.definitions:
-            return Source(file, qualified)
+            return Entity(file, qualified)
         if file.language in _SPLIT_TYPES:
-            parts = [each for each in self._symbols(qualified) if each.symbol == qualified and _akin(each.file, file)]
+            parts = [
+                each
+                for each in self._symbols(qualified)
+                if each.symbol == qualified and _same_language_family(each.file, file)
+            ]
             beside = [each for each in parts if each.file.folder == file.folder]
             if found := beside or (parts if file.language != "go" else []):
                 return found[0]
-        return _first(self._member(base, name) for base in self.bases(holder))
+        return _first(self._member(base, name) for base in self.bases(receiver))
 
-    def _global(self, file: Outline, name: str) -> Source | None:
+    def _global(self, file: Outline, name: str) -> Entity | None:
         if file.language not in _ONE_NAMESPACE:
             return None
         found = [each for each in self._symbols(name) if each.symbol == name and _may_use(file, each.file)]
-        if len(found) > 1 and file.language in _NATIVE:
+        if len(found) > 1 and file.language in _C_FAMILY:
             # An included header stands for the source file of its name.
-            headers = {_bare_name(header) for header in self.imported(file)}
-            found = [each for each in found if _bare_name(each.file) in headers]
+            headers = {_file_stem(header) for header in self.imported(file)}
+            found = [each for each in found if _file_stem(each.file) in headers]
         reopened = file.language == "ruby" and name[:1].isupper()
         return found[0] if len(found) == 1 or (found and reopened) else None
 
     def _guess(self, file: Outline, call: CallSite) -> Callee | None:
-        def first_two(files: Iterable[Outline]) -> list[Source]:
+        def first_two(files: Iterable[Outline]) -> list[Entity]:
             usable = (each for other in files if _may_use(file, other) for each in self._methods(other, call.name))
-            return list(islice((each for each in usable if each != Source(file, call.caller)), 2))
+            return list(islice((each for each in usable if each != Entity(file, call.caller)), 2))
 
         near = (other for other in (file, *self.imported(file)) if self._view.has(other, ("defines", call.name)))
         likely = first_two(near)
         # A short name such as `get` is as likely a library's, so it needs the support of an import.
         if not likely and _TWO_WORDS.search(call.name):
-            likely = first_two(self._having(("defines", call.name)))
+            likely = first_two(self._lookup(("defines", call.name)))
         return Callee(likely[0], guess=True) if len(likely) == 1 else None
 
     def _read_bindings(self, file: Outline) -> dict[str, Import]:
@@ -223,28 +228,30 @@ class Resolver:
             if not name and file.language == "python":
                 name = each.module.partition(".")[0]
             elif not name and file.language == "go":
-                name = next(
-                    (other.package for other in self._module(file, each.module).files), _last_folder(each.module)
-                )
+                name = next((other.package for other in self._module(file, each.module).files), _basename(each.module))
             bindings[name] = each
         return bindings
 
-    def _read_surroundings(self, file: Outline) -> list[Source | Module]:
-        """Whatever gives the file names without listing them: its package, and imports of a whole namespace."""
-        around: list[Source | Module] = []
+    def _read_implicit_scopes(self, file: Outline) -> list[Entity | Module]:
+        """Return the scopes whose names a file uses without listing them: its package, and whole-namespace imports."""
+        scopes: list[Entity | Module] = []
         if file.language == "go":
-            peers = self._having(("folder", file.folder))
-            around.append(Module(tuple(peer for peer in peers if peer.package == file.package)))
+            peers = self._lookup(("folder", file.folder))
+            scopes.append(Module(tuple(peer for peer in peers if peer.package == file.package)))
         elif file.language in _PACKAGED and file.package:
             packages = _scopes(file.package) if file.language == "csharp" else [file.package]
-            around += (Module(tuple(in_package(self._view, file, package))) for package in packages)
+            scopes += (Module(tuple(in_package(self._view, file, package))) for package in packages)
         elif file.language in _PACKAGED:
-            around.append(Module(tuple(peer for peer in self._having(("folder", file.folder)) if _akin(peer, file))))
+            scopes.append(
+                Module(
+                    tuple(peer for peer in self._lookup(("folder", file.folder)) if _same_language_family(peer, file))
+                )
+            )
         for each in file.imports:
             whole = not each.member and not each.alias and file.language in _OPEN_IMPORTS
             if whole or each.alias == "." or (each.member == EVERYTHING and file.language in _PACKAGED):
-                around.append(self._whole(file, each.module))
-        return around
+                scopes.append(self._import_source(file, each.module))
+        return scopes
 
     def _read_imported(self, file: Outline) -> set[Outline]:
         found: set[Outline] = set()
@@ -253,78 +260,79 @@ class Resolver:
             # Importing a namespace makes a file depend only on the parts that it goes on to use.
             if file.language not in _PACKAGED or file.language == "go" or each.module.startswith("./"):
                 found.update(module)
-            member = self._bound(file, each) if each.member not in ("", EVERYTHING) else None
-            found.update([member.file] if isinstance(member, Source) else member.files if member else ())
+            member = self._resolve_import(file, each) if each.member not in ("", EVERYTHING) else None
+            if member:
+                found.update([member.file] if isinstance(member, Entity) else member.files)
         return found - {file}
 
-    def _once(self, key: tuple[object, ...], find: Callable[[], Meaning]) -> Meaning:
-        """Remembering the question before its answer ends a cycle of imports or base classes."""
-        if key not in self._known:
-            self._known[key] = None
+    def _memoized(self, key: tuple[object, ...], find: Callable[[], Target]) -> Target:
+        """Cache a lookup. None is stored while it runs, which ends a cycle of imports or base classes."""
+        if key not in self._memo:
+            self._memo[key] = None
             try:
-                self._known[key] = find()
+                self._memo[key] = find()
             except RecursionError:
                 return None
-        return self._known[key]
+        return self._memo[key]
 
 
-def _confirmed(meaning: Meaning, file: Outline) -> Callee | None:
-    if isinstance(meaning, Module) and len(meaning.files) == 1 and file.language in _SCRIPTS:
-        meaning = _default_export(meaning.files[0])
-    return Callee(meaning, guess=False) if isinstance(meaning, Source) else None
+def _confirmed(target: Target, file: Outline) -> Callee | None:
+    if isinstance(target, Module) and len(target.files) == 1 and file.language in _JAVASCRIPT_FAMILY:
+        target = _default_export(target.files[0])
+    return Callee(target, guess=False) if isinstance(target, Entity) else None
 
 
-def _default_export(file: Outline) -> Source | None:
+def _default_export(file: Outline) -> Entity | None:
     names = [each.member for each in file.imports if each.alias == "default" and not each.module]
-    return next((Source(file, name) for name in (*names, "exports") if name in file.definitions), None)
+    return next((Entity(file, name) for name in (*names, "exports") if name in file.definitions), None)
 
 
-def _defined_in(files: Iterable[Outline], name: str) -> Source | None:
-    return next((Source(file, name) for file in files if name in file.definitions), None)
+def _defined_in(files: Iterable[Outline], name: str) -> Entity | None:
+    return next((Entity(file, name) for file in files if name in file.definitions), None)
 
 
-def _first(meanings: Iterable[Meaning]) -> Meaning:
-    return next(filter(None, meanings), None)
+def _first(targets: Iterable[Target]) -> Target:
+    return next(filter(None, targets), None)
 
 
 def _scopes(qualified: str) -> Iterator[str]:
-    """From the innermost outwards."""
+    """Yield a name and its enclosing scopes, innermost first."""
     while qualified:
         yield qualified
         qualified = qualified.rpartition(".")[0]
 
 
-def _last(dotted: str) -> str:
+def _last_name(dotted: str) -> str:
     return dotted.rpartition(".")[2]
 
 
-def _last_folder(path: str) -> str:
+def _basename(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _bare_name(file: Outline) -> str:
-    return _last_folder(file.path).partition(".")[0]
+def _file_stem(file: Outline) -> str:
+    return _basename(file.path).partition(".")[0]
 
 
-def _akin(one: Outline, other: Outline) -> bool:
+def _same_language_family(one: Outline, other: Outline) -> bool:
     languages = {one.language, other.language}
-    return len(languages) == 1 or languages in (_SCRIPTS, _NATIVE)
+    return len(languages) == 1 or languages in (_JAVASCRIPT_FAMILY, _C_FAMILY)
 
 
 def _may_use(file: Outline, other: Outline) -> bool:
-    """Code outside the tests does not call into them."""
-    return _akin(file, other) and (is_test(file.path) or not is_test(other.path))
+    # Code outside the tests does not call into them.
+    return _same_language_family(file, other) and (is_test(file.path) or not is_test(other.path))
 
 
-def _methods_called(file: Outline, name: str) -> list[Source]:
+def _methods_named(file: Outline, name: str) -> list[Entity]:
     ending = f".{name}"
     return [
         each
         for qualified in file.definitions
-        if qualified.endswith(ending) and _is_method(each := Source(file, qualified))
+        if qualified.endswith(ending) and _is_method(each := Entity(file, qualified))
     ]
 
 
-def _is_method(source: Source) -> bool:
-    owner = source.file.definitions.get(source.symbol.rpartition(".")[0])
-    return source.label == "Function" and (owner is None or owner.label == "Class")
+def _is_method(entity: Entity) -> bool:
+    owner = entity.file.definitions.get(entity.symbol.rpartition(".")[0])
+    return entity.label == "Function" and (owner is None or owner.label == "Class")

@@ -1,17 +1,17 @@
 """A project's code as one checkout sees it: the tracked branch under that checkout's overlay."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from teamgraph_core.paths import selected
-from teamgraph_memory.code.outlines import Outline
+from teamgraph_memory.code.outlines import Outline, Place
 
-Key = tuple[Literal["ending", "folder", "package", "defines", "adds to"], str]
+Key = tuple[Literal["suffix", "folder", "package", "defines", "extends"], str]
 
 
-class Source(NamedTuple):
+class Entity(NamedTuple):
     """A file, or with a qualified name one of its symbols."""
 
     file: Outline
@@ -31,8 +31,11 @@ class Source(NamedTuple):
 
     @property
     def reference(self) -> str:
-        """How people and citations name it: `src/cart.py` or `src/cart.py#Cart.total`."""
+        """The name that people and citations use: `src/cart.py` or `src/cart.py#Cart.total`."""
         return f"{self.file.path}#{self.symbol}" if self.symbol else self.file.path
+
+
+Source = Entity  # TEMP-ALIAS
 
 
 class Layer:
@@ -64,12 +67,24 @@ class CodeView:
     project: str
     tracked: Layer
     overlay: Layer
+    places: Mapping[str, Place] = field(default_factory=dict)
+    """By File node id, the files of every checkout."""
     read_paths: Sequence[str] | None = None
-    """Globs outside which there seem to be no files."""
+    """Globs outside which files are hidden."""
 
     def file(self, path: str) -> Outline | None:
         found = self.overlay.files.get(path) or self.tracked.files.get(path)
         return found if found and found.hash and (self.read_paths is None or selected(path, self.read_paths)) else None
+
+    def path_of(self, file_id: str) -> str | None:
+        """Return the path of any checkout's File node, if this view has a file there."""
+        place = self.places.get(file_id)
+        return place.path if place and self.file(place.path) else None
+
+    def shows(self, place: Place | None) -> bool:
+        """Return whether a checkout's version of a file is the one in this view."""
+        file = self.file(place.path) if place else None
+        return file is not None and file.place == place
 
     def is_redundant(self, path: str) -> bool:
         """Return whether the overlay has an entry for a path that does not differ from the tracked branch."""
@@ -82,54 +97,62 @@ class CodeView:
     def files(self) -> Iterator[Outline]:
         return filter(None, map(self.file, self.tracked.files.keys() | self.overlay.files.keys()))
 
-    def having(self, key: Key) -> list[Outline]:
-        """The files with that ending, folder, package, defined name or type given methods, in path order."""
+    def lookup(self, key: Key) -> list[Outline]:
+        """Return the files that have a path suffix, folder, package, definition or extended type, in path order."""
         paths = self.tracked.paths(key).difference(self.overlay.files) | self.overlay.paths(key)
         return [file for path in sorted(paths) if (file := self.file(path))]
 
     def has(self, file: Outline, key: Key) -> bool:
-        """Whether `having` would list one of this view's files."""
+        """Return whether `lookup` would list one of this view's files."""
         return file.path in (self.overlay if file.place.checkout else self.tracked).paths(key)
 
-    def ending(self, path: str) -> list[Outline]:
-        """The files whose path is this one, or ends in it after a slash."""
-        return [file for file in self.having(("ending", _ending(path))) if f"/{file.path}".endswith(f"/{path}")]
+    def with_path_suffix(self, path: str) -> list[Outline]:
+        """Return the files whose path is this one, or ends in it after a slash."""
+        return [file for file in self.lookup(("suffix", _path_suffix(path))) if f"/{file.path}".endswith(f"/{path}")]
 
-    def symbols(self, name: str) -> list[Source]:
-        """The symbols whose qualified name is this one, or ends in it after a dot."""
-        ending = f".{name}"
+    def symbols(self, name: str) -> list[Entity]:
+        """Return the symbols whose qualified name is this one, or ends in it after a dot."""
+        suffix = f".{name}"
         return [
-            Source(file, qualified)
-            for file in self.having(("defines", name.rpartition(".")[2]))
+            Entity(file, qualified)
+            for file in self.lookup(("defines", name.rpartition(".")[2]))
             for qualified in file.definitions
-            if qualified == name or qualified.endswith(ending)
+            if qualified == name or qualified.endswith(suffix)
         ]
 
-    def source(self, path: str, symbol: str = "") -> Source | None:
+    def entity(self, path: str, symbol: str = "") -> Entity | None:
         file = self.file(path)
-        return Source(file, symbol) if file and (not symbol or symbol in file.definitions) else None
+        return Entity(file, symbol) if file and (not symbol or symbol in file.definitions) else None
 
-    def lasting_id(self, source: Source) -> str:
-        """The node that edges from outside the code graph point at: the tracked branch's, once it has one."""
-        twin = self.tracked.files.get(source.file.path)
-        return (Source(twin, source.symbol) if twin and source.symbol in (*twin.definitions, "") else source).id
+    def stable_id(self, entity: Entity) -> str:
+        """Return the id for edges from outside the code graph: the tracked branch's, once it has one."""
+        tracked = self.tracked.files.get(entity.file.path)
+        return (
+            Entity(tracked, entity.symbol) if tracked and entity.symbol in (*tracked.definitions, "") else entity
+        ).id
+
+    lasting_id = stable_id  # TEMP-ALIAS
 
     def file_id(self, path: str) -> str | None:
-        """The File node to link a repository-relative path to, if that file is indexed."""
+        """Return the File node to link a repository-relative path to, if that file is indexed."""
         file = self.tracked.files.get(path) or self.file(path)
         return file.place.file_id if file else None
 
 
 def _keys(file: Outline) -> set[Key]:
-    keys: set[Key] = {("ending", _ending(file.path)), ("ending", file.path.rpartition("/")[2]), ("folder", file.folder)}
+    keys: set[Key] = {
+        ("suffix", _path_suffix(file.path)),
+        ("suffix", file.path.rpartition("/")[2]),
+        ("folder", file.folder),
+    }
     keys.update(("defines", qualified.rpartition(".")[2]) for qualified in file.definitions)
     owners = {qualified.rpartition(".")[0] for qualified in file.definitions}
-    keys.update(("adds to", owner.rpartition(".")[2]) for owner in owners.difference(file.definitions, [""]))
+    keys.update(("extends", owner.rpartition(".")[2]) for owner in owners.difference(file.definitions, [""]))
     if file.package:
         keys.add(("package", file.package))
     return keys
 
 
-def _ending(path: str) -> str:
-    """With its folder, because thousands of files may be called `index.ts`."""
+def _path_suffix(path: str) -> str:
+    """Return a file's name with its folder, because thousands of files may be called `index.ts`."""
     return "/".join(path.split("/")[-2:])

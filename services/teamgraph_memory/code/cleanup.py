@@ -1,4 +1,4 @@
-"""Removes whole files that nobody needs any more. It is safe to repeat, and to cut short."""
+"""Removes whole files that nobody needs any more. It is safe to repeat and to interrupt."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from teamgraph_memory.code.manifests import OVERLAY
 from teamgraph_memory.code.outlines import Outline
 from teamgraph_memory.store.port import Commit, PreconditionFailed
 
-_FILES_A_COMMIT = 50
+_FILES_PER_COMMIT = 50
 
 
 async def expire_overlays(code: ProjectCode, idle: timedelta) -> int:
@@ -35,8 +35,8 @@ async def _drop(code: ProjectCode, unwanted: Callable[[Outline], bool]) -> int:
     await code.catch_up()
     files = [file for layer in code.layers.values() for file in layer.files.values() if unwanted(file)]
     dropped = 0
-    for start in range(0, len(files), _FILES_A_COMMIT):
-        page = files[start : start + _FILES_A_COMMIT]
+    for start in range(0, len(files), _FILES_PER_COMMIT):
+        page = files[start : start + _FILES_PER_COMMIT]
         # A file that was indexed again meanwhile is in use; the next cycle looks at the rest again.
         with suppress(PreconditionFailed):
             await commit_change(code, Change(dropped=page))
