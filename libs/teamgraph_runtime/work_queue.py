@@ -1,7 +1,6 @@
 """A JetStream work queue. Each job goes to one worker, and to another if that one dies before it has finished."""
 
 import asyncio
-import hashlib
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -12,7 +11,7 @@ from nats.aio.msg import Msg
 from nats.js import api
 
 from teamgraph_contracts.models import Model
-from teamgraph_core.errors import TooLarge, Unavailable
+from teamgraph_core.errors import Unavailable
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.tasks import cancel
 
@@ -29,7 +28,6 @@ _OUTAGE_PAUSE_S = 1.0
 
 class Delivery(NamedTuple, Generic[JobT]):
     job: JobT
-    subject: str
     attempt: int
     """1 at the job's first delivery."""
 
@@ -37,7 +35,7 @@ class Delivery(NamedTuple, Generic[JobT]):
 class WorkQueue(Generic[JobT]):
     """A stream of jobs under `subjects`, shared by the workers of one durable consumer.
 
-    Every method raises Unavailable when the bus is away.
+    `Streams.append` queues a job. Every method raises Unavailable when the bus is away.
     """
 
     def __init__(self, runtime: Runtime, model: type[JobT], *, stream: str, subjects: str, consumer: str) -> None:
@@ -52,29 +50,12 @@ class WorkQueue(Generic[JobT]):
         """Create the stream unless it exists. Call this before any other method."""
         await self._streams.ensure(self._stream, [self._subjects], retention=api.RetentionPolicy.WORK_QUEUE)
 
-    async def add(self, subject: str, job: JobT, key: str) -> None:
-        """Queue a job, unless it was just queued under the same subject and idempotency key. Raises TooLarge."""
-        data, limit = job.to_json(), self._runtime.bus.payload_limit
-        if len(data) > limit:
-            raise TooLarge(f"The batch has {len(data):,} bytes; the limit is {limit:,}. Split it.")
-        message_id = hashlib.sha256(f"{subject} {key}".encode()).hexdigest()[:24]
-        await self._streams.append(subject, data, headers={api.Header.MSG_ID.value: message_id})
-
     async def count(self, subject: str = ">") -> int:
         """Return how many jobs under a subject, which may hold wildcards, are queued or running."""
         return sum((await self._streams.counts(self._stream, subject)).values())
 
-    async def consume(
-        self,
-        handle: Callable[[Delivery[JobT]], Awaitable[None]],
-        *,
-        after_ack: Callable[[Delivery[JobT]], Awaitable[None]],
-        on_idle: Callable[[], Awaitable[None]],
-    ) -> None:
-        """Handle one job at a time until the service drains. A job whose handler raises is delivered again.
-
-        `after_ack` runs once a job has left the queue, and `on_idle` whenever none has come for two seconds.
-        """
+    async def consume(self, handle: Callable[[Delivery[JobT]], Awaitable[None]]) -> None:
+        """Handle one job at a time until the service drains. A job whose handler raises is delivered again."""
         config = api.ConsumerConfig(ack_wait=ACK_WAIT_S)
         subscription = await self._streams.with_retry(
             lambda: self._streams.jetstream.pull_subscribe(self._subjects, self._consumer, self._stream, config)
@@ -83,9 +64,9 @@ class WorkQueue(Generic[JobT]):
             while not self._runtime.draining.is_set():
                 try:
                     for message in await subscription.fetch(1, timeout=_FETCH_TIMEOUT_S):
-                        await after_ack(await self._process(message, handle))
+                        await self._process(message, handle)
                 except TimeoutError:
-                    await on_idle()
+                    continue
                 except (nats.errors.Error, Unavailable) as error:
                     log.warning("the queue %s is not available: %s", self._stream, error)
                     await self._runtime.pause(_OUTAGE_PAUSE_S)
@@ -93,16 +74,14 @@ class WorkQueue(Generic[JobT]):
             with suppress(nats.errors.Error):
                 await subscription.unsubscribe()
 
-    async def _process(self, message: Msg, handle: Callable[[Delivery[JobT]], Awaitable[None]]) -> Delivery[JobT]:
+    async def _process(self, message: Msg, handle: Callable[[Delivery[JobT]], Awaitable[None]]) -> None:
         job = self._model.model_validate_json(message.data)
-        delivery = Delivery(job, message.subject, message.metadata.num_delivered)
         heartbeat = asyncio.create_task(_report_progress(message))
         try:
-            await handle(delivery)
+            await handle(Delivery(job, message.metadata.num_delivered))
         finally:
             await cancel(heartbeat)
         await message.ack_sync()
-        return delivery
 
 
 async def _report_progress(message: Msg) -> None:

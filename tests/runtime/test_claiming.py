@@ -42,35 +42,28 @@ def new_bucket(runtime):
     return Bucket(runtime.bus.streams, f"TEST_{secrets.token_hex(4)}", Guarded)
 
 
-def test_a_job_is_queued_once_and_delivered_again_if_its_handler_fails(deployment):
-    attempts, left = [], []
+def test_a_job_is_delivered_again_if_its_handler_fails_and_leaves_the_queue_when_done(deployment):
+    attempts = []
 
     async def scenario():
         async with connected(deployment) as runtime:
             name = secrets.token_hex(4)
             queue = WorkQueue(runtime, Job, stream=f"TEST_{name}", subjects=f"{name}.>", consumer="test")
             await queue.ensure()
-            for _ in range(2):
-                await queue.add(f"{name}.shop", Job(name="index"), "key")
+            await runtime.bus.streams.append(f"{name}.shop", Job(name="index").to_json())
             assert (await queue.count(), await queue.count(f"{name}.other")) == (1, 0)
 
             async def handle(delivery):
                 attempts.append((delivery.job.name, delivery.attempt))
                 if delivery.attempt == 1:
                     raise Unavailable("Memory is away.")
+                runtime.draining.set()
 
-            async def after_ack(delivery):
-                left.append(delivery.subject == f"{name}.shop")
-
-            async def on_idle():
-                if left:
-                    runtime.draining.set()
-
-            await queue.consume(handle, after_ack=after_ack, on_idle=on_idle)
+            await queue.consume(handle)
             assert await queue.count() == 0
 
     asyncio.run(scenario())
-    assert (attempts, left) == ([("index", 1), ("index", 2)], [True])
+    assert attempts == [("index", 1), ("index", 2)]
 
 
 def test_a_lease_excludes_others_until_it_expires_and_keeps_the_state_beside_it(deployment):

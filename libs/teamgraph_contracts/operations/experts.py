@@ -11,7 +11,6 @@ from teamgraph_contracts.operations.messages import WAIT_TIMEOUT_S, WaitSeconds
 
 MAX_QUESTION_CHARS = 16_000
 MAX_CONVERSATION_CHARS = 200_000
-LONGEST_CONVERSATION = MAX_CONVERSATION_CHARS  # TEMP-ALIAS
 
 
 class Usage(Model):

@@ -82,9 +82,7 @@ async def index_queued_batches(ingestion: Ingestion) -> None:
     async def index(delivery: Delivery[Batch]) -> None:
         await retry(lambda: ingestion.indexer.index(delivery.job), on=OUTAGES, pause_s=1)
 
-    async def ignore(*_: object) -> None: ...
-
-    await ingestion.queue.consume(index, after_ack=ignore, on_idle=ignore)
+    await ingestion.queue.consume(index)
 
 
 @routes.report

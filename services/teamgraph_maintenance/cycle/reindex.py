@@ -1,11 +1,10 @@
 """Indexes a project from its registered checkout or its git URL, the way `teamgraph index` does."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from teamgraph_contracts.catalog import operations
 from teamgraph_contracts.models import NoArguments
@@ -13,8 +12,10 @@ from teamgraph_contracts.operations.indexing import CODE_FIGURES, CodeFigures
 from teamgraph_contracts.operations.maintenance import Findings
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.client.credentials import project_id
+from teamgraph_core.client.http import Endpoint, ReplyT, RequestT
 from teamgraph_core.errors import NotFound, Unavailable
-from teamgraph_core.indexing.sync import Call, Synced, sync, sync_mirror
+from teamgraph_core.indexing.endpoints import Requester
+from teamgraph_core.indexing.sync import Synced, sync, sync_mirror
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_maintenance.cycle.context import TaskContext
 from teamgraph_runtime.sources import Sources
@@ -46,7 +47,7 @@ async def reindex(context: TaskContext) -> Findings:
         return findings.replace(notices=[missing] if project.path else [])
     if problem := await asyncio.to_thread(_checkout_problem, project, source.root, checkout, indexed):
         return Findings(problems=[f"The registered path {project.path} {problem}. {_KEPT}"])
-    return await _run(context, checkout, partial(sync, batches_ahead=0))
+    return await _run(context, checkout, partial(sync, parallel_uploads=1))
 
 
 def _is_repository(project: Project) -> bool:
@@ -68,21 +69,29 @@ def _checkout_problem(project: Project, root: Path, checkout: Checkout, indexed:
     return None if project_id(checkout) == project.id else "now holds another project"
 
 
-async def _run(context: TaskContext, checkout: Checkout, index: Callable[[Call, Checkout], Synced]) -> Findings:
-    """Run the blocking indexer in a thread, which makes its calls through the event loop."""
-    loop, stopped = asyncio.get_running_loop(), threading.Event()
+class _BusClient:
+    """Lets the indexer, which blocks and so runs in threads, make its requests through the event loop."""
 
-    def call(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        if stopped.is_set():
+    def __init__(self, context: TaskContext, checkout: Checkout) -> None:
+        self._call = partial(context.call, checkout=checkout.id)
+        self._loop = asyncio.get_running_loop()
+        self.is_closed = False
+
+    def request(self, endpoint: Endpoint[RequestT, ReplyT], arguments: RequestT, *, timeout_s: float = 0) -> ReplyT:
+        """Call an endpoint's operation. The operation's own timeout applies."""
+        if self.is_closed:
             raise Unavailable("The cycle was interrupted.")
-        operation = operations()[name]
-        calling = context.call(operation, operation.request.parse(arguments), checkout=checkout.id)
-        return dict(asyncio.run_coroutine_threadsafe(calling, loop).result().to_wire())
+        operation = operations()[endpoint.name]
+        reply = asyncio.run_coroutine_threadsafe(self._call(operation, operation.request.parse(arguments)), self._loop)
+        return cast(ReplyT, reply.result().to_wire())
 
+
+async def _run(context: TaskContext, checkout: Checkout, index: Callable[[Requester, Checkout], Synced]) -> Findings:
+    client = _BusClient(context, checkout)
     try:
-        synced = await asyncio.to_thread(index, call, checkout)
+        synced = await asyncio.to_thread(index, client, checkout)
     finally:
-        stopped.set()
+        client.is_closed = True
     # A file that fails is sent in every cycle, which changes nothing. The last step lists it.
     return Findings(
         changed={"files_indexed": max(synced.sent - len(synced.failed), 0), "files_removed": synced.removed}
