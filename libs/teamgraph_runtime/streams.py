@@ -173,6 +173,3 @@ def subject_token(name: str) -> str:
 def from_subject_token(token: str) -> str:
     """Return the name that `subject_token` escaped."""
     return "" if token == "=" else unquote(token.replace("=", "%"))
-
-
-name_in = from_subject_token  # TEMP-ALIAS
