@@ -6,30 +6,30 @@ only when the text holds one of their hints, because a hook pays for that at eac
 
 from typing import Any
 
-from teamgraph_core.redaction.forms import known_forms
-from teamgraph_core.redaction.names import named_secrets
+from teamgraph_core.redaction.forms import find_by_pattern
+from teamgraph_core.redaction.names import find_by_name
 from teamgraph_core.redaction.values import REDACTED
 
 __all__ = ["REDACTED", "RULES_VERSION", "redact", "redact_values"]
 
 RULES_VERSION = 3
 """Raise it when the rules find more: maintenance then redacts what is stored again."""
-_SHORTEST_SECRET = 8
+_MIN_SECRET_CHARS = 8
 
 
 def redact(text: str) -> str:
     """Replace secrets that are known by their form, by their place in a command, or by the name that they are given."""
-    if len(text) < _SHORTEST_SECRET:
+    if len(text) < _MIN_SECRET_CHARS:
         return text
     # `str.lower` alone does not keep every character in its place.
     lowered = text.encode("ascii", errors="replace").decode().lower()
-    parts, done = [], 0
-    for start, end in sorted([*known_forms(text, lowered), *named_secrets(text, lowered)]):
-        if start >= done:
-            parts += [text[done:start], REDACTED]
-        parts.append("\n" * text.count("\n", max(start, done), end))
-        done = max(done, end)
-    return "".join([*parts, text[done:]])
+    parts, position = [], 0
+    for start, end in sorted([*find_by_pattern(text, lowered), *find_by_name(text, lowered)]):
+        if start >= position:
+            parts += [text[position:start], REDACTED]
+        parts.append("\n" * text.count("\n", max(start, position), end))
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
 
 
 def redact_values(value: Any) -> Any:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from teamgraph_core.redaction.values import ARGUMENT, QUOTED, is_literal, is_random, is_unlike_words
+from teamgraph_core.redaction.values import ARGUMENT, QUOTED, is_literal, is_random, looks_like_password
 
 
 class _Rule(NamedTuple):
@@ -14,7 +14,7 @@ class _Rule(NamedTuple):
     """Its group `secret` is replaced."""
     is_secret: Callable[[str], bool] = is_literal
     within: str = ""
-    """A pattern for the stretches of text to search. Without one, they are the lines that hold a hint."""
+    """A pattern for the spans of text to search. Without one, they are the lines that hold a hint."""
 
 
 def _always(value: str) -> bool:
@@ -27,12 +27,12 @@ def _is_argument(value: str) -> bool:
     return len(value) >= 3 and is_literal(value) and not is_other
 
 
-def _stands_out(value: str) -> bool:
-    return is_literal(value) and is_unlike_words(value)
+def _is_password_like(value: str) -> bool:
+    return is_literal(value) and looks_like_password(value)
 
 
 def _is_cookie(value: str) -> bool:
-    return is_literal(value) and (is_random(value) or is_unlike_words(value))
+    return is_literal(value) and (is_random(value) or looks_like_password(value))
 
 
 def _prefixed(hints: str, pattern: str) -> _Rule:
@@ -120,7 +120,7 @@ _COMMANDS = (
     _command("gh secret set|az keyvault secret set", r" (?:-b|--body|--value)[ =]"),
     _Rule("htpasswd", rf"htpasswd -(?=\w{{0,5}}b)(?:\w{{0,5}}n\w{{0,5}} |\w{{1,6}} {_WORD}){_WORD}{ARGUMENT}"),
     _Rule("rabbitmqctl|wpa_passphrase", rf"(?:ctl (?:add_user|change_password)|wpa_passphrase) {_WORD}{ARGUMENT}"),
-    _Rule("vault |net user", rf"(?:vault (?:login|operator unseal) |net user {_WORD}){ARGUMENT}", _stands_out),
+    _Rule("vault |net user", rf"(?:vault (?:login|operator unseal) |net user {_WORD}){ARGUMENT}", _is_password_like),
     _Rule("convertto-securestring", rf"(?i:ConvertTo-SecureString (?:-String )?){QUOTED}"),
     _Rule(
         "-stdin|sudo -s|--with-token|secret ",
@@ -137,14 +137,14 @@ _STATEMENTS_AND_FILES = (
     _Rule(
         "auth|login(|credential",
         rf"""(?:[Aa]uth ?[=:]? ?|\blogin|Credentials?)[(\[]["'][^"'\n]{{1,100}}["'], ?{QUOTED}""",
-        _stands_out,
+        _is_password_like,
     ),
     # A `value` field before its `name` field.
     _Rule(
         "passw|secret|token|_key|apikey",
         r"""value"? ?[:=] ?["']?(?P<secret>[^\s"',]{6,500}+)["']?[ ,]{0,20}+(?:\r?\n {1,40})?"?(?:name|key)"? ?[:=] ?"""
         r"""["']?[\w.-]{0,60}(?i:password|secret|token|_key|apikey)\b""",
-        _stands_out,
+        _is_password_like,
         _ANY_TEXT,
     ),
     # .netrc
@@ -162,26 +162,26 @@ _STATEMENTS_AND_FILES = (
     _Rule(
         ":",
         r"(?P<secret>[^\s:]{6,200})$",
-        _stands_out,
+        _is_password_like,
         r"(?m)^[\w.-]{1,200}+:\d{4,5}:[A-Za-z_*][\w-]{0,100}:[A-Za-z_][\w.@-]{0,100}:\S{6,200}(?=\r?$)",
     ),
 )
 
 
-def known_forms(text: str, lowered: str) -> Iterator[tuple[int, int]]:
+def find_by_pattern(text: str, lowered: str) -> Iterator[tuple[int, int]]:
     """Yield where each secret starts and ends."""
     for rule in (*_TOKENS, *_URLS_AND_HEADERS, *_COMMANDS, *_STATEMENTS_AND_FILES):
         if hints := [hint for hint in rule.hints.split("|") if hint in lowered]:
             if rule.within:
-                stretches = [match.span() for match in re.finditer(rule.within, text, re.ASCII)]
+                spans = [match.span() for match in re.finditer(rule.within, text, re.ASCII)]
             else:
-                stretches = _lines_holding(hints, lowered)
-            for stretch in stretches:
-                matches = re.compile(rule.pattern, re.ASCII).finditer(text, *stretch)
+                spans = _lines_containing(hints, lowered)
+            for span in spans:
+                matches = re.compile(rule.pattern, re.ASCII).finditer(text, *span)
                 yield from (match.span("secret") for match in matches if rule.is_secret(match["secret"]))
 
 
-def _lines_holding(hints: list[str], lowered: str) -> list[tuple[int, int]]:
+def _lines_containing(hints: list[str], lowered: str) -> list[tuple[int, int]]:
     lines = set()
     for hint in hints:
         end = 0

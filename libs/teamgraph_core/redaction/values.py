@@ -28,22 +28,22 @@ _REGEX = (
 )
 _WORDS_RUN_TOGETHER = r"[a-z]{16,}"
 """Few words are this long, and an identifier would mark where its words begin."""
-_LONGEST_WORD = 20
-_JUDGED_CHARACTERS = 200
+_MAX_WORD_CHARS = 20
+_MAX_CHECKED_CHARS = 200
 
 
 def is_literal(value: str) -> bool:
     """Return False for a placeholder, a regular expression, or a reference to where the secret is kept."""
-    value = value[:_JUDGED_CHARACTERS]
+    value = value[:_MAX_CHECKED_CHARS]
     if any(mark in value for mark in ("${", "{{", "#{", REDACTED[:-1])):
         return False
-    is_stand_in = re.match(_REFERENCE, value) or re.match(_PLACEHOLDER, value) or re.search(r"\{[a-z_.]*\}", value)
-    return not (is_stand_in or re.search(_REGEX, value))
+    is_placeholder = re.match(_REFERENCE, value) or re.match(_PLACEHOLDER, value) or re.search(r"\{[a-z_.]*\}", value)
+    return not (is_placeholder or re.search(_REGEX, value))
 
 
-def words_of(name: str) -> list[str]:
+def split_words(name: str) -> list[str]:
     """Split an identifier of any style into words and numbers, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name[:_JUDGED_CHARACTERS])]
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name[:_MAX_CHECKED_CHARS])]
 
 
 def has_digit(value: str) -> bool:
@@ -51,22 +51,22 @@ def has_digit(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Return whether it looks generated, unlike `oauth2Response` or `user-settings-v2`."""
-    parts = words_of(value)
+    """Return whether a value looks generated, unlike `oauth2Response` or `user-settings-v2`."""
+    parts = split_words(value)
     numbers, words = [part for part in parts if part.isdigit()], [part for part in parts if not part.isdigit()]
     if not words or not value.isascii() or " " in value:
         return False
-    if len(numbers) > 2 or len("".join(numbers)) > 4 or max(map(len, words)) > _LONGEST_WORD:
+    if len(numbers) > 2 or len("".join(numbers)) > 4 or max(map(len, words)) > _MAX_WORD_CHARS:
         return True
-    unspeakable = [word for word in words if len(word) < 3 or not re.search("[aeiouy]", word)]
+    unpronounceable = [word for word in words if len(word) < 3 or not re.search("[aeiouy]", word)]
     length = len("".join(parts))
     is_choppy = len(parts) > 6 and length < 2.6 * len(parts)
     lacks_vowels = len(parts) > 4 and length >= 16 and len(re.findall("[aeiou]", "".join(words))) < 0.22 * length
-    return is_choppy or lacks_vowels or (len(parts) > 4 and len("".join(unspeakable + numbers)) > 0.45 * length)
+    return is_choppy or lacks_vowels or (len(parts) > 4 and len("".join(unpronounceable + numbers)) > 0.45 * length)
 
 
-def is_unlike_words(value: str) -> bool:
-    """Return whether it would stand out in a sentence as a password does: `hunter22`, `s3cret!`, `open$esame`."""
+def looks_like_password(value: str) -> bool:
+    """Return whether a value stands out in a sentence as a password does: `hunter22`, `s3cret!`, `open$esame`."""
     is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w", value)
     if re.fullmatch(_WORDS_RUN_TOGETHER, value):
         return True
@@ -74,7 +74,7 @@ def is_unlike_words(value: str) -> bool:
 
 
 def is_code_name(value: str) -> bool:
-    """Return whether its digits are of the kind that identifiers have: `oauth2Response`, `password2`, `config.v2`."""
+    """Return whether a value's digits are of the kind that identifiers have: `oauth2Response`, `password2`, `config.v2`."""
     if is_random(value):
         return False
     terms = (
@@ -83,6 +83,6 @@ def is_code_name(value: str) -> bool:
         r"|(?:(?<![a-z])v|(?-i:V))\d\b|(?:password|token|secret|key|arg|param|value|user|str)_?\d(?!\d)"
         r"|\d+-?(?:bits?|bytes?|char\w*|digits?)\b"
     )
-    rest = re.sub(terms, "x", value[:_JUDGED_CHARACTERS])
+    rest = re.sub(terms, "x", value[:_MAX_CHECKED_CHARS])
     attribute = r"[A-Za-z_]\w*(?:(?:[?!]?\.|::)[A-Za-z_]\w*)+[.?!]?"
     return bool(re.fullmatch(rf"[*&$@!]{{0,2}}(?:[A-Za-z_/-]+|{attribute})", rest))
