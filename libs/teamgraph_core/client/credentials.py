@@ -66,14 +66,9 @@ class CheckoutClient(Client):
 
     def unchecked(self) -> Client:
         """Return a plain client with the same token, project and checkout."""
-        return Client(
-            self.url,
-            self.token,
-            project=self.project,
-            checkout=self.checkout,
-            branch=self.branch,
-            transport=self.transport,
-        )
+        client = Client(self.url, self.token, project=self.project, checkout=self.checkout, branch=self.branch)
+        client.transport = self.transport
+        return client
 
     def _verify(self, timeout_s: float) -> None:
         with self._verify_lock:

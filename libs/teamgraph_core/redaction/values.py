@@ -74,7 +74,7 @@ def looks_like_password(value: str) -> bool:
 
 
 def is_code_name(value: str) -> bool:
-    """Return whether a value's digits are of the kind that identifiers have: `oauth2Response`, `password2`, `config.v2`."""
+    """Return whether a value has only the digits of an identifier: `oauth2Response`, `password2`, `config.v2`."""
     if is_random(value):
         return False
     terms = (

@@ -1,9 +1,8 @@
 """Decides whether a role may do what a call would do, and if not, why and whom to ask."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from teamgraph_core.errors import TeamgraphError
@@ -38,36 +37,29 @@ class PolicyEvaluator:
 
     def refusal(self, requests: Iterable[AccessRequest]) -> str:
         """Return the first denial reason, or an empty string."""
-        return next(filter(None, map(self._refusal, requests)), "")
+        return next((reason for request in requests for reason in self._refusals(request) if reason), "")
 
-    def _refusal(self, request: AccessRequest) -> str:
+    def _refusals(self, request: AccessRequest) -> Iterator[str]:
+        """Yield the result of each check, which is empty where it passes."""
         if request.action in ("administer", "override"):
-            is_allowed = request.action == "administer" and not self._matrix.has_roles
-            return "" if is_allowed else f"`{request.path}` is for people, not agents. Ask a person."
-        if request.action == "git":
-            return self._git_refusal(request)
-        for target in request.targets():
-            holder = self.worktrees.holding(target)
-            roots = [*filter(None, [holder]), *(self.worktrees.below(target) if request.scope != "file" else [])]
-            refusals = chain(
-                (
-                    self._protected_refusal(request, target, root)
-                    for root in dict.fromkeys([*roots, self._snapshot.root])
-                ),
-                (self._role_refusal(request, target, root) for root in roots),
-            )
-            if refusal := next(filter(None, refusals), ""):
-                return refusal
-        return ""
+            if request.action == "override" or self._matrix.has_roles:
+                yield f"`{request.path}` is for people, not agents. Ask a person."
+        elif request.action == "git":
+            yield self._git_refusal(request)
+        else:
+            for target in request.targets():
+                roots = self.worktrees.affected(target, recursive=request.scope != "file")
+                for root in dict.fromkeys([*roots, self._snapshot.root]):
+                    yield self._protected_refusal(request, target, root)
+                for root in roots:
+                    yield self._role_refusal(request, target, root)
 
     def _git_refusal(self, request: AccessRequest) -> str:
         is_elsewhere = request.scope == "file" and not self.worktrees.holding(os.path.realpath(request.path))
         if self._role.orchestrator or self._role.is_unrestricted or is_elsewhere:
             return ""
-        committers = " or ".join(self._matrix.orchestrators()) or "a person"
-        return (
-            f"The role {self._role.name} uses git only to look. Ask {committers} to stage, commit or change branches."
-        )
+        names = " or ".join(self._matrix.orchestrators()) or "a person"
+        return f"The role {self._role.name} uses git only to look. Ask {names} to stage, commit or change branches."
 
     def _protected_refusal(self, request: AccessRequest, target: str, root: str) -> str:
         if request.action == "read":

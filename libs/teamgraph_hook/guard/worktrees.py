@@ -42,14 +42,18 @@ class Worktrees:
             return []
         return [root for root in self.roots if is_within(root, path) and not is_within(path, root)]
 
+    def affected(self, path: str, *, recursive: bool) -> list[str]:
+        """List the working tree that holds a path and, for a recursive change, those inside it."""
+        inside = self.below(path) if recursive else []
+        return [holder, *inside] if (holder := self.holding(path)) else inside
+
     def changes(self, requests: list[AccessRequest]) -> dict[str, Changes]:
         """Group the changes to named files by the top of the working tree that they lie in."""
         changes: dict[str, Changes] = {}
         for request in requests:
             if request.changes_files and request.action != "mkdir" and request.scope != "somewhere":
                 for target in request.targets():
-                    enclosed = self.below(target) if request.scope == "tree" else []
-                    for root in filter(None, [self.holding(target), *enclosed]):
+                    for root in self.affected(target, recursive=request.scope == "tree"):
                         changes.setdefault(root, []).append((relative_to(root, target), request))
         return changes
 

@@ -35,10 +35,8 @@ def single(text: str) -> str:
 
 def fields(text: str, cwd: str, written: Callable[[], list[str]]) -> list[str]:
     """Expand a word to arguments. Wildcards also match the files that the command line has `written` by then."""
-    words = [
-        word for each in _expand_braces(text) for word in each.replace("\t", " ").replace("\n", " ").split(" ") if word
-    ]
-    return [match for word in words for match in _matches(word, cwd, written)]
+    words = " ".join(_expand_braces(text)).replace("\t", " ").replace("\n", " ").split(" ")
+    return [match for word in words if word for match in _matches(word, cwd, written)]
 
 
 def _unquote(text: str) -> str:

@@ -128,7 +128,7 @@ def _download(run: Invocation) -> None:
 def _tar(run: Invocation) -> None:
     arguments = [f"-{word}" if index == 0 and word.isalpha() else word for index, word in enumerate(run.arguments)]
     options = Options(arguments, "-f --file -C --directory --exclude")
-    folder = "".join(options.values("-C --directory")[-1:]) or "."
+    folder = options.last("-C --directory") or "."
     if options.has("-x --extract") and not options.has("-O --to-stdout"):
         run.record("write", [folder], "somewhere")
     elif options.has("-c --create -r -u"):
@@ -167,11 +167,11 @@ def _patch(run: Invocation) -> None:
     options = Options(run.arguments, "-p --strip -i --input -d --directory -o --output")
     if options.has("--dry-run"):
         return
-    inside = run.nested([run.name], "".join(options.values("-d --directory")[-1:]))
+    inside = run.nested([run.name], options.last("-d --directory"))
     if named := options.values("-o --output") or options.operands[:1]:
         inside.record("edit", named)
     else:
-        apply_diff(inside, options.values("-i --input"), "".join(options.values("-p --strip")[-1:]))
+        apply_diff(inside, options.values("-i --input"), options.last("-p --strip"))
 
 
 def apply_diff(run: Invocation, files: list[str], strip: str) -> None:

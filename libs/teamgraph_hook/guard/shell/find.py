@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from itertools import pairwise
 
 from teamgraph_core.permissions.paths import is_within
 from teamgraph_hook.guard.git_queries import QUERY_TIMEOUT_S
@@ -33,9 +34,8 @@ def read_find(run: Invocation, run_program: RunProgram) -> None:
     expression, requests = words[count:], run.log.requests
     for start in words[:count] or ["."]:
         known, is_folder = len(requests), os.path.isdir(run.absolute(start))
-        _apply_actions(
-            run, run_program, expression, [run.absolute(os.path.join(start, UNKNOWN) if is_folder else start)]
-        )
+        anything = run.absolute(os.path.join(start, UNKNOWN) if is_folder else start)
+        _apply_actions(run, run_program, expression, [anything])
         if is_folder and any(request.changes_files for request in requests[known:]):
             unnamed, requests[known:] = requests[known:], []
             if (found := _selected(run, start, expression)) is None:
@@ -67,10 +67,9 @@ def _apply_actions(run: Invocation, run_program: RunProgram, expression: list[st
         run.record("delete", found)
     for index, word in enumerate(expression):
         if word in _EXEC_ACTIONS:
+            template = expression[index + 1 : _end_of_command(expression, index)]
             for path in found:
-                command = [
-                    each.replace("{}", path) for each in expression[index + 1 : _end_of_command(expression, index)]
-                ]
+                command = [each.replace("{}", path) for each in template]
                 folder = path if UNKNOWN in path else os.path.dirname(path)
                 run_program(run, command, folder if word.endswith("dir") else "")
         elif word in _WRITE_ACTIONS:
@@ -94,9 +93,7 @@ def _selected(run: Invocation, start: str, expression: list[str]) -> list[str] |
     # What the command line has written by then is not on the disk yet, and any of it may be selected.
     pending = [path for path in run.log.written() if is_within(path, folder)]
     found = list(dict.fromkeys([*(run.absolute(path) for path in printed.split("\0") if path), *pending]))
-    only_removes = all(
-        expression[index + 1 : index + 2] == ["rm"] for index, word in enumerate(expression) if word in _EXEC_ACTIONS
-    )
+    only_removes = all(following == "rm" for word, following in pairwise([*expression, ""]) if word in _EXEC_ACTIONS)
     return found if len(found) <= (_MAX_DELETED if only_removes else _MAX_COMMANDS) else None
 
 

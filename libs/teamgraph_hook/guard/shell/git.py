@@ -70,13 +70,11 @@ def _change_files(run: Invocation, options: Options) -> None:
         case "clean" if not is_dry_run:
             git_files.clean(run, options)
         case "apply" if not options.has("--check --stat --numstat --summary"):
-            apply_diff(run, options.operands, "".join(options.values("-p")[-1:]) or "1")
+            apply_diff(run, options.operands, options.last("-p") or "1")
         case "config" if not options.has("--get --get-all -l --list") and options.operands[:1] != ["get"]:
             sets = len(options.operands) > 1 or options.has("--unset")
             if sets and any(word.lower().startswith(_SETTINGS_THAT_RUN_CODE) for word in options.operands[:2]):
-                own = os.path.expanduser("~/.gitconfig")
-                run.record(
-                    "edit", [own if options.has("--global") else f"{git_files.repository_root(run.cwd)}/.git/config"]
-                )
+                local = f"{git_files.repository_root(run.cwd)}/.git/config"
+                run.record("edit", [os.path.expanduser("~/.gitconfig") if options.has("--global") else local])
         case "diff" | "log" | "show":
             run.record("write", Options(run.arguments, "--output").values("--output"))

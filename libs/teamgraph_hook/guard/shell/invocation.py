@@ -98,9 +98,9 @@ class Options:
                 break
             if word.startswith("--"):
                 name, equals, value = word.partition("=")
-                self._options.append(
-                    (name, remaining.pop() if name in takes_value and not equals and remaining else value)
-                )
+                if name in takes_value and not equals and remaining:
+                    value = remaining.pop()
+                self._options.append((name, value))
             elif word.startswith("-") and word != "-":
                 self._read_short_options(word, takes_value, remaining)
             else:
@@ -111,6 +111,10 @@ class Options:
 
     def values(self, names: str) -> list[str]:
         return [value for name, value in self._options if name in names.split()]
+
+    def last(self, names: str) -> str:
+        """Return the value that was given last, or an empty string."""
+        return "".join(self.values(names)[-1:])
 
     def _read_short_options(self, word: str, takes_value: list[str], remaining: list[str]) -> None:
         for index, char in enumerate(word[1:], start=2):

@@ -45,7 +45,7 @@ def _env(run: Invocation) -> None:
         names += teamgraph.IDENTITY_VARIABLES
     for name in set(names).intersection(teamgraph.IDENTITY_VARIABLES):
         run.log.add_command("administer", f"{name}=...")
-    _run(run, words, "".join(options.values("-C --chdir")[-1:]))
+    _run(run, words, options.last("-C --chdir"))
 
 
 def _shell(run: Invocation) -> None:
@@ -62,7 +62,7 @@ def _shell(run: Invocation) -> None:
 
 def _xargs(run: Invocation) -> None:
     options = Options(run.arguments, "-I -n -P -L -d -E -s -a", stop_at_operand=True)
-    if mark := "".join(options.values("-I")[-1:]):
+    if mark := options.last("-I"):
         _run(run, [word.replace(mark, UNKNOWN) for word in options.operands])
     elif options.operands:
         _run(run, [*options.operands, UNKNOWN])

@@ -215,6 +215,5 @@ def _unescape(text: str) -> Part:
     pieces = re.split(r"\\(.)", text, flags=re.DOTALL)
     if not _ESCAPES.keys() >= set(pieces[1::2]):
         return Part("opaque")
-    return Part(
-        "text", "".join(_ESCAPES[each] if index % 2 else each for index, each in enumerate(pieces)), quoted=True
-    )
+    pieces[1::2] = [_ESCAPES[escape] for escape in pieces[1::2]]
+    return Part("text", "".join(pieces), quoted=True)

@@ -123,10 +123,10 @@ class Parser(Scanner[Node]):
         return Node("if", condition, body, self._closed_by("fi"))
 
     def _for(self) -> Node:
-        is_arithmetic = self.accept("((")
-        name, words = (
-            ("", [self.arithmetic()]) if is_arithmetic else (self._required_word()[0].text, [[Part("opaque")]])
-        )
+        if self.accept("(("):
+            name, words = "", [self.arithmetic()]
+        else:
+            name, words = self._required_word()[0].text, [[Part("opaque")]]
         if self.accept_keyword("in"):
             words = list(iter(self.word, []))
         self.accept(";")
