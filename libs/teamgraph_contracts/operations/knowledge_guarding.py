@@ -184,5 +184,3 @@ KNOWLEDGE_TRACE = Operation(
     reply=TraceReport,
     toolset="knowledge",
 )
-
-Traced = TraceReport  # TEMP-ALIAS

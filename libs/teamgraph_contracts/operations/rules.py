@@ -215,6 +215,3 @@ PRODUCT_MAP: Operation[NoArguments, ProductMap] = _personal(
     request=NoArguments,
     reply=ProductMap,
 )
-
-Reasoned = RuleAction  # TEMP-ALIAS
-Settle = ProposalSettle  # TEMP-ALIAS
