@@ -8,7 +8,7 @@ from teamgraph_embeddings.embedder import open_embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.announcing import announcing
-from teamgraph_memory.index.documents import Models
+from teamgraph_memory.index.documents import EmbeddingModels
 from teamgraph_memory.index.indexes import open_indexes
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.index.vectors import VectorBacklog
@@ -26,8 +26,8 @@ from teamgraph_runtime.settings import cache_folder
 async def start(runtime: Runtime) -> AsyncIterator[Memory]:
     async with (
         open_store(await runtime.bus.deployment_id()) as store,
-        open_embedder(cache_folder(), is_urgent=True) as embedder,
-        open_indexes(store, home() / "index", Models.of(embedder)) as indexes,
+        open_embedder(cache_folder()) as embedder,
+        open_indexes(store, home() / "index", EmbeddingModels.of(embedder)) as indexes,
     ):
         store = announcing(store, runtime.bus, indexes)
         throttle, code = Throttle(indexes), CodeGraph(store)

@@ -1,4 +1,4 @@
-"""The graph's edges by row, in both directions, packed so that a walk reads them as arrays."""
+"""The graph's adjacency lists by row, in both directions, packed so that a traversal reads them as arrays."""
 
 from array import array
 from collections.abc import Iterable
@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teamgraph_memory.index.arrays import Ints, Saved
+from teamgraph_memory.index.arrays import Ints, Mask, NamedArrays
 from teamgraph_memory.store.port import Edge
 
 
-class Link(IntEnum):
-    """The edge types that ranking tells apart. Each is even, and the odd number after it is the way back."""
+class EdgeType(IntEnum):
+    """The edge types that ranking tells apart. Each is even, and the odd number after it is its reverse."""
 
     OTHER = 0
     """A link between notes or items of knowledge, whatever its label."""
@@ -35,81 +35,84 @@ class Link(IntEnum):
     EXTENDS = 30
 
     @classmethod
-    def of(cls, edge: Edge) -> "Link":
+    def of(cls, edge: Edge) -> "EdgeType":
         return cls.GUESS if edge.props.get("guess") else cls.__members__.get(edge.type, cls.OTHER)
 
     @property
-    def back(self) -> int:
+    def reverse(self) -> int:
         return self + 1
 
 
-LINK_BITS = 5
-_LINK_MASK = (1 << LINK_BITS) - 1
+TYPE_BITS = 5
+"""An edge is packed into 32 bits: its target's row, and below that its type."""
+_TYPE_MASK = (1 << TYPE_BITS) - 1
 
 
-class Steps(NamedTuple):
-    """Parallel arrays, with one item for each way to leave a node."""
+class Edges(NamedTuple):
+    """The edges that leave some rows, as parallel arrays."""
 
-    start: Ints
-    """A place in the rows that were asked for."""
-    link: Ints
-    end: Ints
+    source: Ints
+    """A position in the rows that were asked for."""
+    type: Ints
+    target: Ints
 
-    def along(self, *links: int) -> "Steps":
-        kept = np.logical_or.reduce([self.link == link for link in links])
-        return Steps(self.start[kept], self.link[kept], self.end[kept])
+    def where(self, kept: Mask) -> "Edges":
+        return Edges(self.source[kept], self.type[kept], self.target[kept])
 
-    def counts(self, starts: int) -> Ints:
-        return np.bincount(self.start, minlength=starts)
+    def of_type(self, *types: int) -> "Edges":
+        return self.where(np.logical_or.reduce([self.type == each for each in types]))
 
-    def ends(self, starts: int) -> Ints:
-        """Where each start leads, for a link that it has at most once. -1 where it has none."""
-        found = np.full(starts, -1)
-        found[self.start] = self.end
+    def counts(self, sources: int) -> Ints:
+        return np.bincount(self.source, minlength=sources)
+
+    def sole_targets(self, sources: int) -> Ints:
+        """Return each source's target, or -1, for a type of edge that a node has at most once."""
+        found = np.full(sources, -1)
+        found[self.source] = self.target
         return found
 
 
 class Adjacency:
-    def __init__(self, saved: Saved | None = None) -> None:
-        self._steps: list[array[int]] = []
+    def __init__(self, saved: NamedArrays | None = None) -> None:
+        self._lists: list[array[int]] = []
         if saved:
-            packed = array("I", saved["steps"].tobytes())
-            self._steps = [packed[start:end] for start, end in pairwise([0, *saved["ends"].tolist()])]
+            packed = array("I", saved["edges"].tobytes())
+            self._lists = [packed[start:end] for start, end in pairwise([0, *saved["ends"].tolist()])]
 
-    def put(self, row: int, outgoing: Iterable[tuple[Link, int]]) -> None:
+    def put(self, row: int, outgoing: Iterable[tuple[EdgeType, int]]) -> None:
         """Replace the edges that start at a row."""
-        new = {end << LINK_BITS | link for link, end in outgoing if end != row}
-        old = {step for step in self._at(row) if not step & 1}
-        for step in old - new:
-            self._steps[row].remove(step)
-            self._steps[step >> LINK_BITS].remove(_reverse(row, step))
-        for step in sorted(new - old):
-            self._steps[row].append(step)
-            self._at(step >> LINK_BITS).append(_reverse(row, step))
+        new = {target << TYPE_BITS | type for type, target in outgoing if target != row}
+        old = {edge for edge in self._list(row) if edge % 2 == 0}
+        for edge in old - new:
+            self._lists[row].remove(edge)
+            self._lists[edge >> TYPE_BITS].remove(_reverse(row, edge))
+        for edge in sorted(new - old):
+            self._lists[row].append(edge)
+            self._list(edge >> TYPE_BITS).append(_reverse(row, edge))
 
     def remove(self, row: int) -> None:
-        for step in self._at(row):
-            self._steps[step >> LINK_BITS].remove(_reverse(row, step))
-        self._steps[row] = array("I")
+        for edge in self._list(row):
+            self._lists[edge >> TYPE_BITS].remove(_reverse(row, edge))
+        self._lists[row] = array("I")
 
-    def steps(self, rows: Ints) -> Steps:
-        lists = [self._steps[row] for row in rows.tolist()]
+    def edges(self, rows: Ints) -> Edges:
+        lists = [self._lists[row] for row in rows.tolist()]
         packed = np.frombuffer(b"".join(lists), np.uint32).astype(np.int64)
-        start = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64, len(lists)))
-        return Steps(start, packed & _LINK_MASK, packed >> LINK_BITS)
+        source = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64, len(lists)))
+        return Edges(source, packed & _TYPE_MASK, packed >> TYPE_BITS)
 
     def degrees(self, rows: Ints) -> Ints:
-        return np.array([len(self._steps[row]) for row in rows.tolist()], np.int64)
+        return np.array([len(self._lists[row]) for row in rows.tolist()], np.int64)
 
-    def saved(self) -> Saved:
-        ends = np.fromiter(map(len, self._steps), np.int64, len(self._steps)).cumsum()
-        return {"steps": np.frombuffer(b"".join(self._steps), np.uint32), "ends": ends}
+    def to_arrays(self) -> NamedArrays:
+        ends = np.fromiter(map(len, self._lists), np.int64, len(self._lists)).cumsum()
+        return {"edges": np.frombuffer(b"".join(self._lists), np.uint32), "ends": ends}
 
-    def _at(self, row: int) -> "array[int]":
-        while len(self._steps) <= row:
-            self._steps.append(array("I"))
-        return self._steps[row]
+    def _list(self, row: int) -> "array[int]":
+        while len(self._lists) <= row:
+            self._lists.append(array("I"))
+        return self._lists[row]
 
 
-def _reverse(row: int, step: int) -> int:
-    return row << LINK_BITS | (step & _LINK_MASK) ^ 1
+def _reverse(row: int, edge: int) -> int:
+    return row << TYPE_BITS | (edge & _TYPE_MASK) ^ 1

@@ -8,7 +8,7 @@ from teamgraph_memory.store.port import Commit, GraphStore
 from teamgraph_runtime.bus import Bus
 
 
-class _Announcing:
+class _AnnouncingStore:
     def __init__(self, store: GraphStore, bus: Bus, indexes: Indexes) -> None:
         self._store = store
         self._bus = bus
@@ -16,7 +16,7 @@ class _Announcing:
 
     async def commit(self, commit: Commit) -> int:
         revision = await self._store.commit(commit)
-        self._indexes.offer(commit, revision)
+        self._indexes.apply_own_commit(commit, revision)
         await self._bus.announce(COMMITTED, Committed(partition=commit.partition))
         return revision
 
@@ -25,4 +25,4 @@ class _Announcing:
 
 
 def announcing(store: GraphStore, bus: Bus, indexes: Indexes) -> GraphStore:
-    return cast(GraphStore, _Announcing(store, bus, indexes))
+    return cast(GraphStore, _AnnouncingStore(store, bus, indexes))

@@ -9,51 +9,51 @@ from numpy.typing import ArrayLike, NDArray
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
-Saved = dict[str, NDArray[Any]]
-"""A part of the index as named arrays, which a thread can write while the index moves on."""
+NamedArrays = dict[str, NDArray[Any]]
+"""A copy of one part of the index, which a thread can write to disk while the index changes."""
 
-_SAMPLED = 4
+_OVERSAMPLING = 4
 
 ScalarT = TypeVar("ScalarT", bound=np.generic)
 
 
-class Weighted(NamedTuple):
-    """A few rows in rising order, each with a weight."""
+class SparseVector(NamedTuple):
+    """A few rows in ascending order, each with a weight."""
 
     rows: Ints
     weights: Floats
 
     @classmethod
-    def summed(cls, rows: ArrayLike, weights: ArrayLike) -> "Weighted":
-        """Add up the weights of a row that is given more than once."""
-        distinct_rows, place = np.unique(np.asarray(rows, int), return_inverse=True)
-        return cls(distinct_rows, np.bincount(place, np.asarray(weights, float), len(distinct_rows)).astype(float))
+    def of(cls, rows: ArrayLike, weights: ArrayLike) -> "SparseVector":
+        """Build one from rows in any order. The weights of a repeated row are added up."""
+        unique, inverse = np.unique(np.asarray(rows, int), return_inverse=True)
+        return cls(unique, np.bincount(inverse, np.asarray(weights, float), len(unique)).astype(float))
 
     @classmethod
-    def joined(cls, parts: Sequence["Weighted"]) -> "Weighted":
-        rows, weights = zip(([], []), *parts, strict=True)
-        return cls.summed(np.concatenate(rows), np.concatenate(weights))
+    def sum(cls, vectors: Sequence["SparseVector"]) -> "SparseVector":
+        rows, weights = zip(([], []), *vectors, strict=True)
+        return cls.of(np.concatenate(rows), np.concatenate(weights))
 
-    def of(self, rows: Ints) -> Floats:
+    def at(self, rows: Ints) -> Floats:
         """Return the weight of each of these rows, and 0 for one that has none."""
         if not len(self.rows):
             return np.zeros(len(rows))
-        place = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
-        return np.where(self.rows[place] == rows, self.weights[place], 0)
+        position = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
+        return np.where(self.rows[position] == rows, self.weights[position], 0)
 
-    def where(self, kept: Mask) -> "Weighted":
+    def where(self, kept: Mask) -> "SparseVector":
         """Keep the rows that a mask over all rows selects."""
-        return Weighted(self.rows[kept[self.rows]], self.weights[kept[self.rows]])
+        return SparseVector(self.rows[kept[self.rows]], self.weights[kept[self.rows]])
 
-    def with_total(self, total: float) -> "Weighted":
-        return Weighted(self.rows, self.weights * total / (self.weights.sum() or 1))
+    def with_total(self, total: float) -> "SparseVector":
+        return SparseVector(self.rows, self.weights * total / (self.weights.sum() or 1))
 
-    def best(self, count: int) -> Ints:
-        return self.rows[best(self.weights, count)]
+    def top_rows(self, count: int) -> Ints:
+        return self.rows[top_k(self.weights, count)]
 
 
-def with_room(array: NDArray[ScalarT], length: int, order: Literal["C", "F"] = "C") -> NDArray[ScalarT]:
-    """The array itself, or a longer copy padded with zeros."""
+def with_capacity(array: NDArray[ScalarT], length: int, order: Literal["C", "F"] = "C") -> NDArray[ScalarT]:
+    """Return the array if it is long enough, or else a longer copy padded with zeros."""
     if length <= len(array):
         return array
     grown = np.zeros((max(length, len(array) * 3 // 2, 64), *array.shape[1:]), array.dtype, order)
@@ -61,44 +61,37 @@ def with_room(array: NDArray[ScalarT], length: int, order: Literal["C", "F"] = "
     return grown
 
 
-def scaled(values: Floats | Ints) -> Floats:
-    """With the greatest value at 1."""
+def normalized(values: Floats | Ints) -> Floats:
+    """Scale the values so that the greatest is 1."""
     return np.divide(values, values.max(initial=0) or 1)
 
 
-def at(values: NDArray[ScalarT], rows: Ints) -> NDArray[ScalarT]:
-    """The values of some rows, and 0 for the row -1."""
-    found = values[rows]
-    found[rows < 0] = 0
-    return found
-
-
-def greatest(groups: Ints, values: Floats | Ints, count: int) -> Floats:
-    """The greatest value in each of `count` groups, and 0 in an empty one."""
+def group_max(groups: Ints, values: Floats | Ints, count: int) -> Floats:
+    """Return the greatest value in each of `count` groups, and 0 for an empty one."""
     found = np.zeros(count)
     np.maximum.at(found, groups, values.astype(float, copy=False))  # Mixed types take a path that is 20 times slower.
     return found
 
 
-def distinct(parts: Sequence[Ints]) -> Ints:
-    """In rising order. For a few thousand numbers, sorting beats the hashing of `np.unique` severalfold."""
+def union(parts: Sequence[Ints]) -> Ints:
+    """Return the distinct numbers, sorted. For a few thousand, sorting beats the hashing of `np.unique` severalfold."""
     ordered = np.sort(np.concatenate(parts))
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
-def highest(scores: Floats | Ints, count: int) -> Ints:
-    """The places of the highest positive scores, in rising order of place."""
-    # The best of a sample set a bar that few others reach, which spares partitioning them all.
-    step = len(scores) // (_SAMPLED * count) + 1 if count else 1
-    sample = scores[::step]
-    enough = 2 * count // step + _SAMPLED
-    bar = np.partition(sample, -enough)[-enough] if step > 1 and len(sample) > enough else 0
-    if bar <= 0 or len(places := np.flatnonzero(scores >= bar)) < count:
-        places = np.flatnonzero(scores > 0)
-    return places if len(places) <= count else np.sort(places[np.argsort(-scores[places], kind="stable")[:count]])
+def top_k_set(scores: Floats | Ints, count: int) -> Ints:
+    """Return the positions of the highest positive scores, in order of position."""
+    # The best of a sample set a threshold that few others reach, which spares partitioning them all.
+    stride = len(scores) // (_OVERSAMPLING * count) + 1 if count else 1
+    sample = scores[::stride]
+    enough = 2 * count // stride + _OVERSAMPLING
+    threshold = np.partition(sample, -enough)[-enough] if stride > 1 and len(sample) > enough else 0
+    if threshold <= 0 or len(found := np.flatnonzero(scores >= threshold)) < count:
+        found = np.flatnonzero(scores > 0)
+    return found if len(found) <= count else np.sort(found[np.argsort(-scores[found], kind="stable")[:count]])
 
 
-def best(scores: Floats | Ints, count: int) -> Ints:
-    """The places of the highest positive scores, highest first."""
-    places = highest(scores, count)
-    return places[np.argsort(-scores[places], kind="stable")]
+def top_k(scores: Floats | Ints, count: int) -> Ints:
+    """Return the positions of the highest positive scores, highest first."""
+    found = top_k_set(scores, count)
+    return found[np.argsort(-scores[found], kind="stable")]

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from teamgraph_memory.index.adjacency import Adjacency, Link
-from teamgraph_memory.index.arrays import Mask, Saved
-from teamgraph_memory.index.documents import FILE_KINDS, KINDS, Models, is_searchable, keyword_terms
-from teamgraph_memory.index.keywords import Keywords
+from teamgraph_memory.index.adjacency import Adjacency, EdgeType
+from teamgraph_memory.index.arrays import Mask, NamedArrays
+from teamgraph_memory.index.documents import FILE_KINDS, KINDS, EmbeddingModels, is_searchable, keyword_terms
+from teamgraph_memory.index.inverted import InvertedIndex
 from teamgraph_memory.index.literals import literal_terms
-from teamgraph_memory.index.matrix import Matrix
+from teamgraph_memory.index.matrix import VectorMatrix
 from teamgraph_memory.index.rows import Rows, kind_code
-from teamgraph_memory.index.terms import key
+from teamgraph_memory.index.terms import hash_key
 from teamgraph_memory.store.port import Edge, Node, Vector
 
-# No walk takes these: thousands of nodes share an agent or a command.
-_UNWALKED = {"CAPTURED_BY", "RAN"}
+# No traversal follows these: thousands of nodes share an agent or a command.
+_UNINDEXED_EDGES = {"CAPTURED_BY", "RAN"}
 
 
 @dataclass(frozen=True)
@@ -23,40 +23,44 @@ class Update:
     """The present state of nodes that the change feed named."""
 
     nodes: Sequence[Node]
-    gone: Sequence[str]
+    deleted: Sequence[str]
     edges: Sequence[Edge]
     vectors: Mapping[str, Vector]
 
 
-class Contents:
-    """Never read across an `await`: the next update may give a row to another node."""
+class IndexContents:
+    """The parts of an index. Never read them across an `await`: the next update may give a row to another node."""
 
-    def __init__(self, models: Models, saved: Mapping[str, Saved]) -> None:
+    def __init__(self, models: EmbeddingModels, saved: Mapping[str, NamedArrays]) -> None:
         self._models = models
         self.rows = Rows(saved.get("rows"))
-        self.keywords = Keywords(saved.get("keywords"))
-        self.literals = Keywords(saved.get("literals"))
-        self.matrix = Matrix(saved.get("matrix"))
+        self.keywords = InvertedIndex(saved.get("keywords"))
+        self.literals = InvertedIndex(saved.get("literals"))
+        self.matrix = VectorMatrix(saved.get("matrix"))
         """The vectors of notes, knowledge and turns."""
-        self.file_matrix = Matrix(saved.get("file_matrix"))
+        self.file_matrix = VectorMatrix(saved.get("file_matrix"))
         """The vectors of chunks of code and documents, which may be of another model."""
         self.adjacency = Adjacency(saved.get("adjacency"))
 
     def apply(self, update: Update) -> bool:
-        """Returns whether something that a person or agent wrote was removed."""
-        forgot = False
+        """Apply an update, and return whether it removed something that a person or an agent wrote."""
+        removed_authored = False
         changed: dict[int, Node | None] = {}
-        for node_id in update.gone:
+        for node_id in update.deleted:
             if (row := self.rows.find(node_id)) is not None:
-                forgot |= bool(self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row]))
-                self._remove(row)
+                removed_authored |= bool(
+                    self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row])
+                )
+                self._remove_vector(row)
+                self.adjacency.remove(row)
+                self.rows.remove(row)
                 changed[row] = None
-        outgoing: dict[str, list[tuple[Link, int]]] = defaultdict(list)
+        outgoing: dict[str, list[tuple[EdgeType, int]]] = defaultdict(list)
         for edge in update.edges:
-            if edge.type not in _UNWALKED:
-                outgoing[edge.source].append((Link.of(edge), self.rows.place(edge.target)))
+            if edge.type not in _UNINDEXED_EDGES:
+                outgoing[edge.source].append((EdgeType.of(edge), self.rows.find_or_add(edge.target)))
         for node in update.nodes:
-            row = self.rows.place(node.id)
+            row = self.rows.find_or_add(node.id)
             if self.rows["version"][row] != node.version:
                 self.rows.put(row, node)
                 changed[row] = node if is_searchable(node) else None
@@ -64,7 +68,7 @@ class Contents:
             self.adjacency.put(row, outgoing[node.id])
         for field, terms_of in ((self.keywords, keyword_terms), (self.literals, literal_terms)):
             field.put({row: terms_of(node) if node else () for row, node in changed.items()})
-        return forgot
+        return removed_authored
 
     def put_vectors(self, vectors: Iterable[Vector]) -> None:
         for vector in vectors:
@@ -74,31 +78,25 @@ class Contents:
     def holds(self, node_id: str) -> bool:
         return (row := self.rows.find(node_id)) is not None and bool(self.rows["version"][row])
 
-    def is_current(self, node_id: str, digest: str) -> bool:
-        """Whether this is the digest of the text that the node has to embed."""
-        return (row := self.rows.find(node_id)) is not None and 0 != self.rows["embedded"][row] == key(digest)
+    def is_current(self, node_id: str, text_digest: str) -> bool:
+        """Return whether this is the digest of the text that the node has to embed."""
+        row = self.rows.find(node_id)
+        return row is not None and 0 != self.rows["text_digest"][row] == hash_key(text_digest)
 
     def with_vector(self) -> Mask:
         return self.matrix.present(len(self.rows)) | self.file_matrix.present(len(self.rows))
 
     def without_vector(self) -> Mask:
-        missing: Mask = (self.rows["kind"] > 0) & ~self.with_vector()
-        return missing
+        return (self.rows["kind"] > 0) & ~self.with_vector()
 
     def awaiting(self, model: str) -> Mask:
         """Select the rows that lack a vector and get theirs from this model."""
         kinds = [kind_code(kind) for kind in KINDS if self._models.for_kind(kind) == model]
         return self.without_vector() & self.rows.among("kind", kinds)
 
-    def saved(self) -> dict[str, Saved]:
-        return {
-            "rows": self.rows.saved(),
-            "keywords": self.keywords.saved(),
-            "literals": self.literals.saved(),
-            "matrix": self.matrix.saved(),
-            "file_matrix": self.file_matrix.saved(),
-            "adjacency": self.adjacency.saved(),
-        }
+    def to_arrays(self) -> dict[str, NamedArrays]:
+        parts = ("rows", "keywords", "literals", "matrix", "file_matrix", "adjacency")
+        return {name: getattr(self, name).to_arrays() for name in parts}
 
     def _put_vector(self, row: int, vector: Vector | None) -> None:
         self._remove_vector(row)
@@ -111,7 +109,5 @@ class Contents:
         self.matrix.remove(row)
         self.file_matrix.remove(row)
 
-    def _remove(self, row: int) -> None:
-        self._remove_vector(row)
-        self.adjacency.remove(row)
-        self.rows.remove(row)
+
+Contents = IndexContents  # TEMP-ALIAS

@@ -1,4 +1,4 @@
-"""What of a node is matched by keyword, and what is embedded."""
+"""The text of a node that is matched by keyword, and the text that is embedded."""
 
 import re
 from typing import NamedTuple, get_args
@@ -6,8 +6,7 @@ from typing import NamedTuple, get_args
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_embeddings.port import Embedder
 from teamgraph_embeddings.settings import DISTILLED_SUFFIX
-from teamgraph_memory.index.folding import fold
-from teamgraph_memory.index.terms import spelled_out, terms, words
+from teamgraph_memory.index.terms import split_words, terms
 from teamgraph_memory.persistence.ids import digest as digest  # TEMP-ALIAS
 from teamgraph_memory.store.port import Node
 
@@ -16,23 +15,17 @@ FILE_KINDS: tuple[Kind, ...] = ("code", "doc")
 MAX_TEXT_CHARS = 12_000
 """A longer text is cut before it is embedded, and before its digest is taken."""
 
-_KNOWS_CODE = re.compile(r"^voyage:|(?<![a-z])code", re.IGNORECASE)
+_CODE_MODEL = re.compile(r"^voyage:|(?<![a-z])code", re.IGNORECASE)
 # In an average of words, a chunk's path and title would be lost among its text unless they were repeated.
 _EXTRA_HEADINGS = 4
-_LEAST_QUERY_WORDS = 5
-_ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "human", "ai", "model", "agent"})
-_TIME = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d"
-    r"|weeks?|weekend|months?|years?|last (?:night|spring|summer|autumn|fall|winter))\b",
-    re.IGNORECASE,
-)
+_MIN_QUERY_WORDS = 5
 
 
-class Models(NamedTuple):
+class EmbeddingModels(NamedTuple):
     """The names of the two vector spaces, which may be the same. Both are empty when there is no embedder."""
 
     notes: str = ""
-    """Of notes, knowledge and turns."""
+    """The model for notes, knowledge and turns."""
     files: str = ""
 
     @classmethod
@@ -48,7 +41,7 @@ def is_searchable(node: Node) -> bool:
 
 
 def keyword_terms(node: Node) -> list[int]:
-    """The text, and the words that describe it: its title, where it lies, what it defines, its tags."""
+    """Return the terms of a node's text, title, path, defined symbols and tags."""
     props = node.props
     described = [props.get("title"), props.get("path"), *(props.get("symbols") or ()), *(props.get("tags") or ())]
     return terms("\n".join([*filter(None, described), props["text"]]))
@@ -59,16 +52,16 @@ def embedded_text(node: Node) -> str:
     return "\n".join(filter(None, [props.get("path"), props.get("title"), props["text"]]))[:MAX_TEXT_CHARS]
 
 
-def as_read_by(model: str, node: Node) -> str:
+def document_input(model: str, node: Node) -> str:
     """Return the text that a chunk, note or turn is embedded as."""
     text = embedded_text(node)
     if model.endswith(DISTILLED_SUFFIX):
         heading = filter(None, [node.props.get("path"), node.props.get("title")])
-        return _as_words("\n".join([*heading] * _EXTRA_HEADINGS + [text]))
-    return _as_words(text) if node.props["kind"] == "code" and not _KNOWS_CODE.search(model) else text
+        return _as_prose("\n".join([*heading] * _EXTRA_HEADINGS + [text]))
+    return _as_prose(text) if node.props["kind"] == "code" and not _CODE_MODEL.search(model) else text
 
 
-def query_as_read_by(model: str, text: str) -> str:
+def query_input(model: str, text: str) -> str:
     """Return the text that a query is embedded as, to be compared with chunks of files.
 
     A distilled model averages its words, so a long report would come close to every file. It gets only the first
@@ -78,22 +71,15 @@ def query_as_read_by(model: str, text: str) -> str:
         return text
     opening: list[str] = []
     for line in text.splitlines():
-        opening += spelled_out(line).split()
-        if len(opening) >= _LEAST_QUERY_WORDS:
+        opening += split_words(line).split()
+        if len(opening) >= _MIN_QUERY_WORDS:
             break
     return " ".join(opening) or text
 
 
-def _as_words(text: str) -> str:
+def _as_prose(text: str) -> str:
     """Split identifiers and drop punctuation for a model of prose: it knows `rate limit`, but not `rateLimit(`."""
-    return spelled_out(text)[:MAX_TEXT_CHARS] or text[:MAX_TEXT_CHARS]
+    return split_words(text)[:MAX_TEXT_CHARS] or text[:MAX_TEXT_CHARS]
 
 
-def speaker_name(speaker: str) -> str:
-    """The word by which a question would name the speaker. A role is no name: "user" is in many a query."""
-    name = fold(next(iter(words(speaker)), ""))
-    return "" if name in _ROLES else name
-
-
-def tells_time(text: str) -> bool:
-    return bool(_TIME.search(text))
+Models = EmbeddingModels  # TEMP-ALIAS

@@ -10,10 +10,11 @@ import numpy as np
 
 from teamgraph_core.errors import Busy, TeamgraphError, Unavailable
 from teamgraph_embeddings.port import Embedder, Vectors
-from teamgraph_memory.index.documents import as_read_by, digest, embedded_text, is_searchable
+from teamgraph_memory.index.documents import document_input, embedded_text, is_searchable
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.rows import kind_code
 from teamgraph_memory.index.throttle import Throttle
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Commit, GraphStore, Vector
 from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.context import Runtime
@@ -65,7 +66,7 @@ class EmbeddingWorker:
 
     @property
     def backlog(self) -> int:
-        return sum(int(index.awaiting(self._embedder.model).sum()) for index in self._indexes.as_last_read().values())
+        return sum(int(index.awaiting(self._embedder.model).sum()) for index in self._indexes.loaded().values())
 
     async def run(self) -> None:
         pause_s = _MIN_OUTAGE_PAUSE_S
@@ -82,11 +83,11 @@ class EmbeddingWorker:
 
     async def _work_or_wait(self) -> None:
         await self._embedder.ready()
-        moved_on = self._indexes.moved_on
+        progressed = self._indexes.progressed
         if not await self._next_batch():
             self.outage = ""
             retries_s = [backoff.until - time.monotonic() for backoff in self.failures.values()]
-            await self._runtime.pause(min([_IDLE_S, *retries_s]), moved_on)
+            await self._runtime.pause(min([_IDLE_S, *retries_s]), progressed)
         elif not await self._lease.run(self._embed_backlog):
             await self._runtime.pause(_LEASE_POLL_S)
 
@@ -104,7 +105,7 @@ class EmbeddingWorker:
     async def _next_batch(self) -> list[str]:
         """Return the nodes to embed next, and forget the failures of nodes that are gone."""
         # Another replica may have stored vectors a moment ago.
-        for partition, index in self._indexes.as_last_read().items():
+        for partition, index in self._indexes.loaded().items():
             if index.awaiting(self._embedder.model).any():
                 await self._indexes.current(partition)
         now, limit = time.monotonic(), self._embedder.batch_size
@@ -115,7 +116,7 @@ class EmbeddingWorker:
         return ids
 
     def _most_urgent(self, limit: int, skip: Collection[str]) -> list[str]:
-        waiting = [(index, index.awaiting(self._embedder.model)) for index in self._indexes.as_last_read().values()]
+        waiting = [(index, index.awaiting(self._embedder.model)) for index in self._indexes.loaded().values()]
         # The shortest backlog goes first, so that one big repository does not hold up every other project.
         waiting.sort(key=lambda pair: pair[1].sum())
         ids: list[str] = []
@@ -133,7 +134,7 @@ class EmbeddingWorker:
             async with self._throttle.step():
                 nodes = await self._store.get(page)
                 for node in filter(is_searchable, (nodes[id] for id in page if id in nodes)):
-                    text = as_read_by(self._embedder.model, node)
+                    text = document_input(self._embedder.model, node)
                     texts.append(_Text(node.partition, node.id, digest(embedded_text(node)), text))
         return texts
 

@@ -1,5 +1,6 @@
 """Folds the differences in spelling that writers treat as optional: case, accents and vowel points."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -18,6 +19,9 @@ _PLAIN_LETTERS = {
     "\u0624": "\u0648",  # waw with hamza
     "\u06a9": "\u0643",  # the Persian form of kaf
 }
+# Latin letters that Unicode does not decompose. Those with a stroke, hook or tail are known by their names.
+_BASIC_LATIN = {"æ": "ae", "œ": "oe", "þ": "th", **dict(zip("ðĸŋɔǝəɛɵʉ", "dqnoeaeou", strict=True))}
+_MODIFIED_LETTER = re.compile(r"LATIN SMALL LETTER ([A-Z]) WITH ")
 
 
 def fold(word: str) -> str:
@@ -28,6 +32,16 @@ def fold(word: str) -> str:
 def without_optional_marks(word: str) -> str:
     """Remove accents and vowel points from a composed word, and keep its case."""
     return "".join(map(_plain, word))
+
+
+def to_basic_latin(word: str) -> str:
+    """Spell the special Latin letters of a folded word, such as ł, ø and æ, with a to z."""
+    return word if word.isascii() else "".join(map(_basic_latin, word))
+
+
+def _basic_latin(character: str) -> str:
+    modified = _MODIFIED_LETTER.match(unicodedata.name(character, ""))
+    return modified[1].lower() if modified else _BASIC_LATIN.get(character, character)
 
 
 @lru_cache(maxsize=10_000)

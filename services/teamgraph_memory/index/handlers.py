@@ -70,7 +70,7 @@ async def _store_problems(memory: Memory) -> list[str]:
 
 @routes.report
 async def report(memory: Memory) -> Report:
-    indexes = memory.indexes.as_last_read()
+    indexes = memory.indexes.loaded()
     return Report(
         problems=await _store_problems(memory),
         notices=sorted(set(memory.indexes.write_problems.values())),

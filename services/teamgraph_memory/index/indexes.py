@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from teamgraph_core.local.locks import locked
-from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import Models, digest
+from teamgraph_memory.index.contents import IndexContents
+from teamgraph_memory.index.documents import EmbeddingModels
 from teamgraph_memory.index.partition import PartitionIndex
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Commit, GraphStore
 
 T = TypeVar("T")
@@ -21,40 +22,41 @@ log = logging.getLogger(__name__)
 
 
 class Indexes:
-    def __init__(self, store: GraphStore, folder: Path, models: Models) -> None:
+    def __init__(self, store: GraphStore, folder: Path, models: EmbeddingModels) -> None:
         self._store = store
         self._folder = folder
         self.models = models
         self._partitions: dict[str, PartitionIndex] = {}
-        self._running: set[asyncio.Task[Any]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._behind: set[str] = set()
         self.fell_behind = asyncio.Event()
-        self.moved_on = asyncio.Event()
+        self.progressed = asyncio.Event()
         """Set, and replaced, each time that announced commits have been read."""
         self.write_problems: dict[str, str] = {}
         """Why a partition's last checkpoint failed. Search goes on from memory."""
 
-    async def current(self, partition: str, *, rebuild: bool = False) -> Contents:
-        """A partition's index, holding every commit acknowledged so far. Raises Unavailable."""
+    async def current(self, partition: str, *, rebuild: bool = False) -> IndexContents:
+        """Return a partition's index with every commit acknowledged so far. Raises Unavailable."""
         if partition not in self._partitions:
             folder = self._folder / digest(partition)
-            self._partitions[partition] = PartitionIndex(partition, self._store, folder, self.models)
-        return await self._to_the_end(self._partitions[partition].current(rebuild=rebuild))
+            self._partitions[partition] = PartitionIndex(self._store, partition, folder, self.models)
+        return await self._shielded(self._partitions[partition].current(rebuild=rebuild))
 
-    def as_last_read(self) -> dict[str, Contents]:
+    def loaded(self) -> dict[str, IndexContents]:
+        """Return each loaded index as it was last read, without catching up."""
         return {name: index.contents for name, index in self._partitions.items() if index.contents}
 
-    def offer(self, commit: Commit, revision: int) -> None:
-        """Hand over a commit that this replica made. Whoever asks for the index next waits for it."""
+    def apply_own_commit(self, commit: Commit, revision: int) -> None:
+        """Start indexing a commit that this replica made. The next caller of `current` waits for it."""
         if index := self._partitions.get(commit.partition):
-            self._start(index.absorb(commit, revision))
+            self._start(index.apply_own_commit(commit, revision))
 
     def note_commit(self, partition: str) -> None:
         self._behind.add(partition)
         self.fell_behind.set()
 
     async def follow(self, *, everything: bool) -> None:
-        """Read the commits that were announced, or look for any. Raises Unavailable."""
+        """Catch up with the partitions that announced a commit, or with `everything`, all. Raises Unavailable."""
         behind, self._behind = self._behind, set()
         self.fell_behind.clear()
         if everything:
@@ -62,22 +64,22 @@ class Indexes:
         for partition in behind:
             await self.current(partition)
         if everything:
-            self._sweep()
-        self.moved_on.set()
-        self.moved_on = asyncio.Event()
+            self._delete_unused_folders()
+        self.progressed.set()
+        self.progressed = asyncio.Event()
 
     async def checkpoint(self, *, everything: bool = False) -> None:
         for index in list(self._partitions.values()):
             if everything or index.checkpoint_due:
                 try:
-                    await self._to_the_end(index.checkpoint())
+                    await self._shielded(index.checkpoint())
                     self.write_problems.pop(index.partition, None)
                 except OSError as error:
                     log.warning("Could not write the search index of %s: %s", index.partition, error)
                     problem = f"The search index cannot be written to {self._folder}: {error}"
                     self.write_problems[index.partition] = problem
 
-    def _sweep(self) -> None:
+    def _delete_unused_folders(self) -> None:
         """Delete the folders of partitions that were dropped while this replica was down."""
         known = {digest(name) for name in self._partitions}
         for folder in self._folder.glob("*/"):
@@ -86,24 +88,24 @@ class Indexes:
 
     async def close(self) -> None:
         await self.checkpoint(everything=True)
-        for task in self._running:
+        for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _to_the_end(self, work: Coroutine[Any, Any, T]) -> T:
-        """A caller's deadline must not cut short a rebuild or a write, which the next caller would only start again."""
+    async def _shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        """Finish a rebuild or a write even if the caller is cancelled, since the next would only start it again."""
         return await asyncio.shield(self._start(work))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
         return task
 
 
 @asynccontextmanager
-async def open_indexes(store: GraphStore, root: Path, models: Models) -> AsyncIterator[Indexes]:
-    with _own_folder(root) as folder:
+async def open_indexes(store: GraphStore, root: Path, models: EmbeddingModels) -> AsyncIterator[Indexes]:
+    with _exclusive_folder(root) as folder:
         indexes = Indexes(store, folder, models)
         try:
             yield indexes
@@ -112,8 +114,8 @@ async def open_indexes(store: GraphStore, root: Path, models: Models) -> AsyncIt
 
 
 @contextmanager
-def _own_folder(root: Path) -> Iterator[Path]:
-    """Replicas on one machine each take the first numbered folder that no other holds."""
+def _exclusive_folder(root: Path) -> Iterator[Path]:
+    """Lock the first numbered folder that no other replica on this machine holds."""
     with ExitStack() as held:
         for number in itertools.count():
             with suppress(TimeoutError):

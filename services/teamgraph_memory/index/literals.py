@@ -8,7 +8,7 @@ from teamgraph_memory.index.terms import words
 from teamgraph_memory.store.port import Node
 
 _LITERAL = re.compile(
-    r'(?s:""".*?(?:"""|\Z))'  # A docstring, which is passed over.
+    r'(?s:""".*?(?:"""|\Z))'  # A docstring, which is skipped.
     r'|"((?:[^"\\\n]|\\.)*)"'
     r"|(?<![\w&<]{2})'((?:[^'\\\n]|\\.)*)'"  # Not an apostrophe in a comment.
     r"|`([^`\n]*)`"
@@ -18,9 +18,9 @@ _PHRASE_WORDS = 3
 
 
 def literal_terms(node: Node) -> list[int]:
-    """Return a term for each run of three words in a chunk's string literals, and for each literal of two.
+    """Return a term for each trigram of words in a chunk's string literals, and for each literal of two words.
 
-    A placeholder ends a run, since the message has something else in its place.
+    No trigram spans a placeholder, since the message has something else in its place.
     """
     if node.props.get("kind") != "code":
         return []
@@ -30,5 +30,5 @@ def literal_terms(node: Node) -> list[int]:
 
 
 def phrase_terms(written: Sequence[str], length: int) -> Iterator[int]:
-    """Yield a term for each run of so many words, exactly as they are written."""
+    """Yield a term for each n-gram of `length` words, exactly as they are written."""
     return (zlib.crc32(" ".join(written[at : at + length]).encode()) for at in range(len(written) - length + 1))

@@ -1,4 +1,4 @@
-"""One partition's index, kept in step with the store's change feed."""
+"""One partition's index, kept in step with the store's change feed and saved as a snapshot."""
 
 import asyncio
 import math
@@ -8,72 +8,73 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from teamgraph_memory.index import snapshot
-from teamgraph_memory.index.contents import Contents, Update
-from teamgraph_memory.index.documents import Models, is_searchable
+from teamgraph_memory.index.contents import IndexContents, Update
+from teamgraph_memory.index.documents import EmbeddingModels, is_searchable
 from teamgraph_memory.persistence.feed import FeedFollower, NodeChanges
 from teamgraph_memory.store.port import Commit, Cursor, GraphStore, Node
 
 # A checkpoint rewrites the snapshot, so a bigger index waits for more changes. A restart replays what came after.
-_UNSAVED_CHANGES = 2000
-_UNSAVED_SHARE = 0.1
-_BETWEEN_CHECKPOINTS_S = 60.0
+_CHECKPOINT_CHANGES = 2000
+_CHECKPOINT_SHARE = 0.1
+_CHECKPOINT_INTERVAL_S = 60.0
 
 
 class PartitionIndex(FeedFollower):
-    def __init__(self, name: str, store: GraphStore, folder: Path, models: Models) -> None:
-        super().__init__(store, name)
+    def __init__(self, store: GraphStore, partition: str, folder: Path, models: EmbeddingModels) -> None:
+        super().__init__(store, partition)
+        self.contents: IndexContents | None = None
+        """The index as it was last read. None until it is loaded."""
         self._folder = folder
         self._models = models
-        self._contents: Contents | None = None
         self._unsaved = 0
         self._saved_at = -math.inf
-        self._forgot = False
-        self._saving = asyncio.Lock()
-
-    @property
-    def contents(self) -> Contents | None:
-        """As last read, without catching up."""
-        return self._contents
+        self._must_purge = False
+        """Whether the snapshot may hold text that a person or an agent has since deleted."""
+        self._snapshot_lock = asyncio.Lock()
 
     @property
     def checkpoint_due(self) -> bool:
-        rows = len(self._contents.rows) if self._contents else 0
-        grew = self._unsaved > max(_UNSAVED_CHANGES, rows * _UNSAVED_SHARE)
-        return self._forgot or (grew and time.monotonic() - self._saved_at > _BETWEEN_CHECKPOINTS_S)
+        rows = len(self.contents.rows) if self.contents else 0
+        grew = self._unsaved > max(_CHECKPOINT_CHANGES, rows * _CHECKPOINT_SHARE)
+        return self._must_purge or (grew and time.monotonic() - self._saved_at > _CHECKPOINT_INTERVAL_S)
 
-    async def current(self, *, rebuild: bool = False) -> Contents:
+    async def current(self, *, rebuild: bool = False) -> IndexContents:
         """Return the index with every commit that was acknowledged before this call. Raises Unavailable."""
-        if self._contents is None or rebuild:
+        if self.contents is None or rebuild:
             async with self.feed_lock:
-                if self._contents is None or rebuild:
-                    await self._open(keep=not rebuild)
+                if rebuild:
+                    await self.reset()
+                elif self.contents is None:
+                    await self._open()
         await self.catch_up()
-        assert self._contents
-        return self._contents
+        assert self.contents
+        return self.contents
 
     async def apply(self, changes: NodeChanges) -> None:
         nodes = [node for node in changes.values() if node]
         searchable = [node.id for node in nodes if is_searchable(node)]
         update = Update(
             nodes=nodes,
-            gone=[node_id for node_id, node in changes.items() if node is None],
+            deleted=[node_id for node_id, node in changes.items() if node is None],
             edges=await self.store.edges([node.id for node in nodes]) if nodes else [],
             vectors=await self.store.vectors(searchable) if searchable and any(self._models) else {},
         )
-        assert self._contents
-        self._forgot |= self._contents.apply(update)
+        assert self.contents
+        self._must_purge |= self.contents.apply(update)
         self._unsaved += len(changes)
 
     async def reset(self) -> None:
-        await self._open(keep=False)
+        async with self._snapshot_lock:
+            self.contents, self.cursor, self._unsaved = IndexContents(self._models, {}), None, 0
+            await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
 
-    async def absorb(self, commit: Commit, revision: int) -> None:
-        """Spare reading back a commit of this replica, if it is the next one and states its whole effect.
+    async def apply_own_commit(self, commit: Commit, revision: int) -> None:
+        """Apply a commit of this replica without reading it back, if it is the next one and only adds.
 
-        Should the store have been replaced meanwhile, the cursor keeps its old epoch, and so expires.
+        If the store was replaced meanwhile, the cursor keeps its old epoch, and so expires.
         """
         async with self.feed_lock:
-            contents, cursor = self._contents, self.cursor
+            contents, cursor = self.contents, self.cursor
             if not contents or not cursor or cursor.began or not 0 < cursor.revision == revision - 1:
                 return
             if not _only_adds(commit, contents):
@@ -87,11 +88,11 @@ class PartitionIndex(FeedFollower):
 
     async def checkpoint(self) -> None:
         """Write the snapshot. Searches and updates go on meanwhile. Raises OSError."""
-        async with self._saving:
-            if not (self._contents and self.cursor and self._unsaved):
+        async with self._snapshot_lock:
+            if not (self.contents and self.cursor and self._unsaved):
                 return
-            taken = snapshot.Snapshot(self.cursor, self._contents.saved())
-            self._unsaved, self._forgot, self._saved_at = 0, False, time.monotonic()
+            taken = snapshot.Snapshot(self.cursor, self.contents.to_arrays())
+            self._unsaved, self._must_purge, self._saved_at = 0, False, time.monotonic()
             try:
                 await asyncio.to_thread(snapshot.save, self._folder, self._models, taken)
             except OSError:
@@ -99,21 +100,15 @@ class PartitionIndex(FeedFollower):
                 shutil.rmtree(self._folder, ignore_errors=True)
                 raise
 
-    async def _open(self, *, keep: bool) -> None:
-        async with self._saving:
-            self._contents = None
-            self._contents, self.cursor = await asyncio.to_thread(self._load, keep)
-            self._unsaved = 0
-
-    def _load(self, keep: bool) -> tuple[Contents, Cursor | None]:
-        if keep and (saved := snapshot.load(self._folder, self._models)):
-            return Contents(self._models, saved.parts), saved.cursor
-        shutil.rmtree(self._folder, ignore_errors=True)
-        return Contents(self._models, {}), None
+    async def _open(self) -> None:
+        if saved := await asyncio.to_thread(snapshot.load, self._folder, self._models):
+            self.contents, self.cursor = await asyncio.to_thread(IndexContents, self._models, saved.parts), saved.cursor
+        else:
+            await self.reset()
 
 
-def _only_adds(commit: Commit, contents: Contents) -> bool:
-    """Whether it brings nothing but new nodes, edges among those, and vectors."""
+def _only_adds(commit: Commit, contents: IndexContents) -> bool:
+    """Return whether a commit has nothing but new nodes, edges among those, and vectors."""
     new = {node.id for node in commit.nodes}
     if commit.delete_nodes or commit.delete_edges or any(map(contents.holds, new)):
         return False
@@ -121,12 +116,12 @@ def _only_adds(commit: Commit, contents: Contents) -> bool:
 
 
 def _updates(commit: Commit, revision: int) -> Iterator[Update]:
-    """New nodes and their edges, as the store would return them."""
+    """Yield a commit's nodes and their edges in batches, as the store would return them."""
     nodes = list({node.id: node for node in commit.nodes}.values())
     edges = {(edge.source, edge.type, edge.target): edge for edge in commit.edges}.values()
-    for start in range(0, len(nodes), FeedFollower.batch_size):
-        page = {}
-        for node in nodes[start : start + FeedFollower.batch_size]:
+    for start in range(0, len(nodes), PartitionIndex.batch_size):
+        batch = {}
+        for node in nodes[start : start + PartitionIndex.batch_size]:
             props = {name: value for name, value in node.props.items() if value is not None}
-            page[node.id] = Node(node.id, node.label, props, commit.partition, revision)
-        yield Update(list(page.values()), [], [edge for edge in edges if edge.source in page], {})
+            batch[node.id] = Node(node.id, node.label, props, commit.partition, revision)
+        yield Update(list(batch.values()), [], [edge for edge in edges if edge.source in batch], {})

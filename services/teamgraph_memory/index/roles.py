@@ -14,7 +14,7 @@ class Role(IntEnum):
     DOCUMENT = 4
     CHANGELOG = 5
     TEMPLATE = 6
-    """Of an issue or a pull request."""
+    """A template for issues or pull requests."""
     CI = 7
     CONFIGURATION = 8
     """Manifests, settings, lists of pinned versions and data."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -10,37 +11,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from teamgraph_memory.index.arrays import Mask, Saved, with_room
-from teamgraph_memory.index.documents import KINDS, digest, embedded_text, is_searchable, speaker_name, tells_time
+from teamgraph_memory.index.arrays import Mask, NamedArrays, with_capacity
+from teamgraph_memory.index.documents import KINDS, embedded_text, is_searchable
+from teamgraph_memory.index.folding import fold
 from teamgraph_memory.index.roles import role_of
-from teamgraph_memory.index.terms import key
+from teamgraph_memory.index.terms import hash_key, words
 from teamgraph_memory.index.vocabularies import Paths, Symbols
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Node
 
 _COLUMNS = {
     "version": np.int64,  # 0 while only an edge has named the node
     "kind": np.int8,  # 0 when it is not searchable
-    "embedded": np.int64,  # the digest of the text that its vector must be made of
+    "text_digest": np.int64,  # of the text that its vector must be made of
     "is_file": np.bool_,
-    "path": np.int32,  # a place in `paths`
+    "path": np.int32,  # a code of `paths`
     "role": np.int8,  # of the file at that path
     "start_line": np.int32,
     "end_line": np.int32,
-    "symbol": np.int32,  # a place in `symbols`
+    "symbol": np.int32,  # a code of `symbols`
     "is_member": np.bool_,  # of a class or another function
     "lane": np.int64,
     "checkout": np.int64,
     "session": np.int64,
     "speaker": np.int64,
-    "asks": np.bool_,
-    "tells_time": np.bool_,
+    "is_question": np.bool_,
+    "mentions_time": np.bool_,
     "time": np.float64,
     "valid_from": np.float64,
     "valid_until": np.float64,
 }
+_SPEAKER_ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "human", "ai", "model", "agent"})
+_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d"
+    r"|weeks?|weekend|months?|years?|last (?:night|spring|summer|autumn|fall|winter))\b",
+    re.IGNORECASE,
+)
 
 
-def seconds(moment: str | None, default: float) -> float:
+def epoch_seconds(moment: str | None, default: float) -> float:
     if not moment:
         return default
     parsed = datetime.fromisoformat(moment)
@@ -52,14 +61,14 @@ def kind_code(kind: str) -> int:
 
 
 class Rows:
-    """Lanes and the like are held as their `key`, and 0 means none. A removed node's row is used again."""
+    """Lanes and other names are held as their `hash_key`, and 0 means none. A removed node's row is used again."""
 
-    def __init__(self, saved: Saved | None = None) -> None:
-        listed: Any = json.loads(saved["listed"].tobytes()) if saved else defaultdict(list)
-        self.ids: list[str] = listed["ids"]
-        self.paths = Paths(listed["paths"])
-        self.symbols = Symbols(listed["symbols"], saved["stems"] if saved else None)
-        self._tags: dict[int, list[int]] = dict(listed["tags"])
+    def __init__(self, saved: NamedArrays | None = None) -> None:
+        lists: Any = json.loads(saved["lists"].tobytes()) if saved else defaultdict(list)
+        self.ids: list[str] = lists["ids"]
+        self.paths = Paths(lists["paths"])
+        self.symbols = Symbols(lists["symbols"], saved["stems"] if saved else None)
+        self._tags: dict[int, list[int]] = dict(lists["tags"])
         self._columns = {name: saved[name] if saved else np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._row_of = {node: row for row, node in enumerate(self.ids) if node}
         self._free = [row for row, node in enumerate(self.ids) if not node]
@@ -73,14 +82,14 @@ class Rows:
     def find(self, node: str) -> int | None:
         return self._row_of.get(node)
 
-    def place(self, node: str) -> int:
-        """The node's row, which is made if it has none."""
+    def find_or_add(self, node: str) -> int:
+        """Return the node's row, and make one if it has none."""
         if (row := self._row_of.get(node)) is None:
             if not self._free:
                 self._free.append(len(self.ids))
                 self.ids.append("")
                 if len(self) > len(self._columns["kind"]):
-                    self._columns = {name: with_room(column, len(self)) for name, column in self._columns.items()}
+                    self._columns = {name: with_capacity(column, len(self)) for name, column in self._columns.items()}
             row = self._row_of[node] = self._free.pop()
             self.ids[row] = node
         return row
@@ -101,35 +110,35 @@ class Rows:
         self._free.append(row)
 
     def among(self, column: str, values: Iterable[int]) -> Mask:
-        """The rows that hold one of a few values."""
+        """Select the rows that hold one of a few values."""
         found = np.zeros(len(self), np.bool_)
         for value in values:
             found |= self[column] == value
         return found
 
     def tagged(self, tags: Iterable[str]) -> Mask:
-        """The rows that have every one of the tags."""
+        """Select the rows that have every one of the tags."""
         wanted = set(map(_tag_key, tags))
         found = np.zeros(len(self), np.bool_)
-        found[[row for row, held in self._tags.items() if wanted.issubset(held)]] = True
+        found[[row for row, own in self._tags.items() if wanted.issubset(own)]] = True
         return found
 
-    def saved(self) -> Saved:
+    def to_arrays(self) -> NamedArrays:
         vocabularies = {"paths": self.paths.strings, "symbols": self.symbols.strings}
-        listed = json.dumps({"ids": self.ids, "tags": list(self._tags.items()), **vocabularies})
-        columns = {name: self[name].copy() for name in _COLUMNS}
-        return {"listed": np.frombuffer(listed.encode(), np.uint8), "stems": self.symbols.saved_stems(), **columns}
+        lists = json.dumps({"ids": self.ids, "tags": list(self._tags.items()), **vocabularies})
+        columns = {name: self[name].copy() for name in _COLUMNS} | {"stems": np.array(self.symbols.stems, np.uint32)}
+        return {"lists": np.frombuffer(lists.encode(), np.uint8), **columns}
 
     def _values(self, node: Node) -> dict[str, float]:
         props = node.props
         path = props.get("path") or ""
         symbol = props["name"] if path and "qualified" in props else ""
-        said = props["text"] if props.get("kind") == "conversation" else ""
-        time = seconds(props.get("time"), 0)
+        turn_text = props["text"] if props.get("kind") == "conversation" else ""
+        time = epoch_seconds(props.get("time"), 0)
         return {
             "version": node.version,
             "kind": kind_code(props["kind"]) if is_searchable(node) else 0,
-            "embedded": key(digest(embedded_text(node))) if is_searchable(node) else 0,
+            "text_digest": hash_key(digest(embedded_text(node))) if is_searchable(node) else 0,
             "is_file": node.label == "File",
             "path": self.paths.add(path),
             "role": role_of(path) if path else 0,
@@ -137,18 +146,27 @@ class Rows:
             "end_line": props.get("end_line") or 0,
             "symbol": self.symbols.add(symbol),
             "is_member": bool(symbol) and props["qualified"] != symbol,
-            "lane": key(props.get("lane")),
+            "lane": hash_key(props.get("lane")),
             # What lies in a lane may say where it was written, but only code belongs to an overlay.
-            "checkout": 0 if props.get("lane") else key(props.get("checkout")),
-            "session": key(props.get("session")),
-            "speaker": key(speaker_name(props.get("speaker") or "")),
-            "asks": "?" in said,
-            "tells_time": tells_time(said),
+            "checkout": 0 if props.get("lane") else hash_key(props.get("checkout")),
+            "session": hash_key(props.get("session")),
+            "speaker": hash_key(_speaker_name(props.get("speaker") or "")),
+            "is_question": "?" in turn_text,
+            "mentions_time": bool(_TIME.search(turn_text)),
             "time": time,
-            "valid_from": seconds(props.get("valid_from"), time if props.get("lane") or not path else 0),
-            "valid_until": seconds(props.get("valid_until"), 0 if props.get("superseded_by") else math.inf),
+            "valid_from": epoch_seconds(props.get("valid_from"), time if props.get("lane") or not path else 0),
+            "valid_until": epoch_seconds(props.get("valid_until"), 0 if props.get("superseded_by") else math.inf),
         }
 
 
+def _speaker_name(speaker: str) -> str:
+    """Return the word by which a question would name the speaker. A role is no name: many queries contain "user"."""
+    name = fold(next(iter(words(speaker)), ""))
+    return "" if name in _SPEAKER_ROLES else name
+
+
 def _tag_key(tag: str) -> int:
-    return key(tag.removeprefix("#").casefold())
+    return hash_key(tag.removeprefix("#").casefold())
+
+
+seconds = epoch_seconds  # TEMP-ALIAS

@@ -9,7 +9,7 @@ from teamgraph_contracts.operations.status import Report
 from teamgraph_embeddings.port import Embedder, each_model
 from teamgraph_memory.index.embedding import EmbeddingWorker
 from teamgraph_memory.index.indexes import Indexes
-from teamgraph_memory.index.terms import key
+from teamgraph_memory.index.terms import hash_key
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
@@ -36,12 +36,12 @@ class VectorBacklog:
 
     async def wait_for_progress(self, partition: str) -> int:
         """Wait a moment for more vectors, and return how many are still missing. Raises if the model cannot load."""
-        moved_on = self._indexes.moved_on
+        progressed = self._indexes.progressed
         if self._embedder and await self.count(partition):
             # While the model is still being fetched, the caller simply asks again.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._embedder.for_files.ready(), _PROJECT_WAIT_S)
-            await self._runtime.pause(_PROJECT_WAIT_S, moved_on)
+            await self._runtime.pause(_PROJECT_WAIT_S, progressed)
         return await self.count(partition)
 
     async def wait_for_session(self, partition: str, session: str, wait_s: float) -> int:
@@ -50,13 +50,13 @@ class VectorBacklog:
             return 0
         deadline = time.monotonic() + wait_s
         while True:
-            moved_on = self._indexes.moved_on
+            progressed = self._indexes.progressed
             index = await self._indexes.current(partition)
-            missing = int((index.without_vector() & (index.rows["session"] == key(session))).sum())
+            missing = int((index.without_vector() & (index.rows["session"] == hash_key(session))).sum())
             if not missing or time.monotonic() >= deadline or self._runtime.draining.is_set():
                 return missing
             await self._embedder.ready()
-            await self._runtime.pause(min(deadline - time.monotonic(), _SESSION_POLL_S), moved_on)
+            await self._runtime.pause(min(deadline - time.monotonic(), _SESSION_POLL_S), progressed)
 
 
 def backlog_report(workers: Sequence[EmbeddingWorker]) -> Report:

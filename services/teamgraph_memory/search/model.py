@@ -1,4 +1,4 @@
-"""The fitted weights of the ranking features. `make fit` writes them to weights.json."""
+"""The linear ranking model: features, and the weights that `make fit` writes for them to weights.json."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,10 +12,10 @@ from teamgraph_core.errors import Invalid
 from teamgraph_memory.index.arrays import Floats
 from teamgraph_runtime.settings import Settings
 
-SHIPPED = Path(__file__).with_name("weights.json")
+SHIPPED_WEIGHTS = Path(__file__).with_name("weights.json")
 
 Weights = Mapping[str, float]
-"""By the name of the feature."""
+"""By the name of the feature. One that has no weight yet counts for nothing."""
 RankingModel = Mapping[str, Weights]
 """By the name of what is scored, such as `turns` or `turns, without vectors`."""
 
@@ -25,18 +25,19 @@ class RankingSettings(Settings):
     """A file of search's weights, as `make fit` writes it, to use in place of the shipped one."""
 
 
-class Feature(NamedTuple):
+class RankingFeature(NamedTuple):
     """One reason to rank an entry higher or lower."""
 
     signal: Share
+    """What `--explain` counts it under, and what `without` turns it off with."""
     values: Floats
-    """For each candidate, from 0 to about 1."""
+    """One for each candidate, from 0 to about 1."""
 
 
 def load_model() -> RankingModel:
     """Read the weights that the environment selects. Raises Invalid."""
     parse = TypeAdapter(dict[str, dict[str, float]]).validate_json
-    shipped = parse(SHIPPED.read_bytes())
+    shipped = parse(SHIPPED_WEIGHTS.read_bytes())
     if not (file := RankingSettings.load().ranking_weights):
         return shipped
     try:
@@ -50,22 +51,23 @@ def load_model() -> RankingModel:
     return own
 
 
-def log_odds(features: Mapping[str, Feature], weights: Weights) -> Floats:
-    """Return each candidate's log-odds of being what is sought, up to a constant."""
-    total: Floats = np.sum([weights[name] * feature.values for name, feature in features.items()], axis=0)
+def log_odds(features: Mapping[str, RankingFeature], weights: Weights) -> Floats:
+    """Return each candidate's relevance log-odds, up to a constant."""
+    total: Floats = np.sum([weights.get(name, 0) * feature.values for name, feature in features.items()], axis=0)
     return total
 
 
-def shares(features: Mapping[str, Feature], weights: Weights, place: int) -> dict[Share, float]:
-    """Return each signal's share of what speaks for one candidate."""
+def signal_shares(features: Mapping[str, RankingFeature], weights: Weights, candidate: int) -> dict[Share, float]:
+    """Return each signal's share of the positive contributions to one candidate's score."""
     by_signal: dict[Share, float] = {}
     for name, feature in features.items():
-        if (earned := weights[name] * float(feature.values[place])) > 0:
-            by_signal[feature.signal] = by_signal.get(feature.signal, 0) + earned
+        if (contribution := weights.get(name, 0) * float(feature.values[candidate])) > 0:
+            by_signal[feature.signal] = by_signal.get(feature.signal, 0) + contribution
     total = sum(by_signal.values())
-    return {signal: earned / total for signal, earned in by_signal.items()}
+    return {signal: contribution / total for signal, contribution in by_signal.items()}
 
 
-def probability(evidence: Mapping[str, float], weights: Weights) -> float:
+def probability(features: Mapping[str, float], weights: Weights) -> float:
     """Apply a logistic regression."""
-    return float(1 / (1 + np.exp(-weights["intercept"] - sum(weights[name] * each for name, each in evidence.items()))))
+    logit = weights["intercept"] + sum(weights.get(name, 0) * value for name, value in features.items())
+    return float(1 / (1 + np.exp(-logit)))

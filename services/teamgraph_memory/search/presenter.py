@@ -11,11 +11,11 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.search import Hit
 from teamgraph_memory.code.citations import changed_sources
 from teamgraph_memory.code.graph import CodeGraph
-from teamgraph_memory.index.adjacency import Link
-from teamgraph_memory.index.contents import Contents
+from teamgraph_memory.index.adjacency import EdgeType
+from teamgraph_memory.index.contents import IndexContents
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.indexes import Indexes
-from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.persistence.visibility import is_visible
 from teamgraph_memory.search.results.exchanges import (
     Exchange,
@@ -84,7 +84,7 @@ class Presenter:
         """Read, for each window, its turn and as many later ones as its exchange can reach."""
         onward: dict[str, list[Node]] = {window.id: [] for window in windows}
         unread = {window.id: turn_id(window) for window in windows}
-        latest = seconds(as_of, math.inf)
+        latest = epoch_seconds(as_of, math.inf)
         for count in _READ_AHEAD:
             if not unread:
                 break
@@ -95,7 +95,7 @@ class Presenter:
             for window, chain in chains.items():
                 for turn in map(nodes.get, chain[:count]):
                     is_readable = turn and is_searchable(turn) and is_visible(turn, caller)
-                    if not turn or not is_readable or seconds(turn.props.get("time"), 0) > latest:
+                    if not turn or not is_readable or epoch_seconds(turn.props.get("time"), 0) > latest:
                         break
                     onward[window].append(turn)
                 else:
@@ -104,14 +104,14 @@ class Presenter:
         return onward
 
 
-def _chains(index: Contents, starts: Mapping[str, str], length: int) -> dict[str, list[str]]:
+def _chains(index: IndexContents, starts: Mapping[str, str], length: int) -> dict[str, list[str]]:
     """Follow NEXT edges from each starting turn, for a chain of up to `length` ids."""
     chains = {window: [turn] for window, turn in starts.items()}
     here = {window: row for window, turn in starts.items() if (row := index.rows.find(turn)) is not None}
     for _ in range(length - 1):
         if not here:
             break
-        ends = index.adjacency.steps(np.array(list(here.values()))).along(Link.NEXT).ends(len(here))
+        ends = index.adjacency.edges(np.array(list(here.values()))).of_type(EdgeType.NEXT).sole_targets(len(here))
         here = {window: row for window, row in zip(here, ends.tolist(), strict=True) if row >= 0}
         for window, row in here.items():
             chains[window].append(index.rows.ids[row])

@@ -12,11 +12,11 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.search import Kind
 from teamgraph_core.paths import selected
 from teamgraph_core.workspace.setup_files import SETTINGS_FILES
-from teamgraph_memory.index.adjacency import Steps
+from teamgraph_memory.index.adjacency import Edges
 from teamgraph_memory.index.arrays import Ints, Mask
-from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.rows import Rows, kind_code, seconds
-from teamgraph_memory.index.terms import key
+from teamgraph_memory.index.contents import IndexContents
+from teamgraph_memory.index.rows import Rows, epoch_seconds, kind_code
+from teamgraph_memory.index.terms import hash_key
 from teamgraph_memory.store.port import ORGANISATION
 
 
@@ -24,12 +24,12 @@ from teamgraph_memory.store.port import ORGANISATION
 class Scope:
     partitions: Sequence[str]
     lanes: Sequence[str]
-    """Stored names. These, the checkout and the read paths bound every signal, count and walk."""
+    """Stored names. These, the checkout and the read paths bound every signal, count and traversal."""
     checkout: str = ""
     read_paths: Sequence[str] = ("**",)
 
     laneless: bool = True
-    """Whether to find what lies in no lane, as code does. This and the rest only choose among the hits."""
+    """Whether to find what lies in no lane, as code does. This field and those below only filter the hits."""
     kinds: Sequence[Kind] = ()
     path: str | None = None
     """The settings files that `init` writes are found only when this selects them."""
@@ -43,7 +43,7 @@ class Scope:
 
     @classmethod
     def of(cls, caller: Caller) -> Self:
-        """The caller's lanes, paths and overlay, in their project and the organisation."""
+        """Return the scope of the caller's lanes, paths and overlay, in their project and the organisation."""
         return cls(
             partitions=(caller.project, ORGANISATION),
             lanes=caller.lanes_to_read(),
@@ -52,32 +52,32 @@ class Scope:
         )
 
 
-class View:
+class IndexView:
     """One partition's index under a scope."""
 
-    def __init__(self, index: Contents, scope: Scope) -> None:
+    def __init__(self, index: IndexContents, scope: Scope) -> None:
         self.index = index
         rows = index.rows
-        in_lanes = rows.among("lane", [0, *map(key, scope.lanes)])
+        in_lanes = rows.among("lane", [0, *map(hash_key, scope.lanes)])
         self.visible: Mask = (rows["version"] > 0) & in_lanes & _visible_code(rows, scope)
         self.entries: Mask = self.visible & (rows["kind"] > 0)
-        self.wanted: Mask = self.entries & _asked_for(rows, scope)
+        """The visible rows that have searchable text."""
+        self.wanted: Mask = self.entries & _passes_filters(rows, scope)
 
-    def steps(self, rows: Ints) -> Steps:
-        """The ways from these rows to visible ones. Every walk goes through here."""
-        start, link, end = self.index.adjacency.steps(rows)
-        kept = self.visible[end]
-        return Steps(start[kept], link[kept], end[kept])
+    def edges(self, rows: Ints) -> Edges:
+        """Return the edges from these rows to visible ones. Every traversal goes through here."""
+        edges = self.index.adjacency.edges(rows)
+        return edges.where(self.visible[edges.target])
 
     def of_kinds(self, kinds: Sequence[Kind]) -> Mask:
         return self.visible & self.index.rows.among("kind", map(kind_code, kinds))
 
 
 def _visible_code(rows: Rows, scope: Scope) -> Mask:
-    """A file of the caller's overlay hides all that is tracked under its path. Other overlays are never seen."""
+    """Select tracked code and the caller's overlay, in which a file hides all that is tracked under its path."""
     visible: Mask = rows["checkout"] == 0
     hidden_paths = np.zeros(len(rows.paths.strings), np.bool_)
-    if scope.checkout and (own := rows["checkout"] == key(scope.checkout)).any():
+    if scope.checkout and (own := rows["checkout"] == hash_key(scope.checkout)).any():
         hidden_paths[rows["path"][own & rows["is_file"]]] = True
         visible = own | (visible & ~(hidden_paths[rows["path"]] & (rows["lane"] == 0)))
     if tuple(scope.read_paths) != ("**",):
@@ -85,34 +85,35 @@ def _visible_code(rows: Rows, scope: Scope) -> Mask:
     return visible
 
 
-def _asked_for(rows: Rows, scope: Scope) -> Mask:
-    asked = np.ones(len(rows), np.bool_)
+def _passes_filters(rows: Rows, scope: Scope) -> Mask:
+    passes = np.ones(len(rows), np.bool_)
     if scope.as_of:
-        asked &= rows["valid_from"] <= seconds(scope.as_of, 0)
+        passes &= rows["valid_from"] <= epoch_seconds(scope.as_of, 0)
     if not scope.superseded:
-        asked &= rows["valid_until"] > seconds(scope.as_of, time.time())
+        passes &= rows["valid_until"] > epoch_seconds(scope.as_of, time.time())
     if not scope.laneless:
-        asked &= rows["lane"] != 0
+        passes &= rows["lane"] != 0
     if scope.kinds:
-        asked &= rows.among("kind", map(kind_code, set(scope.kinds)))
+        passes &= rows.among("kind", map(kind_code, set(scope.kinds)))
     if scope.path:
-        asked &= _under(rows, (scope.path.replace("\\", "/"),))
+        passes &= _under(rows, (scope.path.replace("\\", "/"),))
     else:
-        asked &= ~rows.among("path", (rows.paths.codes[path] for path in SETTINGS_FILES if path in rows.paths.codes))
+        passes &= ~rows.among("path", (rows.paths.codes[path] for path in SETTINGS_FILES if path in rows.paths.codes))
     if scope.tags:
-        asked &= rows.tagged(scope.tags)
+        passes &= rows.tagged(scope.tags)
     if scope.since or scope.until:
         when = rows["time"]
-        asked &= (when != 0) & (when >= seconds(scope.since, -np.inf)) & (when <= seconds(scope.until, np.inf))
+        passes &= (
+            (when != 0) & (when >= epoch_seconds(scope.since, -np.inf)) & (when <= epoch_seconds(scope.until, np.inf))
+        )
     if scope.not_session:
-        asked &= rows["session"] != key(scope.not_session)
-    return asked
+        passes &= rows["session"] != hash_key(scope.not_session)
+    return passes
 
 
 def _under(rows: Rows, globs: tuple[str, ...]) -> Mask:
     chosen = np.fromiter((_selected(path, globs) for path in rows.paths.strings), np.bool_)
-    under: Mask = chosen[rows["path"]]
-    return under
+    return chosen.take(rows["path"])
 
 
 @lru_cache(maxsize=200_000)

@@ -1,4 +1,4 @@
-"""Measures the evidence on whether a prompt needs anything recalled. Logistic regressions weigh it.
+"""The features of the two logistic regressions that decide whether a prompt needs anything recalled.
 
 No vector takes part, so the decision is the same with every embedder and with none.
 """
@@ -8,18 +8,18 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from teamgraph_memory.index.arrays import greatest
+from teamgraph_memory.index.arrays import group_max
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.index.terms import stem_term, stems, terms, words
+from teamgraph_memory.index.terms import stems, term_id, terms, words
 from teamgraph_memory.search.parsing import intent, stopwords
 from teamgraph_memory.search.parsing.query import Query
-from teamgraph_memory.search.retrieval.files import Files
+from teamgraph_memory.search.retrieval.files import FileCandidates
 
 _POLITE_REQUEST = re.compile(r"\b(?:can|could|would) you\b", re.IGNORECASE)
 _QUESTION_WORD = re.compile(r"(?:who|what|when|where|which|why|how)\b", re.IGNORECASE)
-_OF_THE_CONVERSATION = stopwords.REFERRING | stopwords.SECOND_PERSON | {"i", "no", "dont", "now"}
+_CONVERSATIONAL = stopwords.REFERRING | stopwords.SECOND_PERSON | {"i", "no", "dont", "now"}
 _LONG_WORD = 7
-_MOST_WORDS = 30
+_MAX_WORDS = 30
 _PROJECT_SIZES = (20, 3000)
 """In files. The model has seen no project outside this range, and must not extrapolate."""
 
@@ -30,13 +30,13 @@ def is_self_contained_question(query: Query) -> bool:
 
 
 def _stands_alone(query: Query) -> bool:
-    return _OF_THE_CONVERSATION.isdisjoint(words(query.headline.text.casefold()))
+    return _CONVERSATIONAL.isdisjoint(words(query.headline.text.casefold()))
 
 
-def subject_evidence(query: Query) -> dict[str, float]:
+def subject_features(query: Query) -> dict[str, float]:
     """Measure whether the prompt names a subject of its own, or only steers the conversation."""
     written = [word.casefold() for word in words(_POLITE_REQUEST.sub("", query.headline.text))]
-    content = query.content_words[:_MOST_WORDS]
+    content = query.content_words[:_MAX_WORDS]
 
     def up_to_two(sought: Collection[str]) -> float:
         return min(len([word for word in written if word in sought]), 2) / 2
@@ -58,13 +58,12 @@ def subject_evidence(query: Query) -> dict[str, float]:
     }
 
 
-def file_evidence(files: Files) -> dict[str, float]:
+def needs_files_features(files: FileCandidates) -> dict[str, float]:
     """Measure, beside the subject, whether the prompt's words are ones that this project is about."""
-    query = files.matches.query
-    content = intent.subject_words(query)
-    size = np.clip(np.count_nonzero(files.words.lengths), *_PROJECT_SIZES)
+    content = intent.subject_words(files.query)
+    size = np.clip(files.term_matrix.document_count, *_PROJECT_SIZES)
     return {
-        **subject_evidence(query),
+        **subject_features(files.query),
         **_in_text(files, set(terms(intent.without_roles(" ".join(content))))),
         **_in_names(files, content),
         "role asked for": float(bool(files.roles_asked_for)),
@@ -73,36 +72,38 @@ def file_evidence(files: Files) -> dict[str, float]:
     }
 
 
-def _in_text(files: Files, asked: Collection[int]) -> dict[str, float]:
-    """A word that names a topic comes in bursts: few files have it, and those have it often."""
-    by_file, by_chunk = files.words, files.matches.words
-    count, total = len(by_file.terms), int(np.count_nonzero(by_file.lengths))
+def _in_text(files: FileCandidates, asked: Collection[int]) -> dict[str, float]:
+    """Measure burstiness, which marks a word that names a topic: few files have it, and those have it often."""
+    by_file, by_chunk = files.term_matrix, files.matches.term_matrix
+    count, total = len(by_file.terms), by_file.document_count
     is_content = np.array([term in asked for term in by_file.terms], np.bool_)
-    holders = np.bincount(by_file.term, minlength=count)[is_content]
-    times = np.bincount(by_file.term, by_file.times, count)[is_content]
-    in_source = np.where(files.role_by_path[by_file.place] == Role.SOURCE, by_file.times, 0)
-    most_repeated = greatest(by_file.term, in_source, count)[is_content]
+    df = by_file.document_frequency[is_content]
+    occurrences = np.bincount(by_file.term, by_file.frequency, count)[is_content]
+    in_source = np.where(files.role_by_path[by_file.document] == Role.SOURCE, by_file.frequency, 0)
+    max_tf = group_max(by_file.term, in_source, count)[is_content]
     # Residual IDF: how many fewer files have the word than if its occurrences were spread at random.
-    expected = -total * np.expm1(-times[holders > 0] / total)
+    expected = -total * np.expm1(-occurrences[df > 0] / total)
     return {
-        "unknown words": np.count_nonzero(holders == 0) / (len(asked) or 1),
-        "repeated in a file": float(np.log1p(most_repeated.max(initial=0))) / 3,
-        "residual IDF": float(np.log(expected / holders[holders > 0]).max(initial=0)),
-        "together in a chunk": float(np.log1p(np.bincount(by_chunk.place[is_content[by_chunk.term]]).max(initial=0))),
+        "unknown words": np.count_nonzero(df == 0) / (len(asked) or 1),
+        "repeated in a file": float(np.log1p(max_tf.max(initial=0))) / 3,
+        "residual IDF": float(np.log(expected / df[df > 0]).max(initial=0)),
+        "together in a chunk": float(
+            np.log1p(np.bincount(by_chunk.document[is_content[by_chunk.term]]).max(initial=0))
+        ),
     }
 
 
-def _in_names(files: Files, content: Sequence[str]) -> dict[str, float]:
-    query, rows = files.matches.query, files.matches.view.index.rows
+def _in_names(files: FileCandidates, content: Sequence[str]) -> dict[str, float]:
+    query, rows = files.query, files.view.index.rows
     asked = set(stems(" ".join(content)))
-    symbols = rows["symbol"][files.described.rows[rows["role"][files.described.rows] == Role.SOURCE]]
-    shared, _ = rows.symbols.stems_shared(symbols, asked)
-    known = rows.symbols.stem_terms(symbols).union(stem_term(stem) for path in files.traits for stem in path.name)
-    unknown = set(map(stem_term, stems(intent.without_roles(" ".join(content))))) - known
+    symbols = rows["symbol"][files.symbol_overlap.rows[rows["role"][files.symbol_overlap.rows] == Role.SOURCE]]
+    shared, _ = rows.symbols.shared_stems(symbols, asked)
+    known = rows.symbols.terms(symbols).union(term_id(stem) for path in files.path_stems for stem in path.name)
+    unknown = set(map(term_id, stems(intent.without_roles(" ".join(content))))) - known
     wants_work = intent.is_about_a_fault(query) or intent.asks_for_a_change(query) or intent.asks_where(query)
     return {
-        "a file's name": max(len(asked.intersection(path.name)) / (len(path.name) or 1) for path in files.traits),
-        "words in names": np.log1p(len(known.intersection(map(stem_term, asked)))),
+        "a file's name": max(len(asked.intersection(path.name)) / (len(path.name) or 1) for path in files.path_stems),
+        "words in names": np.log1p(len(known.intersection(map(term_id, asked)))),
         "two words in a symbol": float((shared >= 2).any()),
         # As in "the login is broken": few words, but each is a name in this project.
         "work on what is named": float(wants_work and _stands_alone(query) and bool(content) and not unknown),

@@ -1,4 +1,4 @@
-"""What a prompt is for: a look-up, a change or a how-to, and which roles of file it asks for."""
+"""Classifies a prompt's intent: a look-up, a change or a how-to, and which roles of file it asks for."""
 
 import re
 from collections.abc import Sequence

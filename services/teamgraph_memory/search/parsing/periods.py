@@ -1,8 +1,8 @@
-"""The stretch of time that a question is about."""
+"""Finds the period of time that a question is about."""
 
 import calendar
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ _DATES = [
     )
 ]
 _VERBS = ("may", "march")
-_ALSO_OTHER_WORDS = (*_VERBS, "april", "june", "august")
+_AMBIGUOUS_MONTHS = (*_VERBS, "april", "june", "august")
 _BEFORE_A_MONTH = re.compile(
     r"(?i)\b(?:in|during|since|until|till|from|before|after|around|between|through(?:out)?|last|this|early|late|mid"
     r"|(?:start|beginning|middle|end|month|week) of)[ -]$"
@@ -33,8 +33,8 @@ _END_OF_PHRASE = re.compile(
 _ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b")
 _DAYS_BACK = {"today": (0, 0), "yesterday": (1, 1), "this week": (6, 0), "last week": (14, 2), "last month": (60, 7)}
 _DAY_S = 86_400
-# People tell of a day for some time after it, and announce it only shortly before.
-_FADE_AFTER_S, _FADE_BEFORE_S = 7 * _DAY_S, 2 * _DAY_S
+# People talk about a day for some time after it, and announce it only shortly before.
+_DECAY_AFTER_S, _DECAY_BEFORE_S = 7 * _DAY_S, 2 * _DAY_S
 
 
 class Period(NamedTuple):
@@ -43,10 +43,10 @@ class Period(NamedTuple):
 
 
 def periods_in(text: str, now: datetime) -> list[Period]:
-    """For the first date in a text. One without a year stands for that date in each recent year."""
+    """Return the period of the first date in a text. A date without a year gives one in each recent year."""
     for pattern in _DATES:
         for found in pattern.finditer(text):
-            if _is_date(found) and (periods := _dated(found.groupdict(), now)):
+            if _is_date(found) and (periods := _periods_of(found.groupdict(), now)):
                 return periods
     today = now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
     return [
@@ -57,10 +57,10 @@ def periods_in(text: str, now: datetime) -> list[Period]:
 
 
 def closeness(times_s: Floats, periods: list[Period]) -> Floats:
-    """1 inside a period, and fading outside."""
+    """Return 1 for each time inside a period, and a value that decays with the distance for one outside."""
     close = np.zeros(len(times_s))
     for start_s, end_s in periods:
-        distance = np.maximum((start_s - times_s) / _FADE_BEFORE_S, (times_s - end_s) / _FADE_AFTER_S)
+        distance = np.maximum((start_s - times_s) / _DECAY_BEFORE_S, (times_s - end_s) / _DECAY_AFTER_S)
         close = np.maximum(close, np.exp(-distance.clip(0, 50)))
     return close
 
@@ -68,7 +68,7 @@ def closeness(times_s: Floats, periods: list[Period]) -> Floats:
 def _is_date(found: re.Match[str]) -> bool:
     """Tell a month from the same word as a verb ("May I"), a name ("ask June") or an adjective ("august body")."""
     month = found.groupdict().get("month") or ""
-    if month.casefold() not in _ALSO_OTHER_WORDS or found["year"] or _ORDINAL.search(found[0]):
+    if month.casefold() not in _AMBIGUOUS_MONTHS or found["year"] or _ORDINAL.search(found[0]):
         return True
     before, after = found.string[max(0, found.start() - 20) : found.start()], found.string[found.end() :]
     ends_phrase = bool(_END_OF_PHRASE.match(after))
@@ -81,14 +81,13 @@ def _is_date(found: re.Match[str]) -> bool:
     return bool(_BEFORE_A_MONTH.search(before)) and not is_name and (ends_phrase or month[0].isupper())
 
 
-def _dated(written: dict[str, str | None], now: datetime) -> list[Period]:
-    month_text, day = written.get("month"), int(written.get("day") or written.get("later_day") or 0)
-    month = (
-        0 if not month_text else int(month_text) if month_text.isdigit() else _MONTHS.index(month_text.casefold()) + 1
-    )
+def _periods_of(written: dict[str, str | None], now: datetime) -> list[Period]:
+    day, month = int(written.get("day") or written.get("later_day") or 0), 0
+    if month_text := written.get("month"):
+        month = int(month_text) if month_text.isdigit() else _MONTHS.index(month_text.casefold()) + 1
     periods = []
     for year in [int(written["year"])] if written["year"] else range(now.year - 9, now.year + 1):
-        days = calendar.monthrange(year, month)[1] if month else 365 + calendar.isleap(year)
+        days = calendar.monthrange(year, month)[1] if month else date(year, 12, 31).timetuple().tm_yday
         if day <= days:
             start = datetime(year, month or 1, day or 1, tzinfo=UTC)
             periods.append(Period(start.timestamp(), (start + timedelta(days=1 if day else days)).timestamp()))

@@ -28,10 +28,10 @@ _REQUEST = re.compile(
 
 
 def is_question(text: str) -> bool:
-    """Look for a question mark in any script, or the opening of an English question."""
+    """Return whether a text has a question mark in any script, or opens as an English question does."""
     return bool(_QUESTION_MARK.search(text) or _QUESTION.match(text))
 
 
 def expects_answer(text: str) -> bool:
-    """Say whether a text is a question, or opens as an English request does."""
+    """Return whether a text is a question, or opens as an English request does."""
     return is_question(text) or bool(_REQUEST.match(text))

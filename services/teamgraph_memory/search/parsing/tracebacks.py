@@ -18,7 +18,7 @@ _LOCATION = re.compile(rf"(?<![\w~./\\@+$\[\]-]){_PATH}(?::|#L|\(){_LINE}")
 # Go and Rust give the function on the line before its file.
 _GO_OR_RUST_FUNCTION = re.compile(r"^(?:\S*\.(\w+)(?:\[\.\.\.\])?\([^()]*\)|\d+: .*::(\w+))$")
 _RUST_DECORATION = re.compile(r"::h[0-9a-f]{16}$|::\{\{closure\}\}|\.func\d+(?=\()")
-_MOST_FRAMES = 100
+_MAX_FRAMES = 100
 
 
 class Frame(NamedTuple):
@@ -41,7 +41,7 @@ def frames_in(text: str) -> list[Frame]:
         else:
             others += _other_frames(line, previous)
         previous = line
-    return list(dict.fromkeys([*reversed(python), *others]))[:_MOST_FRAMES]
+    return list(dict.fromkeys([*reversed(python), *others]))[:_MAX_FRAMES]
 
 
 def without_location(line: str) -> str:
@@ -64,7 +64,7 @@ def _other_frames(line: str, previous: str) -> Iterator[Frame]:
     else:
         for found in _LOCATION.finditer(line):
             above = _GO_OR_RUST_FUNCTION.match(_RUST_DECORATION.sub("", previous[:500]))
-            yield _frame(found["path"], found["line"], above and (above[1] or above[2]))
+            yield _frame(found["path"], found["line"], (above[1] or above[2]) if above else None)
 
 
 def _frame(path: str, line: str | None, function: str | None) -> Frame:

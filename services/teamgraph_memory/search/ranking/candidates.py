@@ -1,23 +1,23 @@
-"""Finds each family's candidates for a query, and works out their features."""
+"""Finds each family's candidates for a query, and computes their features."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from teamgraph_contracts.operations.search import Kind, Signal
-from teamgraph_memory.index.arrays import Ints, Weighted, distinct
+from teamgraph_memory.index.arrays import Ints, SparseVector, union
 from teamgraph_memory.index.documents import FILE_KINDS
-from teamgraph_memory.search.features import notes, turns
-from teamgraph_memory.search.model import Feature
+from teamgraph_memory.search.features import files, notes, turns
+from teamgraph_memory.search.model import RankingFeature
 from teamgraph_memory.search.parsing import intent
 from teamgraph_memory.search.parsing.query import Query
-from teamgraph_memory.search.retrieval import pagerank
-from teamgraph_memory.search.retrieval.bm25 import Lookup, look_up
-from teamgraph_memory.search.retrieval.embedding import QueryVectors
-from teamgraph_memory.search.retrieval.files import Files
+from teamgraph_memory.search.retrieval.bm25 import QueryPostings, read_postings
+from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings
+from teamgraph_memory.search.retrieval.files import FileCandidates
 from teamgraph_memory.search.retrieval.matching import Matches, match
-from teamgraph_memory.search.retrieval.names import Named
-from teamgraph_memory.search.scope import View
+from teamgraph_memory.search.retrieval.names import NameMatches
+from teamgraph_memory.search.retrieval.pagerank import personalized_pagerank
+from teamgraph_memory.search.scope import IndexView
 
 Family = Literal["notes", "files", "turns"]
 """Kinds of entry that are ranked by the same features."""
@@ -27,11 +27,14 @@ _KINDS: dict[Family, Sequence[Kind]] = {
     "files": FILE_KINDS,
     "turns": ("conversation",),
 }
-_ENTRIES_WALKED_TO = 30
-_SEEDS = 30
-_BORROWED_STRENGTH = 0.75
-_ENOUGH_VECTORS = 0.95
-"""Files are compared by meaning only once this share has vectors. Before, the few that have one would stand out."""
+_MODULES = {"notes": notes, "turns": turns}
+_PAGERANK_CANDIDATES = 30
+_SEED_MATCHES = 30
+_SEED_MATCHES_WEIGHT = 0.05
+"""The total weight of the best matches as PageRank seeds. Each name in the prompt has up to 1."""
+_INHERITED_STRENGTH = 0.75
+_MIN_VECTOR_SHARE = 0.95
+"""Files are compared by vector only once this share has one. Before, the few that have one would stand out."""
 
 
 @dataclass(frozen=True)
@@ -40,65 +43,66 @@ class Candidates:
     matches: Matches
     rows: Ints
     """Entries, or for `files` the rows of whole files."""
-    features: dict[str, Feature]
+    features: dict[str, RankingFeature]
     strength: float
     """How well the family answers the query, from 0 to 1."""
-    files: Files | None = None
+    files: FileCandidates | None
 
     @property
     def weights_name(self) -> str:
-        """Names the part of the model that scores these."""
-        purpose = ("to look up" if intent.is_lookup(self.matches.query) else "to change") if self.files else ""
-        return ", ".join(filter(None, [self.family, purpose, "" if self.matches.has_vectors else "without vectors"]))
+        """The section of weights.json that scores these."""
+        name: str = self.family
+        if self.files:
+            name += ", to look up" if intent.is_lookup(self.matches.query) else ", to change"
+        return name if self.matches.has_vectors else f"{name}, without vectors"
 
 
 def find_candidates(
-    views: Sequence[View], query: Query, vectors: QueryVectors, without: Collection[Signal] = ()
+    views: Sequence[IndexView], query: Query, embeddings: QueryEmbeddings, without: Collection[Signal] = ()
 ) -> Iterator[Candidates]:
     """Yield the candidates of each family that has any, in each view."""
     terms = () if "keyword" in without else query.terms
-    for lookup in look_up(views, terms, preferred=len(query.headline.terms)):
-        if not (matched := dict(_match_families(lookup, query, vectors))):
+    for postings in read_postings(views, terms, preferred=len(query.headline.terms)):
+        if not (matched := dict(_match_families(postings, query, embeddings))):
             continue
-        view, named = lookup.view, Named(lookup.view, query if terms else Query(""))
-        inflow = pagerank.walk(view, *([] if "pagerank" in without else _seeds(named, matched)))
-        # An entry that the walk reaches from a good match of another family shares in that match's strength.
-        lent = _BORROWED_STRENGTH * max(matches.strength for matches in matched.values())
-        most_inflow = inflow.weights[view.wanted[inflow.rows]].max(initial=0) or 1
+        view, names = postings.view, NameMatches(postings.view, query if terms else Query(""))
+        pagerank = personalized_pagerank(view, *([] if "pagerank" in without else _seeds(names, matched)))
+        # An entry that PageRank reaches from a good match of another family inherits some of that match's strength.
+        inherited = _INHERITED_STRENGTH * max(matches.strength for matches in matched.values())
+        top_pagerank = pagerank.where(view.wanted).weights.max(initial=0) or 1
         for family, matches in matched.items():
-            walked_to = inflow.where(matches.selection)
-            strength = max(matches.strength, lent * walked_to.weights.max(initial=0) / most_inflow)
-            files = Files(matches, named, inflow) if family == "files" else None
-            rows = named.file_rows[files.paths] if files else _entries(family, matches, walked_to, without)
+            reached = pagerank.where(matches.selection)
+            strength = max(matches.strength, inherited * reached.weights.max(initial=0) / top_pagerank)
+            picked = FileCandidates(matches, names, pagerank) if family == "files" else None
+            rows = picked.rows if picked else _entries(family, matches, reached, without)
             if len(rows):
-                features = files.features if files else _MODULES[family].features(matches, rows, inflow)
-                enabled = {name: feature for name, feature in features.items() if feature.signal not in without}
-                yield Candidates(family, matches, rows, enabled, strength, files)
+                features = files.features(picked) if picked else _MODULES[family].features(matches, rows, pagerank)
+                enabled_features = {name: each for name, each in features.items() if each.signal not in without}
+                yield Candidates(family, matches, rows, enabled_features, strength, picked)
 
 
-_MODULES = {"notes": notes, "turns": turns}
-
-
-def _match_families(lookup: Lookup, query: Query, vectors: QueryVectors) -> Iterator[tuple[Family, Matches]]:
-    view = lookup.view
-    for family, vector in zip(_KINDS, (vectors.notes, vectors.files, vectors.turns), strict=True):
+def _match_families(
+    postings: QueryPostings, query: Query, embeddings: QueryEmbeddings
+) -> Iterator[tuple[Family, Matches]]:
+    view = postings.view
+    for family, embedding in zip(_KINDS, (embeddings.notes, embeddings.files, embeddings.turns), strict=True):
         if ((rows := view.of_kinds(_KINDS[family])) & view.wanted).any():
-            matrix = view.index.file_matrix if family == "files" else view.index.matrix
-            is_ready = family != "files" or matrix.share_present(rows) >= _ENOUGH_VECTORS
-            yield family, match(lookup, query, rows, matrix, vector if is_ready else None)
+            vectors = view.index.file_matrix if family == "files" else view.index.matrix
+            is_ready = family != "files" or vectors.share_present(rows) >= _MIN_VECTOR_SHARE
+            yield family, match(postings, query, rows, vectors, embedding if is_ready else None)
 
 
-def _seeds(named: Named, matched: Mapping[Family, Matches]) -> Iterator[Weighted]:
-    """Start PageRank from what the prompt names. A few walkers start at the best matches, and lead to other kinds."""
-    yield from (named.symbols, named.headline_symbols, named.frames, named.files)
-    yield Weighted(named.quoted.rows, named.quoted.weights**2)
+def _seeds(names: NameMatches, matched: Mapping[Family, Matches]) -> Iterator[SparseVector]:
+    """Yield PageRank's seeds: what the prompt names, and faintly the best matches, which lead to other families."""
+    yield from (names.symbols, names.headline_symbols, names.frames, names.files)
+    yield SparseVector(names.quoted.rows, names.quoted.weights**2)
     if list(matched) != ["files"]:
-        leading = [(each, each.best[:_SEEDS]) for each in matched.values()]
-        direct = [Weighted(rows, (each.strength * each.direct[rows]) ** 3) for each, rows in leading]
-        yield Weighted.joined(direct).with_total(pagerank.FROM_MATCHES)
+        leading = [(each, each.top[:_SEED_MATCHES]) for each in matched.values()]
+        scores = [SparseVector(rows, (each.strength * each.combined[rows]) ** 3) for each, rows in leading]
+        yield SparseVector.sum(scores).with_total(_SEED_MATCHES_WEIGHT)
 
 
-def _entries(family: Family, matches: Matches, walked_to: Weighted, without: Collection[Signal]) -> Ints:
-    found = [matches.best, walked_to.best(_ENTRIES_WALKED_TO)]
-    rows = distinct(found if "graph" in without else [*found, _MODULES[family].reached(matches)])
+def _entries(family: Family, matches: Matches, pagerank: SparseVector, without: Collection[Signal]) -> Ints:
+    found = [matches.top, pagerank.top_rows(_PAGERANK_CANDIDATES)]
+    rows = union(found if "graph" in without else [*found, _MODULES[family].expand(matches)])
     return rows[matches.selection[rows]]

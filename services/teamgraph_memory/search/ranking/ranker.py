@@ -10,24 +10,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from teamgraph_contracts.operations.search import Share, Signal
-from teamgraph_memory.index.arrays import Floats, best
-from teamgraph_memory.search.model import RankingModel, Weights, log_odds, shares
+from teamgraph_memory.index.arrays import Floats, top_k
+from teamgraph_memory.search.model import RankingModel, Weights, log_odds, signal_shares
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.ranking import relevance
 from teamgraph_memory.search.ranking.candidates import Candidates, Family, find_candidates
-from teamgraph_memory.search.retrieval.chunks import choose_chunks
-from teamgraph_memory.search.retrieval.embedding import QueryVectors
-from teamgraph_memory.search.retrieval.files import Files
-from teamgraph_memory.search.scope import View
+from teamgraph_memory.search.ranking.chunks import choose_chunks
+from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings
+from teamgraph_memory.search.retrieval.files import FileCandidates
+from teamgraph_memory.search.scope import IndexView
 
 _HALVING_LOG_ODDS = 4.0
 """An entry that trails its family's best by this much has half its score."""
 _REPEAT_LOG_ODDS = 2.0
 """What a chunk loses for each better one of its file, so that one file does not fill the page."""
-_FAINT = 0.05
-"""The least strength, which a family has that was found by a name alone."""
-_LONGEST_WAIT = 2
-"""A family with a relevant entry left gets a place after at most this many entries of others."""
+_MIN_STRENGTH = 0.05
+"""The strength of a family that was found by a name alone."""
+_MAX_GAP = 2
+"""A family with a relevant entry left gets a position after at most this many entries of others."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Ranked:
     """Shares of the score, which add up to 1."""
     cosine: float = 0
     coverage: float = 0
-    """About 1 for an entry that holds all of the query's words."""
+    """About 1 for an entry that contains all of the query's words."""
     family: Family = "notes"
     is_relevant: bool = False
     """Whether it is worth showing unasked."""
@@ -51,21 +51,21 @@ class Ranked:
 
 def rank(
     model: RankingModel,
-    views: Sequence[View],
+    views: Sequence[IndexView],
     query: Query,
-    vectors: QueryVectors,
+    embeddings: QueryEmbeddings,
     limit: int,
     without: Collection[Signal],
     *,
     only_relevant: bool = False,
 ) -> list[Ranked]:
     """Return the best entries, best first."""
-    found = list(find_candidates(views, query, vectors, without))
-    # Relevance decides only what comes unasked, and how families share the places.
+    found = list(find_candidates(views, query, embeddings, without))
+    # Relevance decides only what comes unasked, and how families share the positions.
     needs_files = (only_relevant or len(found) > 1) and any(
         each.files and relevance.needs_files(model, each.files) for each in found
     )
-    subject = 1 if needs_files else relevance.subject_chance(model, query)
+    subject = 1 if needs_files else relevance.subject_probability(model, query)
     ranked: list[Ranked] = []
     for each in found:
         weights = model[each.weights_name]
@@ -78,12 +78,12 @@ def rank(
 
 
 def interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
-    """Move relevant entries up, so that no family crowds out another. A moved entry takes the score of its place."""
+    """Move relevant entries up, so that no family crowds out another. Each takes the score of its new position."""
     waiting, placed = list(ranked), list[Ranked]()
     while waiting:
-        recent = {entry.family for entry in placed[-_LONGEST_WAIT:]}
+        recent = {entry.family for entry in placed[-_MAX_GAP:]}
         overdue = (at for at, entry in enumerate(waiting) if entry.is_relevant and entry.family not in recent)
-        at = next(overdue, 0) if len(placed) >= _LONGEST_WAIT else 0
+        at = next(overdue, 0) if len(placed) >= _MAX_GAP else 0
         score = waiting[0].score
         placed.append(replace(waiting.pop(at), score=score) if at else waiting.pop(0))
     return placed
@@ -93,44 +93,46 @@ def _rank_entries(found: Candidates, weights: Weights, limit: int, subject: floa
     matches, scores = found.matches, _scores(found, log_odds(found.features, weights))
     select = relevance.relevant_turns if found.family == "turns" else relevance.relevant_notes
     is_relevant = select(matches, found.rows, subject)
-    for place in best(scores, limit).tolist():
-        row = found.rows[place]
+    for at in top_k(scores, limit).tolist():
+        row = found.rows[at]
         yield Ranked(
             id=matches.view.index.rows.ids[row],
-            score=float(scores[place]),
-            signals=shares(found.features, weights, place),
+            score=float(scores[at]),
+            signals=signal_shares(found.features, weights, at),
             cosine=float(matches.cosine[row]),
             coverage=float(matches.coverage[row]),
             family=found.family,
-            is_relevant=bool(is_relevant[place]),
+            is_relevant=bool(is_relevant[at]),
         )
 
 
-def _rank_chunks(found: Candidates, files: Files, weights: Weights, limit: int, is_needed: bool) -> Iterator[Ranked]:
-    of_files, ids = log_odds(found.features, weights), found.matches.view.index.rows.ids
-    chunks = choose_chunks(files, np.argsort(-of_files, kind="stable")[:limit])
-    scores = _scores(found, of_files[chunks.file] - _REPEAT_LOG_ODDS * chunks.order)
-    is_likely, is_leading = relevance.likely_files(files, of_files)
-    is_relevant = is_likely[chunks.file] & ((chunks.order == 0) | chunks.is_exact) & is_needed
+def _rank_chunks(
+    found: Candidates, files: FileCandidates, weights: Weights, limit: int, is_needed: bool
+) -> Iterator[Ranked]:
+    file_log_odds, ids = log_odds(found.features, weights), found.matches.view.index.rows.ids
+    chunks = choose_chunks(files, np.argsort(-file_log_odds, kind="stable")[:limit])
+    scores = _scores(found, file_log_odds[chunks.file] - _REPEAT_LOG_ODDS * chunks.rank_in_file)
+    is_likely, is_leading = relevance.likely_files(files, file_log_odds)
+    is_relevant = is_likely[chunks.file] & ((chunks.rank_in_file == 0) | chunks.is_exact) & is_needed
     signals: dict[int, Mapping[Share, float]] = {}
-    for place in best(scores, limit).tolist():
-        row, file, symbol = int(chunks.rows[place]), int(chunks.file[place]), chunks.symbol[place]
+    for at in top_k(scores, limit).tolist():
+        row, file, symbol = int(chunks.rows[at]), int(chunks.file[at]), chunks.symbol[at]
         if file not in signals:
-            signals[file] = shares(found.features, weights, file)
+            signals[file] = signal_shares(found.features, weights, file)
         yield Ranked(
             id=ids[row],
-            score=float(scores[place]),
+            score=float(scores[at]),
             signals=signals[file],
             cosine=float(found.matches.cosine[row]),
             coverage=float(found.matches.coverage[row]),
             family=found.family,
-            is_relevant=bool(is_relevant[place]),
-            is_certain=bool(chunks.is_exact[place] and is_leading[file]),
+            is_relevant=bool(is_relevant[at]),
+            is_certain=bool(chunks.is_exact[at] and is_leading[file]),
             symbol=ids[symbol] if symbol >= 0 else "",
         )
 
 
 def _scores(found: Candidates, odds: Floats) -> Floats:
     # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
-    scores: Floats = max(found.strength, _FAINT) ** 2 * 0.5 ** ((odds.max() - odds) / _HALVING_LOG_ODDS)
+    scores: Floats = max(found.strength, _MIN_STRENGTH) ** 2 * 0.5 ** ((odds.max() - odds) / _HALVING_LOG_ODDS)
     return scores

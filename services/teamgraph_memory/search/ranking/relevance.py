@@ -2,52 +2,52 @@
 
 import numpy as np
 
-from teamgraph_memory.index.arrays import Floats, Ints, Mask, best
+from teamgraph_memory.index.arrays import Floats, Ints, Mask, top_k
 from teamgraph_memory.index.roles import Role
-from teamgraph_memory.search.features.prompt import file_evidence, is_self_contained_question, subject_evidence
+from teamgraph_memory.search.features.prompt import is_self_contained_question, needs_files_features, subject_features
 from teamgraph_memory.search.model import RankingModel, probability
 from teamgraph_memory.search.parsing.query import Query
-from teamgraph_memory.search.retrieval.files import Files
-from teamgraph_memory.search.retrieval.matching import COSINE_OF_AN_ANSWER, Matches
-from teamgraph_memory.search.retrieval.names import QUOTED_WHOLE
+from teamgraph_memory.search.retrieval.files import FileCandidates
+from teamgraph_memory.search.retrieval.matching import SIMILARITY_WEIGHT, Matches
+from teamgraph_memory.search.retrieval.names import FULL_QUOTE_SCORE
 
-_MOST_FILES = 8
+_MAX_FILES = 8
 _LIKELY, _LEADING = 0.02, 0.25
-"""A file's chance of being the one, at which it is pointed at, and at which it may be quoted."""
+"""The probability of being the right file at which a file is pointed at, and at which it may be quoted."""
 _ONLY_WHEN_ASKED_FOR = frozenset({Role.CHANGELOG, Role.TEMPLATE, Role.CI, Role.COPY})
 _SUBJECT_FOR_NOTES, _SUBJECT_FOR_TURNS = 0.2, 0.5
 """A prompt without a subject finds its own earlier uses among the turns. Nobody writes a note like that."""
-_CLOSE_IN_MEANING, _RELATED_IN_MEANING = 0.9, 0.5
-_CLOSE_IN_WORDS = 0.5
-_CLOSE_IN_BOTH = 0.55
-_TELLING_TERMS = 5
-_SHORTEST_TURN = 4
+_HIGH_SIMILARITY, _MODERATE_SIMILARITY = 0.9, 0.5
+_HIGH_COVERAGE = 0.5
+_HIGH_COMBINED = 0.55
+_SPECIFIC_QUERY_TERMS = 5
+_MIN_TURN_TERMS = 4
 
 
-def needs_files(model: RankingModel, files: Files) -> bool:
+def needs_files(model: RankingModel, files: FileCandidates) -> bool:
     """Return whether the prompt is about this project's files. One that names or quotes any of them is."""
-    named = files.named
-    names_code = named.query.has_code_names and any(len(each.rows) for each in (named.files, named.symbols))
-    if names_code or len(named.frames.rows) or (named.messages.weights >= QUOTED_WHOLE).any():
+    names = files.names
+    names_code = names.query.has_code_names and any(len(each.rows) for each in (names.files, names.symbols))
+    if names_code or len(names.frames.rows) or (names.messages.weights >= FULL_QUOTE_SCORE).any():
         return True
-    return probability(file_evidence(files), model["needs files"]) >= 0.5
+    return probability(needs_files_features(files), model["needs files"]) >= 0.5
 
 
-def subject_chance(model: RankingModel, query: Query) -> float:
+def subject_probability(model: RankingModel, query: Query) -> float:
     """Return the probability that the prompt has a subject of its own."""
     # The model learnt from long questions, and takes a short one for small talk.
-    return 1 if is_self_contained_question(query) else probability(subject_evidence(query), model["has a subject"])
+    return 1 if is_self_contained_question(query) else probability(subject_features(query), model["has a subject"])
 
 
-def likely_files(files: Files, log_odds: Floats) -> tuple[Mask, Mask]:
+def likely_files(files: FileCandidates, log_odds: Floats) -> tuple[Mask, Mask]:
     """Select the candidates that are worth pointing at, and those that lead clearly."""
-    is_named = np.isin(files.named.file_rows[files.paths], files.named.files.rows)
+    is_named = np.isin(files.rows, files.names.files.rows)
     is_unasked = np.isin(files.roles, list(_ONLY_WHEN_ASKED_FOR.difference(files.roles_asked_for)))
     odds = np.where(is_unasked & ~is_named, 0, np.exp(log_odds - log_odds.max()))
-    chances = odds / (odds.sum() or 1)
-    is_likely = np.zeros(len(chances), np.bool_)
-    is_likely[best(np.where(chances >= _LIKELY, chances, 0), _MOST_FILES)] = True
-    return is_likely, chances >= _LEADING
+    probabilities = odds / (odds.sum() or 1)
+    is_likely = np.zeros(len(probabilities), np.bool_)
+    is_likely[top_k(np.where(probabilities >= _LIKELY, probabilities, 0), _MAX_FILES)] = True
+    return is_likely, probabilities >= _LEADING
 
 
 def relevant_notes(matches: Matches, rows: Ints, subject: float) -> Mask:
@@ -56,7 +56,7 @@ def relevant_notes(matches: Matches, rows: Ints, subject: float) -> Mask:
 
 
 def relevant_turns(matches: Matches, rows: Ints, subject: float) -> Mask:
-    says_something = matches.view.index.keywords.lengths[rows] >= _SHORTEST_TURN
+    says_something = matches.view.index.keywords.lengths[rows] >= _MIN_TURN_TERMS
     is_relevant: Mask = _are_close(matches, rows) & says_something & (subject >= _SUBJECT_FOR_TURNS)
     return is_relevant
 
@@ -65,10 +65,10 @@ def _are_close(matches: Matches, rows: Ints) -> Mask:
     """Select the entries that are close to the prompt in meaning, in words or in both."""
     query, similarity, coverage = matches.query, matches.similarity[rows], matches.coverage[rows]
     # Two common words occur together somewhere in any project, so their meaning has to agree too.
-    words_suffice = (matches.cosine[rows] == 0) | (query.has_code_names or len(query.terms) >= _TELLING_TERMS)
+    words_suffice = (matches.cosine[rows] == 0) | (query.has_code_names or len(query.terms) >= _SPECIFIC_QUERY_TERMS)
     is_close: Mask = (
-        (similarity >= _CLOSE_IN_MEANING)
-        | ((similarity >= _RELATED_IN_MEANING) & (COSINE_OF_AN_ANSWER * similarity + coverage >= _CLOSE_IN_BOTH))
-        | (words_suffice & (coverage >= _CLOSE_IN_WORDS))
+        (similarity >= _HIGH_SIMILARITY)
+        | ((similarity >= _MODERATE_SIMILARITY) & (SIMILARITY_WEIGHT * similarity + coverage >= _HIGH_COMBINED))
+        | (words_suffice & (coverage >= _HIGH_COVERAGE))
     )
     return is_close

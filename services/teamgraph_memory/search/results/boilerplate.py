@@ -28,7 +28,7 @@ def is_licence(path: str) -> bool:
     return bool(_LICENCE_FILE.search(path))
 
 
-def imports(lines: Sequence[str]) -> set[int]:
+def import_lines(lines: Sequence[str]) -> set[int]:
     """Return the indexes of the lines of import statements, which may span several."""
     found = set()
     depth = 0
@@ -44,15 +44,15 @@ def imports(lines: Sequence[str]) -> set[int]:
     return found
 
 
-def real_code(lines: Sequence[str]) -> list[int]:
+def code_lines(lines: Sequence[str]) -> list[int]:
     """Return the indexes of the lines that are no import, comment or mere punctuation."""
-    skipped = imports(lines).union(_comments(lines))
+    skipped = import_lines(lines).union(_comments(lines))
     return [index for index, line in enumerate(lines) if index not in skipped and _WORD.search(line)]
 
 
-def real_prose(lines: Sequence[str]) -> list[int]:
+def prose_lines(lines: Sequence[str]) -> list[int]:
     """Return the indexes of a document's lines that are no import and in no licence or generator's notice."""
-    skipped = imports(lines)
+    skipped = import_lines(lines)
     for _, group in groupby(range(len(lines)), key=lambda index: bool(lines[index].strip())):
         paragraph = list(group)
         if any(_NOTICE.search(lines[index]) for index in paragraph):
@@ -62,7 +62,7 @@ def real_prose(lines: Sequence[str]) -> list[int]:
 
 def _comments(lines: Sequence[str]) -> Iterator[int]:
     before, closed, _ = "\n".join(lines).partition("*/")
-    starts_in_comment = closed and "/*" not in before and before.endswith((" ", "\n", "*"))
+    starts_in_comment = bool(closed) and "/*" not in before and before.endswith((" ", "\n", "*"))
     closer = "*/" if starts_in_comment else ""
     for index, line in enumerate(lines):
         rest = line.strip()

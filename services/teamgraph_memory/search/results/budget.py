@@ -8,23 +8,23 @@ from teamgraph_contracts.operations.search import Hit, NearbyTurn
 from teamgraph_memory.index.terms import terms
 
 CHARS_PER_TOKEN = 4
-_SHORTEST_CUT = 240
-_SHORTEST_NEARBY_CUT = 120
+_MIN_TEXT_CHARS = 240
+_MIN_NEARBY_CHARS = 120
 _PIECE = re.compile(r"[^\n]{1,160}(?:\n|\Z)|[^\n]{1,160} |[^\n]{1,160}|\n")
 
 
 def fit(hits: Sequence[Hit], budget_chars: int, query_terms: Collection[int]) -> list[Hit]:
     """Keep as many of the first hits as have room, measured as JSON. The turns shown with a hit stay or go with it."""
-    if hits and _least_size(hits[0]) > budget_chars:
+    if hits and _min_size(hits[0]) > budget_chars:
         hits = [_with_fewest_turns(hits[0]), *hits[1:]]
-    count = max(1, sum(1 for total in accumulate(map(_least_size, hits)) if total <= budget_chars))
+    count = max(1, sum(1 for total in accumulate(map(_min_size, hits)) if total <= budget_chars))
     kept = hits[:count]
-    sizes = [_size(hit.text) for hit in kept] + [_size(turn.text) for hit in kept for turn in _nearby(hit)]
+    sizes = [_json_size(hit.text) for hit in kept] + [_json_size(turn.text) for hit in kept for turn in _nearby(hit)]
     room = budget_chars - sum(map(_labels_size, kept))
-    longest = _level(sizes, room)
+    longest = _max_text_size(sizes, room)
     if room < 0 or (any(sizes) and not longest):
         return []
-    return [_fitted(hit, longest, query_terms) for hit in kept]
+    return [_truncated(hit, longest, query_terms) for hit in kept]
 
 
 def _nearby(hit: Hit) -> list[NearbyTurn]:
@@ -32,14 +32,14 @@ def _nearby(hit: Hit) -> list[NearbyTurn]:
 
 
 def _labels_size(hit: Hit) -> int:
-    """Measure all of a hit but its texts, with room for each to be marked as cut."""
+    """Return the size of a hit without its texts, with room for each to be marked as cut."""
     bare = _with_nearby(hit, lambda turn: turn.replace(text="", cut=True))
     return len(bare.replace(text="", cut=True).to_json())
 
 
-def _least_size(hit: Hit) -> int:
-    nearby = sum(min(_size(turn.text), _SHORTEST_NEARBY_CUT) for turn in _nearby(hit))
-    return _labels_size(hit) + min(_size(hit.text), _SHORTEST_CUT) + nearby
+def _min_size(hit: Hit) -> int:
+    nearby = sum(min(_json_size(turn.text), _MIN_NEARBY_CHARS) for turn in _nearby(hit))
+    return _labels_size(hit) + min(_json_size(hit.text), _MIN_TEXT_CHARS) + nearby
 
 
 def _with_fewest_turns(hit: Hit) -> Hit:
@@ -55,29 +55,29 @@ def _with_nearby(hit: Hit, change: Callable[[NearbyTurn], NearbyTurn]) -> Hit:
     return hit.replace(preceded_by=before, followed_by=after)
 
 
-def _fitted(hit: Hit, size: int, query_terms: Collection[int]) -> Hit:
-    def fitted_turn(turn: NearbyTurn) -> NearbyTurn:
-        if _size(turn.text) <= size:
+def _truncated(hit: Hit, size: int, query_terms: Collection[int]) -> Hit:
+    def truncated_turn(turn: NearbyTurn) -> NearbyTurn:
+        if _json_size(turn.text) <= size:
             return turn
         # A verdict or an answer comes first in its turn, and often has none of the query's words.
-        return turn.replace(text=_best_run(turn.text, size, ())[0], cut=True)
+        return turn.replace(text=_best_excerpt(turn.text, size, ())[0], cut=True)
 
-    hit = _with_nearby(hit, fitted_turn)
-    if _size(hit.text) <= size:
+    hit = _with_nearby(hit, truncated_turn)
+    if _json_size(hit.text) <= size:
         return hit
-    text, lines_before = _best_run(hit.text, size, query_terms)
+    text, lines_before = _best_excerpt(hit.text, size, query_terms)
     if hit.start_line is None:
         return hit.replace(text=text, cut=True)
     first = hit.start_line + lines_before
     return hit.replace(text=text, cut=True, start_line=first, end_line=first + text.count("\n"))
 
 
-def _size(text: str) -> int:
+def _json_size(text: str) -> int:
     return len(text) + sum(map(text.count, '\n\r\t"\\'))
 
 
-def _level(sizes: Sequence[int], room: int) -> int:
-    """The greatest size at which all texts, each cut to it, fit the room."""
+def _max_text_size(sizes: Sequence[int], room: int) -> int:
+    """Return the greatest size at which all texts, each cut to it, fit the room."""
     for shorter, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - shorter)):
             return max(share, 0)
@@ -85,20 +85,20 @@ def _level(sizes: Sequence[int], room: int) -> int:
     return max(sizes, default=0)
 
 
-def _best_run(text: str, size: int, query_terms: Collection[int]) -> tuple[str, int]:
-    """Return the run of lines that holds the most of the query's words, and how many lines precede it."""
+def _best_excerpt(text: str, size: int, query_terms: Collection[int]) -> tuple[str, int]:
+    """Return the run of lines that contains the most of the query's words, and how many lines precede it."""
     pieces: list[str] = _PIECE.findall(text)
     matched = [set(terms(piece)).intersection(query_terms) for piece in pieces]
     best, most = slice(0, 0), -1
     end = used = 0
     for start, piece in enumerate(pieces):
-        while end < len(pieces) and (end == start or used + _size(pieces[end]) <= size):
-            used += _size(pieces[end])
+        while end < len(pieces) and (end == start or used + _json_size(pieces[end]) <= size):
+            used += _json_size(pieces[end])
             end += 1
         if (start == 0 or matched[start]) and (count := len(set().union(*matched[start:end]))) > most:
             best, most = slice(start, end), count
-        used -= _size(piece)
+        used -= _json_size(piece)
     run = "".join(pieces[best])[:size]
-    while (excess := _size(run) - size) > 0:
+    while (excess := _json_size(run) - size) > 0:
         run = run[: -(excess + 1) // 2]  # An escaped character takes two.
     return run.rstrip(), "".join(pieces[: best.start]).count("\n")

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from teamgraph_contracts.operations.search import Hit, NearbyTurn
 from teamgraph_contracts.policy.lanes import SHARED
-from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.search.results.exchanges import Exchange
 from teamgraph_memory.store.port import Node
 
@@ -22,7 +22,7 @@ def hit(node: Node, score: float, now: datetime) -> Hit:
         score=round(score, 4),
         text=props["text"],
         time=written,
-        age=age_in_words(now.timestamp() - seconds(written, 0)) if written else None,
+        age=age_in_words(now.timestamp() - epoch_seconds(written, 0)) if written else None,
         lane=None if props.get("lane") == SHARED else props.get("lane"),
         tags=props.get("tags") or None,
         **{label: props[label] for label in _LABELS if props.get(label)},

@@ -1,4 +1,4 @@
-"""Turns a chunk into a place to look: lines, and a signature or heading. Only a certain hit is quoted."""
+"""Turns a chunk into a pointer: lines, and a signature or heading. Only a certain hit is quoted."""
 
 import re
 import textwrap
@@ -11,7 +11,7 @@ from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_memory.code.outlines import Place
 from teamgraph_memory.index.terms import terms
 from teamgraph_memory.search.engine import Found
-from teamgraph_memory.search.results.boilerplate import imports, is_licence, real_code, real_prose
+from teamgraph_memory.search.results.boilerplate import code_lines, import_lines, is_licence, prose_lines
 from teamgraph_memory.store.port import GraphStore, Node
 
 _LABEL_CHARS = 90
@@ -31,7 +31,7 @@ class _Part(NamedTuple):
     label: str
     name: str
     lines: Sequence[int]
-    """The indexes of the chunk's lines that speak for it."""
+    """The indexes of the chunk's lines that belong to it."""
     owner: str = ""
 
 
@@ -44,8 +44,8 @@ async def definitions_in(store: GraphStore, chunks: Sequence[Found]) -> dict[str
     for chunk_id, found in code.items():
         props = found.node.props
         if enclosing := props.get("title"):
-            place = Place(found.node.partition, props.get("checkout", ""), props["path"])
-            ids[chunk_id].append(place.symbol_id(enclosing))
+            file = Place(found.node.partition, props.get("checkout", ""), props["path"])
+            ids[chunk_id].append(file.symbol_id(enclosing))
         if found.rank.symbol:
             ids[chunk_id].append(found.rank.symbol)
     nodes = await store.get([symbol for symbols in ids.values() for symbol in symbols]) if ids else {}
@@ -78,21 +78,21 @@ def pointer(
         text = shortened(textwrap.dedent("\n".join(lines[quoted[0] : quoted[-1] + 1])), quote_chars)
         title = label if start > part.start_line or (chunk.kind == "doc" and label not in text) else part.owner
         return chunk.replace(text=text, title=title or None, start_line=start, end_line=end, cut=True)
-    place = {"start_line": part.start_line, "end_line": part.end_line}
-    return chunk.replace(text=label, title=part.owner or None, cut=True, **place)
+    owner = part.owner or None
+    return chunk.replace(text=label, title=owner, start_line=part.start_line, end_line=part.end_line, cut=True)
 
 
 def _best(parts: Sequence[_Part], matched: Sequence[set[int]], query_terms: Collection[int]) -> _Part:
     """Choose the part with the most of the query's words. A word that many parts have counts for less."""
-    held = [{term for index in part.lines for term in matched[index]} for part in parts]
-    spread = Counter(term for found in held for term in found)
+    found = [{term for index in part.lines for term in matched[index]} for part in parts]
+    document_frequency = Counter(term for in_part in found for term in in_part)
 
-    def fit(place: int) -> float:
-        in_name = set(terms(parts[place].name)).intersection(query_terms)
-        shares = {term: 1 / (spread[term] or 1) for term in held[place] | in_name}
+    def score(at: int) -> float:
+        in_name = set(terms(parts[at].name)).intersection(query_terms)
+        shares = {term: 1 / (document_frequency[term] or 1) for term in found[at] | in_name}
         return sum(shares.values()) + _NAME_WEIGHT * sum(shares[term] for term in in_name)
 
-    return parts[max(range(len(parts)), key=fit)]
+    return parts[max(range(len(parts)), key=score)]
 
 
 def _definition(symbol: Node, lines: Sequence[int]) -> _Part:
@@ -106,8 +106,8 @@ def _definition(symbol: Node, lines: Sequence[int]) -> _Part:
 def _code_parts(lines: Sequence[str], first: int, symbols: Sequence[Node], matched: Sequence[set[int]]) -> list[_Part]:
     """Give each line to the innermost definition around it. The best line outside all of them comes last."""
     owners: dict[int, str] = {}
-    imported = imports(lines)
-    real = set(real_code(lines))
+    imported = import_lines(lines)
+    real = set(code_lines(lines))
     for symbol in sorted(symbols, key=lambda each: each.props["start_line"] - each.props["end_line"]):
         start, end = symbol.props["start_line"] - first, symbol.props["end_line"] - first
         # The comments and decorators just above a definition describe it.
@@ -132,7 +132,7 @@ def _code_parts(lines: Sequence[str], first: int, symbols: Sequence[Node], match
 def _sections(lines: Sequence[str], first: int, title: str, matched: Sequence[set[int]]) -> list[_Part]:
     """Split a document's chunk at its headings. What precedes them has the chunk's title, or else its best line."""
     headings = {0: ""} | _headings(lines)
-    real = real_prose(lines)
+    real = prose_lines(lines)
     parts = []
     for start, end in zip(headings, [*list(headings)[1:], len(lines)], strict=True):
         if own := [index for index in real if start <= index < end]:
@@ -157,9 +157,9 @@ def _headings(lines: Sequence[str]) -> dict[int, str]:
 
 
 def _excerpt(part: _Part, lines: Sequence[str], first: int, matched: Sequence[set[int]], chars: int) -> list[int]:
-    """Choose the part's run of lines that holds most of the query's words, and of equal ones the most centred."""
+    """Choose the part's run of lines that contains most of the query's words, and of equal ones the most centred."""
     inside = range(max(part.start_line - first, 0), min(part.end_line - first + 1, len(lines)))
-    quotable = set(real_prose(lines))
+    quotable = set(prose_lines(lines))
     windows = []
     for start in filter(quotable.__contains__, inside):
         window, size = [start], len(lines[start])
@@ -171,9 +171,9 @@ def _excerpt(part: _Part, lines: Sequence[str], first: int, matched: Sequence[se
                 window.append(index)
         windows.append(window)
 
-    def fit(window: list[int]) -> tuple[int, bool, int]:
+    def score(window: list[int]) -> tuple[int, bool, int]:
         matching = [index for index in window if matched[index]] or window
         margin = min(matching[0] - window[0], window[-1] - matching[-1])
         return len({term for index in window for term in matched[index]}), window is windows[0], margin
 
-    return max(windows, key=fit, default=[])
+    return max(windows, key=score, default=[])
