@@ -17,7 +17,7 @@ from teamgraph_embeddings.layout import find_weights, read_config, tokenizer_fil
 from teamgraph_embeddings.onnx import OnnxModel
 from teamgraph_embeddings.port import Vectors
 from teamgraph_embeddings.settings import EmbedderSettings
-from teamgraph_embeddings.tokens import Tokens
+from teamgraph_embeddings.tokens import TextTokenizer
 
 # An int8 model scales by the whole batch, so every machine must form the same batches.
 _BATCH = 64
@@ -53,7 +53,7 @@ def whiten(vectors: Vectors) -> Vectors:
 
 def _each_token_alone(tokenizer: Path) -> NDArray[np.int64]:
     """Make one input for each token of the vocabulary, between the tokens that start and end a text."""
-    start, end = Tokens(tokenizer, most_tokens=2).ids("", special=True)
+    start, end = TextTokenizer(tokenizer, max_tokens=2).ids("", special=True)
     count = len(read_config(tokenizer.parent, tokenizer.name)["model"]["vocab"])
     return np.column_stack([np.full(count, start), np.arange(count), np.full(count, end)])
 

@@ -10,24 +10,24 @@ from teamgraph_core.errors import Unavailable
 from teamgraph_embeddings.layout import fingerprint
 from teamgraph_embeddings.local import LocalEmbedder
 from teamgraph_embeddings.port import Calibration, Vectors
-from teamgraph_embeddings.settings import DISTILLED_SUFFIX, Choice
+from teamgraph_embeddings.settings import DISTILLED_SUFFIX, EmbedderChoice
 
 
 class DistilledEmbedder(LocalEmbedder):
-    def __init__(self, choice: Choice, cache: Path, *, is_urgent: bool = False) -> None:
+    def __init__(self, choice: EmbedderChoice, cache: Path) -> None:
         self._cache = cache / "distilled"
         self._is_distilling = False
-        super().__init__(replace(choice, space=choice.file_space), is_urgent=is_urgent)
+        super().__init__(replace(choice, space=choice.file_space))
 
     async def embed_query(self, text: str, timeout_s: float) -> Vectors:
-        self._refuse_while_distilling()
+        self._raise_while_distilling()
         return await super().embed_query(text, timeout_s)
 
     async def calibration(self, timeout_s: float) -> Calibration:
-        self._refuse_while_distilling()
+        self._raise_while_distilling()
         return await super().calibration(timeout_s)
 
-    def _refuse_while_distilling(self) -> None:
+    def _raise_while_distilling(self) -> None:
         """Spare a search its wait: distillation takes longer than any timeout."""
         if self._is_distilling:
             raise Unavailable(f"The model for files is still being distilled from {self._choice.source}.")

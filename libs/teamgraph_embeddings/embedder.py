@@ -1,4 +1,4 @@
-"""The embedder that the environment asks for."""
+"""Opens the embedder that the environment selects."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,20 +12,19 @@ from teamgraph_embeddings.voyage import VoyageEmbedder
 
 
 @asynccontextmanager
-async def open_embedder(cache: Path, *, is_urgent: bool = False) -> AsyncIterator[Embedder | None]:
-    """Yields at once, or None for `none`; the model loads in the background. Raises Invalid on bad settings.
+async def open_embedder(cache: Path) -> AsyncIterator[Embedder | None]:
+    """Yield at once, and None for `none`. The model loads in the background. Raises Invalid on bad settings.
 
     A distilled model is kept in `cache`.
-    An urgent local model spends more processor time to finish each text sooner, for callers who wait.
     """
     choice = choose()
     if choice.kind == "none":
         yield None
         return
-    embedder = VoyageEmbedder(choice) if choice.kind == "voyage" else LocalEmbedder(choice, is_urgent=is_urgent)
+    embedder = VoyageEmbedder(choice) if choice.kind == "voyage" else LocalEmbedder(choice)
     async with AsyncExitStack() as opened:
         opened.push_async_callback(embedder.close)
         if isinstance(embedder, LocalEmbedder) and choice.file_space != choice.space:
-            embedder.for_files = DistilledEmbedder(choice, cache, is_urgent=is_urgent)
+            embedder.for_files = DistilledEmbedder(choice, cache)
             opened.push_async_callback(embedder.for_files.close)
         yield embedder

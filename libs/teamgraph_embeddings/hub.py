@@ -9,9 +9,10 @@ from teamgraph_embeddings.layout import SMALL_FILES, find_weights, pick_weights
 
 
 def fetch(name: str) -> Path:
-    """The folder of a model, downloaded unless it is cached. A cached model causes no network call."""
+    """Return a model's folder, and download it unless it is cached. A cached model causes no network call."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    # The client reads those variables when it is imported.
     from huggingface_hub import try_to_load_from_cache
 
     for file in SMALL_FILES:
@@ -34,13 +35,13 @@ def fetch(name: str) -> Path:
 def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download, list_repo_files
 
-    offered = list_repo_files(name)
-    folders = [_root(hf_hub_download(name, file), file) for file in SMALL_FILES if file in offered]
-    weights = pick_weights(folders[0], offered) if folders else None
+    available = list_repo_files(name)
+    folders = [_root(hf_hub_download(name, file), file) for file in SMALL_FILES if file in available]
+    weights = pick_weights(folders[0], available) if folders else None
     if weights is None:
         raise Invalid(f"{name} has neither ONNX nor model2vec weights. Set TEAMGRAPH_EMBEDDER to an ONNX export of it.")
     # The weights come last, after any external data of theirs, so that their presence means a complete model.
-    for file in sorted((file for file in offered if file.startswith(weights)), reverse=True):
+    for file in sorted((file for file in available if file.startswith(weights)), reverse=True):
         hf_hub_download(name, file)
     return folders[0]
 

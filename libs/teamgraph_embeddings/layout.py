@@ -1,4 +1,4 @@
-"""What a model's folder holds, in the layouts of Optimum, Sentence Transformers and model2vec."""
+"""Reads a model's folder, in the layouts of Optimum, Sentence Transformers and model2vec."""
 
 import hashlib
 import json
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.text import decode
 
 Pooling = Literal["mean", "cls", "max", "lasttoken"]
 
@@ -26,9 +25,9 @@ _SAMPLES, _SAMPLE_BYTES = 64, 4096
 
 
 def read_config(folder: Path, name: str) -> Any:
-    """One of the model's JSON files, or an empty mapping if it has none of that name."""
+    """Read one of the model's JSON files. A missing one counts as an empty mapping."""
     try:
-        return json.loads(decode((folder / name).read_bytes()))
+        return json.loads((folder / name).read_bytes())
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
@@ -40,7 +39,7 @@ def has_module(folder: Path, kind: str) -> bool:
 
 
 def pick_weights(folder: Path, names: Collection[str]) -> str | None:
-    """The file to run, among the names on offer. The folder need only hold the small files."""
+    """Choose the file to run among these names. The folder need only hold the small files."""
     model_type = read_config(folder, "config.json").get("model_type")
     static = [name for name in _STATIC_WEIGHTS if name in names]
     onnx = [name for name in _ONNX_WEIGHTS if name in names] + sorted(name for name in names if name.endswith(".onnx"))
@@ -51,7 +50,7 @@ def pick_weights(folder: Path, names: Collection[str]) -> str | None:
 
 
 def find_weights(folder: Path) -> Path:
-    """The weights of a complete model. Raises Invalid."""
+    """Return the weights file of a complete model. Raises Invalid."""
     files = [*folder.glob("*"), *folder.glob("onnx/*"), *folder.glob("0_StaticEmbedding/*")]
     name = pick_weights(folder, {file.relative_to(folder).as_posix() for file in files if file.is_file()})
     if name is None or not tokenizer_file(folder, folder / name).is_file():
@@ -68,7 +67,7 @@ def tokenizer_file(folder: Path, weights: Path) -> Path:
 
 
 def fingerprint(folder: Path) -> str:
-    """Identifies a model by its content, wherever it lies. Weights are sampled, since they can be gigabytes."""
+    """Hash a model's content, regardless of its path. Weights are sampled, since they can be gigabytes."""
     weights = find_weights(folder)
     digest = hashlib.sha256()
     try:

@@ -1,4 +1,4 @@
-"""Loading a model in the background, so that no service waits for it to start."""
+"""Loads a model in the background, so that no service waits for it to start."""
 
 import asyncio
 import logging
@@ -7,29 +7,32 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from tenacity import AsyncRetrying, RetryCallState, wait_exponential
+
 from teamgraph_core.errors import TeamgraphError, Unavailable
 
 T = TypeVar("T")
-_FIRST_RETRY_S, _LAST_RETRY_S = 1.0, 300.0
+_MAX_BACKOFF_S = 300
 
 log = logging.getLogger(__name__)
 
 
-class Loading(Generic[T]):
-    """Tries to load something until it has it."""
+class BackgroundLoader(Generic[T]):
+    """Loads something in the background, and retries with exponential backoff until that succeeds."""
 
     def __init__(self, name: str, load: Callable[[], Awaitable[T]]) -> None:
+        self._name = name
         self._loaded: T | None = None
         self._problem = ""
         self._tried = asyncio.Event()
-        self._task = asyncio.create_task(self._keep_trying(name, load))
+        self._task = asyncio.create_task(self._load_with_retry(load))
 
     @property
     def is_first_attempt(self) -> bool:
         return not self._tried.is_set()
 
     async def result(self) -> T:
-        """Waits for the first attempt only. Raises Unavailable until one succeeds."""
+        """Wait for the first attempt only. Raises Unavailable until one succeeds."""
         await self._tried.wait()
         if self._loaded is None:
             raise Unavailable(self._problem)
@@ -38,25 +41,22 @@ class Loading(Generic[T]):
     async def close(self) -> None:
         self._task.cancel()
         await asyncio.wait([self._task])
+        self._tried.set()
 
-    async def _keep_trying(self, name: str, load: Callable[[], Awaitable[T]]) -> None:
-        pause_s = _FIRST_RETRY_S
-        while True:
-            try:
-                self._loaded = await load()
-                return
-            except Exception as error:
-                known = isinstance(error, TeamgraphError)
-                self._problem = str(error) if known else f"The model {name} could not be loaded: {error}"
-                log.warning("%s Trying again in %d s.", self._problem, pause_s)
-            finally:
-                self._tried.set()
-            await asyncio.sleep(pause_s)
-            pause_s = min(2 * pause_s, _LAST_RETRY_S)
+    async def _load_with_retry(self, load: Callable[[], Awaitable[T]]) -> None:
+        self._loaded = await AsyncRetrying(wait=wait_exponential(max=_MAX_BACKOFF_S), before_sleep=self._report)(load)
+        self._tried.set()
+
+    def _report(self, state: RetryCallState) -> None:
+        error = state.outcome.exception() if state.outcome else None
+        is_ours = isinstance(error, TeamgraphError)
+        self._problem = str(error) if is_ours else f"The model {self._name} could not be loaded: {error}"
+        log.warning("%s Trying again in %d s.", self._problem, state.upcoming_sleep)
+        self._tried.set()
 
 
 async def in_daemon_thread(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, for work such as a download, which must not hold up the process's exit."""
+    """Replace `asyncio.to_thread` for work, such as a download, that must not hold up the process's exit."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,14 +17,14 @@ from teamgraph_core.errors import Unavailable
 from teamgraph_embeddings import hub
 from teamgraph_embeddings.calibration import Calibrator
 from teamgraph_embeddings.layout import find_weights
-from teamgraph_embeddings.loading import Loading, in_daemon_thread
+from teamgraph_embeddings.loading import BackgroundLoader, in_daemon_thread
 from teamgraph_embeddings.port import Calibration, Vectors
-from teamgraph_embeddings.settings import Choice
+from teamgraph_embeddings.settings import EmbedderChoice
 
 _QUERY_THREADS = 2
-_THREADS_AN_URGENT_TEXT = 2
+_THREADS_PER_QUERY = 2
 _NICENESS = 10
-_MOST_QUERY_CHARS = 8000
+_MAX_QUERY_CHARS = 8000
 
 
 class LocalModel(Protocol):
@@ -34,37 +35,40 @@ class LocalModel(Protocol):
     def encode(self, text: str) -> Vectors: ...
 
 
+class _Models(NamedTuple):
+    queries: LocalModel
+    documents: LocalModel
+
+
 class LocalEmbedder:
-    def __init__(self, choice: Choice, *, is_urgent: bool = False) -> None:
+    def __init__(self, choice: EmbedderChoice) -> None:
         self.model = choice.space
         self.batch_size = 1
         self._choice = choice
-        self._threads_a_text = min(_THREADS_AN_URGENT_TEXT, os.cpu_count() or 1) if is_urgent else 1
         self._queries = ThreadPoolExecutor(_QUERY_THREADS, "embed-query")
         self._documents = ThreadPoolExecutor(choice.settings.embedder_threads, "embed", _lower_priority)
-        self._loading = Loading(choice.source, self._load)
+        self._loader = BackgroundLoader(choice.source, self._load)
         self._calibrator = Calibrator(choice.source, self._embed_queries, self.embed_documents)
         self.for_files = self
-        if is_urgent:
-            self._calibrator.start()
+        self._calibrator.start()
 
     async def ready(self) -> None:
-        await self._loading.result()
+        await self._loader.result()
 
     async def embed_documents(self, texts: Sequence[str]) -> Vectors:
-        model = await self._loading.result()
+        model = (await self._loader.result()).documents
         texts = [model.document_prefix + text for text in texts]
-        share = -(-len(texts) // self._choice.settings.embedder_threads)
+        share = math.ceil(len(texts) / self._choice.settings.embedder_threads)
         shares = [texts[start : start + share] for start in range(0, len(texts), share)]
         return np.concatenate(await asyncio.gather(*(self._encode(self._documents, model, part) for part in shares)))
 
     async def embed_query(self, text: str, timeout_s: float) -> Vectors:
         try:
             async with asyncio.timeout(timeout_s):
-                model = await self._loading.result()
-                vectors = await self._encode(self._queries, model, [model.query_prefix + text[:_MOST_QUERY_CHARS]])
+                model = (await self._loader.result()).queries
+                vectors = await self._encode(self._queries, model, [model.query_prefix + text[:_MAX_QUERY_CHARS]])
         except TimeoutError:
-            state = "is still loading" if self._loading.is_first_attempt else f"took over {timeout_s:.1f} s"
+            state = "is still loading" if self._loader.is_first_attempt else f"took over {timeout_s:.1f} s"
             raise Unavailable(f"The model {self._choice.source} {state}.") from None
         return vectors.reshape(-1)
 
@@ -73,37 +77,39 @@ class LocalEmbedder:
 
     async def close(self) -> None:
         await self._calibrator.close()
-        await self._loading.close()
+        await self._loader.close()
         for pool in (self._queries, self._documents):
             pool.shutdown(wait=False, cancel_futures=True)
 
     async def _embed_queries(self, texts: Sequence[str]) -> Vectors:
         """Embed queries that nobody waits for, at low priority."""
-        model = await self._loading.result()
+        model = (await self._loader.result()).documents
         return await self._encode(self._documents, model, [model.query_prefix + text for text in texts])
 
     async def _folder(self) -> Path:
         source = self._choice.source
         return await in_daemon_thread(lambda: hub.fetch(source)) if self._choice.kind == "hub" else Path(source)
 
-    async def _load(self) -> LocalModel:
-        model = await asyncio.to_thread(self._open, await self._folder())
-        self.batch_size = model.batch_size
-        return model
+    async def _load(self) -> _Models:
+        models = await asyncio.to_thread(self._open, await self._folder())
+        self.batch_size = models.documents.batch_size
+        return models
 
-    def _open(self, folder: Path) -> LocalModel:
+    def _open(self, folder: Path) -> _Models:
         # Imported here, off the event loop and after the service has started.
         from teamgraph_embeddings.onnx import OnnxModel
         from teamgraph_embeddings.static import StaticModel
 
         weights = find_weights(folder)
-        model = (
-            OnnxModel(folder, weights, self._choice.settings, self._threads_a_text)
-            if weights.suffix == ".onnx"
-            else StaticModel(folder, weights)
-        )
-        model.encode("A model that loads but cannot run fails here.")
-        return model
+        if weights.suffix == ".onnx":
+            # A session's own threads run at normal priority, so documents get a session that has none.
+            threads = (min(_THREADS_PER_QUERY, os.cpu_count() or 1), 1)
+            models = _Models(*(OnnxModel(folder, weights, self._choice.settings, count) for count in threads))
+        else:
+            static = StaticModel(folder, weights)
+            models = _Models(static, static)
+        models.queries.encode("A model that loads but cannot run fails here.")
+        return models
 
     async def _encode(self, pool: ThreadPoolExecutor, model: LocalModel, texts: Sequence[str]) -> Vectors:
         try:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from teamgraph_core.errors import Invalid
 from teamgraph_embeddings.layout import Pooling, has_module, read_config, tokenizer_file
-from teamgraph_embeddings.port import Vectors, unit
+from teamgraph_embeddings.port import Vectors, normalize
 from teamgraph_embeddings.settings import EmbedderSettings
-from teamgraph_embeddings.tokens import Tokens
+from teamgraph_embeddings.tokens import TextTokenizer
 
-_DEFAULT_TOKENS, _MOST_TOKENS = 256, 512
+_DEFAULT_TOKENS, _MAX_TOKENS = 256, 512
 _POOLING_FLAGS: dict[str, Pooling] = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_max_tokens": "max",
@@ -37,7 +37,7 @@ class OnnxModel:
             raise Invalid(f"{weights} lacks the model's dense layer. Export it with a sentence_embedding output.")
 
         tokens = read_config(folder, "sentence_bert_config.json").get("max_seq_length") or _DEFAULT_TOKENS
-        self._tokens = Tokens(tokenizer_file(folder, weights), min(tokens, _MOST_TOKENS))
+        self._tokenizer = TextTokenizer(tokenizer_file(folder, weights), min(tokens, _MAX_TOKENS))
 
         self._pooling = settings.embedder_pooling or _pooling(read_config(folder, "1_Pooling/config.json"))
         prompts = read_config(folder, "config_sentence_transformers.json").get("prompts") or {}
@@ -47,8 +47,8 @@ class OnnxModel:
         )
 
     def encode(self, text: str) -> Vectors:
-        vector: Vectors = self.encode_ids(np.array([self._tokens.ids(text, special=True)]))[0]
-        return unit(vector)
+        vector: Vectors = self.encode_ids(np.array([self._tokenizer.ids(text, special=True)]))[0]
+        return normalize(vector)
 
     def encode_ids(self, ids: NDArray[np.int64]) -> Vectors:
         """Embed rows of token ids, all of one length. The vectors are not normalised."""

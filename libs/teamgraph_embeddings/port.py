@@ -1,4 +1,4 @@
-"""Text in, vectors out, whatever the model."""
+"""The interface that every embedding model implements."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Vectors = NDArray[np.float32]
 
 # A model that hardly tells answers from other texts must not have its noise magnified.
-_LEAST_GAP = 0.1
+_MIN_GAP = 0.1
 
 
 class Calibration(NamedTuple):
@@ -20,7 +20,7 @@ class Calibration(NamedTuple):
 
     def scale(self, cosines: ArrayLike) -> Vectors:
         """Map cosines linearly, so that `unrelated` becomes 0 and `related` 1. The results are not clipped."""
-        return (np.asarray(cosines, np.float32) - self.unrelated) / max(self.related - self.unrelated, _LEAST_GAP)
+        return (np.asarray(cosines, np.float32) - self.unrelated) / max(self.related - self.unrelated, _MIN_GAP)
 
 
 class Embedder(Protocol):
@@ -44,10 +44,10 @@ class Embedder(Protocol):
         """Wait until the model is loaded. Raises while loading fails; it is retried in the background."""
 
     async def embed_documents(self, texts: Sequence[str]) -> Vectors:
-        """One row a text, computed at low priority."""
+        """Return one row for each text, computed at low priority."""
 
     async def embed_query(self, text: str, timeout_s: float) -> Vectors:
-        """One vector. Returns or raises within the timeout."""
+        """Return one vector. Returns or raises within the timeout."""
 
     async def calibration(self, timeout_s: float) -> Calibration:
         """Return the model's typical cosines, measured once in a process. Returns or raises within the timeout."""
@@ -58,7 +58,7 @@ def each_model(embedder: Embedder) -> list[Embedder]:
     return [embedder] if embedder.for_files is embedder else [embedder, embedder.for_files]
 
 
-def unit(rows: ArrayLike) -> Vectors:
+def normalize(rows: ArrayLike) -> Vectors:
     """Scale each row to length 1. Raises ValueError on anything but finite numbers."""
     vectors = np.asarray(rows, dtype=np.float32)
     if not vectors.size or not np.isfinite(vectors).all():

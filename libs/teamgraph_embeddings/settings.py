@@ -1,4 +1,4 @@
-"""Which embedder the environment asks for. This module imports no model library."""
+"""Reads which embedder the environment selects. This module imports no model library."""
 
 import hashlib
 import importlib.util
@@ -47,7 +47,7 @@ class EmbedderSettings(BaseSettings):
 
 
 @dataclass(frozen=True)
-class Choice:
+class EmbedderChoice:
     kind: Literal["none", "voyage", "folder", "hub"]
     source: str
     """Voyage's name for the model, the folder, or the hub's name."""
@@ -57,7 +57,7 @@ class Choice:
 
     @property
     def file_space(self) -> str:
-        """Name the vector space of code and documents.
+        """The vector space of code and documents.
 
         The default model is too slow for a repository, so a static model is distilled from it. Any other model was
         chosen on purpose, perhaps for code, and serves files too.
@@ -65,7 +65,7 @@ class Choice:
         return DEFAULT_MODEL + DISTILLED_SUFFIX if self.source == DEFAULT_MODEL else self.space
 
 
-def choose() -> Choice:
+def choose() -> EmbedderChoice:
     """Read the environment. Raises Invalid, with the fix."""
     try:
         settings = EmbedderSettings()
@@ -75,13 +75,15 @@ def choose() -> Choice:
     asked = settings.embedder.strip() or ("voyage" if settings.voyage_api_key else DEFAULT_MODEL)
     provider, _, model = asked.partition(":")
     if asked.lower() == "none":
-        return Choice("none", "", "", settings)
+        return EmbedderChoice("none", "", "", settings)
     if provider.lower() == "voyage":
         return _voyage(model.strip() or DEFAULT_VOYAGE_MODEL, settings)
     if (folder := Path(asked).expanduser()).is_dir():
-        return Choice("folder", str(folder.absolute()), f"folder:{fingerprint(folder)}{_variant(settings)}", settings)
+        return EmbedderChoice(
+            "folder", str(folder.absolute()), f"folder:{fingerprint(folder)}{_variant(settings)}", settings
+        )
     if _HUB_NAME.fullmatch(asked):
-        return Choice("hub", asked, f"{asked}{_variant(settings)}", settings)
+        return EmbedderChoice("hub", asked, f"{asked}{_variant(settings)}", settings)
     raise Invalid(
         f"TEAMGRAPH_EMBEDDER is {asked[:200]!r}, which is not a folder. Give a model's folder, "
         f"a Hugging Face name such as {DEFAULT_MODEL}, voyage, voyage:MODEL or none."
@@ -89,7 +91,7 @@ def choose() -> Choice:
 
 
 def describe() -> str:
-    """The choice in one line, for a person. Raises Invalid, with the fix."""
+    """Describe the choice in one line, for a person. Raises Invalid, with the fix."""
     choice = choose()
     return {
         "none": "none (search runs on keywords and the graph)",
@@ -99,7 +101,7 @@ def describe() -> str:
     }[choice.kind]
 
 
-def _voyage(model: str, settings: EmbedderSettings) -> Choice:
+def _voyage(model: str, settings: EmbedderSettings) -> EmbedderChoice:
     if settings.voyage_api_key is None:
         raise Invalid("TEAMGRAPH_EMBEDDER asks for Voyage AI, but VOYAGE_API_KEY is not set.")
     if importlib.util.find_spec("voyageai") is None:
@@ -107,10 +109,10 @@ def _voyage(model: str, settings: EmbedderSettings) -> Choice:
             "Voyage AI is selected, but the voyageai package is missing. Install the extra `teamgraph[voyage]`, "
             f"or set TEAMGRAPH_EMBEDDER={DEFAULT_MODEL} to embed on this machine."
         )
-    return Choice("voyage", model, f"voyage:{model}", settings)
+    return EmbedderChoice("voyage", model, f"voyage:{model}", settings)
 
 
 def _variant(settings: EmbedderSettings) -> str:
-    """Another pooling or document prefix makes another vector space."""
+    """Return a suffix for the vector space's name, since another pooling or document prefix makes another space."""
     overrides = (settings.embedder_pooling, settings.embedder_document_prefix)
     return "" if overrides == (None, None) else f"+{hashlib.sha256(repr(overrides).encode()).hexdigest()[:8]}"

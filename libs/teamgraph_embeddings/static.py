@@ -7,10 +7,10 @@ from safetensors.numpy import load_file
 
 from teamgraph_core.errors import Invalid
 from teamgraph_embeddings.layout import tokenizer_file
-from teamgraph_embeddings.port import Vectors, unit
-from teamgraph_embeddings.tokens import Tokens
+from teamgraph_embeddings.port import Vectors, normalize
+from teamgraph_embeddings.tokens import TextTokenizer
 
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 
 
 class StaticModel:
@@ -26,12 +26,12 @@ class StaticModel:
         # A model with a quantized vocabulary maps tokens to shared rows, and weights each token.
         self._rows = tensors.get("mapping")
         self._weights = tensors.get("weights")
-        self._tokens = Tokens(tokenizer_file(folder, weights), _MOST_TOKENS)
+        self._tokenizer = TextTokenizer(tokenizer_file(folder, weights), _MAX_TOKENS)
 
     def encode(self, text: str) -> Vectors:
-        ids = np.array(self._tokens.ids(text, special=False), np.intp)
-        ids = ids[ids != self._tokens.unknown]
+        ids = np.array(self._tokenizer.ids(text, special=False), np.intp)
+        ids = ids[ids != self._tokenizer.unknown]
         rows = self._table.take(ids if self._rows is None else self._rows[ids], axis=0).astype(np.float32, copy=False)
         if self._weights is not None:
             rows *= self._weights[ids][:, None]
-        return unit(rows.sum(axis=0))
+        return normalize(rows.sum(axis=0))
