@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamgraph_memory.code.naming import is_test
+from teamgraph_memory.index.roles import is_test
 from tests.benchmarks.corpora import Question, read_data
 from tests.support.indexing import index
 

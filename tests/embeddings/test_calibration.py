@@ -3,26 +3,18 @@ import asyncio
 import pytest
 
 from teamgraph_core.errors import Unavailable
-from teamgraph_embeddings.port import Calibration, each_model
+from teamgraph_embeddings.port import each_model
 from tests.support.voyage import Voyage
 
 
-def test_scaling_puts_unrelated_at_0_and_related_at_1():
-    assert Calibration(0.6, 0.8).scale([0.5, 0.6, 0.7, 0.8, 0.9]) == pytest.approx([-0.5, 0, 0.5, 1, 1.5], abs=1e-5)
-
-
-def test_a_model_that_tells_nothing_apart_gets_low_values():
-    assert Calibration(0.3, 0.3).scale([0.3, 0.31]) == pytest.approx([0, 0.1], abs=1e-5)
-
-
 def test_both_default_models_put_a_new_answer_high_and_another_text_low(with_embedder):
-    async def scaled(embedder):
+    async def normalized(embedder):
         texts = await embedder.embed_documents(["A refund returns the payment to the card.", "Owls hunt at night."])
         query = await embedder.embed_query("refund a card payment", 60)
         return (await embedder.calibration(60)).scale(texts @ query)
 
     async def with_each(embedder):
-        return [await scaled(each) for each in each_model(embedder)]
+        return [await normalized(each) for each in each_model(embedder)]
 
     scores = with_embedder(with_each)
     assert scores

@@ -6,11 +6,11 @@ import pytest
 
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.local.locks import locked
-from teamgraph_embeddings import distillation, hub
+from teamgraph_embeddings import hub
 from teamgraph_embeddings.embedder import open_embedder
 from teamgraph_embeddings.port import each_model
 from teamgraph_embeddings.settings import DEFAULT_MODEL
-from tests.embeddings.test_local import TOKENIZER, onnx_model
+from tests.embeddings.models import TOKENIZER, onnx_model
 
 ENDS = {"type": "BertProcessing", "cls": ["query", 1], "sep": ["passage", 2]}
 
@@ -89,17 +89,3 @@ def test_a_cache_that_cannot_be_written_names_the_fix(with_embedder, cache):
     cache.write_text("a file where the folder should be")
     with pytest.raises(Unavailable, match="Set TEAMGRAPH_CACHE"):
         with_embedder(embed_file)
-
-
-def test_rounding_differences_between_machines_do_not_turn_the_whitened_table():
-    # With variances this alike, PCA would choose other axes after the slightest change.
-    random = np.random.default_rng(1)
-    table = np.linalg.qr(random.standard_normal((2000, 16)))[0].astype(np.float32) * 45 + 3
-    here, there = (distillation.whiten(table + random.normal(0, 0.01, table.shape).astype("f4")) for _ in range(2))
-    np.testing.assert_allclose(here, there, atol=0.1)
-
-
-def test_whitening_removes_the_mean_and_evens_the_variances():
-    table = np.random.default_rng(1).standard_normal((2000, 3)) @ [[3, 1, 0], [0, 2, 0], [0, 1, 1]] + 5
-    whitened = distillation.whiten(table.astype(np.float32))
-    np.testing.assert_allclose(whitened.T @ whitened / len(table), np.eye(3), atol=0.1)

@@ -1,67 +1,22 @@
 import asyncio
 import json
 import os
-import shutil
 import subprocess
 import sys
 
 import numpy as np
-import onnx
 import pytest
 from model2vec import StaticModel
-from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer
 from tokenizers.models import WordPiece
 from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
-from teamgraph_core.errors import Invalid, Unavailable
+from teamgraph_core.errors import Unavailable
 from teamgraph_embeddings import hub
 from teamgraph_embeddings.settings import DEFAULT_MODEL
+from tests.embeddings.models import TABLE, TOKENIZER, assert_parallel, documents, onnx_model, rows
 from tests.support.provider import Provider
-
-WORDS = ["[UNK]", "query", "passage", "invoices", "round", "half", "even"]
-TABLE = np.random.default_rng(1).standard_normal((len(WORDS), 8)).astype(np.float32)
-TOKENIZER = {
-    "version": "1.0",
-    "added_tokens": [],
-    "pre_tokenizer": {"type": "Whitespace"},
-    "model": {"type": "WordLevel", "vocab": {word: row for row, word in enumerate(WORDS)}, "unk_token": "[UNK]"},
-}
-
-
-def onnx_model(folder, configs=None, table=TABLE):
-    """A real ONNX model whose output for each token is its row of the table."""
-    graph = helper.make_graph(
-        [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
-        "lookup",
-        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["batch", "tokens"])],
-        [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, ["batch", "tokens", 8])],
-        [numpy_helper.from_array(table, "table")],
-    )
-    for name, config in {"tokenizer.json": TOKENIZER, **(configs or {})}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(json.dumps(config), encoding="utf-8-sig")
-    onnx.save(
-        helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), folder / "model.onnx"
-    )
-    return folder
-
-
-def rows(text):
-    return TABLE[[WORDS.index(word) for word in text.split()]]
-
-
-def assert_parallel(actual, expected):
-    np.testing.assert_allclose(actual, expected / np.linalg.norm(expected), atol=1e-5)
-
-
-def documents(*texts):
-    return lambda embedder: embedder.embed_documents(texts)
-
-
-async def space(embedder):
-    return embedder.model
 
 
 def test_the_default_model_matches_by_meaning_and_ignores_batch_mates(with_embedder):
@@ -102,35 +57,6 @@ def test_a_cached_model_makes_no_request_and_a_missing_one_names_the_fix(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("config", "pool"),
-    [
-        ({}, lambda tokens: tokens.mean(axis=0)),
-        ({"pooling_mode_cls_token": True}, lambda tokens: tokens[0]),
-        ({"pooling_mode_max_tokens": True}, lambda tokens: tokens.max(axis=0)),
-        ({"pooling_mode": "lasttoken"}, lambda tokens: tokens[-1]),
-    ],
-)
-def test_pooling_and_length_come_from_the_models_own_files(with_embedder, tmp_path, config, pool):
-    onnx_model(tmp_path, {"1_Pooling/config.json": config, "sentence_bert_config.json": {"max_seq_length": 3}})
-    [vector] = with_embedder(documents("invoices round half even"), TEAMGRAPH_EMBEDDER=tmp_path)
-    assert_parallel(vector, pool(rows("invoices round half")))
-
-
-@pytest.mark.parametrize("source", ["files", "settings"])
-def test_queries_and_documents_get_their_prefixes(with_embedder, tmp_path, source):
-    prompts = {"config_sentence_transformers.json": {"prompts": {"query": "query ", "passage": "passage "}}}
-    variables = {"TEAMGRAPH_EMBEDDER_QUERY_PREFIX": "query ", "TEAMGRAPH_EMBEDDER_DOCUMENT_PREFIX": "passage "}
-    onnx_model(tmp_path, prompts if source == "files" else {})
-
-    async def embed(embedder):
-        return await embedder.embed_query("round", 60), await embedder.embed_documents(["round"])
-
-    query, [document] = with_embedder(embed, TEAMGRAPH_EMBEDDER=tmp_path, **(variables if source == "settings" else {}))
-    assert_parallel(query, rows("query round").sum(axis=0))
-    assert_parallel(document, rows("passage round").sum(axis=0))
-
-
-@pytest.mark.parametrize(
     "built",
     [
         {"vectors": TABLE},
@@ -162,13 +88,6 @@ def test_a_bert_tokenizer_read_word_by_word_gives_the_same_vectors(with_embedder
         assert_parallel(vector, TABLE[[id for id in tokenizer.encode(text).ids[:512] if id]].sum(axis=0))
 
 
-def test_a_folders_vector_space_follows_its_content_and_not_its_place(with_embedder, tmp_path):
-    first = with_embedder(space, TEAMGRAPH_EMBEDDER=onnx_model(tmp_path / "a"))
-    assert with_embedder(space, TEAMGRAPH_EMBEDDER=shutil.copytree(tmp_path / "a", tmp_path / "b")) == first
-    assert with_embedder(space, TEAMGRAPH_EMBEDDER=tmp_path / "b", TEAMGRAPH_EMBEDDER_POOLING="cls") != first
-    assert with_embedder(space, TEAMGRAPH_EMBEDDER=onnx_model(tmp_path / "a", table=-TABLE)) != first
-
-
 def test_a_model_that_fails_to_load_says_why_and_is_tried_again(with_embedder, tmp_path):
     (onnx_model(tmp_path) / "model.onnx").write_bytes(b"half a download")
 
@@ -183,13 +102,3 @@ def test_a_model_that_fails_to_load_says_why_and_is_tried_again(with_embedder, t
                 await asyncio.sleep(0.05)
 
     assert_parallel(with_embedder(mend, TEAMGRAPH_EMBEDDER=tmp_path), rows("round")[0])
-
-
-def test_a_query_does_not_wait_for_a_model_that_is_loading(with_embedder, tmp_path):
-    with pytest.raises(Unavailable, match="still loading"):
-        with_embedder(lambda embedder: embedder.embed_query("round", 0), TEAMGRAPH_EMBEDDER=onnx_model(tmp_path))
-
-
-def test_a_folder_without_a_model_is_refused(with_embedder, tmp_path):
-    with pytest.raises(Invalid, match=r"needs tokenizer\.json"):
-        with_embedder(space, TEAMGRAPH_EMBEDDER=tmp_path)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from teamgraph_embeddings.embedder import open_embedder
-from teamgraph_memory.search.model import SHIPPED
+from teamgraph_memory.search.model import SHIPPED_WEIGHTS
 from teamgraph_runtime.settings import cache_folder
 from tests.benchmarks.fit.examples import collect
 from tests.benchmarks.fit.models import fit_model
@@ -48,7 +48,7 @@ def fit_and_score(rankings, decisions):
 
 
 def write(model, left_out):
-    SHIPPED.write_text(json.dumps(model, indent=1) + "\n")
+    SHIPPED_WEIGHTS.write_text(json.dumps(model, indent=1) + "\n")
     lines = (f"{json.dumps(name)}: {json.dumps(each, separators=(',', ':'))}" for name, each in left_out.items())
     LEFT_OUT.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -7,9 +7,9 @@ from teamgraph_memory.search.features import notes, prompt
 from teamgraph_memory.search.features.turns import speakers_named
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.ranking.candidates import find_candidates
-from teamgraph_memory.search.retrieval.embedding import QueryVectors, embed
-from teamgraph_memory.search.retrieval.pagerank import walk
-from teamgraph_memory.search.scope import Scope, View
+from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings, embed_query
+from teamgraph_memory.search.retrieval.pagerank import personalized_pagerank
+from teamgraph_memory.search.scope import IndexView, Scope
 from tests.benchmarks.corpora import Question
 from tests.benchmarks.fit.replay import replayed
 from tests.benchmarks.histories import quiet_prompts
@@ -51,7 +51,7 @@ async def collect(corpora, embedder):
         steps = corpus.steps()
         turn_of = {node.id: node.props.get("turn") for step in steps for each in step.updates for node in each.nodes}
         async for index, questions in replayed(steps, embedder):
-            view = View(index, Scope(partitions=[corpus.name], lanes=_LANES))
+            view = IndexView(index, Scope(partitions=[corpus.name], lanes=_LANES))
             for question in questions:
                 examples += await _ask(corpus, view, question, embedder, turn_of)
         if corpus.set != "turns":
@@ -63,9 +63,9 @@ async def collect(corpora, embedder):
 
 async def _ask(corpus, view, question, embedder, turn_of):
     query, rows = Query.parse(question.text), view.index.rows
-    vectors = await embed(embedder, query, query.without(speakers_named(rows, _LANES, query)), _EMBED_WAIT_S)
+    vectors = await embed_query(embedder, query, query.without(speakers_named(rows, _LANES, query)), _EMBED_WAIT_S)
     examples = [Decision(corpus.set, corpus.name, question, "has a subject", _subject(question))]
-    for found in (each for given in (vectors, QueryVectors()) for each in find_candidates([view], query, given)):
+    for found in (each for given in (vectors, QueryEmbeddings()) for each in find_candidates([view], query, given)):
         labels = [
             rows.paths.strings[rows["path"][row]] if found.files else turn_of[rows.ids[row]] for row in found.rows
         ]
@@ -73,7 +73,7 @@ async def _ask(corpus, view, question, embedder, turn_of):
         examples.append(ranking)
         if found.family == "turns":
             # There is no labelled set of notes, so turns stand in for them, without the graph that only turns have.
-            as_notes = notes.features(found.matches, found.rows, walk(view))
+            as_notes = notes.features(found.matches, found.rows, personalized_pagerank(view))
             examples.append(
                 replace(ranking, weights_name=found.weights_name.replace("turns", "notes"), features=_values(as_notes))
             )
@@ -81,13 +81,13 @@ async def _ask(corpus, view, question, embedder, turn_of):
 
 
 def _needs_files(set_name, corpus, view, question):
-    found = find_candidates([view], Query.parse(question.text), QueryVectors())
-    evidence = [prompt.file_evidence(each.files) for each in found if each.files]
+    found = find_candidates([view], Query.parse(question.text), QueryEmbeddings())
+    evidence = [prompt.needs_files_features(each.files) for each in found if each.files]
     return [Decision(set_name, corpus.name, question, "needs files", each) for each in evidence]
 
 
 def _subject(question):
-    return prompt.subject_evidence(Query.parse(question.text))
+    return prompt.subject_features(Query.parse(question.text))
 
 
 def _values(features):

@@ -56,8 +56,8 @@ async def _changes(deployment, partition, cursor):
         changes = await store.changes(partition, cursor, limit=_NODES_AN_UPDATE)
         ids, cursor = list(dict.fromkeys([*changes.deleted, *changes.changed])), changes.cursor
         nodes = await store.get(ids)
-        gone = [node_id for node_id in ids if node_id not in nodes]
-        updates.append(Update(list(nodes.values()), gone, await store.edges(list(nodes)), {}))
+        deleted = [node_id for node_id in ids if node_id not in nodes]
+        updates.append(Update(list(nodes.values()), deleted, await store.edges(list(nodes)), {}))
         if not changes.more:
             await store.close()
             return updates, cursor

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from teamgraph_memory.index.contents import Contents
-from teamgraph_memory.index.documents import FILE_KINDS, Models, as_read_by, digest, embedded_text, is_searchable
+from teamgraph_memory.index.contents import IndexContents
+from teamgraph_memory.index.documents import FILE_KINDS, EmbeddingModels, document_input, embedded_text, is_searchable
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Vector
 
 
 async def replayed(steps, embedder):
     """Yield the index after each step, with that step's questions."""
-    index = Contents(Models.of(embedder), {})
+    index = IndexContents(EmbeddingModels.of(embedder), {})
     vectors = {}
     for step in steps:
         for update in step.updates:
@@ -27,7 +28,7 @@ async def replayed(steps, embedder):
 
 
 async def _vectors(embedder, nodes):
-    rows = await embedder.embed_documents([as_read_by(embedder.model, node) for node in nodes])
+    rows = await embedder.embed_documents([document_input(embedder.model, node) for node in nodes])
     return [
         Vector(node.id, embedder.model, digest(embedded_text(node)), row.astype("<f4").tobytes())
         for node, row in zip(nodes, rows, strict=True)

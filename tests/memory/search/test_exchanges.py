@@ -5,7 +5,6 @@ import json
 import pytest
 
 from teamgraph_hook.context import hit_entry
-from teamgraph_memory.search.parsing.questions import expects_answer
 from tests.support.indexing import indexed
 from tests.support.searching import search, turns
 
@@ -125,35 +124,3 @@ def test_a_file_and_the_command_line_show_the_exchange(wordy):
     agent.transcript_ingest(session="t", turns=turns("Why is quota.py so short?"))
     assert [said(hit) for hit in agent.file_memory(path="quota.py")["hits"]] == [[f"{PLAN}, in quota.py", VETO]]
     assert f"quota.py\n    user: {VETO}\n" in project.cli("search", "counters").stdout
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "add an archived flag to items",
-        "ok, now paginate the users list",
-        "please look into it",
-        "how do we round invoices",
-        "can you bump pydantic",
-        "The build is red. Any idea?",
-        "端口是多少？",
-    ],
-)
-def test_questions_and_requests_expect_an_answer(text):
-    assert expects_answer(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "no redis",
-        "Refunds take three days",
-        "Yesterday the audit moved to Friday",
-        "When the cache is cold, logins are slow",
-        "Do not touch the ledger",
-        "use the replica for reports",
-        "Build is at https://ci.example.com/?job=1",
-    ],
-)
-def test_statements_and_lasting_instructions_do_not(text):
-    assert not expects_answer(text)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from teamgraph_memory.index.documents import digest
+from teamgraph_memory.persistence.ids import digest
 from tests.support.indexing import index, indexed
 from tests.support.searching import search, turns
 from tests.support.waiting import eventually

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from teamgraph_embeddings.port import Calibration
-from teamgraph_memory.index.contents import Contents, Update
-from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text
+from teamgraph_memory.index.contents import IndexContents, Update
+from teamgraph_memory.index.documents import EmbeddingModels, embedded_text
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.search.model import load_model
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.ranking.ranker import rank
-from teamgraph_memory.search.retrieval.embedding import QueryVector, QueryVectors
-from teamgraph_memory.search.scope import Scope, View
+from teamgraph_memory.search.retrieval.embedding import QueryEmbedding, QueryEmbeddings
+from teamgraph_memory.search.scope import IndexView, Scope
 from teamgraph_memory.store.port import Node, Vector
 
 COUNT, WIDTH = 12_000, 100
@@ -24,20 +25,14 @@ def view():
         note.id: Vector(note.id, "made-up", digest(embedded_text(note)), values.tobytes())
         for note, values in zip(notes, VECTORS, strict=True)
     }
-    index = Contents(Models("made-up", "made-up"), {})
+    index = IndexContents(EmbeddingModels("made-up", "made-up"), {})
     index.apply(Update(notes, [], [], vectors))
-    return View(index, Scope(partitions=["shop"], lanes=[]))
+    return IndexView(index, Scope(partitions=["shop"], lanes=[]))
 
 
 @pytest.mark.parametrize("sought", [0, 5_000, COUNT - 2])
 def test_the_best_by_words_and_the_best_by_meaning_are_both_found(view, sought):
     roughly = VECTORS[sought] + np.random.default_rng(sought + 2).normal(size=WIDTH).astype("<f4")
-    vectors = QueryVectors(notes=QueryVector(roughly, Calibration(unrelated=0, related=0.7)))
+    vectors = QueryEmbeddings(notes=QueryEmbedding(roughly, Calibration(unrelated=0, related=0.7)))
     ranked = rank(load_model(), [view], Query(f"common word{sought + 1}x"), vectors, 2, ())
     assert {entry.id for entry in ranked} == {str(sought), str(sought + 1)}
-
-
-def test_only_a_model_of_prose_reads_code_as_words():
-    chunk = Node("1", "Chunk", {"kind": "code", "path": "pay/tax.js", "text": "rateOf(order_id);"})
-    assert as_read_by("Xenova/all-MiniLM-L6-v2", chunk) == "pay tax js rate of order id"
-    assert as_read_by("voyage:voyage-4", chunk) == "pay/tax.js\nrateOf(order_id);"

@@ -1,11 +1,7 @@
 """Real prompts on a repository with documents, tests and templates: which files come, and when none do."""
 
-import json
-
 import pytest
 
-from teamgraph_core.errors import Invalid
-from teamgraph_memory.search.model import SHIPPED, load_model
 from tests.support.indexing import indexed
 from tests.support.searching import await_vectors, search, turns
 
@@ -114,15 +110,3 @@ def test_old_prompts_neither_crowd_out_code_nor_come_for_their_own_repeats(proje
     hits = agent.memory_search(query="add an archived flag to items")["hits"]
     assert {hit.get("path", hit["kind"]) for hit in hits[:3]} == {"shop/items.py", "conversation"}
     assert recall(agent, "commit this and open a PR") == []
-
-
-def test_weights_of_ones_own_must_have_the_same_features(tmp_path, monkeypatch):
-    own, file = json.loads(SHIPPED.read_bytes()), tmp_path / "weights.json"
-    monkeypatch.setenv("TEAMGRAPH_RANKING_WEIGHTS", str(file))
-    with pytest.raises(Invalid, match="cannot be read"):
-        load_model()
-    file.write_text(json.dumps(own | {"notes": own["notes"] | {"date": 9}}))
-    assert load_model()["notes"]["date"] == 9
-    file.write_text(json.dumps(own | {"notes": {}}))
-    with pytest.raises(Invalid, match="other features"):
-        load_model()

@@ -1,14 +1,15 @@
-"""Notes and files have a model each, in the index and in `status`."""
+"""Notes and files have a model each in the index."""
 
 import numpy as np
 import pytest
 
 from teamgraph_embeddings.settings import DEFAULT_MODEL, DISTILLED_SUFFIX
-from teamgraph_memory.index.contents import Contents, Update
-from teamgraph_memory.index.documents import Models, as_read_by, digest, embedded_text, query_as_read_by
+from teamgraph_memory.index.contents import IndexContents, Update
+from teamgraph_memory.index.documents import EmbeddingModels, document_input, embedded_text, query_input
+from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Node, Vector
 
-MODELS = Models(DEFAULT_MODEL, DEFAULT_MODEL + DISTILLED_SUFFIX)
+MODELS = EmbeddingModels(DEFAULT_MODEL, DEFAULT_MODEL + DISTILLED_SUFFIX)
 NOTE = Node("note", "Note", {"kind": "note", "text": "Invoices round half-even"}, version=1)
 CHUNK = Node("chunk", "Chunk", {"kind": "code", "path": "tax.js", "text": "rateOf(order_id);"}, version=1)
 
@@ -22,12 +23,12 @@ def awaiting(index, model):
 
 
 def test_an_older_store_keeps_its_notes_vectors_and_has_its_chunks_embedded_again():
-    index = Contents(MODELS, {})
+    index = IndexContents(MODELS, {})
     index.apply(Update([NOTE, CHUNK], [], [], {node.id: vector(node, MODELS.notes) for node in (NOTE, CHUNK)}))
     assert (awaiting(index, MODELS.notes), awaiting(index, MODELS.files)) == ([], ["chunk"])
 
     index.put_vectors([vector(CHUNK, MODELS.files)])
-    reopened = Contents(MODELS, index.saved())
+    reopened = IndexContents(MODELS, index.to_arrays())
     assert reopened.matrix.present(2).tolist() == [True, False]
     assert reopened.file_matrix.present(2).tolist() == [False, True]
     assert not reopened.without_vector().any()
@@ -37,13 +38,13 @@ def test_an_older_store_keeps_its_notes_vectors_and_has_its_chunks_embedded_agai
 
 
 def test_one_model_for_both_is_asked_for_every_text():
-    index = Contents(Models("one", "one"), {})
+    index = IndexContents(EmbeddingModels("one", "one"), {})
     index.apply(Update([NOTE, CHUNK], [], [], {}))
     assert awaiting(index, "one") == ["note", "chunk"]
 
 
 def test_the_distilled_model_reads_a_chunks_path_several_times():
-    assert as_read_by(MODELS.files, CHUNK) == "tax js " * 5 + "rate of order id"
+    assert document_input(MODELS.files, CHUNK) == "tax js " * 5 + "rate of order id"
 
 
 @pytest.mark.parametrize(
@@ -55,5 +56,11 @@ def test_the_distilled_model_reads_a_chunks_path_several_times():
     ],
 )
 def test_only_the_distilled_model_reads_just_the_opening_of_a_query(query, read):
-    assert query_as_read_by(MODELS.files, query) == read
-    assert query_as_read_by("voyage:voyage-4", query) == query
+    assert query_input(MODELS.files, query) == read
+    assert query_input("voyage:voyage-4", query) == query
+
+
+def test_only_a_model_of_prose_reads_code_as_words():
+    chunk = Node("1", "Chunk", {"kind": "code", "path": "pay/tax.js", "text": "rateOf(order_id);"})
+    assert document_input("Xenova/all-MiniLM-L6-v2", chunk) == "pay tax js rate of order id"
+    assert document_input("voyage:voyage-4", chunk) == "pay/tax.js\nrateOf(order_id);"

@@ -5,7 +5,7 @@ import pytest
 from teamgraph_memory.index.roles import Role, role_of
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.parsing.tracebacks import Frame, frames_in
-from teamgraph_memory.search.retrieval.names import paths_meant
+from teamgraph_memory.search.retrieval.names import resolve_path
 
 TITLE = "Totals are wrong since 2.1"
 
@@ -107,7 +107,7 @@ def test_the_innermost_frame_comes_first(trace, innermost):
     ],
 )
 def test_a_path_from_another_machine_finds_its_file_and_no_namesake(written, meant):
-    assert paths_meant(written, ["src/shop/core/tax.py", "tools/tax.py"]) == meant
+    assert resolve_path(written, ["src/shop/core/tax.py", "tools/tax.py"]) == meant
 
 
 @pytest.mark.parametrize(

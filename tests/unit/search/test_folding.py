@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from teamgraph_memory.index.terms import compound_term, parts, terms, words
+from teamgraph_memory.index.terms import compound_term, split_identifier, terms, words
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,8 @@ from teamgraph_memory.index.terms import compound_term, parts, terms, words
         ("tieng viet", "Tiếng Việt"),
         ("oyo", "Ọ\u0300yọ\u0301"),
         ("lodz", "Łódź"),
+        ("smorrebrod aeble oeuvre", "Smørrebrød æble œuvre"),
+        ("dong thorn", "đồng þorn"),
         ("كتب", "كَتَبَ"),
         ("كتاب", "كتـــاب"),
         ("احمد اسلام امن", "أحمد إسلام آمن"),
@@ -63,7 +65,7 @@ def test_marks_that_are_not_optional_keep_words_apart(one, other, form):
     ],
 )
 def test_identifiers_are_split_in_every_script(name, expected):
-    assert parts(name) == expected
+    assert split_identifier(name) == expected
 
 
 def test_neighbouring_words_meet_the_identifier_that_they_make():

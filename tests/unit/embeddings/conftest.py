@@ -1,0 +1,1 @@
+from tests.embeddings.fixtures import with_embedder as with_embedder
