@@ -17,7 +17,8 @@ def snapshots(deployment):
 
 def flip_a_byte(file):
     content = bytearray(file.read_bytes())
-    content[len(content) // 2] ^= 0xFF
+    # A byte of an array: much of so small an archive is zip headers, some of which are never read.
+    content[content.index(b"tax.py")] ^= 0xFF
     file.write_bytes(content)
 
 
