@@ -142,7 +142,7 @@ def _may_select_below(pattern: Sequence[str], names: Sequence[str]) -> bool:
     for name, part in zip(names, pattern, strict=False):
         if part == "**":
             break
-        if name != part and not fnmatchcase(name, part):
+        if not _matches_part(name, part):
             return False
     return True
 
@@ -154,8 +154,12 @@ def _selects(pattern: Sequence[str], names: Sequence[str]) -> bool:
         if part == "**":
             depths = set(range(min(depths), len(names) + 1))
         else:
-            # Equality first, because web frameworks name real folders `[id]`.
-            depths = {d + 1 for d in depths if d < len(names) and (names[d] == part or fnmatchcase(names[d], part))}
+            depths = {d + 1 for d in depths if d < len(names) and _matches_part(names[d], part)}
         if not depths:
             return False
     return True
+
+
+def _matches_part(name: str, part: str) -> bool:
+    # Equality counts, because web frameworks name real folders `[id]`. A plain name needs no compiled pattern.
+    return name == part or (("*" in part or "?" in part or "[" in part) and fnmatchcase(name, part))
