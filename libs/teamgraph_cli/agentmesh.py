@@ -1,28 +1,23 @@
-"""Moving the experts of an `agentmesh.yml` into `teamgraph.toml`."""
+"""Moves the experts of an `agentmesh.yml` into `teamgraph.toml`."""
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 import yaml
 
+from teamgraph_cli.text import decode
+from teamgraph_cli.wiring.edits import plan_edit
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Invalid, NotFound
-from teamgraph_core.text import decode
-from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
 
 _TOOLS = {"read_file": "read_file", "bash_readonly": "run_command"}
 
 
-class Imported(NamedTuple):
-    added: list[str]
-    kept: list[str]
-    """Experts that `teamgraph.toml` declared already. They are left as they are."""
-
-
-def import_experts(file: Path, checkout: Checkout) -> Imported:
-    """Raises Invalid or NotFound, and then changes nothing."""
+def import_experts(file: Path, checkout: Checkout) -> tuple[list[str], list[str]]:
+    """Return the experts that were added, and those declared already. Raises Invalid or NotFound before any change."""
     if not checkout.policy_file.is_file():
         raise NotFound(f"There is no {checkout.policy_file}. Run `teamgraph init` first.")
     config = _read(file)
@@ -32,14 +27,17 @@ def import_experts(file: Path, checkout: Checkout) -> Imported:
     except Invalid as error:
         raise Invalid(f"{file}: {error.message}") from error
 
-    declared = checkout.policy().get("experts", {})
+    declared = checkout.policy(decode).get("experts", {})
     added = {name: expert for name, expert in experts.items() if name not in declared}
-    if added:
-        original = checkout.policy_file.read_bytes()
-        document = tomlkit.parse(decode(original))
+
+    def with_added(text: str) -> str:
+        document = tomlkit.parse(text)
         document.setdefault("experts", tomlkit.table(is_super_table=True)).update(added)
-        checkout.policy_file.write_text(tomlkit.dumps(document), "utf-8", newline="\r\n" if b"\r" in original else "\n")
-    return Imported(list(added), [name for name in experts if name in declared])
+        return tomlkit.dumps(document)
+
+    if added:
+        plan_edit(checkout.root, POLICY_FILE, with_added).apply()
+    return list(added), [name for name in experts if name in declared]
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import importlib
 import json
 import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -11,47 +11,75 @@ from typer.core import TyperGroup
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.redaction import redact
 
-# Each command under its heading in `--help`, with the module of `commands` that holds it.
+# Each command under its heading in `--help`, with the module of `commands` that holds it and the first sentence of
+# its help. That sentence is repeated here because importing every module would add seconds to `--help`.
 _SECTIONS = {
     "Getting started": {
-        "init": "setup",
-        "demo": "demo",
-        "dashboard": "dashboard",
-        "doctor": "doctor",
-        "uninstall": "setup",
+        "init": ("setup", "Register this repository, index it, and wire up agent clients."),
+        "demo": ("demo", "Watch six scripted agents take a change through the ten steps."),
+        "dashboard": ("dashboard", "Open the dashboard in a browser, signed in as you."),
+        "doctor": ("doctor", "Try every link from the agent clients to the store, and say how to mend a broken one."),
+        "uninstall": ("setup", "Take Teamgraph out of this repository's client settings."),
     },
-    "The stack": {"up": "stack", "down": "stack", "status": "stack", "serve": "stack", "mcp": "stack"},
+    "The stack": {
+        "up": ("stack", "Run the local stack: a private NATS server and every service."),
+        "down": ("stack", "Stop the local stack."),
+        "status": ("stack", "Show the processes, backlogs and problems."),
+        "serve": ("serve", "Run services against the bus at TEAMGRAPH_NATS_URL."),
+        "mcp": ("serve", "Serve MCP on standard input and output, for an agent's client to start."),
+    },
     "Memory": {
-        "search": "operations",
-        "index": "index",
-        "capture": "capture",
-        "ask": "experts",
-        "experts": "experts",
-        "export": "export",
-        "call": "operations",
+        "search": ("search", "Search this project's code, notes, conversations and team knowledge."),
+        "index": ("index", "Make this repository's code and docs searchable."),
+        "capture": ("capture", "Show, limit or undo what the hooks capture in this repository."),
+        "ask": ("experts", "Ask an expert, and wait for the answer."),
+        "experts": ("experts", "List, clear or import experts."),
+        "export": ("export", "Write the notes and journal that you may read as Markdown, for Obsidian."),
+        "call": ("search", "Call an operation and print its reply as JSON."),
     },
     "The team": {
-        "team": "team",
-        "apply": "policy",
-        "run": "runs",
-        "board": "board",
-        "reservations": "board",
-        "debate": "debates",
+        "team": ("team", "Run a team of agents, each in its own tmux window and sandbox."),
+        "apply": ("policy", "Put teamgraph.toml into force."),
+        "run": ("runs", "Start, follow, unblock or cancel runs of a workflow."),
+        "board": ("board", "See and change the task board."),
+        "reservations": ("board", "See who has reserved which files, and take or release reservations."),
+        "debate": ("debates", "Open, read and judge debates."),
     },
-    "Messages": {"send": "talk", "reply": "talk", "inbox": "talk", "traffic": "talk", "channel": "talk"},
-    "Rules": {"rules": "rules", "gate": "gate", "import": "importing"},
-    "Access": {"login": "access", "people": "access", "token": "access", "tokens": "access", "bootstrap": "access"},
-    "Upkeep": {"maintain": "maintain", "backup": "backup", "restore": "backup", "projects": "projects"},
+    "Messages": {
+        "send": ("messages", "Send a message, which wakes its recipient."),
+        "reply": ("messages", "Answer a request in your inbox."),
+        "inbox": ("messages", "Read your new mail, and see which requests still wait for you."),
+        "traffic": ("messages", "Show the team's messages, with the requests of steps, tasks and debates."),
+        "channel": ("messages", "Read a channel, or post to it."),
+    },
+    "Rules": {
+        "rules": ("rules", "See, change and waive the team's rules, and confirm proposals."),
+        "gate": ("gate", "Hold this branch's commits against the team's rules."),
+        "import": ("importing", "Copy in the graph of team-knowledge-graph."),
+    },
+    "Access": {
+        "login": ("access", "Join a shared deployment with an invitation, and use it from now on."),
+        "people": ("access", "Invite, list and remove people."),
+        "token": ("access", "Print a new token for an agent in this project."),
+        "tokens": ("access", "List and revoke tokens, and make one for CI."),
+        "bootstrap": ("access", "Invite the first owner."),
+    },
+    "Upkeep": {
+        "maintain": ("maintain", "Run the hourly maintenance cycle now, and show its report."),
+        "backup": ("backup", "Write the whole deployment to one archive, while it runs."),
+        "restore": ("backup", "Replace the deployment's data with an archive's."),
+        "projects": ("projects", "List and forget projects."),
+    },
 }
-_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+_MODULES = {name: module for section in _SECTIONS.values() for name, (module, _) in section.items()}
 
 
-class _InSections(TyperGroup):
+class _SectionedGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _MODULES))
-        for heading, names in _SECTIONS.items():
+        for heading, commands in _SECTIONS.items():
             with formatter.section(heading):
-                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])
+                formatter.write_dl([(name.ljust(width), summary) for name, (_, summary) in commands.items()])
 
 
 def _print_version(wanted: bool) -> None:
@@ -62,10 +90,10 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def build(wanted: str = "") -> typer.Typer:
-    """Every command, or only the module of the `wanted` one: loading them all is a third of the start-up time."""
+def build(command: str | None = None) -> typer.Typer:
+    """Build the application with only the module that holds `command`, or by default with every module."""
     app = typer.Typer(
-        cls=_InSections,
+        cls=_SectionedGroup,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -78,8 +106,13 @@ def build(wanted: str = "") -> typer.Typer:
     ) -> None:
         """Turns coding agents into a team that talks, remembers and keeps to its rules."""
 
-    for module in [_MODULES[wanted]] if wanted in _MODULES else dict.fromkeys(_MODULES.values()):
-        app.add_typer(importlib.import_module(f"teamgraph_cli.commands.{module}").app)
+    if command is None or command in _MODULES:
+        for module in [_MODULES[command]] if command else dict.fromkeys(_MODULES.values()):
+            app.add_typer(importlib.import_module(f"teamgraph_cli.commands.{module}").app)
+    else:
+        # No command will run, but typer needs their names to suggest one for a misspelling.
+        for name in _MODULES:
+            app.command(name)(lambda: None)
     return app
 
 
@@ -87,6 +120,19 @@ def run(app: typer.Typer) -> None:
     try:
         app(prog_name="teamgraph")
     except TeamgraphError as error:
-        if "--json" in sys.argv:
-            print(redact(json.dumps(error.to_wire())))
-        sys.exit(f"teamgraph: {redact(error.message)}")
+        _exit_with(error)
+    except ValueError as error:
+        # A request's model may have refused an argument. Imported late, so that `--help` loads no pydantic.
+        from pydantic import ValidationError
+
+        from teamgraph_contracts.models import refusal
+
+        if not isinstance(error, ValidationError):
+            raise
+        _exit_with(refusal(error))
+
+
+def _exit_with(error: TeamgraphError) -> NoReturn:
+    if "--json" in sys.argv:
+        print(redact(json.dumps(error.to_wire())))
+    sys.exit(f"teamgraph: {redact(error.message)}")

@@ -1,4 +1,4 @@
-"""Calls from an operator who holds the bus's credentials and may have no login yet."""
+"""Typed calls over the bus, for an operator who holds its credentials and may have no login yet."""
 
 import asyncio
 

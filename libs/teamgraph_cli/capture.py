@@ -1,9 +1,10 @@
-"""A person's say over what the hooks capture, in one project on this machine."""
+"""Controls what the hooks capture, in one project on this machine."""
 
 import time
 
-from teamgraph_cli.connection import Connection
-from teamgraph_core.client.credentials import server_url
+from teamgraph_cli.connection import Connection, cache_project_id
+from teamgraph_contracts.operations.conversations import TRANSCRIPT_FORGET, TranscriptForget
+from teamgraph_core.client.credentials import project_id, server_url
 from teamgraph_core.errors import Invalid, NotFound, Unavailable
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.capture.conversation import preserve, withhold
@@ -14,7 +15,8 @@ from teamgraph_hook.records import SessionRecord, sessions_folder
 class Capture:
     def __init__(self) -> None:
         self._checkout = find_checkout()
-        self._folder = sessions_folder(server_url(), self._checkout.project_id())
+        cache_project_id(self._checkout)
+        self._folder = sessions_folder(server_url(), project_id(self._checkout))
         self._records = SessionRecord.all_in(self._folder)
 
     @property
@@ -22,7 +24,7 @@ class Capture:
         return project_mode(self._folder)
 
     def sessions(self) -> list[dict[str, str]]:
-        """The latest first."""
+        """List the sessions, the latest first."""
         return [
             {
                 "session": state["session"],
@@ -35,7 +37,7 @@ class Capture:
         ]
 
     def switch(self, mode: str, session: str | None) -> str | None:
-        """Returns the session's whole id. What was said up to now stays under the mode that it was said in."""
+        """Set a mode, and return the session's whole id. Earlier turns keep the mode that they were said in."""
         if session is None:
             for each in self._records:
                 preserve(each)
@@ -50,20 +52,20 @@ class Capture:
         return record.session
 
     def forget(self, session: str) -> tuple[str, int]:
-        """The session's whole id, and the number of turns removed. It may be one from another machine."""
+        """Forget a session, even another machine's. Return its whole id and the number of turns removed."""
         if record := self._find(session):
             session = record.session
             try:
                 withhold(record)
             except TimeoutError as error:
                 raise Unavailable("The session is still being sent. Run this again in a moment.") from error
+        connection = Connection(self._checkout, as_person=True)
         try:
-            forgotten = Connection(self._checkout, as_person=True).call("transcript_forget", {"session": session})
+            return session, connection.call(TRANSCRIPT_FORGET, TranscriptForget(session=session)).turns
         except NotFound:
             if record is None:
                 raise
             return session, 0
-        return session, forgotten["turns"]
 
     def _find(self, name: str) -> SessionRecord | None:
         exact = self._records[:1] if name == "last" else [each for each in self._records if each.session == name]

@@ -2,6 +2,8 @@
 
 import sys
 
+from teamgraph_runtime.startup import gc_frozen_imports
+
 
 def main() -> None:
     # Every agent keeps a bridge running, so it goes without the command-line framework's memory.
@@ -9,11 +11,8 @@ def main() -> None:
         from teamgraph_cli.bridge import relay
 
         relay.main()
-    else:
-        from teamgraph_runtime.startup import lasting_imports
+    with gc_frozen_imports():
+        from teamgraph_cli import app
 
-        with lasting_imports():
-            from teamgraph_cli import app
-
-            command = app.build(*sys.argv[1:2])
-        app.run(command)
+        command = app.build(next((word for word in sys.argv[1:] if not word.startswith("-")), ""))
+    app.run(command)

@@ -1,31 +1,32 @@
-"""Printing, for people and for programs."""
+"""Prints results, as text for people and as JSON for programs."""
 
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
 
+from teamgraph_cli.calls import as_received
 from teamgraph_core.errors import Invalid
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def defers_to_subcommand(context: typer.Context, as_json: bool) -> bool:
-    """For a group that lists when it is called by itself. A `--json` before its subcommand counts for that one."""
+    """Return whether a group was given a subcommand, and pass it any `--json` that came before its name."""
     if context.invoked_subcommand and as_json:
         context.default_map = {context.invoked_subcommand: {"as_json": True}}
     return context.invoked_subcommand is not None
 
 
-def confirm_for_good(question: str, yes: bool) -> None:
-    """Before what cannot be undone. Without a terminal to ask at, only `--yes` goes ahead."""
+def confirm_irreversible(question: str, yes: bool) -> None:
+    """Ask before an action that cannot be undone. Without a terminal, only `--yes` goes ahead."""
     if yes:
         return
     if not sys.stdin.isatty():
@@ -34,31 +35,32 @@ def confirm_for_good(question: str, yes: bool) -> None:
 
 
 def printable(text: str) -> str:
-    """Text that others wrote must not steer the terminal."""
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+    """Replace control characters, so that text written by others cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+def to_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=as_received)
 
 
 def print_reply(reply: Any, text: str, as_json: bool) -> None:
-    if as_json:
-        print_json(reply)
-    else:
-        print(printable(text))
+    """Print the reply as JSON if that was asked for, and otherwise the text."""
+    print(to_json(reply) if as_json else printable(text), flush=True)
 
 
-def local_time(moment: str) -> str:
-    """An ISO 8601 time on this machine's clock, with its date unless that is today."""
-    local = datetime.fromisoformat(moment).astimezone()
+def local_time(moment: datetime) -> str:
+    """Format a time for this machine's time zone, with its date unless that is today."""
+    local = moment.astimezone()
     return f"{local:%H:%M}" if local.date() == date.today() else f"{local:%Y-%m-%d %H:%M}"
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    cells = [
-        [printable(" ".join(str("" if cell is None else cell).split())) for cell in row] for row in (header, *rows)
-    ]
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Align the rows in columns, each cell on one line."""
+    cells = [[" ".join(str("" if cell is None else cell).split()) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def join_present(separator: str, *parts: str | None) -> str:
+    """Join the parts that are neither None nor empty."""
+    return separator.join(filter(None, parts))

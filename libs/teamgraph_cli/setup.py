@@ -1,4 +1,4 @@
-"""What `init` does to a repository, and for it."""
+"""The steps of `init`: planning the edits, starting the stack and registering the project."""
 
 import contextlib
 import secrets
@@ -8,20 +8,23 @@ from pathlib import Path
 
 import tomlkit
 
-from teamgraph_cli.connection import Connection
+from teamgraph_cli.connection import Connection, cache_project_id
+from teamgraph_cli.delays import explain_delay
 from teamgraph_cli.policy import parse_policy
-from teamgraph_cli.stack import starting
-from teamgraph_cli.stalls import reporting_stalls
+from teamgraph_cli.project import PROJECT_GET
+from teamgraph_cli.stack import control
 from teamgraph_cli.team.starter import team_policy
+from teamgraph_cli.text import decode
 from teamgraph_cli.wiring.clients import Wiring
 from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
+from teamgraph_contracts.models import NoArguments
 from teamgraph_core.client import membership
-from teamgraph_core.client.autostart import LocalStack, ensure_running, is_first_time
-from teamgraph_core.client.credentials import remember_server, server_url
+from teamgraph_core.client.autostart import LocalStack, ensure_running, is_unconfigured
+from teamgraph_core.client.credentials import project_id, remember_server, server_url
 from teamgraph_core.errors import Invalid, NotFound
-from teamgraph_core.text import decode
 from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
-from teamgraph_core.workspace.trust import Trust
+from teamgraph_core.workspace.project_ids import claimed_id, derived_id
+from teamgraph_core.workspace.verification import Verification
 
 _NEW_POLICY = """\
 # Teamgraph's settings for this repository. Commit this file: it holds no secret.
@@ -33,37 +36,33 @@ id = {id}
 name = {name}
 # exclude = ["vendor/**"]  # never indexed, on top of git's ignore rules
 """
-COPIED = (
-    "The id {old} is that of a project with another git history, so this repository gets its own: {new}. "
-    "If they are one project, put the old id back in teamgraph.toml and run `teamgraph init --same-project`."
-)
-_TIMEOUT_S = 30
 
 
 def plan(checkout: Checkout, clients: Sequence[str], *, team: bool, new_id: str = "") -> list[Edit]:
-    """Every change to the repository's files. Raises Invalid before any is made."""
+    """Return every change to the repository's files. Raises Invalid before any is made."""
     if checkout.root in (Path.home().resolve(), Path("/")):
         raise Invalid(f"{checkout.root} is not a project. Run `teamgraph init` inside a repository.")
-    checkout.policy()
+    checkout.policy(decode)
+    cache_project_id(checkout)
     policy_edit = plan_edit(checkout.root, POLICY_FILE, lambda text: _policy_text(checkout, text, new_id, team=team))
-    policy = parse_policy(checkout.policy_file, tomllib.loads(decode(policy_edit.after or b"")))
+    policy = parse_policy(checkout.policy_file, tomllib.loads(policy_edit.text()))
     wiring = plan_install(checkout.root, clients, Wiring.here(fail_closed=bool(policy.roles)))
-    return [policy_edit] * (policy_edit.after != policy_edit.before) + wiring
+    return wiring if policy_edit.after == policy_edit.before else [policy_edit, *wiring]
 
 
-def id_in_place_of_a_copy(checkout: Checkout, *, ask: bool) -> str:
-    """Return a new id if the stated one is an unrelated project's. Without `ask`, no stack is started to find out."""
-    claimed = checkout.claimed_id()
-    if not (_is_refused(checkout) if ask else checkout.project_id() != claimed):
+def replacement_id(checkout: Checkout, *, ask_server: bool) -> str:
+    """Return a new id if the stated one is an unrelated project's. Asking the server may start the stack."""
+    claimed = claimed_id(checkout)
+    if not (_is_refused(checkout) if ask_server else project_id(checkout) != claimed):
         return ""
-    candidates = (Trust(checkout).project(), checkout.own_id(), secrets.token_hex(8))
+    candidates = (Verification(checkout).project(), derived_id(checkout), secrets.token_hex(8))
     return next(each for each in candidates if each not in ("", claimed))
 
 
 def _is_refused(checkout: Checkout) -> bool:
     try:
         with contextlib.suppress(NotFound):
-            Connection(checkout, as_person=True).call("project_get")
+            Connection(checkout, as_person=True).call(PROJECT_GET, NoArguments())
     except membership.CopiedId:
         return True
     return False
@@ -73,23 +72,23 @@ def register(checkout: Checkout, new_id: str) -> None:
     """Add the checkout to the project of `new_id`, or else to the one that it claims."""
     person = Connection(checkout, as_person=True).client.unchecked()
     person.project = new_id or person.project
-    with reporting_stalls(person.url, person.token):
-        membership.register(person, checkout, _TIMEOUT_S)
+    with explain_delay(person.url, person.token):
+        membership.register(person, checkout)
 
 
 def start_if_local(say: Callable[[str], object]) -> None:
-    """A person runs `init`, so unlike a client it starts a stack that was stopped with `down`."""
+    """Start the local stack if it is the deployment. A person runs `init`, so it even overrides `down`."""
     url, stack = server_url(), LocalStack()
     if stack.url == url and not stack.running:
         stack.mark_stopped(False)
         say(f"Starting the local stack at {url}.")
         ensure_running(url)
-    elif is_first_time(url):
+    elif is_unconfigured(url):
         say(f"Starting the local stack at {url}.")
-        starting.prepare(say)
-        starting.start_detached(url)
+        control.prepare(say)
+        control.start_detached(url)
         remember_server(url)
-        for name, choice in starting.choices().items():
+        for name, choice in control.selected_backends().items():
             say(f"  {name:<9} {choice}")
 
 
@@ -104,12 +103,12 @@ def what_to_commit() -> str:
 
 def _policy_text(checkout: Checkout, text: str, new_id: str, *, team: bool) -> str:
     if not text.strip():
-        stated = {"id": checkout.claimed_id(), "name": checkout.project_name()}
+        stated = {"id": claimed_id(checkout), "name": checkout.project_name()}
         text = _NEW_POLICY.format_map({key: tomlkit.string(value).as_string() for key, value in stated.items()})
     document = tomlkit.parse(text)
     project = document.setdefault("project", tomlkit.table())
     if isinstance(project, dict) and "id" not in project:
-        project["id"] = checkout.claimed_id()
+        project["id"] = claimed_id(checkout)
     if isinstance(project, dict) and new_id:
         project["id"], project["name"] = new_id, checkout.project_name()
     text = tomlkit.dumps(document)
@@ -118,7 +117,7 @@ def _policy_text(checkout: Checkout, text: str, new_id: str, *, team: bool) -> s
 
 
 def _with_team(checkout: Checkout, text: str) -> str:
-    """Roles and agents of other names stay beside the six."""
+    """Append the six starter roles. Roles and agents of other names stay."""
     text += f"\n{team_policy(checkout.root)}"
     try:
         tomllib.loads(text)

@@ -7,9 +7,10 @@ from unittest import mock
 
 import pytest
 
-from teamgraph_core.client.credentials import connect
+from teamgraph_core.client.credentials import connect, project_id
 from teamgraph_core.errors import Conflict, Unauthenticated
 from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.project_ids import stated_id
 from tests.support.hooks import HookSession
 
 
@@ -39,7 +40,7 @@ def project_of(folder, agent=""):
 
 def test_a_copied_id_is_refused_until_init_replaces_it(project, blog, settings):
     before = project.owner.project_get()
-    assert find_checkout(blog).project_id() != project.id
+    assert project_id(find_checkout(blog)) != project.id
     session = HookSession(project, CLAUDE_PROJECT_DIR=str(blog))
     assert "another git history" in str(session.fire("UserPromptSubmit", prompt="Hello", cwd=str(blog)))
     assert "--same-project" in project.cli("index", cwd=blog, status=1).stderr
@@ -47,7 +48,7 @@ def test_a_copied_id_is_refused_until_init_replaces_it(project, blog, settings):
 
     assert "gets its own" in project.cli("init", "--client=claude", "--no-index", cwd=blog).stdout
     own = project_of(blog)
-    assert (own["name"], own["id"]) == ("blog", find_checkout(blog).stated_id())
+    assert (own["name"], own["id"]) == ("blog", stated_id(find_checkout(blog)))
     assert project.owner.project_get() == before
 
 

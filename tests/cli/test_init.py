@@ -82,3 +82,9 @@ def test_after_login_it_uses_the_shared_deployment_and_starts_no_stack(deploymen
     home.cli("init", "--client=claude")
     assert "cart.py" in home.cli("search", "checkout_total").stdout
     assert not (home.home / "stack").exists()
+
+
+def test_a_newcomer_is_sent_to_init(tmp_path):
+    with LocalHome(tmp_path) as home:
+        assert "teamgraph init" in home.cli("search", "tax", status=1).stderr
+        assert "Getting started:\n  init " in home.cli("--help").stdout

@@ -5,8 +5,6 @@ import subprocess
 
 import pytest
 
-from teamgraph_core.workspace.checkout import canonical_origin
-
 
 def git(folder, *arguments):
     subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
@@ -28,15 +26,6 @@ def test_worktrees_and_subfolders_share_a_project_and_a_namesake_does_not(deploy
     (hit,) = found(project, project.root / "web", "rounds")
     assert (hit["text"], hit["branch"]) == ("src/a.py rounds half-even", "fix/ü")
     assert found(project, namesake, "rounds") == []
-
-
-def test_every_address_of_a_repository_names_one_project():
-    addresses = [
-        "git@Example.com:org/shop.git",
-        "https://u:p@example.com/org/shop",
-        "ssh://git@example.com:22/org/shop/",
-    ]
-    assert set(map(canonical_origin, addresses)) == {"example.com/org/shop"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])

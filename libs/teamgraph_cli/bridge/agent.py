@@ -5,15 +5,20 @@ import os
 import threading
 import time
 
-from teamgraph_core.client.autostart import START_TIMEOUT_S, LocalStack, ensure_running, is_first_time
-from teamgraph_core.client.credentials import connect, is_named, server_url
-from teamgraph_core.client.http import Client, Unreachable
+from teamgraph_core.client.autostart import START_TIMEOUT_S, LocalStack, ensure_running, is_unconfigured
+from teamgraph_core.client.credentials import connect, has_env_identity, project_id, server_url
+from teamgraph_core.client.endpoints import NoArguments
+from teamgraph_core.client.http import Client, Endpoint, Unreachable
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.workspace.checkout import Checkout
 
 HEARTBEAT_S = 10.0
 _LOGOFF_TIMEOUT_S = 2.0
+
+AGENT_LOGON = Endpoint("agent_logon", NoArguments, NoArguments)
+AGENT_HEARTBEAT = Endpoint("agent_heartbeat", NoArguments, NoArguments)
+AGENT_LOGOFF = Endpoint("agent_logoff", NoArguments, NoArguments)
 
 
 class BridgedAgent:
@@ -24,33 +29,33 @@ class BridgedAgent:
         self.session: str | None = None
 
     def client(self) -> Client:
-        """Made afresh for each call, so that a new branch, login or seat holds at once. Raises a TeamgraphError."""
+        """Return a new client, so that a new branch, login or seat holds at once. Raises a TeamgraphError."""
         with self._connecting:
             url = server_url()
-            if is_first_time(url) and not LocalStack().stopped_by_user:
+            if is_unconfigured(url) and not LocalStack().stopped_by_user:
                 LocalStack().launch(os.environ | {"TEAMGRAPH_URL": url}, START_TIMEOUT_S)
-            name = "" if is_named() else Seats(url, self.checkout.project_id()).of_bridge(self.session)
+            name = "" if has_env_identity() else Seats(url, project_id(self.checkout)).of_bridge(self.session)
             client = connect(self.checkout, name)
             if self._online is None or self._online.token != client.token:
-                client.call("agent_logon", timeout_s=10)
+                client.request(AGENT_LOGON, NoArguments(), timeout_s=10)
                 self._online = client
             return client
 
-    def keep_present(self) -> None:
-        """Heartbeat for as long as the process lives, so that a long silent job does not look like a death."""
+    def send_heartbeats(self) -> None:
+        """Stay online for as long as the process lives, so that a long silent job does not look like a crash."""
         while True:
             with contextlib.suppress(TeamgraphError, OSError):
-                self._beat()
+                self._heartbeat()
             time.sleep(HEARTBEAT_S)
 
     def log_off(self) -> None:
         if self._online:
             with contextlib.suppress(TeamgraphError):
-                self._online.call("agent_logoff", timeout_s=_LOGOFF_TIMEOUT_S)
+                self._online.request(AGENT_LOGOFF, NoArguments(), timeout_s=_LOGOFF_TIMEOUT_S)
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         try:
-            self.client().call("agent_heartbeat", timeout_s=HEARTBEAT_S)
+            self.client().request(AGENT_HEARTBEAT, NoArguments(), timeout_s=HEARTBEAT_S)
         except Unreachable:
             if ensure_running(server_url()):
-                self.client().call("agent_heartbeat", timeout_s=HEARTBEAT_S)
+                self.client().request(AGENT_HEARTBEAT, NoArguments(), timeout_s=HEARTBEAT_S)

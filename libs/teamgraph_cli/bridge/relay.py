@@ -1,9 +1,10 @@
 """Relays each request to the gateway, which is stateless and speaks every revision, and the answer back.
 
-One bridge runs for every agent, so it stays on the standard library.
+One bridge runs for every agent, so it loads neither pydantic nor the MCP SDK.
 """
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -13,13 +14,15 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, retry_if_result, wait_fixed
+
 from teamgraph_cli.bridge import wire
 from teamgraph_cli.bridge.agent import BridgedAgent
 from teamgraph_cli.bridge.wire import Message
 from teamgraph_core.client.autostart import LocalStack, ensure_running
 from teamgraph_core.client.credentials import server_url
 from teamgraph_core.client.http import Unreachable
-from teamgraph_core.client.runs import with_content
+from teamgraph_core.client.runs import WORKFLOW, with_content
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, Unavailable, error_from_wire
 from teamgraph_core.local.processes import client_process, is_alive
 from teamgraph_core.workspace.checkout import find_checkout
@@ -27,9 +30,8 @@ from teamgraph_core.workspace.checkout import find_checkout
 RETRY_FOR_S = 40.0
 _RETRY_PAUSE_S = 0.25
 _CALL_TIMEOUT_S = 600.0
-_LAST_ANSWERS_S = 2.0
+_DRAIN_S = 2.0
 _PARENT_POLL_S = 0.5
-_WORTH_RETRYING = (Unavailable.code, DeadlineExceeded.code)
 
 
 class Relay:
@@ -40,7 +42,7 @@ class Relay:
         self._writing = threading.RLock()
 
     def read_requests(self) -> None:
-        """Until the client closes our input. Each request has a thread, so a wait holds up nothing else."""
+        """Serve until the client closes our input. Each request has a thread, so a wait holds up nothing else."""
         for line in filter(bytes.strip, sys.stdin.buffer):
             try:
                 message = json.loads(line)
@@ -48,10 +50,10 @@ class Relay:
                 self._write(wire.protocol_error(None, wire.PARSE_ERROR, "Each line must be one JSON-RPC message."))
             else:
                 self._accept(message)
-        deadline = time.monotonic() + _LAST_ANSWERS_S
+        deadline = time.monotonic() + _DRAIN_S
         for thread in list(self._pending.values()):
             thread.join(max(0, deadline - time.monotonic()))
-        self._writing.acquire(timeout=_LAST_ANSWERS_S)
+        self._writing.acquire(timeout=_DRAIN_S)
 
     def _accept(self, message: Any) -> None:
         if not isinstance(message, dict) or not isinstance(message.get("method"), str):
@@ -66,7 +68,7 @@ class Relay:
     def _serve(self, request: Message) -> None:
         self._agent.session = wire.session_of(request) or self._agent.session
         try:
-            response = self._persist(wire.with_key(request, os.urandom(12).hex()))
+            response = self._exchange_with_retries(wire.with_idempotency_key(request, os.urandom(12).hex()))
         except (TeamgraphError, OSError) as error:
             response = wire.failure(request, str(error))
         if request["method"] == "initialize":
@@ -76,30 +78,23 @@ class Relay:
             if self._pending.pop(repr(request["id"]), None):
                 self._write(response | {"id": request["id"]})
 
-    def _persist(self, request: Message) -> Message:
-        """Ride out a restart of anything behind us."""
-        give_up = time.monotonic() + RETRY_FOR_S
+    def _exchange_with_retries(self, request: Message) -> Message:
+        """Retry while anything behind us restarts, unless the client has cancelled the request."""
+        deadline = time.monotonic() + RETRY_FOR_S
+        retrying = Retrying(
+            retry=retry_if_exception_type((Unavailable, DeadlineExceeded)) | retry_if_result(wire.is_transient_failure),
+            stop=lambda _: time.monotonic() >= deadline or repr(request["id"]) not in self._pending,
+            wait=wait_fixed(_RETRY_PAUSE_S),
+            before_sleep=_restart_stack,
+            retry_error_callback=_last_outcome,
+        )
+        # Every attempt has the same idempotency key, so it must have the same fingerprints too.
+        completed = functools.cache(lambda: self._with_fingerprints(request))
+        return retrying(lambda: self._exchange(completed()))
 
-        def may_retry() -> bool:
-            return time.monotonic() < give_up and repr(request["id"]) in self._pending
-
-        completed: Message = {}
-        while True:
-            try:
-                completed = completed or self._completed(request)
-                response = self._exchange(completed)
-                if wire.tool_error_code(response) not in _WORTH_RETRYING or not may_retry():
-                    return response
-            except (Unavailable, DeadlineExceeded) as error:
-                if not may_retry():
-                    raise
-                if isinstance(error, Unreachable):
-                    _bring_back()
-            time.sleep(_RETRY_PAUSE_S)
-
-    def _completed(self, request: Message) -> Message:
-        """A workflow's approvals are bound to the checkout's files, which only this side can see."""
-        if (arguments := wire.arguments_of(request, "workflow")) is None:
+    def _with_fingerprints(self, request: Message) -> Message:
+        # A workflow's approvals are bound to the checkout's files, which only this side can see.
+        if (arguments := wire.arguments_of(request, WORKFLOW.name)) is None:
             return request
         described = with_content(self._agent.client(), self._agent.checkout, arguments)
         return request | {"params": request["params"] | {"arguments": described}}
@@ -122,14 +117,20 @@ class Relay:
             sys.stdout.buffer.flush()
 
 
-def _bring_back() -> None:
+def _last_outcome(attempt: RetryCallState) -> Any:
+    return attempt.outcome.result() if attempt.outcome else None
+
+
+def _restart_stack(attempt: RetryCallState) -> None:
+    if not (attempt.outcome and isinstance(attempt.outcome.exception(), Unreachable)):
+        return
     url, stack = server_url(), LocalStack()
     if stack.url == url and stack.stopped_by_user:
         raise Unavailable("Teamgraph was stopped with `teamgraph down`. A person can run `teamgraph up --detach`.")
     ensure_running(url, RETRY_FOR_S)
 
 
-def _outlive_client() -> None:
+def _await_client_exit() -> None:
     """Return when the client is dead. Its other children may keep our input open, so that is no sign."""
     parent, client = os.getppid(), client_process().key
     while os.getppid() == parent and is_alive(client):
@@ -139,7 +140,7 @@ def _outlive_client() -> None:
 def main() -> NoReturn:
     agent, finished = BridgedAgent(find_checkout()), threading.Event()
 
-    def until(job: Callable[[], object]) -> None:
+    def run_then_finish(job: Callable[[], object]) -> None:
         try:
             job()
         finally:
@@ -147,8 +148,8 @@ def main() -> NoReturn:
 
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    for job in (Relay(agent).read_requests, agent.keep_present, _outlive_client):
-        threading.Thread(target=until, args=[job], daemon=True).start()
+    for job in (Relay(agent).read_requests, agent.send_heartbeats, _await_client_exit):
+        threading.Thread(target=run_then_finish, args=[job], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         finished.wait()
     # Clients follow one signal with another, which must not cut the log-off short.

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from teamgraph_core.client.http import ERROR_META, KEY_META
+from teamgraph_core.errors import DeadlineExceeded, Unavailable
 
 Message = dict[str, Any]
 
@@ -13,7 +14,7 @@ _REVISION_META = "io.modelcontextprotocol/protocolVersion"
 
 
 def headers_for(request: Message, negotiated: str) -> dict[str, str]:
-    """From revision 2026-07-28 each request names its revision. Before that, `initialize` settles it."""
+    """Return the HTTP headers. From revision 2026-07-28 a request names its own; before that, `initialize` does."""
     headers = {"Accept": "application/json, text/event-stream", "Mcp-Method": quote(request["method"])}
     if name := _member(request, "params").get("name"):
         headers["Mcp-Name"] = quote(str(name))
@@ -22,21 +23,21 @@ def headers_for(request: Message, negotiated: str) -> dict[str, str]:
     return headers
 
 
-def with_key(request: Message, key: str) -> Message:
-    """A tool call that takes effect once, however often it is sent."""
+def with_idempotency_key(request: Message, key: str) -> Message:
+    """Make a tool call take effect once, however often it is sent."""
     if request["method"] != "tools/call":
         return request
     return request | {"params": _member(request, "params") | {"_meta": {KEY_META: key} | meta(request)}}
 
 
 def arguments_of(request: Message, tool: str) -> Message | None:
-    """None unless the request calls this tool."""
+    """Return the arguments, or None unless the request calls this tool."""
     params = _member(request, "params")
     return _member(params, "arguments") if request["method"] == "tools/call" and params.get("name") == tool else None
 
 
 def messages_in(body: bytes) -> list[Message]:
-    """The JSON-RPC messages of a JSON body or an event stream."""
+    """Return the JSON-RPC messages of a JSON body or an event stream."""
     frames = [body] if body.lstrip().startswith(b"{") else _event_data(body)
     try:
         parsed = [json.loads(frame) for frame in frames if frame.strip()]
@@ -45,18 +46,18 @@ def messages_in(body: bytes) -> list[Message]:
     return [message for message in parsed if isinstance(message, dict) and "jsonrpc" in message]
 
 
-def tool_error_code(response: Message) -> str | None:
-    return _member(_member(response, "result"), "_meta").get(ERROR_META)
+def is_transient_failure(response: Message) -> bool:
+    return _member(_member(response, "result"), "_meta").get(ERROR_META) in (Unavailable.code, DeadlineExceeded.code)
 
 
 def session_of(request: Message) -> str | None:
-    """Codex names the calling session in each tool call."""
+    """Return the calling session, which Codex names in each tool call."""
     session = _member(meta(request), "x-codex-turn-metadata").get("session_id")
     return session if isinstance(session, str) else None
 
 
 def failure(request: Message, text: str) -> Message:
-    """A failed tool call is a result, so that the model reads why."""
+    """Return an error response. That of a tool call is a result, so that the model reads why."""
     if request["method"] != "tools/call":
         return protocol_error(request["id"], INTERNAL_ERROR, text)
     result = {"content": [{"type": "text", "text": text}], "isError": True}

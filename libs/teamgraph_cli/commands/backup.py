@@ -1,17 +1,18 @@
-"""Backing up and restoring."""
+"""`teamgraph backup` and `teamgraph restore`."""
 
 import shlex
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from teamgraph_cli.output import JsonFlag, YesFlag, print_json, printable
+from teamgraph_cli import backups
+from teamgraph_cli.connection import Connection
+from teamgraph_cli.output import JsonFlag, YesFlag, print_reply, printable
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.local.home import home, private_folder
-from teamgraph_runtime.startup import import_nats_without_websockets
+from teamgraph_runtime.archive.transfer import dated_name
 
 app = typer.Typer()
 
@@ -22,20 +23,14 @@ def backup(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the whole deployment to one archive, while it runs."""
-    import_nats_without_websockets()
-    from teamgraph_cli.backups import Remote, describe
-    from teamgraph_runtime.archive.transfer import dated_name
-
     file = Path(target)
     # Path drops the slash that says that a folder is meant, and every backup would then replace the last.
     if target.endswith("/") or file.is_dir():
         file /= dated_name("teamgraph")
-    contents = Remote().back_up(file)
+    contents = backups.back_up(backups.connect_as_owner(), file)
     size = file.stat().st_size
-    if as_json:
-        print_json({"file": str(file), "bytes": size, **contents.to_wire()})
-    else:
-        print(f"Wrote {file} ({size / 1e6:,.2f} MB): {describe(contents)}.")
+    text = f"Wrote {file} ({size / 1e6:,.2f} MB): {backups.describe(contents)}."
+    print_reply({"file": str(file), "bytes": size, **contents.to_wire()}, text, as_json)
 
 
 @app.command()
@@ -47,34 +42,27 @@ def restore(
     as_json: JsonFlag = False,
 ) -> None:
     """Replace the deployment's data with an archive's. People and tokens are added to those it has."""
-    import_nats_without_websockets()
-    from teamgraph_cli.backups import Remote, checked, describe
-
-    with checked(file) as (archive, contents):
+    with backups.open_checked(file) as (archive, contents):
+        summary = backups.describe(contents)
         if check:
-            print_json(contents.to_wire()) if as_json else print(f"{file} is whole: {describe(contents)}.")
+            print_reply(contents.to_wire(), f"{file} is whole: {summary}.", as_json)
             return
-        remote, copy = Remote(), None
-        if at_stake := remote.at_stake():
-            if not yes and sys.stdin.isatty():
-                names = printable(", ".join(at_stake))
-                typer.confirm(f"Replace all of {remote.url} ({names}) with {describe(contents)}?", abort=True, err=True)
-            copy = _undo_copy(remote.back_up) if undo_copy else None
-        remote.restore(archive, contents)
-    if as_json:
-        print_json({"url": remote.url, "undo_copy": copy and str(copy), **contents.to_wire()})
-    else:
-        print(f"Restored to {remote.url}: {describe(contents)}.")
+        connection = backups.connect_as_owner()
+        url, existing = connection.client.url, backups.existing_data(connection)
+        if existing and not yes and sys.stdin.isatty():
+            question = f"Replace all of {url} ({', '.join(existing)}) with {summary}?"
+            typer.confirm(printable(question), abort=True, err=True)
+        copy = _write_undo_copy(connection) if existing and undo_copy else None
+        backups.restore(connection, archive, contents)
+    print_reply({"url": url, "undo_copy": copy, **contents.to_wire()}, f"Restored to {url}: {summary}.", as_json)
 
 
-def _undo_copy(back_up: Callable[[Path], object]) -> Path:
-    from teamgraph_runtime.archive.transfer import dated_name
-
+def _write_undo_copy(connection: Connection) -> str:
     copy = private_folder(home() / "backups") / dated_name("before-restore")
     try:
-        back_up(copy)
+        backups.back_up(connection, copy)
     except TeamgraphError as error:
         advice = "Nothing was changed. To restore without a copy of the present data, pass --no-undo-copy."
         raise type(error)(f"{error.message} {advice}") from error
     print(f"To undo this restore: teamgraph restore {shlex.quote(str(copy))}", file=sys.stderr)
-    return copy
+    return str(copy)

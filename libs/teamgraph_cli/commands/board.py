@@ -1,33 +1,20 @@
-"""The board and the file reservations."""
+"""The task board and the file reservations."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, defers_to_subcommand, local_time, print_json, print_reply, print_table
+from teamgraph_cli.output import JsonFlag, defers_to_subcommand, join_present, local_time, print_reply, table
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations import board as api
+from teamgraph_contracts.operations.reservations import FILE_RESERVE, FileReserve
 
 app = typer.Typer()
 board = typer.Typer()
 reservations = typer.Typer()
 app.add_typer(board, name="board")
 app.add_typer(reservations, name="reservations")
-
-
-class Priority(StrEnum):
-    high = "high"
-    medium = "medium"
-    low = "low"
-
-
-class Status(StrEnum):
-    todo = "todo"
-    in_progress = "in_progress"
-    blocked = "blocked"
-    done = "done"
-    cancelled = "cancelled"
-
 
 TaskId = Annotated[int, typer.Argument(metavar="TASK", help="Its number.")]
 Detail = Annotated[str | None, typer.Option(help="What its assignee needs to know.")]
@@ -46,36 +33,35 @@ def list_tasks(
     """See and change the task board. By itself, it lists the open tasks."""
     if defers_to_subcommand(context, as_json):
         return
-    tasks = Connection().call("board_list")["tasks"]
-    tasks = [task for task in tasks if everything or task["status"] not in (Status.done, Status.cancelled)]
-    if as_json or not tasks:
-        print_reply({"tasks": tasks}, "No task is open. `teamgraph board add TITLE` adds one.", as_json)
-        return
-    rows = [[task["id"], task["priority"], _status(task), _taker(task), task["title"]] for task in tasks]
-    print_table(["TASK", "PRIORITY", "STATUS", "ASSIGNEE", "TITLE"], rows)
+    tasks = Connection().call(api.BOARD_LIST, NoArguments()).tasks
+    tasks = [task for task in tasks if everything or task.status not in ("done", "cancelled")]
+    rows = [(task.id, task.priority, _status(task), _assignee(task), task.title) for task in tasks]
+    text = table(("TASK", "PRIORITY", "STATUS", "ASSIGNEE", "TITLE"), rows)
+    print_reply({"tasks": tasks}, text if rows else "No task is open. `teamgraph board add TITLE` adds one.", as_json)
 
 
 @board.command()
 def show(id: TaskId, as_json: JsonFlag = False) -> None:
     """One task, with its detail and history."""
-    (task,) = Connection().call("task_list", {"id": id})["tasks"]
-    facts = [
+    (task,) = Connection().call(api.TASK_LIST, api.TaskList(id=id)).tasks
+    facts = join_present(
+        "; ",
         _status(task),
-        f"priority {task['priority']}",
-        _taker(task),
-        task.get("parent") and f"part of {task['parent']}",
-    ]
-    facts += [f"{name.replace('_', ' ')} {_numbers(task[name])}" for name in ("depends_on", "subtasks") if name in task]
-    history = (f"{local_time(event['time'])}  {event['actor']} {event['text']}" for event in task["history"])
-    heading = f"Task {id}: {task['title']}\n{'; '.join(filter(None, facts))}"
-    print_reply(task, "\n\n".join(filter(None, [heading, task.get("detail"), "\n".join(history)])), as_json)
+        f"priority {task.priority}",
+        _assignee(task),
+        f"part of {task.parent}" if task.parent else None,
+        f"depends on {_numbers(task.depends_on)}" if task.depends_on else None,
+        f"subtasks {_numbers(task.subtasks)}" if task.subtasks else None,
+    )
+    history = "\n".join(f"{local_time(event.time)}  {event.actor} {event.text}" for event in task.history or [])
+    print_reply(task, join_present("\n\n", f"Task {id}: {task.title}\n{facts}", task.detail, history), as_json)
 
 
 @board.command()
 def add(
     title: Annotated[list[str], typer.Argument(help="What is to be done.")],
     detail: Detail = None,
-    priority: Priority | None = None,
+    priority: api.Priority | None = None,
     assignee: Assignee = None,
     skill: Skill = None,
     depends_on: DependsOn = None,
@@ -83,9 +69,16 @@ def add(
     as_json: JsonFlag = False,
 ) -> None:
     """Add a task. Its assignee is woken once it is ready."""
-    who = {"assignee": assignee, "skill": skill}
-    what = {"title": " ".join(title), "detail": detail, "priority": priority}
-    _change("task_add", as_json, **who, **what, depends_on=depends_on, parent=parent)
+    request = api.TaskAdd(
+        title=" ".join(title),
+        detail=detail,
+        priority=priority,
+        assignee=assignee,
+        skill=skill,
+        depends_on=depends_on,
+        parent=parent,
+    )
+    _print_change(Connection().call(api.TASK_ADD, request), as_json)
 
 
 @board.command()
@@ -93,44 +86,54 @@ def edit(
     id: TaskId,
     title: str | None = None,
     detail: Detail = None,
-    priority: Priority | None = None,
+    priority: api.Priority | None = None,
     assignee: Assignee = None,
     skill: Skill = None,
     depends_on: DependsOn = None,
     independent: Annotated[bool, typer.Option("--independent", help="Drop all its dependencies.")] = False,
-    status: Annotated[Status | None, typer.Option(help="todo takes it from its holder, or reopens it.")] = None,
+    status: Annotated[api.TaskStatus | None, typer.Option(help="todo takes it from its holder, or reopens it.")] = None,
     note: Note = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Change or reassign a task, or add a note to it."""
-    who = {"assignee": assignee, "skill": skill}
-    what = {"title": title, "detail": detail, "priority": priority, "status": status, "note": note}
-    _change("task_update", as_json, id=id, **who, **what, depends_on=depends_on or ([] if independent else None))
+    request = api.TaskUpdate(
+        id=id,
+        title=title,
+        detail=detail,
+        priority=priority,
+        assignee=assignee,
+        skill=skill,
+        depends_on=depends_on or ([] if independent else None),
+        status=status,
+        note=note,
+    )
+    _print_change(Connection().call(api.TASK_UPDATE, request), as_json)
 
 
 @board.command()
 def claim(id: TaskId, as_json: JsonFlag = False) -> None:
     """Take a task yourself."""
-    _change("task_claim", as_json, id=id)
+    task = Connection().call(api.TASK_CLAIM, api.TaskClaim(id=id))
+    print_reply(task, _summary(task), as_json)
 
 
 @board.command()
 def done(id: TaskId, note: Note = None, as_json: JsonFlag = False) -> None:
     """Mark a task as done."""
-    _change("task_update", as_json, id=id, status=Status.done, note=note)
+    edit(id, status="done", note=note, as_json=as_json)
 
 
 @board.command()
 def cancel(id: TaskId, note: Note = None, as_json: JsonFlag = False) -> None:
     """Cancel a task. Those that depend on it wait no longer."""
-    _change("task_update", as_json, id=id, status=Status.cancelled, note=note)
+    edit(id, status="cancelled", note=note, as_json=as_json)
 
 
 @reservations.callback(invoke_without_command=True)
 def list_reservations(context: typer.Context, as_json: JsonFlag = False) -> None:
     """See who has reserved which files, and take or release reservations."""
     if not defers_to_subcommand(context, as_json):
-        _show_reservations(Connection().call("file_reserve"), as_json)
+        _reserve(FileReserve(), as_json)
 
 
 @reservations.command()
@@ -141,8 +144,7 @@ def take(
     as_json: JsonFlag = False,
 ) -> None:
     """Keep the agents off files that you are editing."""
-    arguments = {"paths": paths, "minutes": minutes, "reason": reason}
-    _show_reservations(Connection().call("file_reserve", arguments), as_json)
+    _reserve(FileReserve(paths=paths, minutes=minutes, reason=reason), as_json)
 
 
 @reservations.command()
@@ -151,35 +153,33 @@ def release(
     as_json: JsonFlag = False,
 ) -> None:
     """End reservations, whoever holds them."""
-    reply = Connection().call("file_reserve", {"paths": paths, "release": True})
-    print_reply(reply, f"Released {', '.join(reply['released']) or 'nothing'}.", as_json)
+    reply = Connection().call(FILE_RESERVE, FileReserve(paths=paths or [], release=True))
+    print_reply(reply, f"Released {', '.join(reply.released or ['nothing'])}.", as_json)
 
 
-def _change(operation: str, as_json: bool, **arguments: Any) -> None:
-    task = Connection().call(operation, arguments)
-    standing = f"Task {task['id']}: {', '.join(filter(None, [_status(task), task.get('assignee')]))}."
-    ready = task.get("now_ready") and f"Now ready: {_numbers(task['now_ready'])}."
-    print_reply(task, " ".join(filter(None, [standing, ready, task.get("note")])), as_json)
+def _reserve(request: FileReserve, as_json: bool) -> None:
+    reply = Connection().call(FILE_RESERVE, request)
+    rows = [(each.path, each.holder, local_time(each.until), each.reason) for each in reply.reservations]
+    print_reply(reply, table(("PATH", "HOLDER", "UNTIL", "REASON"), rows) if rows else "Nothing is reserved.", as_json)
 
 
-def _show_reservations(reply: dict[str, Any], as_json: bool) -> None:
-    held = reply["reservations"]
-    if as_json:
-        print_json(reply)
-    elif held:
-        rows = [[each["path"], each["holder"], local_time(each["until"]), each.get("reason")] for each in held]
-        print_table(["PATH", "HOLDER", "UNTIL", "REASON"], rows)
-    else:
-        print("Nothing is reserved.")
+def _print_change(task: api.TaskChanged, as_json: bool) -> None:
+    ready = f"Now ready: {_numbers(task.now_ready)}." if task.now_ready else None
+    print_reply(task, join_present(" ", _summary(task), ready, task.note), as_json)
 
 
-def _status(task: dict[str, Any]) -> str:
-    is_waiting = task["status"] == Status.todo and "waiting_on" in task
-    return f"waits for {_numbers(task['waiting_on'])}" if is_waiting else str(task["status"]).replace("_", " ")
+def _summary(task: api.Task | api.TaskChanged) -> str:
+    return f"Task {task.id}: {join_present(', ', _status(task), task.assignee)}."
 
 
-def _taker(task: dict[str, Any]) -> str:
-    return str(task.get("assignee") or (f"anyone with {task['skill']}" if "skill" in task else ""))
+def _status(task: api.Task | api.TaskChanged) -> str:
+    if task.status == "todo" and task.waiting_on:
+        return f"waits for {_numbers(task.waiting_on)}"
+    return task.status.replace("_", " ")
+
+
+def _assignee(task: api.Task) -> str:
+    return task.assignee or (f"anyone with {task.skill}" if task.skill else "")
 
 
 def _numbers(ids: list[int]) -> str:

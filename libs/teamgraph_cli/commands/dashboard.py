@@ -2,14 +2,19 @@
 
 import os
 import sys
+import webbrowser
 from typing import Annotated
 
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json
+from teamgraph_cli.output import JsonFlag, to_json
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.dashboard import DASHBOARD_LINK
 
 app = typer.Typer()
+
+_DESKTOP_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
 
 
 @app.command()
@@ -18,21 +23,14 @@ def dashboard(
     as_json: JsonFlag = False,
 ) -> None:
     """Open the dashboard in a browser, signed in as you."""
-    import webbrowser
-
     connection = Connection(as_person=True)
-    link = connection.call("dashboard_link")
-    url = connection.client.url + link["path"]
+    link = connection.call(DASHBOARD_LINK, NoArguments())
+    url = connection.client.url + link.path
     if as_json:
-        print_json({"url": url, "expires": link["expires"]})
+        print(to_json({"url": url, "expires": link.expires}))
         return
     print("This link signs one browser in, within five minutes:", file=sys.stderr)
     print(url, flush=True)
-    if browser and _has_desktop():
+    # Without a desktop, `webbrowser` would take over the terminal with a text browser, which cannot run the page.
+    if browser and (sys.platform == "darwin" or any(map(os.environ.get, _DESKTOP_VARIABLES))):
         webbrowser.open(url)
-
-
-def _has_desktop() -> bool:
-    """Without one, `webbrowser` would take over the terminal with a text browser, which cannot run the page."""
-    signs = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
-    return sys.platform == "darwin" or any(map(os.environ.get, signs))

@@ -1,12 +1,13 @@
 """`teamgraph debate`."""
 
 import textwrap
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, defers_to_subcommand, print_reply, print_table
+from teamgraph_cli.output import JsonFlag, defers_to_subcommand, join_present, print_reply, table
+from teamgraph_contracts.operations import debates as api
 
 app = typer.Typer()
 debates = typer.Typer()
@@ -20,15 +21,10 @@ def list_debates(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Open, read and judge debates. By itself, it lists them."""
     if defers_to_subcommand(context, as_json):
         return
-    listed = Connection().call("debate_list")
-    if as_json or not listed["debates"]:
-        print_reply(listed, "There is no debate yet. `teamgraph debate open` begins one.", as_json)
-        return
-    rows = [
-        [each["id"], each["phase"], each["judge"], ", ".join(each["waiting_for"]), each["topic"]]
-        for each in listed["debates"]
-    ]
-    print_table(["DEBATE", "PHASE", "JUDGE", "WAITS FOR", "QUESTION"], rows)
+    listed = Connection().call(api.DEBATE_LIST, api.DebateList())
+    rows = [(each.id, each.phase, each.judge, ", ".join(each.waiting_for), each.topic) for each in listed.debates]
+    text = table(("DEBATE", "PHASE", "JUDGE", "WAITS FOR", "QUESTION"), rows)
+    print_reply(listed, text if rows else "There is no debate yet. `teamgraph debate open` begins one.", as_json)
 
 
 @debates.command("open")
@@ -41,18 +37,20 @@ def open_debate(
     as_json: JsonFlag = False,
 ) -> None:
     """Have agents argue a question out."""
-    terms = {"participants": participants, "judge": judge, "rounds": rounds, "minutes": minutes}
-    _act("debate", as_json, action="open", text=" ".join(question), **terms)
+    request = api.DebateCall(
+        action="open", text=" ".join(question), participants=participants, judge=judge, rounds=rounds, minutes=minutes
+    )
+    _print_change(Connection().call(api.DEBATE, request), as_json)
 
 
 @debates.command()
 def show(id: DebateId, as_json: JsonFlag = False) -> None:
     """Every argument, and the verdict."""
-    (debate,) = Connection().call("debate", {"id": id})["debates"]
-    parts = [f"{debate['topic']}\n{_standing(debate)}", *map(_argument, debate["arguments"])]
-    if decided := debate.get("verdict"):
-        dissent = ", ".join(f"{each['author']} ({each['id']})" for each in decided["dissent"]) or "none"
-        parts.append(f"Verdict of {debate['judge']}\n{textwrap.indent(decided['text'], '    ')}\nDissent: {dissent}")
+    (debate,) = Connection().call(api.DEBATE, api.DebateCall(id=id)).debates
+    parts = [f"{debate.topic}\n{_summary(debate)}", *map(_format_argument, debate.arguments or [])]
+    if decided := debate.verdict:
+        dissent = ", ".join(f"{each.author} ({each.id})" for each in decided.dissent or []) or "none"
+        parts.append(f"Verdict of {debate.judge}\n{textwrap.indent(decided.text, '    ')}\nDissent: {dissent}")
     print_reply(debate, "\n\n".join(parts), as_json)
 
 
@@ -64,7 +62,8 @@ def verdict(
     as_json: JsonFlag = False,
 ) -> None:
     """Decide a debate of which you are the judge."""
-    _act("debate", as_json, action="verdict", id=id, text=" ".join(text), target=winner)
+    request = api.DebateCall(action="verdict", id=id, text=" ".join(text), target=winner)
+    _print_change(Connection().call(api.DEBATE, request), as_json)
 
 
 @debates.command()
@@ -72,28 +71,27 @@ def appoint(
     id: DebateId, judge: Annotated[str, typer.Argument(help="An agent or @person.")], as_json: JsonFlag = False
 ) -> None:
     """Name another judge."""
-    _act("debate_appoint", as_json, id=id, judge=judge)
+    _print_change(Connection().call(api.DEBATE_APPOINT, api.DebateAppoint(id=id, judge=judge)), as_json)
 
 
 @debates.command()
 def cancel(id: DebateId, as_json: JsonFlag = False) -> None:
     """End a debate without a decision."""
-    _act("debate", as_json, action="cancel", id=id)
+    _print_change(Connection().call(api.DEBATE, api.DebateCall(action="cancel", id=id)), as_json)
 
 
-def _act(operation: str, as_json: bool, **arguments: Any) -> None:
-    reply = Connection().call(operation, arguments)
-    print_reply(reply, f"{_standing(reply['debates'][0])} {reply.get('pending', '')}".strip(), as_json)
+def _print_change(reply: api.Debates, as_json: bool) -> None:
+    print_reply(reply, join_present(" ", _summary(reply.debates[0]), reply.pending), as_json)
 
 
-def _standing(debate: dict[str, Any]) -> str:
-    waiting = f" in round {debate['round']} of {debate['rounds']}, waiting for {', '.join(debate['waiting_for'])}"
-    return f"Debate {debate['id']} is {debate['phase']}{waiting if debate['waiting_for'] else ''}."
+def _summary(debate: api.Debate) -> str:
+    waiting = f" in round {debate.round} of {debate.rounds}, waiting for {', '.join(debate.waiting_for)}"
+    return f"Debate {debate.id} is {debate.phase}{waiting if debate.waiting_for else ''}."
 
 
-def _argument(argument: dict[str, Any]) -> str:
-    if argument["kind"] == "critique":
-        deed = f"{'agrees' if argument['agree'] else 'disagrees'} with {argument['target']}"
+def _format_argument(argument: api.Argument) -> str:
+    if argument.kind == "critique":
+        action = f"{'agrees' if argument.agree else 'disagrees'} with {argument.target}"
     else:
-        deed = f"revises, convinced by {argument['cites']}" if argument["kind"] == "revision" else "proposes"
-    return f"{argument['id']}  {argument['author']} {deed}\n{textwrap.indent(argument['text'], '    ')}"
+        action = f"revises, convinced by {argument.cites}" if argument.kind == "revision" else "proposes"
+    return f"{argument.id}  {argument.author} {action}\n{textwrap.indent(argument.text, '    ')}"

@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_cli.output import JsonFlag, print_reply
+from teamgraph_cli.project import Project, ensure_project
+from teamgraph_cli.text import decode
+from teamgraph_core.client.credentials import project_id
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_core.indexing.sync import Progress, Stage, Synced, sync
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
@@ -34,24 +37,22 @@ def index(
     started = time.monotonic()
     checkout, scopes = _locate(path)
     connection = Connection(checkout)
-    project = connection.ensure_project()
-    if project["id"] != checkout.project_id():
-        raise Invalid(f"This token is for the project {project['name']}, and {checkout.root} is another one.")
+    project = ensure_project(connection)
+    if project.id != project_id(checkout):
+        raise Invalid(f"This token is for the project {project.name}, and {checkout.root} is another one.")
     with progress_bar(quiet=as_json) as progress:
-        synced = sync(connection.call, checkout, scopes, vectors=wait, progress=progress)
+        synced = sync(connection, checkout, scopes, vectors=wait, progress=progress)
     if path and not os.path.lexists(path) and not synced.removed:
         raise NotFound(f"There is no {path}, and nothing of that name is indexed.")
     synced.notices += _advice(synced, checkout, project, wait)
     seconds = time.monotonic() - started
-    if as_json:
-        print_json({"project": project["id"], **asdict(synced), "seconds": round(seconds, 2)})
-    else:
-        print("\n".join(map(printable, _summary(synced, project["name"], seconds))))
+    text = "\n".join(_summary(synced, project.name, seconds))
+    print_reply({"project": project.id, **asdict(synced), "seconds": round(seconds, 2)}, text, as_json)
     raise typer.Exit(1 if synced.failed else 0)
 
 
 def _locate(path: Path | None) -> tuple[Checkout, list[str]]:
-    """The checkout, and the part of it that was asked for."""
+    """Return the checkout, and the part of it that was asked for."""
     if path is None:
         return find_checkout(), []
     # A link to a file is not followed: its target may lie outside the repository.
@@ -70,7 +71,7 @@ def progress_bar(quiet: bool) -> Iterator[Progress]:
     if quiet or not sys.stderr.isatty():
         yield (lambda *_: None) if quiet else _progress_lines()
         return
-    from rich import console, progress
+    from rich import console, progress  # It takes 50 ms to load, and only a terminal needs it.
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
@@ -85,7 +86,7 @@ def progress_bar(quiet: bool) -> Iterator[Progress]:
 
 
 def _progress_lines() -> Progress:
-    """For a log: a line every few seconds."""
+    """Show progress in a log, as a line every few seconds."""
     last = time.monotonic()
 
     def show(stage: Stage, done: int, total: int) -> None:
@@ -97,14 +98,14 @@ def _progress_lines() -> Progress:
     return show
 
 
-def _advice(synced: Synced, checkout: Checkout, project: dict[str, Any], wait: bool) -> Iterator[str]:
+def _advice(synced: Synced, checkout: Checkout, project: Project, wait: bool) -> Iterator[str]:
     if not (synced.files or synced.removed or synced.skipped or synced.failed):
         yield "Nothing was found to index: the path is empty, or git ignores it."
     if synced.vectors_pending:
         hint = "" if wait else "; `teamgraph index --wait` waits for them"
         yield f"Texts that await a vector: {synced.vectors_pending:,}. Search works by keyword until then{hint}."
-    section = checkout.policy().get("project")
-    if isinstance(section, dict) and section.get("exclude", []) != project["policy"]["project"]["exclude"]:
+    section = checkout.policy(decode).get("project")
+    if isinstance(section, dict) and section.get("exclude", []) != project.policy["project"]["exclude"]:
         yield "The exclusions in teamgraph.toml are not those in force. Run `teamgraph apply`, then index again."
 
 

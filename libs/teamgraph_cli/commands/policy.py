@@ -3,7 +3,8 @@
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_cli.output import JsonFlag, print_reply
+from teamgraph_cli.policy import apply_policy
 
 app = typer.Typer()
 
@@ -11,11 +12,6 @@ app = typer.Typer()
 @app.command()
 def apply(as_json: JsonFlag = False) -> None:
     """Put teamgraph.toml into force."""
-    from teamgraph_cli.policy import apply_policy
-
     project = apply_policy(Connection(as_person=True))
-    if as_json:
-        print_json(project)
-    else:
-        roles = ", ".join(project["policy"]["roles"]) or "member"
-        print(printable(f"The policy of {project['name']} is in force. Roles: {roles}."))
+    roles = ", ".join(project.policy["roles"]) or "member"
+    print_reply(project, f"The policy of {project.name} is in force. Roles: {roles}.", as_json)

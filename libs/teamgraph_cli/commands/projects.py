@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, YesFlag, confirm_for_good, defers_to_subcommand, print_json, print_table
+from teamgraph_cli.output import JsonFlag, YesFlag, confirm_irreversible, defers_to_subcommand, print_reply, table
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.backup import PROJECT_FORGET, ProjectForget
+from teamgraph_contracts.operations.projects import PROJECT_LIST
 from teamgraph_core.errors import Invalid
 
 app = typer.Typer()
@@ -23,9 +26,9 @@ def list_by_default(context: typer.Context, as_json: JsonFlag = False) -> None:
 @projects.command("list")
 def list_projects(as_json: JsonFlag = False) -> None:
     """Show every project of the deployment."""
-    listed = Connection.to_deployment().call("project_list")
-    rows = [(each["id"], each["name"], each.get("git_url") or each.get("path")) for each in listed["projects"]]
-    print_json(listed) if as_json else print_table(("ID", "NAME", "SOURCE"), rows)
+    listed = Connection.to_deployment().call(PROJECT_LIST, NoArguments())
+    rows = [(each.id, each.name, each.git_url or each.path) for each in listed.projects]
+    print_reply(listed, table(("ID", "NAME", "SOURCE"), rows), as_json)
 
 
 @projects.command()
@@ -34,11 +37,11 @@ def forget(
 ) -> None:
     """Delete a project for good: its memory, index, messages, board, queued work and agents' tokens."""
     connection = Connection.to_deployment()
-    known = connection.call("project_list")["projects"]
-    ids = [each["id"] for each in known if each["id"] == project]
-    ids = ids or [each["id"] for each in known if each["name"] == project] or [project]
+    known = connection.call(PROJECT_LIST, NoArguments()).projects
+    ids = [each.id for each in known if each.id == project] or [each.id for each in known if each.name == project]
     if len(ids) > 1:
         raise Invalid(f"Several projects have the name {project!r}. Give an id: {', '.join(ids)}.")
-    confirm_for_good(f"Delete all that {connection.client.url} holds of {project}, for good?", yes)
-    connection.call("project_forget", {"id": ids[0]}, timeout_s=610)
-    print_json({"forgotten": ids[0]}) if as_json else print(f"{project} is forgotten. Earlier backups still hold it.")
+    id = ids[0] if ids else project
+    confirm_irreversible(f"Delete all that {connection.client.url} holds of {project}, for good?", yes)
+    connection.call(PROJECT_FORGET, ProjectForget(id=id))
+    print_reply({"forgotten": id}, f"{project} is forgotten. Earlier backups still hold it.", as_json)

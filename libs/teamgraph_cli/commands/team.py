@@ -4,25 +4,28 @@ import base64
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from teamgraph_cli.commands.setup import Client
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, print_reply, print_table
+from teamgraph_cli.output import JsonFlag, print_reply, table
+from teamgraph_cli.team import rpc
+from teamgraph_cli.team.member import run_in_sandbox
+from teamgraph_cli.team.team import StartOptions, Team
+from teamgraph_cli.wiring.clients import ClientName
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations import loans as api
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_core.workspace.checkout import find_checkout
-
-if TYPE_CHECKING:
-    from teamgraph_cli.team.team import Team
+from teamgraph_hook.guard.sandbox import in_sandbox
 
 app = typer.Typer()
 team = typer.Typer(no_args_is_help=True, help="Run a team of agents, each in its own tmux window and sandbox.")
 app.add_typer(team, name="team")
 
 Agent = Annotated[str, typer.Argument(help="The agent's name.")]
-ClientOption = Annotated[Client | None, typer.Option(help="For agents that have no client in teamgraph.toml.")]
+ClientOption = Annotated[ClientName | None, typer.Option(help="For agents that have no client in teamgraph.toml.")]
 SandboxFlag = Annotated[
     bool | None, typer.Option("--sandbox/--no-sandbox", help="Run inside bubblewrap. On Linux, that is the default.")
 ]
@@ -37,7 +40,7 @@ def up(
     as_json: JsonFlag = False,
 ) -> None:
     """Start the agents of teamgraph.toml. After a reboot, resume the team as it was."""
-    _show_started(_team().up(agents or [], client and str(client), sandbox, fresh=fresh), as_json)
+    _print_started(Team().up(agents or [], client, sandbox, fresh=fresh), as_json)
 
 
 @team.command()
@@ -49,58 +52,52 @@ def spawn(
     as_json: JsonFlag = False,
 ) -> None:
     """Start one more agent, with a new conversation."""
-    _show_started(_team().spawn(agent, role, client and str(client), sandbox), as_json)
+    _print_started(Team().spawn(agent, role, client, sandbox), as_json)
 
 
 @team.command()
 def close(agent: Agent, as_json: JsonFlag = False) -> None:
     """Stop one agent. Its mail waits for its next start."""
-    ours = _team()
-    if agent not in ours.started:
-        ours.window(agent)
-    ours.stop([agent])
+    Team().close(agent)
     print_reply({"stopped": [agent]}, f"Stopped {agent}.", as_json)
 
 
 @team.command()
 def down(as_json: JsonFlag = False) -> None:
     """Stop every agent. Their conversations are kept for the next `team up`."""
-    ours = _team()
-    running = list(ours.terminal.windows())
-    ours.stop([*running, *ours.started])
-    print_reply({"stopped": running}, f"Stopped {', '.join(running)}." if running else "No agent is running.", as_json)
+    stopped = Team().down()
+    print_reply({"stopped": stopped}, f"Stopped {', '.join(stopped)}." if stopped else "No agent is running.", as_json)
 
 
 @team.command()
 def status(as_json: JsonFlag = False) -> None:
     """Who is running, and who is idle, busy or waiting for a person."""
-    agents = _team().status()
-    if as_json:
-        print_json({"agents": agents})
-        return
-    rows = [[each["name"], each.get("role"), _client(each), _state(each), each.get("doing")] for each in agents]
-    print_table(["AGENT", "ROLE", "CLIENT", "STATUS", "DOING"], rows)
-    if needy := [each["name"] for each in agents if each["status"] == "blocked" or each["window"] == "exited"]:
-        print(f"\nHave a look: teamgraph team attach {needy[0]}")
+    agents = Team().status()
+    rows = [
+        (each["name"], each.get("role"), _client(each["client"], each["sandbox"]), _state(each), each.get("doing"))
+        for each in agents
+    ]
+    text = table(("AGENT", "ROLE", "CLIENT", "STATUS", "DOING"), rows)
+    if stuck := [each["name"] for each in agents if each["status"] == "blocked" or each["window"] == "exited"]:
+        text += f"\n\nHave a look: teamgraph team attach {stuck[0]}"
     elif any(each["client"] and each["window"] == "none" for each in agents):
-        print("\nThe team was cut off, as by a reboot. `teamgraph team up` resumes it.")
+        text += "\n\nThe team was cut off, as by a reboot. `teamgraph team up` resumes it."
+    print_reply({"agents": agents}, text, as_json)
 
 
 @team.command()
 def attach(agent: Annotated[str | None, typer.Argument(help="Whose window to show first.")] = None) -> None:
     """Watch and talk to the agents. In tmux, Ctrl-b n goes to the next one and Ctrl-b d leaves."""
-    ours = _team()
-    if not ours.terminal.windows():
+    running = Team()
+    if not running.tmux.windows():
         raise NotFound("No agent is running. `teamgraph team up` starts the team.")
-    ours.terminal.attach(ours.window(agent) if agent else None)
+    running.tmux.attach(running.window(agent) if agent else None)
 
 
 @team.command("exec")
 def run_as(agent: Agent, command: Annotated[list[str], typer.Argument(help="Put -- before it.")]) -> None:
     """Run a command as an agent, in a sandbox like its own."""
-    from teamgraph_cli.team.member import run_confined
-
-    raise typer.Exit(run_confined(Connection(as_person=True), agent, command))
+    raise typer.Exit(run_in_sandbox(Connection(as_person=True), agent, command))
 
 
 @team.command()
@@ -110,7 +107,7 @@ def commit(
     as_json: JsonFlag = False,
 ) -> None:
     """For the orchestrator in its sandbox: have a commit made outside."""
-    made = _errand("commit", "git commit", message="\n\n".join(message), paths=list(map(_relative, paths or [])))
+    made = _call_host("commit", "git commit", message="\n\n".join(message), paths=list(map(_relative, paths or [])))
     print_reply(made, f"Committed {' '.join(made['summary'].split())}", as_json)
 
 
@@ -124,7 +121,7 @@ def put(
     content = None if delete else base64.b64encode(sys.stdin.buffer.read()).decode()
     if content == "":
         raise Invalid(f"No content came on standard input, so {path} is as it was. Pipe the whole new content in.")
-    done = _errand("put", "any editor", path=_relative(path), content=content)
+    done = _call_host("put", "any editor", path=_relative(path), content=content)
     print_reply(done, f"{'Deleted' if delete else 'Wrote'} {done['path']}.", as_json)
 
 
@@ -138,47 +135,38 @@ def borrow(
 ) -> None:
     """For the orchestrator: get the paths of an agent that is offline."""
     if release:
-        print_reply(Connection().call("loan_release", {"lender": agent}), f"The loan from {agent} has ended.", as_json)
+        ended = Connection().call(api.LOAN_RELEASE, api.LoanRelease(lender=agent))
+        print_reply(ended, f"The loan from {agent} has ended.", as_json)
     else:
-        loan = Connection().call("loan_take", {"lender": agent, "reason": reason, "minutes": minutes})
+        loan = Connection().call(api.LOAN_TAKE, api.LoanTake(lender=agent, reason=reason, minutes=minutes))
         print_reply(loan, f"You have the paths of {agent} for {minutes:g} minutes, or until it is back.", as_json)
 
 
 @team.command()
 def loans(as_json: JsonFlag = False) -> None:
     """The record of who borrowed whose paths, when and why."""
-    listed = Connection().call("loan_list")
-    if as_json:
-        print_json(listed)
-        return
-    print_table(["SINCE (UTC)", "UNTIL", "BORROWER", "LENDER", "STATE", "REASON"], [*map(_loan_row, listed["loans"])])
+    listed = Connection().call(api.LOAN_LIST, NoArguments())
+    header = ("SINCE (UTC)", "UNTIL", "BORROWER", "LENDER", "STATE", "REASON")
+    print_reply(listed, table(header, map(_loan_row, listed.loans)), as_json)
 
 
-def _loan_row(loan: dict[str, Any]) -> list[str]:
-    times = [loan[end][:19].replace("T", " ") for end in ("since", "until")]
-    return [*times, loan["borrower"], loan["lender"], loan.get("ended", "in force").replace("_", " "), loan["reason"]]
+def _loan_row(loan: api.Loan) -> list[str]:
+    times = [f"{time:%Y-%m-%d %H:%M:%S}" for time in (loan.since, loan.until)]
+    return [*times, loan.borrower, loan.lender, (loan.ended or "in force").replace("_", " "), loan.reason]
 
 
-def _team() -> "Team":
-    from teamgraph_cli.team.team import Team
-
-    return Team(find_checkout())
-
-
-def _errand(name: str, otherwise: str, **arguments: Any) -> dict[str, Any]:
-    from teamgraph_cli.team import errands
-
-    if not errands.in_sandbox():
-        raise Invalid(f"`teamgraph team {name}` is for agents in the sandbox. Out here, use {otherwise}.")
-    return errands.send(name, **arguments)
+def _call_host(method: str, alternative: str, **arguments: Any) -> dict[str, Any]:
+    if not in_sandbox():
+        raise Invalid(f"`teamgraph team {method}` is for agents in the sandbox. Out here, use {alternative}.")
+    return rpc.call(method, **arguments)
 
 
 def _relative(path: Path) -> str:
     return os.path.relpath(path.parent.resolve() / path.name, find_checkout().root)
 
 
-def _client(agent: dict[str, Any]) -> str:
-    return f"{agent['client']}{'' if agent['sandbox'] else ' (no sandbox)'}" if agent["client"] else ""
+def _client(client: str | None, sandbox: bool) -> str:
+    return f"{client}{'' if sandbox else ' (no sandbox)'}" if client else ""
 
 
 def _state(agent: dict[str, Any]) -> str:
@@ -189,7 +177,7 @@ def _state(agent: dict[str, Any]) -> str:
     return "waiting for a person" if agent["status"] == "blocked" else str(agent["status"])
 
 
-def _show_started(agents: dict[str, dict[str, Any]], as_json: bool) -> None:
-    lines = [f"Started {name} with {_client(choices)}." for name, choices in agents.items()]
+def _print_started(agents: dict[str, StartOptions], as_json: bool) -> None:
+    lines = [f"Started {name} with {_client(each['client'], each['sandbox'])}." for name, each in agents.items()]
     advice = "`teamgraph team attach` shows the windows, and `teamgraph team status` who needs you."
     print_reply({"started": agents}, "\n".join([*(lines or ["Everyone is running already."]), advice]), as_json)

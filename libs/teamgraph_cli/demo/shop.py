@@ -1,10 +1,12 @@
 """The scratch repository, and what the scripted agents write into it."""
 
+from teamgraph_contracts.operations.knowledge import GivenRule
+
 PRODUCT = "Teamgraph demo shop"
 
 CODE, TESTS, GUIDE = "src/cart.py", "tests/test_cart.py", "docs/prices.md"
 
-AT_FIRST = {
+INITIAL_FILES = {
     ".gitignore": "__pycache__/\n",
     "README.md": "# Shop\n\nA scratch repository, made by `teamgraph demo`.\n",
     GUIDE: "# Prices\n\nPrices are whole cents.\n",
@@ -36,12 +38,9 @@ required_for_commit = true
 
 """
 
-RULE = {
-    "title": "The demo shop never keeps money in a float",
-    "type": "business",
-    "paths": ["src/**"],
-    "forbid": r"\bfloat\(",
-}
+RULE = GivenRule(
+    title="The demo shop never keeps money in a float", type="business", paths=["src/**"], forbid=r"\bfloat\("
+)
 COMPLAINTS = (
     "An invoice was a cent off. Do not keep money in floats.",
     "A refund was a cent off. No floats for money, please.",
@@ -62,10 +61,10 @@ def discounted(prices: list[int], percent: int) -> int:
     """The total less a percentage, in cents. Half a cent rounds up."""
     return {}
 '''
-CODE_WITH_FLOAT = AT_FIRST[CODE] + _DISCOUNTED.format("round(float(total(prices)) * (1 - percent / 100))")
-CODE_IN_INTEGERS = AT_FIRST[CODE] + _DISCOUNTED.format("(total(prices) * (100 - percent) + 50) // 100")
-NEW_TESTS = f"""{AT_FIRST[TESTS]}
+CODE_WITH_FLOAT = INITIAL_FILES[CODE] + _DISCOUNTED.format("round(float(total(prices)) * (1 - percent / 100))")
+CODE_IN_INTEGERS = INITIAL_FILES[CODE] + _DISCOUNTED.format("(total(prices) * (100 - percent) + 50) // 100")
+NEW_TESTS = f"""{INITIAL_FILES[TESTS]}
     def test_half_a_cent_rounds_up(self):
         self.assertEqual(cart.discounted([105], 50), 53)
 """
-NEW_GUIDE = f"{AT_FIRST[GUIDE]}\nA discount is a percentage of the total. Half a cent rounds up.\n"
+NEW_GUIDE = f"{INITIAL_FILES[GUIDE]}\nA discount is a percentage of the total. Half a cent rounds up.\n"

@@ -1,54 +1,71 @@
-"""Just enough of an MCP client to try a bridge as an agent's client would start it."""
+"""Checks through MCP, which is the path that agents use."""
 
-import json
-import subprocess
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import asyncio
+import os
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import IO, Any
 
-from teamgraph_cli.doctor.findings import Broken
+from mcp import Client, MCPError
+from mcp.types import CONNECTION_CLOSED, REQUEST_TIMEOUT
 
-_HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
-_PATIENCE_S = 90
+from teamgraph_cli.doctor.findings import CheckFailed
+from teamgraph_cli.installation import TEAMGRAPH
+from teamgraph_cli.mcp_client import call_tool, open_bridge
+from teamgraph_contracts.operations.notes import MEMORY_FORGET, MEMORY_SAVE, EntryReference, MemorySave
+from teamgraph_contracts.operations.search import MEMORY_SEARCH, MemorySearch
+from teamgraph_core.client.credentials import connect
+from teamgraph_core.workspace.checkout import Checkout
 
 
-class Bridge:
-    def __init__(self, requests: IO[bytes], responses: IO[bytes]) -> None:
-        self._requests, self._responses = requests, responses
-        self._sent = 0
+def environment_with(token: str) -> dict[str, str]:
+    """Return the environment for a bridge or hook that takes no name of its own, so that no agent joins the roster."""
+    return os.environ | {"TEAMGRAPH_TOKEN": token}
 
-    def request(self, method: str, params: Mapping[str, Any]) -> Any:
-        """Raises Broken or OSError."""
-        self._sent += 1
-        message = {"jsonrpc": "2.0", "id": self._sent, "method": method, "params": params}
-        self._requests.write(json.dumps(message).encode() + b"\n")
+
+def count_tools(command: Sequence[str], folder: Path, token: str) -> int:
+    """Start a client's MCP server and count its tools. Raises CheckFailed or OSError."""
+
+    async def count() -> int:
+        async with _connect(command, folder, token) as client:
+            return len((await client.list_tools()).tools)
+
+    return asyncio.run(count())
+
+
+def check_lane(checkout: Checkout, lane: str) -> str:
+    """Save, find and remove a note."""
+    asyncio.run(_round_trip(checkout.root, connect(checkout).token, lane))
+    return "a note was saved, found and removed through MCP"
+
+
+async def _round_trip(folder: Path, token: str, lane: str) -> None:
+    word = f"probe{secrets.token_hex(6)}"
+    note = MemorySave(text=f"{word} was left by teamgraph doctor, and can go.", lane=lane)
+    async with _connect([*TEAMGRAPH, "mcp"], folder, token) as client:
+        saved = await call_tool(client, MEMORY_SAVE, note)
+
+        async def is_found() -> bool:
+            found = await call_tool(client, MEMORY_SEARCH, MemorySearch(query=word, lanes=[lane]))
+            return any(hit.id == saved.id for hit in found.hits)
+
         try:
-            response = json.loads(self._responses.readline())
-        except ValueError:
-            raise Broken(f"The bridge gave no answer to {method}", "Run `teamgraph mcp` here to see why.") from None
-        if "error" in response:
-            raise Broken(response["error"]["message"])
-        return response["result"]
-
-    def call(self, tool: str, **arguments: Any) -> Any:
-        result = self.request("tools/call", {"name": tool, "arguments": arguments})
-        if result.get("isError"):
-            raise Broken(f"{tool}: {result['content'][0]['text']}")
-        return json.loads(result["content"][0]["text"])
-
-
-@contextmanager
-def open_bridge(command: list[str], folder: Path, environment: Mapping[str, str]) -> Iterator[Bridge]:
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=folder, env=environment, bufsize=0, **pipes) as process:
-        assert process.stdin and process.stdout
-        watchdog = threading.Timer(_PATIENCE_S, process.kill)
-        watchdog.start()
-        try:
-            bridge = Bridge(process.stdin, process.stdout)
-            bridge.request("initialize", _HELLO)
-            yield bridge
+            if not await is_found():
+                raise CheckFailed("A note was saved, and a search did not find it", "Run `teamgraph maintain`.")
         finally:
-            watchdog.cancel()
+            await call_tool(client, MEMORY_FORGET, EntryReference(id=saved.id))
+        if await is_found():
+            raise CheckFailed("A note was removed, and a search still finds it", "Run `teamgraph maintain`.")
+
+
+@asynccontextmanager
+async def _connect(command: Sequence[str], folder: Path, token: str) -> AsyncIterator[Client]:
+    try:
+        with Path(os.devnull).open("w") as log:
+            async with open_bridge(command, folder, environment_with(token), log) as client:
+                yield client
+    except MCPError as error:
+        if error.code in (CONNECTION_CLOSED, REQUEST_TIMEOUT):
+            raise CheckFailed("The bridge gave no answer", "Run `teamgraph mcp` here to see why.") from error
+        raise CheckFailed(error.message) from error

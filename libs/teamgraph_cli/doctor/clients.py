@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from teamgraph_cli.doctor.bridge import open_bridge
-from teamgraph_cli.doctor.findings import Broken
-from teamgraph_cli.doctor.probes import speaking_for
+from teamgraph_cli.doctor.bridge import count_tools, environment_with
+from teamgraph_cli.doctor.findings import CheckFailed
+from teamgraph_cli.text import decode
 from teamgraph_cli.wiring import jsonc
 from teamgraph_cli.wiring.edits import settings_files
 from teamgraph_cli.wiring.entries import SERVER
-from teamgraph_core.client.credentials import connect_as_person, server_url
-from teamgraph_core.text import decode
+from teamgraph_core.client.credentials import connect_as_person, project_id, server_url
 from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
@@ -31,8 +30,8 @@ _OVERWRITE_POLICY = {
 }
 
 
-def try_client(checkout: Checkout, client: str) -> str:
-    """As the person, because a hook changes its agent's status. Raises Broken."""
+def check_client(checkout: Checkout, client: str) -> str:
+    """Check a client with the person's token, because a hook changes its agent's status. Raises CheckFailed."""
     rewire = f"Run `teamgraph init --client {client}`."
     settings = {key: value for file in settings_files(checkout.root, client) for key, value in _read(file).items()}
     if client == "claude":
@@ -41,25 +40,25 @@ def try_client(checkout: Checkout, client: str) -> str:
     for event, moment in adapter_for(client).moments.items():
         hooks[moment] = next((each for each in _commands(settings) if each.endswith(f" {client} {event}")), "")
         if not hooks[moment]:
-            raise Broken(f"The hook for {event} is missing", rewire)
+            raise CheckFailed(f"The hook for {event} is missing", rewire)
     try:
         server = settings["mcp_servers" if client == "codex" else "mcpServers"][SERVER]
         command = [
             word.replace("${workspaceFolder}", str(checkout.root)) for word in (server["command"], *server["args"])
         ]
     except (KeyError, TypeError, AttributeError):
-        raise Broken("The MCP server is missing from its settings", rewire) from None
+        raise CheckFailed("The MCP server is missing from its settings", rewire) from None
+    token = connect_as_person(checkout).token
     try:
-        with open_bridge(command, checkout.root, speaking_for(connect_as_person(checkout))) as bridge:
-            tools = bridge.request("tools/list", {})["tools"]
+        tools = count_tools(command, checkout.root, token)
     except OSError as error:
-        raise Broken(f"Its MCP server {command[0]} does not start: {error.strerror}", rewire) from error
-    _try_hooks(checkout, client, hooks, rewire)
-    return f"its server lists {len(tools)} tools, its prompt hook answers, and its guard denies"
+        raise CheckFailed(f"Its MCP server {command[0]} does not start: {error.strerror}", rewire) from error
+    _check_hooks(checkout, client, hooks, token, rewire)
+    return f"its server lists {tools} tools, its prompt hook answers, and its guard denies"
 
 
-def _try_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], rewire: str) -> None:
-    record = SessionRecord(sessions_folder(server_url(), checkout.project_id()), f"doctor-{secrets.token_hex(4)}")
+def _check_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], token: str, rewire: str) -> None:
+    record = SessionRecord(sessions_folder(server_url(), project_id(checkout)), f"doctor-{secrets.token_hex(4)}")
 
     def run(moment: Moment, **fields: Any) -> str:
         done = subprocess.run(
@@ -67,28 +66,27 @@ def _try_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], rewire
             shell=True,
             input=json.dumps({"session_id": record.session, "cwd": str(checkout.root), **fields}),
             cwd=checkout.root,
-            env=speaking_for(connect_as_person(checkout)) | {"TEAMGRAPH_HOOK_DEADLINE_S": "15"},
+            env=environment_with(token) | {"TEAMGRAPH_HOOK_DEADLINE_S": "15"},
             capture_output=True,
             text=True,
             timeout=_HOOK_TIMEOUT_S,
-            check=False,
         )
         if done.returncode:
-            raise Broken(f"Its hook `{hooks[moment]}` fails: {done.stderr.strip()[-200:]}", rewire)
+            raise CheckFailed(f"Its hook `{hooks[moment]}` fails: {done.stderr.strip()[-200:]}", rewire)
         return done.stdout
 
     try:
         answer = run(Moment.PROMPT, prompt="Is memory on?")
         if "notices" in (state := record.read()) or not state:
-            raise Broken(f"Its prompt hook does not reach memory. {answer}".strip(), rewire)
+            raise CheckFailed(f"Its prompt hook does not reach memory. {answer}".strip(), rewire)
         tool, overwrite = _OVERWRITE_POLICY.get(client, ("Write", _WRITE))
         verdict = run(Moment.BEFORE_TOOL, tool_name=tool, tool_input=overwrite)
         if unchecked := _UNCHECKED.search(verdict):
-            raise Broken(f"Its guard cannot check calls, so it denies them: {unchecked[1]}")
+            raise CheckFailed(f"Its guard cannot check calls, so it denies them: {unchecked[1]}")
         if '"deny"' not in verdict:
-            raise Broken("Its guard lets an agent overwrite teamgraph.toml", "Run `teamgraph apply`.")
+            raise CheckFailed("Its guard lets an agent overwrite teamgraph.toml", "Run `teamgraph apply`.")
     except subprocess.TimeoutExpired as error:
-        raise Broken(f"Its hook `{error.cmd}` does not answer", rewire) from error
+        raise CheckFailed(f"Its hook `{error.cmd}` does not answer", rewire) from error
     finally:
         record.remove()
 
@@ -96,19 +94,19 @@ def _try_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], rewire
 def _require_hooks_on(root: Path) -> None:
     for file in (root / ".claude" / name for name in ("settings.json", "settings.local.json")):
         if file.is_file() and _read(file).get("disableAllHooks"):
-            raise Broken(f"{file} turns every hook off", "Remove disableAllHooks from it.")
+            raise CheckFailed(f"{file} turns every hook off", "Remove disableAllHooks from it.")
     if (file := root / ".claude" / "settings.json").is_file():
         try:
             json.loads(decode(file.read_bytes()))
         except ValueError as error:
-            raise Broken(f"Claude Code skips {file}, hooks and all: {error}", "Remove its comments.") from error
+            raise CheckFailed(f"Claude Code skips {file}, hooks and all: {error}", "Remove its comments.") from error
 
 
 def _read(file: Path) -> dict[str, Any]:
     try:
         content = (tomllib.loads if file.suffix == ".toml" else jsonc.loads)(decode(file.read_bytes()))
     except ValueError as error:
-        raise Broken(f"{file} cannot be read: {error}", "Mend the file.") from error
+        raise CheckFailed(f"{file} cannot be read: {error}", "Mend the file.") from error
     return content if isinstance(content, dict) else {}
 
 

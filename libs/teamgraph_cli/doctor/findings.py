@@ -1,4 +1,4 @@
-"""What a check comes to."""
+"""The result of a check."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -14,7 +14,7 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
-class Broken(Exception):
+class CheckFailed(Exception):
     """A check failed, and knows what would mend it."""
 
     def __init__(self, detail: str, fix: str = "") -> None:
@@ -22,9 +22,9 @@ class Broken(Exception):
         self.fix = fix
 
 
-def attempt(check: str, probe: Callable[[], str], fix: str = "") -> Finding:
-    """`probe` says what it saw, or raises. `fix` is for a failure that brings none of its own."""
+def run_check(check: str, probe: Callable[[], str], fix: str = "") -> Finding:
+    """Run a probe, which returns what it saw or raises. `fix` is for a failure that brings none of its own."""
     try:
         return Finding(check, "ok", probe())
-    except (Broken, TeamgraphError, OSError) as error:
-        return Finding(check, "failed", redact(str(error)), error.fix if isinstance(error, Broken) else fix)
+    except (CheckFailed, TeamgraphError, OSError) as error:
+        return Finding(check, "failed", redact(str(error)), error.fix if isinstance(error, CheckFailed) else fix)

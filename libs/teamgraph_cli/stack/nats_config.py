@@ -10,7 +10,7 @@ from typing import NamedTuple
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.local.home import private_folder, write_private
 
-_OLDEST = (2, 9, 0)
+_MIN_VERSION = (2, 9, 0)
 _FIRST_WITH_SYNC_INTERVAL = (2, 10, 0)
 
 
@@ -24,14 +24,14 @@ class PrivateBus(NamedTuple):
 
 
 def nats_version(program: Path) -> tuple[int, ...]:
-    """Raises Unavailable if the program is not a nats-server that we can use."""
+    """Return the program's version. Raises Unavailable if it is not a nats-server that we can use."""
     try:
         printed = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30, check=False).stdout
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable(f"{program} does not run ({error}): set TEAMGRAPH_NATS_SERVER to one that does.") from error
     found = re.search(r"nats-server\D+(\d+)\.(\d+)\.(\d+)", printed)
     version = tuple(map(int, found.groups())) if found else ()
-    if version < _OLDEST:
+    if version < _MIN_VERSION:
         raise Unavailable(f"{program} is not nats-server 2.9 or later: set TEAMGRAPH_NATS_SERVER to one that is.")
     return version
 

@@ -1,4 +1,4 @@
-"""Finding nats-server, and installing it from its makers when the machine has none."""
+"""Finds nats-server, and installs its official release when the machine has none."""
 
 import hashlib
 import io
@@ -32,7 +32,7 @@ class NatsServerSettings(Settings):
 
 
 def find_nats_server() -> Path | None:
-    """The program to run, if there is one. Raises Unavailable if the setting names something else."""
+    """Return the program to run, if there is one. Raises Unavailable if the setting names something else."""
     if named := NatsServerSettings.load().nats_server:
         if found := shutil.which(Path(named).expanduser()):
             return Path(found).absolute()
@@ -49,9 +49,9 @@ def install_nats_server(say: Callable[[str], object]) -> Path:
             return target
         say(f"Installing nats-server {VERSION} into {target.parent}, once.")
         for obtain in (_build, _download) if shutil.which("go") else (_download,):
-            with tempfile.TemporaryDirectory(dir=target.parent) as draft:
+            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
                 try:
-                    return obtain(Path(draft)).replace(target)
+                    return obtain(Path(folder)).replace(target)
                 except Unavailable as error:
                     failures.append(error.message)
     raise Unavailable(

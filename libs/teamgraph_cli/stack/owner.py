@@ -1,10 +1,16 @@
-"""Whoever runs the local stack is its owner, and is logged in without being asked anything."""
+"""Logs in whoever runs the local stack as its owner, without asking anything."""
 
 import contextlib
 import getpass
 import re
 
+from pydantic import SecretStr
+
+from teamgraph_cli.calls import call
 from teamgraph_cli.stack.nats_config import PrivateBus
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.people import OWNER_BOOTSTRAP, OwnerBootstrap
+from teamgraph_contracts.operations.status import WHOAMI
 from teamgraph_core.client.credentials import Login, load_login, save_login
 from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Unauthenticated
@@ -14,28 +20,20 @@ _AGENT_PREFIX = "agent"
 
 
 def owner_client(url: str, bus: PrivateBus) -> Client:
-    """With the saved login if it still holds, else with a new one. Raises Unavailable until the stack is up."""
+    """Return a client with the saved login, or else a new one. Raises Unavailable until the stack is up."""
     with contextlib.suppress(Unauthenticated):
         client = Client(url, load_login(url).token)
-        client.call("whoami", timeout_s=10)
+        call(client, WHOAMI, NoArguments(), timeout_s=10)
         return client
-    login = _new_login(bus)
-    save_login(url, login)
-    return Client(url, login.token)
-
-
-def _new_login(bus: PrivateBus) -> Login:
     # Imported late: only the first start needs the bus's client, and every start waits for the supervisor's imports.
     import_nats_without_websockets()
-    from pydantic import SecretStr
-
     from teamgraph_cli.bus_calls import call_over_bus
-    from teamgraph_contracts.operations.people import OWNER_BOOTSTRAP, OwnerBootstrap
     from teamgraph_runtime.bus import BusSettings
 
     settings = BusSettings(nats_url=bus.url, nats_token=SecretStr(bus.token), nats_ca=None)
     login = call_over_bus(OWNER_BOOTSTRAP, OwnerBootstrap(name=_user_name(), agent_prefix=_AGENT_PREFIX), settings)
-    return Login(login.token, login.person, login.agent_prefix)
+    save_login(url, Login(login.token, login.person, login.agent_prefix))
+    return Client(url, login.token)
 
 
 def _user_name() -> str:

@@ -8,7 +8,7 @@ from teamgraph_core.errors import Conflict, Invalid
 
 
 def check_port(url: str) -> None:
-    """Raises Invalid or Conflict if the gateway could not listen at the URL."""
+    """Raise Invalid or Conflict if the gateway could not listen at the URL."""
     address = urlsplit(url)
     if address.scheme != "http" or address.path:
         raise Invalid(f"The local stack cannot listen at {url}: set TEAMGRAPH_URL to http://HOST:PORT, or unset it.")

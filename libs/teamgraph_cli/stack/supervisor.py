@@ -15,14 +15,17 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from teamgraph_cli.calls import call
 from teamgraph_cli.installation import TEAMGRAPH
-from teamgraph_cli.stack.children import Child, bounded_log, mortal_group
+from teamgraph_cli.stack.control import selected_backends
 from teamgraph_cli.stack.nats_config import PrivateBus, nats_command
 from teamgraph_cli.stack.nats_install import find_nats_server, install_nats_server
 from teamgraph_cli.stack.owner import owner_client
 from teamgraph_cli.stack.ports import check_port, free_port
-from teamgraph_cli.stack.starting import choices
+from teamgraph_cli.stack.processes import Child, dependent_process_group, rotating_log
 from teamgraph_contracts.catalog import service_names
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.status import STATUS
 from teamgraph_core.client.autostart import LocalStack
 from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Conflict, DeadlineExceeded, Unavailable
@@ -35,10 +38,10 @@ BUS = "nats-server"
 # No prompt or message waits for these, and each further process costs 40 MB and most of a second at start.
 _BACKGROUND = ("experts", "ingestion", "maintenance")
 _TICK_S = 0.1
-_DEATHS_AT_START = 3
-_PATIENCE_WITH_PROBLEMS_S = 5.0
+_MAX_START_ATTEMPTS = 3
+_PROBLEM_GRACE_S = 5.0
 _DRAIN_S = 15.0
-_FULL_BYTES = 2**20
+_FULL_DISK_BYTES = 2**20
 
 log = logging.getLogger(__name__)
 
@@ -58,15 +61,15 @@ class Supervisor:
         self._children: list[Child] = []
         self._ready = False
         self._stopping = threading.Event()
-        self._particulars: dict[str, Any] = {"pid": os.getpid(), "process": this_process().key, "url": url}
+        self._fixed_state: dict[str, Any] = {"pid": os.getpid(), "process": this_process().key, "url": url}
         self._published: dict[str, Any] = {}
 
     def run(self, on_ready: Callable[[], object] = lambda: None) -> None:
         """Run until SIGTERM or Ctrl-C. Raises a TeamgraphError that says why the stack cannot start."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, self._stop)
-        with self._alone() as lock:
-            self._keep_log()
+            signal.signal(number, self._on_signal)
+        with self._hold_lock() as lock:
+            self._configure_logging()
             try:
                 self._supervise(lock, on_ready)
             except HomeGone:
@@ -78,10 +81,10 @@ class Supervisor:
                 raise
 
     def _supervise(self, lock: int, on_ready: Callable[[], object]) -> None:
-        self._particulars["choices"] = choices()
+        self._fixed_state["choices"] = selected_backends()
         self._publish()
         program = find_nats_server() or install_nats_server(log.info)
-        with mortal_group(self._stack.children_lock) as group, ThreadPoolExecutor(1) as pool:
+        with dependent_process_group(self._stack.children_lock) as group, ThreadPoolExecutor(1) as pool:
             check_port(self._url)
             try:
                 bus = PrivateBus(free_port(), secrets.token_hex(24))
@@ -90,7 +93,7 @@ class Supervisor:
                 while not self._stopping.wait(_TICK_S):
                     if _is_replaced(self._stack.lock, lock):
                         raise HomeGone(f"{home()} was deleted or replaced, so its stack has stopped.")
-                    self._tend()
+                    self._supervise_children()
                     if not self._ready and starting.done() and not self._stopping.is_set():
                         starting.result()
                         self._become_ready()
@@ -98,7 +101,9 @@ class Supervisor:
             finally:
                 self._stopping.set()
                 if _is_replaced(self._stack.lock, lock):
-                    self._kill_children()
+                    # In a drain they would save their state into a home that is no longer theirs.
+                    for child in reversed(self._children):
+                        child.kill()
                 else:
                     self._stop_children()
 
@@ -119,25 +124,25 @@ class Supervisor:
             self._children.append(Child(name, command, environment, group, self._stack.log(name)))
 
     def _await_services(self, bus: PrivateBus) -> None:
-        """Until all are ready, or have started with a problem that stays: the rest still serves without Neo4j."""
+        """Wait until all are ready, or have started with a lasting problem: the rest still serves without Neo4j."""
         owner: Client | None = None
         started_at = time.monotonic()
         while not self._stopping.wait(_TICK_S):
             with contextlib.suppress(Unavailable, DeadlineExceeded):
                 Client(self._url).send("GET", "/healthz", None, {}, timeout_s=5)
                 owner = owner or owner_client(self._url, bus)
-                status = owner.call("status", timeout_s=10)
-                if status["missing"] or any("starting" in service["problems"] for service in status["services"]):
+                status = call(owner, STATUS, NoArguments(), timeout_s=10)
+                if status.missing or any("starting" in service.problems for service in status.services):
                     started_at = time.monotonic()
-                if status["ready"] or time.monotonic() - started_at > _PATIENCE_WITH_PROBLEMS_S:
+                if status.ready or time.monotonic() - started_at > _PROBLEM_GRACE_S:
                     return
 
-    def _tend(self) -> None:
+    def _supervise_children(self) -> None:
         for child in self._children:
-            child.tend()
+            child.supervise()
             if child.name == BUS:
                 _restart_after_full_disk(child)
-            if not self._ready and child.pid is None and child.restarts + 1 >= _DEATHS_AT_START:
+            if not self._ready and child.pid is None and child.restarts + 1 >= _MAX_START_ATTEMPTS:
                 log_file = self._stack.log(child.name)
                 raise Unavailable(f"{child.name} cannot start: {_message(child.last_line)} (log: {log_file})")
         self._publish()
@@ -148,11 +153,6 @@ class Supervisor:
         self._publish()
         log.info("ready at %s", self._url)
 
-    def _kill_children(self) -> None:
-        """End them without a drain, in which they would save their state into a home that is no longer theirs."""
-        for child in reversed(self._children):
-            child.kill()
-
     def _stop_children(self) -> None:
         self._ready = False
         self._publish()
@@ -162,26 +162,26 @@ class Supervisor:
 
     def _publish(self) -> None:
         processes = [{"name": child.name, "pid": child.pid, "restarts": child.restarts} for child in self._children]
-        state = self._particulars | {"ready": self._ready, "processes": processes}
+        state = self._fixed_state | {"ready": self._ready, "processes": processes}
         if state != self._published:
             # A full disk must not take the running services down with it.
             with contextlib.suppress(OSError):
                 self._stack.publish(state)
                 self._published = state
 
-    def _stop(self, number: int, _: FrameType | None) -> None:
+    def _on_signal(self, number: int, _: FrameType | None) -> None:
         # Ctrl-C is a person's decision, as `down` is. SIGTERM is also what a reboot sends.
         if number == signal.SIGINT:
             self._stack.mark_stopped(True)
         threading.Thread(target=self._stopping.set).start()
 
-    def _keep_log(self) -> None:
-        handler = bounded_log(self._stack.log("supervisor"))
+    def _configure_logging(self) -> None:
+        handler = rotating_log(self._stack.log("supervisor"))
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         logging.basicConfig(level=logging.INFO, handlers=[handler])
 
     @contextlib.contextmanager
-    def _alone(self) -> Iterator[int]:
+    def _hold_lock(self) -> Iterator[int]:
         with contextlib.ExitStack() as holding:
             try:
                 lock = holding.enter_context(locked(self._stack.lock, wait_s=0.5))
@@ -191,7 +191,7 @@ class Supervisor:
 
 
 def _is_replaced(path: Path, descriptor: int) -> bool:
-    """Say whether the path no longer leads to the open file."""
+    """Return whether the path no longer leads to the open file."""
     try:
         return not os.path.samestat(path.stat(), os.fstat(descriptor))
     except (FileNotFoundError, NotADirectoryError):
@@ -199,11 +199,11 @@ def _is_replaced(path: Path, descriptor: int) -> bool:
 
 
 def _restart_after_full_disk(bus: Child) -> None:
-    """A stream that failed a write takes none until the server restarts. NATS 2.9 does not even log the failure."""
+    # A stream that failed a write takes none until the server restarts. NATS 2.9 does not even log the failure.
     with contextlib.suppress(OSError):
         free = shutil.disk_usage(home()).free
-        bus.met_full_disk |= free < _FULL_BYTES
-        if bus.met_full_disk and free >= MIN_FREE_BYTES:
+        bus.saw_full_disk |= free < _FULL_DISK_BYTES
+        if bus.saw_full_disk and free >= MIN_FREE_BYTES:
             log.warning("the disk was full and has room again, so %s is restarted", BUS)
             bus.kill()
 

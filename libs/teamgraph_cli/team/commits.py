@@ -9,9 +9,9 @@ from teamgraph_core.client.http import Client
 from teamgraph_core.client.runs import require_approved_commit
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_core.workspace.git import without_repository_variables
+from teamgraph_core.workspace.git import GitFailed, run_git
 
-Confined = Callable[[list[str], str], subprocess.CompletedProcess[str]]
+RunInSandbox = Callable[[list[str], str], subprocess.CompletedProcess[str]]
 """Runs a command, with that input, where the agent itself runs."""
 
 # Hooks run the repository's own code, which agents write. So they run where the agent does, and never out here.
@@ -23,10 +23,10 @@ if [ -x "$hooks/pre-commit" ]; then "$hooks/pre-commit" >&2 || exit; fi
 if [ -x "$hooks/commit-msg" ]; then "$hooks/commit-msg" "$message" >&2 || exit; fi
 cat "$message"
 """
-_OUTPUT_SHOWN = 4000
+_MAX_OUTPUT_CHARS = 4000
 
 
-def commit(checkout: Checkout, api: Client, confined: Confined, message: str, paths: Sequence[str]) -> dict[str, str]:
+def commit(checkout: Checkout, api: Client, run: RunInSandbox, message: str, paths: Sequence[str]) -> dict[str, str]:
     """Commit the changes to these paths, or all of them. Whatever else a person had staged stays staged."""
     root = checkout.root
     if not message.strip():
@@ -41,10 +41,10 @@ def commit(checkout: Checkout, api: Client, confined: Confined, message: str, pa
         if not _git(root, "diff", "--cached", "--name-only"):
             raise Conflict("There is nothing to commit.")
         require_approved_commit(api, checkout)
-        hooks = confined(["/bin/sh", "-c", _RUN_HOOKS], f"{message.strip()}\n")
+        hooks = run(["/bin/sh", "-c", _RUN_HOOKS], f"{message.strip()}\n")
         if hooks.returncode:
-            raise Conflict(f"A git hook refused the commit:\n{hooks.stderr.strip()[-_OUTPUT_SHOWN:]}")
-        _git(root, "commit", "--quiet", "--file=-", given=hooks.stdout)
+            raise Conflict(f"A git hook refused the commit:\n{hooks.stderr.strip()[-_MAX_OUTPUT_CHARS:]}")
+        _git(root, "commit", "--quiet", "--file=-", stdin=hooks.stdout)
     except BaseException:
         _git(root, "read-tree", "--reset", staged_before)
         raise
@@ -54,17 +54,10 @@ def commit(checkout: Checkout, api: Client, confined: Confined, message: str, pa
     return {"commit": _git(root, "rev-parse", "HEAD"), "summary": _git(root, "show", "--shortstat", "--format=%h %s")}
 
 
-def _git(root: Path, *arguments: str, given: str = "") -> str:
-    command = ["git", "--literal-pathspecs", *_NO_HOOKS, *arguments]
-    done = subprocess.run(
-        command,
-        cwd=root,
-        env=without_repository_variables(),
-        input=given,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode:
-        raise Conflict(f"git {arguments[0]} failed: {(done.stderr or done.stdout).strip()[-_OUTPUT_SHOWN:]}")
-    return done.stdout.strip()
+def _git(root: Path, *arguments: str, stdin: str = "") -> str:
+    try:
+        # To sign a commit, ssh may ask for a passphrase on the terminal.
+        output = run_git(root, "--literal-pathspecs", *_NO_HOOKS, *arguments, stdin=stdin.encode(), terminal=True)
+    except GitFailed as error:
+        raise Conflict(error.message) from error
+    return output.decode(errors="replace").strip()

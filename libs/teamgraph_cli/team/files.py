@@ -5,35 +5,40 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from teamgraph_cli.team.writable import is_plain, submodules
+from teamgraph_cli.team.writable import has_no_links, submodules
+from teamgraph_cli.text import decode
+from teamgraph_core.client.endpoints import NoArguments
 from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Forbidden, Invalid
 from teamgraph_core.paths import repo_relative
-from teamgraph_core.text import decode
+from teamgraph_core.permissions.paths import is_within
+from teamgraph_core.permissions.roles import Role
 from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_hook.guard.judge import Judge
-from teamgraph_hook.guard.matrix import Role, is_within
-from teamgraph_hook.guard.server import check
+from teamgraph_hook.guard.access import AccessRequest
+from teamgraph_hook.guard.endpoints import LOAN_LIST
+from teamgraph_hook.guard.evaluator import PolicyEvaluator
+from teamgraph_hook.guard.server import check_changes, sequential_calls
 from teamgraph_hook.guard.snapshot import Snapshot
-from teamgraph_hook.guard.touches import Touch
 
 
 def put(snapshot: Snapshot, role: Role, api: Client, path: str, content: bytes | None) -> dict[str, str]:
     """Write the file, or delete it if there is no content, under the same checks as a file tool."""
     root, path = Path(snapshot.root), repo_relative(path)
-    of_git = ".git" in Path(path).parts or any(is_within(path, each) for each in submodules(find_checkout(root)))
-    if of_git or not is_plain(root / path):
+    is_in_git = ".git" in Path(path).parts or any(is_within(path, each) for each in submodules(find_checkout(root)))
+    if is_in_git or not has_no_links(root / path):
         raise Forbidden(f"{path} lies behind a link, in .git or in a submodule, so only a person can change it.")
     # An ignored file, such as an installed package, may be run outside the sandbox.
-    judge = Judge(snapshot, role, lambda: api.call("loan_list")["loans"], grants_scratch=False)
-    touch = Touch("delete" if content is None else "write", str(root / path), new_text=decode(content or b""))
-    if refusal := judge.refusal([touch]):
+    guard = PolicyEvaluator(
+        snapshot, role, lambda: api.request(LOAN_LIST, NoArguments())["loans"], grants_scratch=False
+    )
+    request = AccessRequest("delete" if content is None else "write", str(root / path), new_text=decode(content or b""))
+    if refusal := guard.refusal([request]):
         raise Forbidden(refusal)
-    refusal, _ = check(judge.worktrees, [touch], lambda calls: {name: api.call(name, calls[name]) for name in calls})
+    refusal, _ = check_changes(guard.worktrees, guard.worktrees.changes([request]), sequential_calls(api))
     if refusal:
         raise Forbidden(refusal)
     try:
-        with _folder_of(root, path, create=content is not None) as folder:
+        with _open_parent(root, path, create=content is not None) as folder:
             _change(folder, Path(path).name, content)
     except OSError as error:
         raise Invalid(f"{path} cannot be {'deleted' if content is None else 'written'}: {error.strerror}.") from error
@@ -51,8 +56,8 @@ def _change(folder: int, name: str, content: bytes | None) -> None:
 
 
 @contextlib.contextmanager
-def _folder_of(root: Path, path: str, *, create: bool) -> Iterator[int]:
-    """Opened a name at a time, so that a link which the agent makes after the check is not followed."""
+def _open_parent(root: Path, path: str, *, create: bool) -> Iterator[int]:
+    """Open a file's folder a name at a time, so that a link which the agent makes after the check is not followed."""
     with contextlib.ExitStack() as opened:
         folder = os.open(root, os.O_RDONLY)
         opened.callback(os.close, folder)

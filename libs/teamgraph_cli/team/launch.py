@@ -27,7 +27,7 @@ class Launch(NamedTuple):
     """That of the command which started the agent. A tmux server would hand on its own, older one."""
 
     def command(self, session: str | None) -> list[str]:
-        """With a session, the client goes on with that conversation."""
+        """Return the client's command line, which resumes the session if one is given."""
         resume = [] if session is None else ["resume" if self.client == "codex" else "--resume", session]
         ours = ["--settings", json.dumps(_pinned_claude_settings())] if self.client == "claude" else []
         # Sessions on Codex's shared background server would outlive their windows, and share its environment.
@@ -36,7 +36,7 @@ class Launch(NamedTuple):
 
 
 def usable_client(root: Path, wanted: str | None) -> str:
-    """The client that is wanted, or else the first that could run here. Raises NotFound, with the fix."""
+    """Return the client that is wanted, or else the first that could run here. Raises NotFound, with the fix."""
     installed = [name for name, program in PROGRAMS.items() if shutil.which(program) and wanted in (None, name)]
     if not installed:
         programs = PROGRAMS[wanted] if wanted else ", ".join(PROGRAMS.values())
@@ -48,7 +48,7 @@ def usable_client(root: Path, wanted: str | None) -> str:
 
 
 def _pinned_claude_settings() -> dict[str, object]:
-    """The command line outranks every settings file, so nothing that is written later turns the guard off."""
+    """Return settings for the command line, which outranks every file, so that none can turn the guard off."""
     settings = claude_settings(Wiring.here(fail_closed=True))
     allowed = [*settings["permissions"]["allow"], *(f"Bash(teamgraph team {command}:*)" for command in _OUR_COMMANDS)]
     guard = {"PreToolUse": settings["hooks"]["PreToolUse"]}

@@ -12,22 +12,27 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from teamgraph_cli.calls import as_received, call
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.team import commits, errands, files
-from teamgraph_cli.team.places import team_folder
+from teamgraph_cli.project import PROJECT_GET
+from teamgraph_cli.team import commits, files, rpc
+from teamgraph_cli.team.folders import team_folder
 from teamgraph_cli.team.sandbox import Sandbox
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.presence import TEAM_STATUS, TeamStatus
+from teamgraph_contracts.operations.status import WHOAMI
 from teamgraph_core.client.credentials import connect_as_agent
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound
 from teamgraph_core.local.home import home, private_folder
+from teamgraph_core.permissions.roles import Role
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook.guard.matrix import Role
 from teamgraph_hook.guard.snapshot import Snapshot, remember_caller
 
 _HOOKS_TIMEOUT_S = 600
 
 
 class Member:
-    """Needs the person's login, and raises a TeamgraphError when the deployment is away."""
+    """Acts for an agent. It needs the person's login, and raises a TeamgraphError when the deployment is down."""
 
     def __init__(self, checkout: Checkout, name: str, role: str | None = None) -> None:
         self.checkout = checkout
@@ -38,20 +43,20 @@ class Member:
 
     def refresh(self) -> None:
         """Bring the guard's copy of the policy up to date, which a sandboxed agent cannot do for itself."""
-        project, caller = self.api.call("project_get"), self.api.call("whoami")
-        if not project.get("applied"):
+        project, caller = call(self.api, PROJECT_GET, NoArguments()), call(self.api, WHOAMI, NoArguments())
+        if not project.applied:
             raise Invalid("No policy is in force in this project. Run `teamgraph init --team`.")
-        self.snapshot = Snapshot.save(self.checkout, project)
-        self.role: Role = self.snapshot.matrix.role_of(self.name, caller["role"])
-        remember_caller(self.snapshot, caller, self.name)
+        self.snapshot = Snapshot.save(self.checkout, as_received(project))
+        self.role: Role = self.snapshot.matrix.role_of(self.name, caller.role)
+        remember_caller(self.snapshot, as_received(caller), self.name)
 
     @contextlib.contextmanager
-    def confined(self, folder: Path, client: str | None = None) -> Iterator[None]:
-        """Meanwhile, its commands run in a sandbox that keeps its state in `folder`."""
+    def sandboxed(self, folder: Path, client: str | None = None) -> Iterator[None]:
+        """During the block, run its commands in a sandbox that keeps its state in `folder`."""
         self.sandbox = Sandbox(
             self.checkout, self.snapshot, self.role, agent=self.name, api=self.api, client=client, folder=folder
         )
-        with errands.serving(self.sandbox.socket, {"commit": self._commit, "put": self._put}):
+        with rpc.serving(self.sandbox.socket, {"commit": self._commit, "put": self._put}):
             yield
 
     def start(self, command: list[str], folder: Path | None = None, **options: Any) -> subprocess.Popen[Any]:
@@ -76,27 +81,27 @@ class Member:
         data = None if content is None else base64.b64decode(content)
         return files.put(self.snapshot, self.role, self.api, path, data)
 
-    def _run(self, command: list[str], given: str) -> subprocess.CompletedProcess[str]:
+    def _run(self, command: list[str], stdin: str) -> subprocess.CompletedProcess[str]:
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with self.start(command, text=True, errors="replace", **pipes) as process:
             try:
-                output, problems = process.communicate(given, _HOOKS_TIMEOUT_S)
+                output, errors = process.communicate(stdin, _HOOKS_TIMEOUT_S)
             except subprocess.TimeoutExpired as error:
                 process.kill()
                 raise DeadlineExceeded(f"The git hooks did not finish within {_HOOKS_TIMEOUT_S} s.") from error
-        return subprocess.CompletedProcess(command, process.returncode, output, problems)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
-def run_confined(person: Connection, agent: str, command: list[str]) -> int:
+def run_in_sandbox(person: Connection, agent: str, command: list[str]) -> int:
     """Run a command in a sandbox like the agent's, whose home and scratch space last only that long."""
-    checkout, known = person.checkout, [each["name"] for each in person.call("team_status")["agents"]]
+    checkout, known = person.checkout, [each.name for each in person.call(TEAM_STATUS, TeamStatus()).agents]
     if agent not in known:
         raise NotFound(f"There is no agent {agent!r}. Agents: {', '.join(known) or 'none'}.")
     member = Member(checkout, agent)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with (
         tempfile.TemporaryDirectory(dir=private_folder(team_folder(checkout))) as folder,
-        member.confined(Path(folder)),
+        member.sandboxed(Path(folder)),
     ):
         # The person's shell reads this terminal next, so the command must not be able to type into it.
         process = member.start(command, Path.cwd(), start_new_session=True)

@@ -52,25 +52,25 @@ def home_mounts(private: Path, client: str | None) -> list[str]:
     for entry in sorted(real.iterdir()):
         if entry.name in own or entry.name.startswith(".claude.json") or entry == home():
             continue
-        place = cleared(private, entry.name)
+        path = without_links(private, entry.name)
         if entry.is_symlink():
-            _remove(place)
-            place.symlink_to(entry.readlink())
+            _remove(path)
+            path.symlink_to(entry.readlink())
         elif entry.is_dir() or entry.is_file():
-            if place.is_dir() != entry.is_dir():
-                _remove(place)
+            if path.is_dir() != entry.is_dir():
+                _remove(path)
             options += ["--ro-bind", str(entry), str(entry)]
     return options + (_client_mounts(private, real, client) if client else [])
 
 
-def cleared(private: Path, relative: str | Path) -> Path:
-    """A path in a folder that an agent writes, with any link that it left on the way removed."""
-    place = private
+def without_links(private: Path, relative: str | Path) -> Path:
+    """Return a path in a folder that an agent writes, after removing any link that it left on the way."""
+    path = private
     for name in Path(relative).parts:
-        place /= name
-        if place.is_symlink():
-            place.unlink()
-    return place
+        path /= name
+        if path.is_symlink():
+            path.unlink()
+    return path
 
 
 def _client_mounts(private: Path, real: Path, client: str) -> list[str]:
@@ -81,26 +81,26 @@ def _client_mounts(private: Path, real: Path, client: str) -> list[str]:
     if client == "claude":
         copies[".claude.json"] = Path(moved or real, ".claude.json")
     for relative, original in copies.items():
-        _copy_if_newer(original, cleared(private, relative))
+        _copy_if_newer(original, without_links(private, relative))
     options = []
     for how, files in (("--bind", folder.logins), ("--ro-bind", folder.libraries)):
         for file in files:
             if (source / file).exists():
-                cleared(private, f"{name}/{file}")
+                without_links(private, f"{name}/{file}")
                 options += [how, str(source / file), str(real / name / file)]
     return options
 
 
 def _copy_if_newer(original: Path, copy: Path) -> None:
-    """What a person answered in the agent's window, such as trusting the folder, stays until the original changes."""
+    # What a person answered in the agent's window, such as trusting the folder, stays until the original changes.
     if original.is_file() and not (copy.is_file() and copy.stat().st_mtime >= original.stat().st_mtime):
         private_folder(copy.parent)
         _remove(copy)
         shutil.copy2(original, copy)
 
 
-def _remove(place: Path) -> None:
-    if place.is_dir():
-        shutil.rmtree(place)
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
     else:
-        place.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)

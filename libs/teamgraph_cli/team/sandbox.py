@@ -9,20 +9,19 @@ from pathlib import Path
 from urllib.parse import quote
 
 from teamgraph_cli.installation import compile_hooks
-from teamgraph_cli.team.private_home import CLIENT_FOLDERS, cleared, home_mounts
-from teamgraph_cli.team.writable import is_plain, writable_paths
+from teamgraph_cli.team.private_home import CLIENT_FOLDERS, home_mounts, without_links
+from teamgraph_cli.team.writable import has_no_links, writable_paths
 from teamgraph_core.client.credentials import agent_token_file
 from teamgraph_core.client.http import Client
 from teamgraph_core.errors import Unavailable
-from teamgraph_core.local.home import home, private_folder
-from teamgraph_core.local.machine import machine_folder
+from teamgraph_core.local.home import home, machine_folder, private_folder
 from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.permissions.roles import Role
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook.guard.matrix import Role
-from teamgraph_hook.guard.protected import SANDBOX_SOCKET
+from teamgraph_hook.guard.sandbox import SANDBOX_SOCKET
 from teamgraph_hook.guard.snapshot import Snapshot, folder_of
 
-_ISOLATED = [
+_ISOLATION_OPTIONS = [
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent"),
 ]
@@ -31,7 +30,7 @@ _SOCKET_FOLDERS = ("/tmp", "/var/tmp", "/run")
 _SOCKET_VARIABLES = ("TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR")
 _CACHE_VARIABLES = ("RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "HYPOTHESIS_STORAGE_DIRECTORY")
 """Of tools that would otherwise write at the top of the repository."""
-_WITHHELD = (
+_HIDDEN_VARIABLES = (
     *("TEAMGRAPH_TOKEN", "TEAMGRAPH_NATS_", "NEO4J_", "VOYAGE_"),
     *("TMUX", "SSH_AUTH_SOCK", "DBUS_", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CACHE_HOME"),
     *filter(None, (folder.variable for folder in CLIENT_FOLDERS.values())),
@@ -39,22 +38,22 @@ _WITHHELD = (
 
 
 def require_bubblewrap() -> str:
-    """The program's path. Raises Unavailable, with the fix, unless it can make a sandbox here."""
+    """Return the program's path. Raises Unavailable, with the fix, unless it can make a sandbox here."""
     without = "or do without with --no-sandbox, which leaves scripts unchecked"
     if sys.platform != "linux":
         raise Unavailable("The sandbox needs Linux.")
     if not (program := shutil.which("bwrap")):
         raise Unavailable(f"The sandbox needs bubblewrap. Install the package of that name, {without}.")
-    tried = subprocess.run([program, *_ISOLATED, "/bin/sh", "-c", ":"], capture_output=True, text=True)
-    if tried.returncode:
+    trial = subprocess.run([program, *_ISOLATION_OPTIONS, "/bin/sh", "-c", ":"], capture_output=True, text=True)
+    if trial.returncode:
         raise Unavailable(
-            f"Bubblewrap cannot make a sandbox here ({tried.stderr.strip()}). Allow it user namespaces, {without}."
+            f"Bubblewrap cannot make a sandbox here ({trial.stderr.strip()}). Allow it user namespaces, {without}."
         )
     return program
 
 
 class Sandbox:
-    """Making one prepares `folder`, which holds all that the agent keeps: its home, state and scratch space."""
+    """One agent's sandbox. Creating it prepares `folder`, which holds the agent's home, state and scratch space."""
 
     def __init__(
         self,
@@ -75,12 +74,12 @@ class Sandbox:
         self._program = require_bubblewrap()
         compile_hooks()
         token = Path(agent_token_file(api.url, api.project, agent))
-        write_state(cleared(self.state, token.relative_to(home())), read_state(token))
+        write_state(without_links(self.state, token.relative_to(home())), read_state(token))
         self._options = [
-            *_ISOLATED,
-            *self._machine(client),
-            *self._repository(snapshot, role),
-            *self._own_state(),
+            *_ISOLATION_OPTIONS,
+            *self._machine_mounts(client),
+            *self._repository_mounts(snapshot, role),
+            *self._state_mounts(),
             *("--ro-bind", str(self.socket.parent), str(Path(SANDBOX_SOCKET).parent)),
         ]
 
@@ -88,64 +87,64 @@ class Sandbox:
         return [self._program, *self._options, "--chdir", str(folder), "--", *command]
 
     def environment(self, outside: Mapping[str, str]) -> dict[str, str]:
-        kept = {name: value for name, value in outside.items() if not name.startswith(_WITHHELD)}
+        kept = {name: value for name, value in outside.items() if not name.startswith(_HIDDEN_VARIABLES)}
         caches = {name: f"{Path.home()}/.cache/{name.lower()}" for name in _CACHE_VARIABLES}
         for_pytest = f"-o cache_dir=/tmp/pytest-cache {kept.get('PYTEST_ADDOPTS', '')}"
         return kept | caches | {"TMPDIR": "/tmp", "COVERAGE_FILE": "/tmp/.coverage", "PYTEST_ADDOPTS": for_pytest}
 
-    def _machine(self, client: str | None) -> list[str]:
+    def _machine_mounts(self, client: str | None) -> list[str]:
         real_home = Path.home().resolve()
         tmux = f"{os.environ.get('TMUX_TMPDIR') or '/tmp'}/tmux-{os.getuid()}"
         stated = [*_SOCKET_FOLDERS, tmux, *filter(None, map(os.environ.get, _SOCKET_VARIABLES))]
         hidden = sorted({Path(each).resolve() for each in stated if Path(each).is_dir()} - {real_home, Path("/")})
         at_home = [folder for folder in hidden if real_home in folder.parents]
-        options = _emptied(folder for folder in hidden if folder not in at_home)
-        options += [*home_mounts(self._folder / "home", client), *_emptied(at_home)]
+        options = _tmpfs_mounts(folder for folder in hidden if folder not in at_home)
+        options += [*home_mounts(self._folder / "home", client), *_tmpfs_mounts(at_home)]
         # What the agent needs to run may be installed in a folder that has just been hidden.
         covered = [*hidden, real_home / ".cache", real_home / ".npm"]
-        for place in _installations(self._checkout):
-            is_covered = any(folder in place.parents for folder in covered)
-            if is_covered and not any(each.is_relative_to(place) for each in (*hidden, real_home)):
-                if place.is_relative_to(real_home):
-                    cleared(self._folder / "home", place.relative_to(real_home))
-                options += ["--ro-bind", str(place), str(place)]
+        for path in _installations(self._checkout):
+            is_covered = any(folder in path.parents for folder in covered)
+            if is_covered and not any(each.is_relative_to(path) for each in (*hidden, real_home)):
+                if path.is_relative_to(real_home):
+                    without_links(self._folder / "home", path.relative_to(real_home))
+                options += ["--ro-bind", str(path), str(path)]
         return options
 
-    def _repository(self, snapshot: Snapshot, role: Role) -> list[str]:
+    def _repository_mounts(self, snapshot: Snapshot, role: Role) -> list[str]:
         root = self._checkout.root
         options = ["--ro-bind", str(root), str(root)]
-        for place in writable_paths(self._checkout, snapshot, role):
-            options += ["--bind", str(place), str(place)]
+        for path in writable_paths(self._checkout, snapshot, role):
+            options += ["--bind", str(path), str(path)]
         for name in role.scratch:
-            if is_plain(root / name) and (root / name).is_dir():
+            if has_no_links(root / name) and (root / name).is_dir():
                 own = private_folder(self._folder / "scratch" / quote(name, safe=""))
                 options += ["--bind", str(own), str(root / name)]
         return options
 
-    def _own_state(self) -> list[str]:
-        """Everyone's tokens, the person's login and the stack's credentials vanish behind the agent's own state."""
-        place, real_home = home().resolve(), Path.home().resolve()
-        if place.is_relative_to(real_home):
-            cleared(self._folder / "home", place.relative_to(real_home))
-        options = ["--bind", str(self.state), str(place)]
+    def _state_mounts(self) -> list[str]:
+        """Hide everyone's tokens, the person's login and the stack's credentials behind the agent's own state."""
+        path, real_home = home().resolve(), Path.home().resolve()
+        if path.is_relative_to(real_home):
+            without_links(self._folder / "home", path.relative_to(real_home))
+        options = ["--bind", str(self.state), str(path)]
         for shared in (Path(folder_of(str(self._checkout.root))), home() / "capture", Path(machine_folder())):
-            cleared(self.state, relative := shared.relative_to(home()))
-            options += ["--ro-bind", str(private_folder(shared)), str(place / relative)]
+            without_links(self.state, relative := shared.relative_to(home()))
+            options += ["--ro-bind", str(private_folder(shared)), str(path / relative)]
         return options
 
 
-def _emptied(folders: Iterable[Path]) -> list[str]:
+def _tmpfs_mounts(folders: Iterable[Path]) -> list[str]:
     return [option for folder in folders for option in ("--tmpfs", str(folder))]
 
 
 def _installations(checkout: Checkout) -> list[Path]:
-    """The folders that programs, this Python, git and name resolution are read from."""
+    """Return the folders that programs, this Python, git and name resolution are read from."""
     programs = [Path(folder) for folder in os.get_exec_path()]
-    places = [
+    paths = [
         *(folder.parent if folder.name in ("bin", ".bin") else folder for folder in programs),
         *programs,
         *map(Path, (sys.prefix, sys.base_prefix, *sys.path)),
         checkout.root / checkout.git("rev-parse", "--git-common-dir"),
         Path("/etc/resolv.conf").resolve().parent,
     ]
-    return sorted({place.resolve() for place in places if place.is_absolute() and place.is_dir()})
+    return sorted({path.resolve() for path in paths if path.is_absolute() and path.is_dir()})

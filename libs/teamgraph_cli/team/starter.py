@@ -2,10 +2,11 @@
 
 import glob
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 
+from teamgraph_cli.policy import INSTRUCTIONS_FILES
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.guard.protected import protected_paths
 from teamgraph_hook.guard.snapshot import Snapshot
@@ -16,8 +17,8 @@ _DOC_FOLDERS = {"doc", "docs", "documentation", "wiki", "manual", "adr"}
 _TEST_FOLDERS = {"test", "tests", "spec", "specs", "e2e", "__tests__"}
 _INFRASTRUCTURE = {".github", ".gitlab", ".circleci", ".ci", "ci", "deploy", "infra", "ops", "docker", "k8s", "helm"}
 _INFRASTRUCTURE_FILES = ("dockerfile", "docker-compose", "compose.", ".gitlab-ci", "jenkinsfile")
-_NOT_THE_TEAMS = {HANDOFF, "node_modules", "venv", "__pycache__", "target", "build", "dist"}
-_NOT_THE_TEAMS_FILES = {"teamgraph.toml", ".mcp.json", "CLAUDE.md", "AGENTS.md", "GEMINI.md"}
+_IGNORED_FOLDERS = {HANDOFF, "node_modules", "venv", "__pycache__", "target", "build", "dist"}
+_IGNORED_FILES = {"teamgraph.toml", ".mcp.json", *INSTRUCTIONS_FILES}
 _PROSE = (".md", ".rst", ".adoc")
 _SOURCE = (".py", ".go", ".js", ".ts", ".rs", ".c", ".cpp", ".java", ".cs", ".rb", ".php")
 _TOOL_SETTINGS = ("setup.py", "conftest.py", "noxfile.py", "build.rs", ".config.js", ".config.ts", "rc.js")
@@ -28,7 +29,7 @@ _BUILD_OUTPUT = {
     "build.gradle.kts": ["build", ".gradle"],
     "package.json": ["node_modules/.cache"],
 }
-_DUTIES = {
+_ROLES = {
     "neo": (
         "Orchestrator: routes tasks, keeps to the workflow, and runs git.",
         "Write proposals (what and why) and task specs (how), and send each to whoever acts on it. Write no code or "
@@ -55,64 +56,59 @@ _DUTIES = {
         "Keep CI and deployment working. After a maintenance cycle, follow up on what it found.",
     ),
 }
-_PREFACE = """\
+_HEADER_COMMENT = """\
 # Who may change what. Edit it, then run `teamgraph apply`.
 # Every role reads everything unless it lists `read`, and writes its own hand-off folder.
 
 """
 
 
-class Layout(NamedTuple):
-    code: list[str]
-    docs: list[str]
-    infrastructure: list[str]
-
-
 def team_policy(root: Path) -> str:
-    """The `[roles.*]` and `[agents.*]` tables, as TOML."""
+    """Return the `[roles.*]` and `[agents.*]` tables, as TOML."""
     folders, files = _top_level(root)
-    layout = _layout(folders, files)
-    owned = {"dev": layout.code, "doc": layout.docs, "admin": layout.infrastructure}
+    owned = _globs_by_role(folders, files)
     output = list(dict.fromkeys(folder for file in files for folder in _BUILD_OUTPUT.get(file, [])))
     roles: dict[str, dict[str, Any]] = {}
-    for name, (description, instructions) in _DUTIES.items():
+    for name, (description, instructions) in _ROLES.items():
         roles[name] = {"description": description, "instructions": instructions, "handoff": f"{HANDOFF}/{name}"}
         if name == "neo":
             roles[name]["orchestrator"] = True
         if output and name in ("dev", "rev", "val"):
             roles[name]["scratch"] = output
         roles[name]["paths"] = dict.fromkeys(("create", "modify", "delete"), owned.get(name, []))
-    return _PREFACE + tomlkit.dumps({"roles": roles, "agents": {name: {"role": name} for name in roles}})
+    return _HEADER_COMMENT + tomlkit.dumps({"roles": roles, "agents": {name: {"role": name} for name in roles}})
 
 
 def _top_level(root: Path) -> tuple[list[str], list[str]]:
-    """The folders and the files, less those that git ignores and those that no agent may change."""
+    """Return the folders and the files, except those that git ignores and those that no agent may change."""
     checkout = find_checkout(root)
     protected = protected_paths(Snapshot.of(checkout, {"roles": {}, "agents": {}}), checkout.folder)
     listed = checkout.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = {path.partition("/")[0] for path in listed.split("\0") if path} or {each.name for each in root.iterdir()}
-    entries = [root / name for name in sorted(names - _NOT_THE_TEAMS - _NOT_THE_TEAMS_FILES) if name.isprintable()]
+    entries = [root / name for name in sorted(names - _IGNORED_FOLDERS - _IGNORED_FILES) if name.isprintable()]
     entries = [each for each in entries if str(each.resolve()) not in protected]
     return [each.name for each in entries if each.is_dir()], [each.name for each in entries if each.is_file()]
 
 
-def _layout(folders: list[str], files: list[str]) -> Layout:
+def _globs_by_role(folders: list[str], files: list[str]) -> dict[str, list[str]]:
     docs = [name for name in folders if name.lower() in _DOC_FOLDERS] or ["docs"]
     docs += [name for name in files if name.lower().endswith(_PROSE)]
     infrastructure = [name for name in folders if name.lower() in _INFRASTRUCTURE]
     infrastructure += [name for name in files if name.lower().startswith(_INFRASTRUCTURE_FILES)]
     others = {*docs, *infrastructure}
     code = [name for name in folders if name not in others and not name.startswith(".")]
-    loose = [name for name in files if name not in others]
-    if any(name.endswith(_SOURCE) and not name.endswith(_TOOL_SETTINGS) for name in loose):
+    top_files = [name for name in files if name not in others]
+    if any(name.endswith(_SOURCE) and not name.endswith(_TOOL_SETTINGS) for name in top_files):
         # Where code lies at the top, its new files go there too.
-        taken = [*docs, *infrastructure, HANDOFF, "CLAUDE.md", "AGENTS.md", "GEMINI.md"]
-        return Layout(["**", *(f"!{name}" for name in _literal(taken))], _literal(docs), _literal(infrastructure))
-    tests = [name for name in code if name.lower() in _TEST_FOLDERS]
-    sources = [name for name in code if name not in tests] or ["src"]
-    return Layout(_literal([*sources, *(tests or ["tests"]), *loose]), _literal(docs), _literal(infrastructure))
+        taken = [*docs, *infrastructure, HANDOFF, *INSTRUCTIONS_FILES]
+        code = ["**", *(f"!{name}" for name in _escape_globs(taken))]
+    else:
+        tests = [name for name in code if name.lower() in _TEST_FOLDERS]
+        sources = [name for name in code if name not in tests] or ["src"]
+        code = _escape_globs([*sources, *(tests or ["tests"]), *top_files])
+    return {"dev": code, "doc": _escape_globs(docs), "admin": _escape_globs(infrastructure)}
 
 
-def _literal(names: list[str]) -> list[str]:
+def _escape_globs(names: list[str]) -> list[str]:
     escaped = {name: glob.escape(name).replace("{", "[{]") for name in names}
     return [f"./{escaped[name]}" if name[0] in "!~" or escaped[name] != name else name for name in names]

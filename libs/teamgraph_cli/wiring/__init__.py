@@ -1,1 +1,1 @@
-"""Connecting agent clients to Teamgraph through their own settings files, and undoing that."""
+"""Connects agent clients to Teamgraph through their own settings files, and undoes that."""

@@ -6,6 +6,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,14 @@ from teamgraph_hook.events import Moment
 HOOK_TIMEOUT_S = 20
 _IDLE_TIMEOUT_S = 2_000_000
 _STARTUP_TIMEOUT_S = 60
-_PASSED_ON = ["TEAMGRAPH_HOME", "TEAMGRAPH_URL", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN"]
+_FORWARDED_VARIABLES = ["TEAMGRAPH_HOME", "TEAMGRAPH_URL", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN"]
+
+
+class ClientName(StrEnum):
+    CLAUDE = "claude"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    CURSOR = "cursor"
 
 
 class Wiring(NamedTuple):
@@ -53,7 +61,7 @@ class AgentClient(NamedTuple):
 
 
 def hook_table(wiring: Wiring, client: str, timeout: int = HOOK_TIMEOUT_S) -> dict[str, list[Settings]]:
-    """The client's hooks, in the layout that Claude Code, Codex and Gemini CLI share."""
+    """Return the client's hooks, in the layout that Claude Code, Codex and Gemini CLI share."""
     table = {}
     for event, moment in adapter_for(client).moments.items():
         hook = {"type": "command", "command": wiring.command(client, event), "timeout": timeout}
@@ -80,7 +88,7 @@ def _claude(wiring: Wiring) -> dict[str, Part]:
 
 def _codex(wiring: Wiring) -> dict[str, Part]:
     server = wiring.server() | {
-        "env_vars": _PASSED_ON,
+        "env_vars": _FORWARDED_VARIABLES,
         "startup_timeout_sec": _STARTUP_TIMEOUT_S,
         "default_tools_approval_mode": "approve",
     }
@@ -96,9 +104,7 @@ def _gemini(wiring: Wiring) -> dict[str, Part]:
     hooks = hook_table(wiring, "gemini", timeout=HOOK_TIMEOUT_S * 1000)
     # The automatic kind fires before every model request, whether or not anything is compressed.
     hooks["PreCompress"][0]["matcher"] = "manual"
-    return {
-        ".gemini/settings.json": JsonPart({"mcpServers": {SERVER: server}, "hooks": hooks}),
-    }
+    return {".gemini/settings.json": JsonPart({"mcpServers": {SERVER: server}, "hooks": hooks})}
 
 
 def _cursor(wiring: Wiring) -> dict[str, Part]:
@@ -124,12 +130,12 @@ CLIENTS = {
 
 
 def parts_of(client: str, wiring: Wiring) -> dict[str, Part]:
-    """Our part of each of the client's files, by the file's path in the repository."""
+    """Return our part of each of the client's files, by the file's path in the repository."""
     return CLIENTS[client].parts(wiring) | {adapter_for(client).instructions_file: MarkedBlock(INSTRUCTIONS)}
 
 
 def found_clients(root: Path) -> list[str]:
-    """Those on the PATH, and those that the repository has settings for."""
+    """Return the clients on the PATH, and those that the repository has settings for."""
     return [
         name
         for name, client in CLIENTS.items()
@@ -138,7 +144,7 @@ def found_clients(root: Path) -> list[str]:
 
 
 def _program(name: str) -> str:
-    """The bare name where any shell will find it, which suits committed settings. Otherwise the full path."""
+    """Return the bare name if any shell will find it, which suits committed settings, and else the full path."""
     folders = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).parent), *os.get_exec_path()]
     ours = Path(shutil.which(name, path=os.pathsep.join(folders)) or name).absolute()
     on_path = Path(found) if (found := shutil.which(name)) else None

@@ -3,21 +3,21 @@
 import codecs
 import contextlib
 import difflib
+import json
 import re
 import shutil
-import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from teamgraph_cli.text import decode
 from teamgraph_cli.wiring.clients import CLIENTS, Wiring, parts_of
 from teamgraph_cli.wiring.formats import Part
 from teamgraph_core.errors import Invalid
-from teamgraph_core.text import decode, unicode_encoding
-from teamgraph_core.workspace.git import without_repository_variables
+from teamgraph_core.workspace.git import GitFailed, run_git
 
 _LINE = re.compile(r".*\n|.+")
-_OURS = re.compile(r'teamgraph-hook|"teamgraph"\s*:|mcp_servers\.teamgraph')
+_OUR_ENTRY = re.compile(r'teamgraph-hook|"teamgraph"\s*:|mcp_servers\.teamgraph')
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,31 @@ class Edit:
     def verb(self) -> str:
         return "create" if self.before is None else "remove" if self.after is None else "change"
 
+    def text(self) -> str:
+        """Return the file's text after the edit."""
+        return decode(self.after or b"")
+
     def diff(self) -> str:
-        old, new = (decode(content or b"").splitlines() for content in (self.before, self.after))
+        old, new = decode(self.before or b"").splitlines(), self.text().splitlines()
         return "\n".join(difflib.unified_diff(old, new, f"a/{self.name}", f"b/{self.name}", lineterm=""))
 
     def apply(self) -> None:
         path = self.root / self.name
         try:
-            self._remove(path) if self.after is None else self._write(path, self.after)
+            if self.after is None:
+                self._remove(path)
+            else:
+                self._write(path, self.after)
         except OSError as error:
             raise Invalid(f"{path} cannot be written: {error.strerror}.") from error
 
     def _write(self, path: Path, content: bytes) -> None:
         path.parent.mkdir(exist_ok=True)
-        draft = path.with_name(f".{path.name}.teamgraph")
-        draft.write_bytes(content)
+        temporary = path.with_name(f".{path.name}.teamgraph")
+        temporary.write_bytes(content)
         if self.before is not None:
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
 
     def _remove(self, path: Path) -> None:
         path.unlink()
@@ -58,12 +65,12 @@ class Edit:
 
 
 def plan_install(root: Path, clients: Iterable[str], wiring: Wiring) -> list[Edit]:
-    """Raises Invalid, naming a file that cannot be read."""
+    """Plan to add our part to each client's files. Raises Invalid, naming a file that cannot be read."""
     return _distinct(plan_edit(root, name, part.add) for name, part in _parts(clients, wiring).items())
 
 
 def plan_uninstall(root: Path, clients: Iterable[str]) -> list[Edit]:
-    """Raises Invalid, naming a file that cannot be read. A file that another wired client needs keeps our block."""
+    """Plan to remove our part, except from a file that another wired client needs. Raises Invalid."""
     leaving, wiring = list(clients), Wiring.here(fail_closed=False)
     staying = _parts((client for client in CLIENTS if client not in leaving and is_wired(root, client)), wiring)
     needed = {(root / name).resolve() for name in staying}
@@ -73,11 +80,11 @@ def plan_uninstall(root: Path, clients: Iterable[str]) -> list[Edit]:
 
 
 def is_wired(root: Path, client: str) -> bool:
-    return any(_OURS.search(decode(file.read_bytes())) for file in settings_files(root, client))
+    return any(_OUR_ENTRY.search(decode(file.read_bytes())) for file in settings_files(root, client))
 
 
 def settings_files(root: Path, client: str) -> list[Path]:
-    """Those that exist, of the files that would hold the client's server and hooks."""
+    """Return the existing files that would hold the client's server and hooks."""
     return [root / name for name in CLIENTS[client].parts(Wiring.here(fail_closed=False)) if (root / name).is_file()]
 
 
@@ -99,20 +106,23 @@ def plan_edit(root: Path, name: str, change: Callable[[str], str]) -> Edit:
 
 
 def _changed(content: bytes, change: Callable[[str], str]) -> bytes:
-    encoding = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else unicode_encoding(content)
+    # A guessed legacy encoding might not write the same bytes back. Read as UTF-8, they pass through as surrogates.
+    encoding = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else json.detect_encoding(content)
     stored = content.decode(encoding, errors="surrogateescape")
-    mark = "\ufeff" if stored.startswith("\ufeff") else ""
-    old = stored.removeprefix(mark)
+    bom = "\ufeff" if stored.startswith("\ufeff") else ""
+    old = stored.removeprefix(bom)
     line_end = "\r\n" if "\r\n" in old else "\n"
-    lacking = line_end if old and not old.endswith("\n") else ""
-    new = _with_line_ends(change((old + lacking).replace("\r\n", "\n")), old + lacking, line_end).removesuffix(lacking)
+    final_end = line_end if old and not old.endswith("\n") else ""
+    new = _with_line_ends(change((old + final_end).replace("\r\n", "\n")), old + final_end, line_end).removesuffix(
+        final_end
+    )
     if new == old:
         return content
-    return (mark + new).encode(encoding, errors="surrogateescape") if new else b""
+    return (bom + new).encode(encoding, errors="surrogateescape") if new else b""
 
 
 def _with_line_ends(new: str, old: str, line_end: str) -> str:
-    """A line that stays keeps its own end, in a file that mixes them."""
+    """End new lines in `line_end`. A line that stays keeps its own end, in a file that mixes them."""
     old_lines, lines = _LINE.findall(old), _LINE.findall(new.replace("\n", line_end))
     before, after = ([line.rstrip("\r\n") for line in each] for each in (old_lines, lines))
     for was, now, count in difflib.SequenceMatcher(None, before, after).get_matching_blocks():
@@ -121,14 +131,14 @@ def _with_line_ends(new: str, old: str, line_end: str) -> str:
 
 
 def _kept_if_committed_empty(edit: Edit) -> Edit:
-    """Only git remembers that a file with nothing but our part in it was there before we came."""
+    """Restore a file that was committed empty. Only git knows that it was there before we came."""
     if edit.after is not None or not (edit.root / ".git").exists():
         return edit
-    committed = subprocess.run(
-        ["git", "show", f"HEAD:{edit.name}"], cwd=edit.root, env=without_repository_variables(), capture_output=True
-    )
-    was_empty = committed.returncode == 0 and "".join(decode(committed.stdout).split()) in ("", "{}")
-    return replace(edit, after=committed.stdout) if was_empty else edit
+    try:
+        committed = run_git(edit.root, "show", f"HEAD:{edit.name}")
+    except GitFailed:
+        return edit
+    return replace(edit, after=committed) if "".join(decode(committed).split()) in ("", "{}") else edit
 
 
 def _parts(clients: Iterable[str], wiring: Wiring) -> dict[str, Part]:

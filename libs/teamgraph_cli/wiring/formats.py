@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import tomlkit
 
 from teamgraph_cli.wiring import jsonc
-from teamgraph_cli.wiring.entries import SERVER, Settings, with_ours, without_ours
+from teamgraph_cli.wiring.entries import SERVER, Settings, merge_settings, subtract_settings
 from teamgraph_core.workspace.setup_files import BEGIN, END
 
 
@@ -16,7 +16,7 @@ class Part(Protocol):
     def add(self, text: str) -> str: ...
 
     def remove(self, text: str) -> str:
-        """Empty when nothing else is in the file."""
+        """Return the text without our part, which is empty when nothing else is in the file."""
 
 
 class JsonPart(NamedTuple):
@@ -24,10 +24,10 @@ class JsonPart(NamedTuple):
 
     def add(self, text: str) -> str:
         text = text if text.strip() else "{}\n"
-        return jsonc.rewrite(text, with_ours(jsonc.loads(text), self.settings))
+        return jsonc.rewrite(text, merge_settings(jsonc.loads(text), self.settings))
 
     def remove(self, text: str) -> str:
-        rest = jsonc.rewrite(text, without_ours(jsonc.loads(text), self.settings)) if text.strip() else text
+        rest = jsonc.rewrite(text, subtract_settings(jsonc.loads(text), self.settings)) if text.strip() else text
         return "" if rest != text and rest.strip() == "{}" else rest
 
 
@@ -36,11 +36,11 @@ class TomlServer(NamedTuple):
 
     def add(self, text: str) -> str:
         theirs = tomllib.loads(text)
-        wanted = with_ours(theirs, {"mcp_servers": {SERVER: self.server}})
+        wanted = merge_settings(theirs, {"mcp_servers": {SERVER: self.server}})
         if wanted == theirs:
             return text
         with contextlib.suppress(tomllib.TOMLDecodeError):
-            appended = _after_gap(text) + tomlkit.dumps({"mcp_servers": {SERVER: self.server}})
+            appended = _with_blank_line(text) + tomlkit.dumps({"mcp_servers": {SERVER: self.server}})
             if tomllib.loads(appended) == wanted:
                 return appended
         # Our table is there already, or the servers are one inline table.
@@ -65,14 +65,14 @@ class TomlServer(NamedTuple):
 
 
 class MarkedBlock(NamedTuple):
-    """Lines that someone else put between our markers are theirs, and stay."""
+    """Our block in a Markdown file. Lines that someone else put between its markers stay."""
 
     body: str
 
     def add(self, text: str) -> str:
         if found := self._find(text):
             return f"{text[: found.start()]}{BEGIN}\n{self.body}{self._foreign(found[1])}{END}\n{text[found.end() :]}"
-        return f"{_after_gap(text)}{BEGIN}\n{self.body}{END}\n"
+        return f"{_with_blank_line(text)}{BEGIN}\n{self.body}{END}\n"
 
     def remove(self, text: str) -> str:
         if not (found := self._find(text)):
@@ -83,7 +83,7 @@ class MarkedBlock(NamedTuple):
     def _foreign(self, inside: str) -> str:
         ours = set(filter(None, self.body.split("\n")))
         rest = "\n".join(line for line in inside.split("\n") if line not in ours).strip("\n")
-        return rest and f"\n{rest}\n"
+        return f"\n{rest}\n" if rest else ""
 
     def _find(self, text: str) -> re.Match[str] | None:
         found = re.search(f"{BEGIN}(.*?){END}\n?", text, re.DOTALL)
@@ -92,5 +92,5 @@ class MarkedBlock(NamedTuple):
         return found
 
 
-def _after_gap(text: str) -> str:
-    return text and text.removesuffix("\n") + "\n\n"
+def _with_blank_line(text: str) -> str:
+    return text.removesuffix("\n") + "\n\n" if text else ""

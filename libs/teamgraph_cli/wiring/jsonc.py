@@ -31,27 +31,27 @@ class _Node:
 
 
 def loads(text: str) -> Any:
-    """Raises json.JSONDecodeError."""
+    """Parse JSON with comments. Raises json.JSONDecodeError."""
     return _document(text)[1].value
 
 
 def rewrite(text: str, value: Any) -> str:
-    """The text changed as little as it takes to hold `value`. New items go last."""
+    """Return the text, changed as little as it takes to hold `value`. New items go last."""
     before, root, after = _document(text)
     indent = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     return before + _render(root, value, indent[0] if indent else "  ", depth=0) + after
 
 
 def _document(text: str) -> tuple[str, _Node, str]:
-    start = _skip(text, 0)
+    start = _skip_trivia(text, 0)
     root = _parse(text, start)
     end = start + len(root.text)
-    if _skip(text, end) < len(text):
-        raise json.JSONDecodeError("Extra data", text, _skip(text, end))
+    if _skip_trivia(text, end) < len(text):
+        raise json.JSONDecodeError("Extra data", text, _skip_trivia(text, end))
     return text[:start], root, text[end:]
 
 
-def _skip(text: str, at: int) -> int:
+def _skip_trivia(text: str, at: int) -> int:
     return found.end() if (found := _TRIVIA.match(text, at)) else at
 
 
@@ -62,13 +62,13 @@ def _parse(text: str, start: int) -> _Node:
         return _Node(text[start:end], value)
     items: list[_Item] = []
     at = start + 1
-    while not text.startswith(closer, _skip(text, at)):
+    while not text.startswith(closer, _skip_trivia(text, at)):
         if items:
             comma = _expect(text, at, ",")
             items[-1].trail, at = text[at : comma - 1], comma
         items.append(item := _parse_item(text, at, keyed=closer == "}"))
         at += len(item.lead + item.head + item.node.text)
-    end = _skip(text, at)
+    end = _skip_trivia(text, at)
     if closer == "}" and len({item.key for item in items}) < len(items):
         raise json.JSONDecodeError("A name appears twice in the object", text, start)
     value = {item.key: item.node.value for item in items} if closer == "}" else [item.node.value for item in items]
@@ -76,17 +76,17 @@ def _parse(text: str, start: int) -> _Node:
 
 
 def _parse_item(text: str, at: int, *, keyed: bool) -> _Item:
-    start = value_at = _skip(text, at)
+    start = value_at = _skip_trivia(text, at)
     key = ""
     if keyed:
         _expect(text, start, '"')
         key, end = _DECODER.raw_decode(text, start)
-        value_at = _skip(text, _expect(text, end, ":"))
+        value_at = _skip_trivia(text, _expect(text, end, ":"))
     return _Item(text[at:start], key, text[start:value_at], _parse(text, value_at))
 
 
 def _expect(text: str, at: int, sign: str) -> int:
-    if not text.startswith(sign, at := _skip(text, at)):
+    if not text.startswith(sign, at := _skip_trivia(text, at)):
         raise json.JSONDecodeError(f"Expecting {sign!r}", text, at)
     return at + 1
 
@@ -95,7 +95,7 @@ def _render(node: _Node, value: Any, indent: str, depth: int) -> str:
     if node.value == value:
         return node.text
     if type(node.value) is not type(value) or not isinstance(value, dict | list):
-        return _fresh(value, indent, depth)
+        return _dump(value, indent, depth)
     added = dict(value) if isinstance(value, dict) else list(value)
     kept, comments = [], ""
     for item in node.items:
@@ -105,25 +105,25 @@ def _render(node: _Node, value: Any, indent: str, depth: int) -> str:
             added.remove(item.node.value)
             body = item.node.text
         else:
-            comments = _joined(comments, (item.lead + item.trail).rstrip())
+            comments = _join_comments(comments, (item.lead + item.trail).rstrip())
             continue
-        kept.append(_joined(comments, item.lead) + item.head + body + item.trail)
+        kept.append(_join_comments(comments, item.lead) + item.head + body + item.trail)
         comments = ""
-    tail = _joined(comments, node.tail)
+    tail = _join_comments(comments, node.tail)
     heads = [f"{json.dumps(key)}: " for key in added] if isinstance(added, dict) else [""] * len(added)
     for head, new in zip(heads, added.values() if isinstance(added, dict) else added, strict=True):
         if node.items and "\n" not in node.text:
             kept.append(f" {head}{json.dumps(new, ensure_ascii=False)}")
         else:
-            kept.append(f"{tail.rstrip()}\n{indent * (depth + 1)}{head}{_fresh(new, indent, depth + 1)}")
+            kept.append(f"{tail.rstrip()}\n{indent * (depth + 1)}{head}{_dump(new, indent, depth + 1)}")
             tail = f"\n{indent * depth}"
     return node.text[0] + ",".join(kept) + (tail if kept or tail.strip() else "") + node.text[-1]
 
 
-def _joined(comments: str, following: str) -> str:
+def _join_comments(comments: str, following: str) -> str:
     # A line comment would swallow whatever came next on its line.
     return comments + ("\n" if comments and following and not following.startswith("\n") else "") + following
 
 
-def _fresh(value: Any, indent: str, depth: int) -> str:
+def _dump(value: Any, indent: str, depth: int) -> str:
     return json.dumps(value, indent=indent, ensure_ascii=False).replace("\n", f"\n{indent * depth}")

@@ -9,9 +9,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from teamgraph_cli.stack.children import LOG_BYTES, Child, mortal_group
 from teamgraph_contracts.catalog import service_names
-from teamgraph_core.client.autostart import LocalStack
 from tests.support.hooks import HookSession
 from tests.support.local_stack import TEAMGRAPH, LocalHome, has_ended
 from tests.support.waiting import eventually
@@ -83,16 +81,6 @@ def test_a_killed_supervisor_leaves_no_orphan_and_the_next_client_brings_back_th
     assert "You are rev" in session.prompt("Hello")
 
 
-def test_a_models_key_and_address_are_remembered_only_with_a_model(monkeypatch, tmp_path):
-    monkeypatch.setenv("TEAMGRAPH_HOME", str(tmp_path))
-    monkeypatch.setenv("OPENAI_API_KEY", "the-clients-own")
-    stack, local = LocalStack(), {"OPENAI_BASE_URL": "http://localhost:8080/v1"}
-    stack.remember(local)
-    assert stack.choices == {}
-    stack.remember(local | {"TEAMGRAPH_EXPERT_MODEL": "openai:local"})
-    assert {name: value for name, value in stack.remembered_environment().items() if "OPENAI" in name} == local
-
-
 def test_clients_leave_a_stack_alone_that_was_stopped_with_down(running):
     processes = running.processes()["supervisor"].children(recursive=True)
     assert "is stopped" in running.cli("down").stdout
@@ -160,12 +148,3 @@ def test_a_bad_setting_is_named_and_nothing_stays_running(home, setting, value):
     refusal = home.cli("up", "--detach", status=1, **{setting: value}).stderr
     assert setting.removeprefix("TEAMGRAPH_") in refusal and "Traceback" not in refusal
     assert not home.status()["running"]
-
-
-def test_a_talkative_child_fills_only_a_bounded_log(tmp_path):
-    chatter = [sys.executable, "-c", f"print(('x' * 9999 + '\\n') * {3 * LOG_BYTES // 10_000} + 'last words')"]
-    with mortal_group(tmp_path / "lock") as group:
-        child = Child("chatty", chatter, {}, group, tmp_path / "logs" / "chatty.log")
-        eventually(lambda: child.last_line == "last words")
-        Child.stop_all([child], grace_s=10)
-    assert sum(file.stat().st_size for file in (tmp_path / "logs").iterdir()) <= 2 * LOG_BYTES

@@ -55,6 +55,17 @@ def test_adding_twice_changes_nothing_and_removing_restores_every_character(part
     assert part.remove(added) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-16-be", "utf-32", "shift_jis", "gbk"])
+@pytest.mark.parametrize("bom", [False, True])
+def test_a_file_keeps_its_encoding(tmp_path, encoding, bom):
+    text = ("\ufeff" if bom and encoding.startswith("utf-16") else "") + "# 表示\r\n"
+    file = tmp_path / "AGENTS.md"
+    file.write_bytes(text.encode(encoding))
+    plan_edit(tmp_path, file.name, BLOCK.add).apply()
+    assert file.read_bytes().decode(encoding).startswith(f"{text}\r\n{BEGIN}\r\n")
+    assert plan_edit(tmp_path, file.name, BLOCK.remove).after == text.encode(encoding)
+
+
 @pytest.mark.parametrize("content", [b"# Notes\r\n\nMixed\r\nends\n", b"No last line end", b"Caf\xe9\r\n"])
 def test_an_untidy_file_comes_back_byte_for_byte(tmp_path, content):
     file, part = tmp_path / "AGENTS.md", MarkedBlock("Ours\n")

@@ -10,11 +10,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+from teamgraph_cli.calls import call
+from teamgraph_cli.team.folders import agent_folder
 from teamgraph_cli.team.launch import Launch
 from teamgraph_cli.team.member import Member
-from teamgraph_cli.team.places import agent_folder
-from teamgraph_cli.team.terminal import Terminal
-from teamgraph_cli.team.watch import Watch
+from teamgraph_cli.team.monitor import PaneMonitor
+from teamgraph_cli.team.tmux import Tmux
+from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.presence import AGENT_LOGOFF
 from teamgraph_core.client.autostart import ensure_running
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.local.home import home
@@ -22,58 +25,62 @@ from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.records import SessionRecord, sessions_folder
 
-_LOOK_EVERY_S = 1.0
+_POLL_S = 1.0
 _REFRESH_EVERY_S = 15.0
-_EXIT_S = 5.0
-_OF_THE_TERMINAL = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
+_EXIT_TIMEOUT_S = 5.0
+_TERMINAL_VARIABLES = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE")
 _SESSION_ID = re.compile(r"\w[\w-]{0,99}")
 
 
-class Attendant:
+class AgentRunner:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         checkout = find_checkout(Path(launch.root))
         self._member = Member(checkout, launch.agent, launch.role)
-        self._terminal = Terminal(checkout)
+        self._tmux = Tmux(checkout)
         self._folder = agent_folder(checkout, launch.agent)
         self._last_session = self._folder / f"{launch.client}-{'sandboxed' if launch.sandbox else 'plain'}.json"
         self._record: SessionRecord | None = None
-        self._began = time.time()
+        self._started_at = time.time()
 
     def run(self) -> int:
         launch = self._launch
-        with self._member.confined(self._folder, launch.client) if launch.sandbox else contextlib.nullcontext():
+        with self._member.sandboxed(self._folder, launch.client) if launch.sandbox else contextlib.nullcontext():
             try:
                 session = None if launch.fresh else read_state(self._last_session).get("session")
-                status = self._attend(launch.command(session))
+                status = self._run_client(launch.command(session))
                 if status and session and not self._session():
                     print("That conversation cannot be resumed, so a new one begins.")
-                    status = self._attend(launch.command(None))
+                    status = self._run_client(launch.command(None))
                 return status
             finally:
                 with contextlib.suppress(TeamgraphError):
-                    self._member.api.call("agent_logoff", timeout_s=_EXIT_S)
+                    call(self._member.api, AGENT_LOGOFF, NoArguments(), timeout_s=_EXIT_TIMEOUT_S)
 
-    def _attend(self, command: list[str]) -> int:
+    def _run_client(self, command: list[str]) -> int:
         member, refreshed = self._member, time.monotonic()
         wakes_itself = self._launch.client in ("claude", "codex")
-        watch = Watch(self._terminal, os.environ["TMUX_PANE"], member.api, wakes_itself=wakes_itself)
+        monitor = PaneMonitor(self._tmux, os.environ["TMUX_PANE"], member.api, wakes_itself=wakes_itself)
         client = member.start(command)
         try:
             while True:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    return client.wait(_LOOK_EVERY_S)
+                    return client.wait(_POLL_S)
                 with contextlib.suppress(TeamgraphError):
                     if time.monotonic() - refreshed > _REFRESH_EVERY_S:
                         refreshed = time.monotonic()
                         ensure_running(member.api.url, wait_s=0)
                         member.refresh()
-                    watch.look(self._session())
+                    monitor.poll(self._session())
         finally:
-            _end(client)
+            client.terminate()
+            try:
+                client.wait(_EXIT_TIMEOUT_S)
+            except subprocess.TimeoutExpired:
+                client.kill()
 
     def _session(self) -> dict[str, Any]:
-        """What the hooks have noted of the client's current session. Empty until they first run."""
+        """Return the hooks' record of the client's current session, which is empty until they first run."""
         state = self._record.read() if self._record else {}
         if state and not state.get("ended"):
             return state
@@ -81,7 +88,7 @@ class Attendant:
         if sandbox := self._member.sandbox:
             sessions = sandbox.state / sessions.relative_to(home())
         for record in SessionRecord.all_in(str(sessions)):
-            if (found := record.read()).get("seen", 0) < self._began:
+            if (found := record.read()).get("seen", 0) < self._started_at:
                 break
             # The agent can write these records, and the id ends up on a command line.
             if found.get("agent") == self._launch.agent and _SESSION_ID.fullmatch(record.session):
@@ -91,15 +98,7 @@ class Attendant:
         return state
 
 
-def _end(client: subprocess.Popen[Any]) -> None:
-    client.terminate()
-    try:
-        client.wait(_EXIT_S)
-    except subprocess.TimeoutExpired:
-        client.kill()
-
-
-def _leave(*_: object) -> None:
+def _exit_on_signal(*_: object) -> None:
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     sys.exit(0)
@@ -108,15 +107,15 @@ def _leave(*_: object) -> None:
 def main(file: Path) -> None:
     launch = Launch(**read_state(file))
     file.unlink()  # It holds the keys to the models.
-    terminal = {name: os.environ[name] for name in _OF_THE_TERMINAL if name in os.environ}
+    terminal = {name: os.environ[name] for name in _TERMINAL_VARIABLES if name in os.environ}
     os.environ.clear()
     os.environ.update(launch.environment | terminal)
     # Ctrl-C is meant for the client. A handler, unlike ignoring the signal, is not inherited.
     signal.signal(signal.SIGINT, lambda *_: None)
     for number in (signal.SIGHUP, signal.SIGTERM):
-        signal.signal(number, _leave)
+        signal.signal(number, _exit_on_signal)
     try:
-        sys.exit(Attendant(launch).run())
+        sys.exit(AgentRunner(launch).run())
     except (TeamgraphError, OSError) as error:
         sys.exit(f"teamgraph: {error}")
 

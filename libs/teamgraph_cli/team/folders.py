@@ -7,7 +7,7 @@ from teamgraph_core.workspace.checkout import Checkout
 
 
 def team_folder(checkout: Checkout) -> Path:
-    """No sandbox shows this folder, only an agent's own part of it."""
+    """Return the team's folder. No sandbox shows it, only an agent's own part of it."""
     return home() / "teams" / checkout.id
 
 

@@ -1,20 +1,22 @@
-"""Any operation from a shell, and search."""
+"""`teamgraph search`, and `teamgraph call` for any other operation."""
 
 import json
 import sys
 import textwrap
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_json, printable
+from teamgraph_cli.output import JsonFlag, join_present, printable, to_json
+from teamgraph_cli.text import read_stdin
+from teamgraph_contracts.operations.search import MEMORY_SEARCH, Hit, MemorySearch, NearbyTurn
+from teamgraph_core.client.http import Endpoint
 from teamgraph_core.errors import Invalid
-from teamgraph_core.text import decode
 
 app = typer.Typer()
 
-_LINES_SHOWN = 8
+_EXCERPT_LINES = 8
 
 
 @app.command()
@@ -25,12 +27,12 @@ def call(
 ) -> None:
     """Call an operation and print its reply as JSON."""
     try:
-        parsed = json.loads(decode(sys.stdin.buffer.read()) if arguments == "-" else arguments)
+        parsed = json.loads(read_stdin() if arguments == "-" else arguments)
     except ValueError as error:
         raise Invalid(f'The arguments are not JSON ({error}). Write them like \'{{"query": "tax"}}\'.') from error
     if not isinstance(parsed, dict):
         raise Invalid("The arguments must be a JSON object.")
-    print_json(Connection().call(operation, parsed, timeout_s=3600))
+    print(to_json(Connection().request(Endpoint(operation, dict, dict), parsed, timeout_s=3600)))
 
 
 @app.command()
@@ -46,36 +48,32 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Search this project's code, notes, conversations and team knowledge."""
-    filters = {"kinds": kind, "path": path, "tags": tag, "lanes": lane, "as_of": as_of}
-    found = Connection().call(
-        "memory_search", {"query": " ".join(query), "limit": limit, "explain": explain, **filters}
+    request = MemorySearch(
+        query=" ".join(query), limit=limit, kinds=kind, path=path, tags=tag, lanes=lane, as_of=as_of, explain=explain
     )
+    found = Connection().call(MEMORY_SEARCH, request)
     if as_json:
-        print_json(found)
+        print(to_json(found))
         return
-    for hit in found["hits"]:
+    for hit in found.hits:
         typer.secho(printable(_heading(hit)), bold=True)
-        before, after = hit.get("preceded_by", []), hit.get("followed_by", [])
-        for part in (*before, hit, *after):
-            print(_excerpt(f"{part['speaker']}: {part['text']}" if before or after else part["text"]))
+        turns: list[Hit | NearbyTurn] = [*(hit.preceded_by or []), hit, *(hit.followed_by or [])]
+        for turn in turns:
+            print(_excerpt(f"{turn.speaker}: {turn.text}" if len(turns) > 1 else turn.text))
         print()
-    for notice in found.get("notices", []) + ([] if found["hits"] else ["Nothing was found."]):
+    for notice in found.notices or []:
         print(printable(notice), file=sys.stderr)
+    if not found.hits:
+        print("Nothing was found.", file=sys.stderr)
 
 
 def _excerpt(text: str) -> str:
     lines = textwrap.dedent(printable(text)).strip("\n").splitlines()
-    shown = [*lines[:_LINES_SHOWN], "…"] if len(lines) > _LINES_SHOWN else lines
+    shown = [*lines[:_EXCERPT_LINES], "…"] if len(lines) > _EXCERPT_LINES else lines
     return textwrap.indent("\n".join(shown), "    ")
 
 
-def _heading(hit: dict[str, Any]) -> str:
-    place = f"{hit['path']}:{hit['start_line']}" if "start_line" in hit else hit.get("title") or hit["id"]
-    facts = (
-        hit["kind"],
-        hit.get("author") or hit.get("speaker"),
-        hit.get("age"),
-        hit.get("stale"),
-        *(f"{signal} {share:.0%}" for signal, share in hit.get("signals", {}).items()),
-    )
-    return f"{place}  ({', '.join(filter(None, facts))})"
+def _heading(hit: Hit) -> str:
+    location = f"{hit.path}:{hit.start_line}" if hit.start_line else hit.title or hit.id
+    shares = (f"{signal} {share:.0%}" for signal, share in (hit.signals or {}).items())
+    return f"{location}  ({join_present(', ', hit.kind, hit.author or hit.speaker, hit.age, hit.stale, *shares)})"

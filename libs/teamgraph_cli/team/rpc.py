@@ -1,4 +1,4 @@
-"""Errands: what a sandboxed agent has done outside for it. Each agent has a socket of its own, so none can pose."""
+"""Calls from a sandbox to the process outside it. Each agent has its own socket, so none can pose as another."""
 
 import contextlib
 import json
@@ -11,23 +11,21 @@ from pathlib import Path
 from typing import Any
 
 from teamgraph_core.errors import Invalid, TeamgraphError, TooLarge, Unavailable, error_from_wire
-from teamgraph_hook.guard.protected import SANDBOX_SOCKET
+from teamgraph_hook.guard.sandbox import SANDBOX_SOCKET
 
-Errand = Callable[..., dict[str, Any]]
+Method = Callable[..., dict[str, Any]]
 
-LARGEST_REQUEST = 32 * 2**20
+_MAX_REQUEST_BYTES = 32 * 2**20
 _READ_TIMEOUT_S = 30
+# A team that an earlier release started, and that still runs, expects this key.
+_METHOD_KEY = "errand"
 
 
-def in_sandbox() -> bool:
-    return Path(SANDBOX_SOCKET).exists()
-
-
-def send(errand: str, **arguments: Any) -> dict[str, Any]:
-    """From inside the sandbox. Raises the TeamgraphError that the errand ended in."""
-    request = json.dumps({"errand": errand, "arguments": arguments}).encode()
-    if len(request) > LARGEST_REQUEST:
-        raise TooLarge(f"That is more than the {LARGEST_REQUEST // 2**20} MB that can leave the sandbox at once.")
+def call(method: str, **arguments: Any) -> dict[str, Any]:
+    """Call a method from inside the sandbox. Raises the TeamgraphError that it ended in."""
+    request = json.dumps({_METHOD_KEY: method, "arguments": arguments}).encode()
+    if len(request) > _MAX_REQUEST_BYTES:
+        raise TooLarge(f"That is more than the {_MAX_REQUEST_BYTES // 2**20} MB that can leave the sandbox at once.")
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
             connection.connect(SANDBOX_SOCKET)
@@ -41,15 +39,15 @@ def send(errand: str, **arguments: Any) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def serving(path: Path, errands: Mapping[str, Errand]) -> Iterator[None]:
-    """Run errands, one at a time, for whoever can reach the socket."""
+def serving(path: Path, methods: Mapping[str, Method]) -> Iterator[None]:
+    """Serve calls, one at a time, for whoever can reach the socket."""
 
     class Handler(socketserver.StreamRequestHandler):
         timeout = _READ_TIMEOUT_S
 
         def handle(self) -> None:
             with contextlib.suppress(OSError):
-                self.wfile.write(json.dumps(_answer(errands, self.rfile.readline(LARGEST_REQUEST + 1))).encode())
+                self.wfile.write(json.dumps(_dispatch(methods, self.rfile.readline(_MAX_REQUEST_BYTES + 1))).encode())
 
     path.unlink(missing_ok=True)
     # A socket's path may have about 100 characters, so it is reached through its folder's descriptor.
@@ -66,10 +64,10 @@ def serving(path: Path, errands: Mapping[str, Errand]) -> Iterator[None]:
             server.shutdown()
 
 
-def _answer(errands: Mapping[str, Errand], line: bytes) -> dict[str, Any]:
+def _dispatch(methods: Mapping[str, Method], line: bytes) -> dict[str, Any]:
     try:
         request = json.loads(line)
-        return errands[request["errand"]](**request["arguments"])
+        return methods[request[_METHOD_KEY]](**request["arguments"])
     except TeamgraphError as error:
         return error.to_wire()
     except Exception as error:

@@ -3,9 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from teamgraph_cli.policy import parse_policy
+from teamgraph_cli.policy import parse_policy, unmatched_globs
 from teamgraph_cli.team.starter import team_policy
-from teamgraph_cli.unmatched_globs import unmatched_globs
 from teamgraph_contracts.operations.projects import PolicyApply
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Invalid
