@@ -1,4 +1,4 @@
-"""The hook program. It runs on every prompt and tool call, and importing is most of what it spends.
+"""The hook program. It runs at every prompt and tool call, and spends most of its time on imports.
 
-So it uses only `teamgraph_core` and the cheap parts of the standard library.
+It therefore uses only `teamgraph_core` and the cheap parts of the standard library.
 """

@@ -1,10 +1,13 @@
-"""What happens in a session and what a hook answers, in terms that are the same for every client."""
+"""A session's events and a hook's reply, in a form that is the same for every client."""
 
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
 Payload = dict[str, Any]
 Action = Literal["read", "search", "write", "edit", "delete"]
+
+WAKE_CALL = "You have mail from your team."
+"""The prompt that starts a turn in an idle session."""
 
 
 class Moment(Enum):
@@ -68,6 +71,8 @@ class Reply(NamedTuple):
 
 
 class Turn(NamedTuple):
+    """What a person or the model said, as one row of a transcript gives it."""
+
     id: str
     by_user: bool
     text: str

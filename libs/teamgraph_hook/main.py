@@ -1,66 +1,63 @@
-"""`teamgraph-hook CLIENT EVENT`: the client's payload on stdin, its own kind of reply on stdout.
+"""`teamgraph-hook CLIENT EVENT` reads the client's payload on stdin, and writes a reply in the client's format.
 
-A context hook never stands in the way: whatever fails, it exits 0 before its deadline. The guard is the opposite,
-and denies whatever it could not check. Start-up is most of a hook's time, so each imports only what it needs.
+A context hook never blocks the client: whatever fails, it exits 0 by its deadline. The guard does the opposite, and
+denies whatever it could not check. Neither imports the other's modules.
 """
 
 import contextlib
 import gc
 import json
 import os
+import signal
 import sys
 import time
-from typing import TYPE_CHECKING, NoReturn
+from functools import partial
+from typing import NoReturn
 
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.text import decode
 from teamgraph_hook.clients import CLIENTS, adapter_for
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Moment, Reply
-
-if TYPE_CHECKING:
-    import signal
-else:
-    import _signal as signal  # The same functions, without a millisecond spent on making enums.
 
 _GUARD_LIMIT_S = 10
 
 
 class _OutOfTime(BaseException):
-    """No Exception, so that nothing on the way takes it for a failure of its own and carries on."""
+    """It is no Exception, so that no handler inside the guard catches it and carries on."""
 
 
 def main() -> NoReturn:
     started = time.monotonic()
-    gc.disable()  # Nothing needs collecting in a life this short.
-    client, name = [*sys.argv[1:], "", ""][:2]
-    # Status 1, because clients take 2 as an order to block.
+    gc.disable()  # The process is too short-lived to need it.
+    client, event_name = [*sys.argv[1:], "", ""][:2]
+    # These exit with status 1, because clients take 2 as an order to block.
     if client not in CLIENTS:
         sys.exit(f"Usage: teamgraph-hook CLIENT EVENT, with the payload on stdin. Clients: {', '.join(CLIENTS)}.")
     adapter = adapter_for(client)
-    if name not in adapter.moments:
-        sys.exit(f"There is no hook {name!r} for {client}. Events: {', '.join(adapter.moments)}.")
-    moment, reply, status = adapter.moments[name], Reply(), 0
+    if event_name not in adapter.moments:
+        sys.exit(f"There is no hook {event_name!r} for {client}. Events: {', '.join(adapter.moments)}.")
+    moment, reply, status = adapter.moments[event_name], Reply(), 0
     if moment is Moment.BEFORE_TOOL:
         reply = _guard(adapter)
-    else:
-        from teamgraph_hook import answering
+    elif moment is Moment.IDLE:
+        from teamgraph_hook.wake import run_idle_hook
 
-        if moment is Moment.IDLE:
-            gc.enable()
-            status = answering.wait_for_mail(adapter, lambda: _event(adapter, moment))
-        else:
-            reply = answering.answer(adapter, moment, lambda: _event(adapter, moment), started)
+        gc.enable()
+        status = run_idle_hook(adapter, partial(_read_event, adapter, moment))
+    else:
+        from teamgraph_hook.runner import run_context_hook
+
+        reply = run_context_hook(adapter, moment, partial(_read_event, adapter, moment), started)
     with contextlib.suppress(OSError):
-        if answer := adapter.write(name, reply):
-            print(json.dumps(answer), flush=True)
+        if output := adapter.write(event_name, reply):
+            print(json.dumps(output), flush=True)
         sys.stderr.flush()
     # Abandoned threads would hold up the interpreter's own shutdown.
     os._exit(status)
 
 
-def _event(adapter: Adapter, moment: Moment) -> Event | None:
-    payload = json.loads(decode(sys.stdin.buffer.read()))
+def _read_event(adapter: Adapter, moment: Moment) -> Event | None:
+    payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
     return adapter.read(moment, payload) if adapter.is_ours(payload) else None
 
 
@@ -73,7 +70,8 @@ def _guard(adapter: Adapter) -> Reply:
     try:
         from teamgraph_hook.guard.hook import guard
 
-        return guard(adapter, event) if (event := _event(adapter, Moment.BEFORE_TOOL)) else Reply()
+        event = _read_event(adapter, Moment.BEFORE_TOOL)
+        return guard(adapter, event) if event else Reply()
     except (Exception, _OutOfTime) as error:
         from teamgraph_core.redaction import redact
 

@@ -1,29 +1,30 @@
-"""What this machine keeps about a project's sessions, between one hook and the next."""
+"""The files in which this machine keeps a project's sessions between one hook and the next."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Unpack, cast
 
 from teamgraph_core.client.urls import quote
 from teamgraph_core.local.home import home_folder
 from teamgraph_core.local.locks import locked
 from teamgraph_core.local.state_files import names_in, read_state, remove_state, write_state
+from teamgraph_hook.state import SessionState
 
-State = dict[str, Any]
 _LOCK_WAIT_S = 10.0
 
 
 def sessions_folder(url: str, project: str) -> str:
-    """Everything that hooks write for one project is in here."""
+    """Return the folder that holds everything that the hooks write for one project."""
     return f"{home_folder()}/sessions/{quote(f'{url}/{project}')}"
 
 
 def note_problem(folder: str, problem: str) -> None:
-    """The background worker has nobody to tell, so `teamgraph doctor` does."""
+    """Store a problem of the background worker, for `teamgraph doctor` to report."""
     write_state(f"{folder}/problem.json", {"problem": problem})
 
 
 def take_problem(folder: str) -> str:
+    """Return the stored problem, if there is one, and remove it."""
     problem = str(read_state(f"{folder}/problem.json").get("problem", ""))
     remove_state(f"{folder}/problem.json")
     return problem
@@ -37,29 +38,32 @@ class SessionRecord:
         self.file = f"{stem}.session"
         self.waiter_lock = f"{stem}.waiter"
         self.progress_file = f"{stem}.progress"
-        """How far its transcript has been read. It grows with every turn, so hooks leave it alone."""
+        """How far the transcript has been read. It grows with every turn, so only the worker reads it."""
 
     @classmethod
     def all_in(cls, folder: str) -> list["SessionRecord"]:
-        """The latest first."""
+        """Return a project's records, the most recently active first."""
         states = [read_state(f"{folder}/{name}") for name in names_in(folder) if name.endswith(".session")]
         states.sort(key=lambda state: -state.get("seen", 0))
         return [cls(folder, state["session"]) for state in states if "session" in state]
 
-    def read(self) -> State:
+    def load(self) -> SessionState:
+        return cast(SessionState, read_state(self.file))
+
+    def read(self) -> dict[str, Any]:  # TEMP-ALIAS
         return read_state(self.file)
 
-    def update(self, **changes: Any) -> None:
+    def update(self, **changes: Unpack[SessionState]) -> None:
         with self.change() as state:
             state.update(changes)
 
     @contextmanager
-    def change(self) -> Iterator[State]:
-        """Hooks of one session run at the same time when its tools do."""
+    def change(self) -> Iterator[SessionState]:
+        """Yield the state and then store it, under a lock, because a session's hooks run in parallel with its tools."""
         with locked(f"{self.folder}/records.lock", _LOCK_WAIT_S):
-            state = self.read()
+            state = self.load()
             yield state
-            write_state(self.file, state | {"session": self.session})
+            write_state(self.file, {**state, "session": self.session})
 
     def claim_notice(self, kind: str) -> bool:
         """Return whether the person has yet to be given this kind of notice, and count it as given."""
@@ -68,16 +72,6 @@ class SessionRecord:
             if kind not in given:
                 state["notices"] = [*given, kind]
         return kind not in given
-
-    def first_time(self, kind: str, items: list[Any], keep: int = 1000) -> list[Any]:
-        """Those of the items that this session has not had yet. They count as had from now on."""
-        if not items:
-            return []
-        with self.change() as state:
-            had = state.get(kind, [])
-            fresh = [item for item in items if item not in had]
-            state[kind] = (had + fresh)[-keep:]
-        return fresh
 
     def remove(self) -> None:
         for file in (self.file, self.waiter_lock, self.progress_file):

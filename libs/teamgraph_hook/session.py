@@ -1,135 +1,123 @@
-"""The session that a hook runs for: its checkout, its agent, and its way to the deployment."""
+"""The session that a hook runs for: its checkout, its agent, its local state and its calls to the deployment."""
 
-import hashlib
+import contextlib
 import os
 import time
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property
 
-from teamgraph_core.client.credentials import connect, given_agent, given_token, is_named, server_url
+from teamgraph_core.client.credentials import connect, env_agent, env_token, has_env_identity, project_id, server_url
 from teamgraph_core.client.http import Client, Endpoint, ReplyT, RequestT
+from teamgraph_core.client.seats import Seats
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
-from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.checkout import Checkout, digest, find_checkout
 from teamgraph_hook.capture.mode import mode_from_environment
+from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.clients.adapter import Adapter
-from teamgraph_hook.events import Event, Payload
-from teamgraph_hook.records import SessionRecord, State, sessions_folder
+from teamgraph_hook.events import Event
+from teamgraph_hook.records import SessionRecord, sessions_folder
+from teamgraph_hook.state import SessionState, Status
 from teamgraph_hook.tasks import Task
+from teamgraph_hook.transport import exchange
 from teamgraph_hook.worktrees import worktree_of
+
+_UNKNOWN_OPERATION = "There is no operation"
+"""How a gateway's error begins for an operation that its release lacks."""
 
 
 class Session:
-    """Making one needs no server. `deadline` is on the monotonic clock."""
+    """Creating one needs no server. `deadline` is on the monotonic clock."""
 
     def __init__(self, adapter: Adapter, event: Event, deadline: float) -> None:
         self.adapter = adapter
         self.event = event
         self.deadline = deadline
         self.home = find_checkout(os.environ.get(adapter.folder_variable) or event.cwd)
-        """Where the session began. It decides the project, and so the session's agent, mail and record."""
+        """The worktree that the session began in. It decides the project, and so the agent, its mail and its record."""
         self.checkout = worktree_of(event.cwd, self.home) or self.home
         """The worktree that the session is in now."""
         self.url = server_url()
-        self.project = self.home.project_id()
+        self.project = project_id(self.home, exchange)
         self.record = SessionRecord(sessions_folder(self.url, self.project), event.session)
         self.failures: list[TeamgraphError] = []
 
     @cached_property
     def agent(self) -> str:
         """Empty when `TEAMGRAPH_TOKEN` says who is calling. Raises Unauthenticated when nothing does."""
-        if is_named():
-            return "" if given_token() else given_agent()
-        from teamgraph_core.client.seats import Seats
-
+        if has_env_identity():
+            return "" if env_token() else env_agent()
         seats = Seats(self.url, self.project)
         return seats.of_session(self.event.session, bridge_per_session=self.adapter.bridge_per_session)
-
-    @property
-    def identity(self) -> str:
-        return identity_of(self.agent)
 
     @cached_property
     def client(self) -> Client:
         """Raises a TeamgraphError."""
-        return connect(self.checkout, self.agent, timeout_s=self.time_left_s)
+        return self._connect(self.checkout)
+
+    @property
+    def spool(self) -> Spool:
+        return Spool(self.record.folder, identity_of(self.agent))
 
     @property
     def time_left_s(self) -> float:
         return max(0.01, self.deadline - time.monotonic())
 
+    def current_state(self, status: Status) -> SessionState:
+        """Return what every hook writes to the session's record, since any of them may be the first to run."""
+        state = SessionState(client=self.adapter.name, identity=identity_of(self.agent), root=self.checkout.folder)
+        state.update({"status": status, "seen": time.time()})
+        if self.agent:
+            state["agent"] = self.agent
+        if self.event.transcript:
+            state["transcript"] = self.event.transcript
+        if mode := mode_from_environment():
+            state["asked_capture"] = mode
+        if status == "busy":
+            state["had_turn"] = True
+        return state
+
     def call(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> ReplyT | None:
-        """Call an operation and wait for it, as `reply` does."""
         return self.reply(self.start_call(endpoint, request))
 
-    def start_call(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> Task[ReplyT]:
-        """Call an operation in a thread of its own. Raises a TeamgraphError if there is no token to call with."""
-        client = self.client
-        return Task(lambda: client.request(endpoint, request, timeout_s=self.time_left_s))
+    def start_call(
+        self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT, checkout: Checkout | None = None
+    ) -> Task[ReplyT | None]:
+        """Call an operation in a thread, from one of the project's worktrees. The result is None if it is refused."""
 
-    def reply(self, call: Task[ReplyT]) -> ReplyT | None:
-        """Wait for a call. Return None if it was refused, failed or came late; the last two are added to `failures`."""
-        if not call.wait(self.deadline):
-            self.failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
-            return None
-        try:
+        def call() -> ReplyT | None:
+            client = self._connect(checkout) if checkout else self.client
+            try:
+                return client.request(endpoint, request, timeout_s=self.time_left_s)
+            except (Forbidden, Invalid, NotFound) as error:
+                if error.message.startswith(_UNKNOWN_OPERATION):
+                    raise TeamgraphError(
+                        f"The deployment at {self.url} is older than this hook. Upgrade it or, if it is the local "
+                        "stack, run `teamgraph down` and `teamgraph up --detach`."
+                    ) from error
+                return None  # The deployment is up and has nothing for us, as when the role lacks a toolset.
+
+        return Task(call)
+
+    def reply(self, call: Task[ReplyT | None]) -> ReplyT | None:
+        """Wait for a call. If it fails or misses the deadline, add that to `failures` and return None."""
+        with self.noting_failure():
+            if not call.wait(self.deadline):
+                raise DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time.")
             return call.result()
-        except (Forbidden, Invalid, NotFound):
-            pass  # The deployment is up and has nothing for us, as when the role lacks a toolset.
-        except TeamgraphError as error:
-            self.failures.append(error)
         return None
 
-    def ask(self, **calls: Mapping[str, Any]) -> dict[str, Payload]:  # TEMP-ALIAS
-        """Call operations side by side. Those that fail, or miss the deadline, are left out and noted in `failures`."""
-        return self.ask_in(self.checkout, calls)
-
-    def ask_in(
-        self, checkout: Checkout, calls: Mapping[str, Mapping[str, Any]], *, optional: bool = False
-    ) -> dict[str, Payload]:
-        """Ask from any of the project's worktrees. The failures of `optional` calls are not noted."""
-        replies: dict[str, Payload] = {}
-        failures = [] if optional else self.failures
-        if not calls:
-            return replies
+    @contextlib.contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """Add a TeamgraphError to `failures` in place of raising it."""
         try:
-            is_here = checkout == self.checkout
-            client = self.client if is_here else connect(checkout, self.agent, timeout_s=self.time_left_s)
+            yield
         except TeamgraphError as error:
-            failures.append(error)
-            return replies
+            self.failures.append(error)
 
-        def call(operation: str) -> None:
-            try:
-                replies[operation] = client.call(operation, calls[operation], timeout_s=self.time_left_s)
-            except (Forbidden, Invalid, NotFound):
-                pass  # Memory is on, and has nothing for us: the role lacks a toolset, say, or a file is not indexed.
-            except TeamgraphError as error:
-                failures.append(error)
-
-        if not run_side_by_side([partial(call, operation) for operation in calls], self.deadline):
-            failures.append(DeadlineExceeded(f"Teamgraph at {self.url} did not answer in time."))
-        return dict(replies)
-
-    def particulars(self, status: str) -> State:
-        """What every hook writes to the session's record, since any of them may be the first to run."""
-        known = {"client": self.adapter.name, "identity": self.identity, "status": status, "seen": time.time()}
-        optional: State = {
-            "agent": self.agent,
-            "root": self.checkout.folder,
-            "transcript": self.event.transcript,
-            "asked_capture": mode_from_environment(),
-            "had_turn": status == "busy",
-        }
-        return known | {name: value for name, value in optional.items() if value}
+    def _connect(self, checkout: Checkout) -> Client:
+        return connect(checkout, self.agent, timeout_s=self.time_left_s, transport=exchange)
 
 
 def identity_of(agent: str) -> str:
-    """A folder name for whoever is calling, which gives no token away."""
-    return hashlib.sha256(os.fsencode(agent or given_token())).hexdigest()[:16]
-
-
-def run_side_by_side(works: list[Callable[[], None]], until: float) -> bool:
-    """Return whether all ended in time. Those that did not are abandoned."""
-    tasks = list(map(Task, works))
-    return all(task.wait(until) for task in tasks)
+    """Return a folder name for whoever is calling, which gives no token away."""
+    return digest(agent or env_token())

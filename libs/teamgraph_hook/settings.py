@@ -5,16 +5,16 @@ import os
 
 def deadline_s() -> float:
     """`TEAMGRAPH_HOOK_DEADLINE_S`: how long a hook may wait for context. Raise it for a distant deployment."""
-    return _number("TEAMGRAPH_HOOK_DEADLINE_S", default=0.7, least=0.1, most=15)
+    return _number("TEAMGRAPH_HOOK_DEADLINE_S", default=0.7, minimum=0.1, maximum=15)
 
 
 def context_tokens() -> int:
     """`TEAMGRAPH_CONTEXT_TOKENS`: the most that one hook recalls, at four characters a token."""
-    return int(_number("TEAMGRAPH_CONTEXT_TOKENS", default=1000, least=100, most=2000))
+    return int(_number("TEAMGRAPH_CONTEXT_TOKENS", default=1000, minimum=100, maximum=2000))
 
 
-def _number(variable: str, *, default: float, least: float, most: float) -> float:
+def _number(variable: str, *, default: float, minimum: float, maximum: float) -> float:
     try:
-        return max(least, min(most, float(os.environ.get(variable, ""))))
+        return max(minimum, min(maximum, float(os.environ.get(variable, ""))))
     except ValueError:
         return default

@@ -1,4 +1,4 @@
-"""The files that a shell command shows, for clients whose agents read with `cat` and `sed`, and the places it names."""
+"""Finds the files that a shell command shows, since some agents read with `cat` and `sed`, and the paths it names."""
 
 import os
 import re
@@ -8,16 +8,16 @@ from teamgraph_hook.patches import absolute
 _VIEWERS = ("cat", "sed", "nl", "head", "tail", "bat", "less")
 _COMMAND = rf"(?:^|[;&|\n(])\s*({'|'.join(_VIEWERS)}|cd|pushd)\s([^;&|\n<>)]*)"
 _WORD = r"""'([^']*)'|"([^"]*)"|([^\s;&|<>()=]+)"""
-_LONGEST_COMMAND = 4000
-_MOST_NAMED = 20
+_MAX_COMMAND_CHARACTERS = 4000
+_MAX_NAMED_PATHS = 20
 
 
 def viewed_paths(command: str, cwd: str) -> list[str]:
-    """List the files that are given to a viewer, following `cd`."""
+    """Return the files that are given to a viewer, following `cd`."""
     if not any(viewer in command for viewer in _VIEWERS):
-        return []  # Without compiling a pattern.
+        return []  # This spares most commands the compiling of a pattern.
     folder, viewed = cwd, []
-    for program, arguments in re.findall(_COMMAND, command[:_LONGEST_COMMAND]):
+    for program, arguments in re.findall(_COMMAND, command[:_MAX_COMMAND_CHARACTERS]):
         for word in _words(arguments):
             if program in _VIEWERS:
                 # Some clients report the folder that the command ended in, so `cwd` may have followed already.
@@ -28,11 +28,11 @@ def viewed_paths(command: str, cwd: str) -> list[str]:
 
 
 def named_paths(command: str, cwd: str) -> list[str]:
-    """List the words of a command that may be paths into another worktree."""
+    """Return the words of a command that may be paths into another worktree."""
     if "/" not in command and ".." not in command:
         return []
-    words = dict.fromkeys(word for word in _words(command[:_LONGEST_COMMAND]) if "/" in word or word == "..")
-    return [absolute(word, cwd) for word in words][:_MOST_NAMED]
+    words = dict.fromkeys(word for word in _words(command[:_MAX_COMMAND_CHARACTERS]) if "/" in word or word == "..")
+    return [absolute(word, cwd) for word in words][:_MAX_NAMED_PATHS]
 
 
 def _words(text: str) -> list[str]:

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterable
 
+from teamgraph_core.client.credentials import project_id
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_hook.transport import exchange
 
 
 def worktree_of(path: str, home: Checkout) -> Checkout | None:
@@ -26,15 +28,7 @@ def by_worktree(paths: Iterable[str], home: Checkout) -> dict[Checkout, list[str
 
 
 def _is_same_project(one: Checkout, other: Checkout) -> bool:
-    if not one.git_folder or not other.git_folder:
+    if not (ours := one.common_git_folder) or not (theirs := other.common_git_folder):
         return False
-    return _shared_folder(one.git_folder) == _shared_folder(other.git_folder) and one.project_id() == other.project_id()
-
-
-def _shared_folder(git_folder: str) -> str:
-    """Return the git folder that all worktrees of a repository have in common."""
-    try:
-        with open(f"{git_folder}/commondir", "rb") as pointer:
-            return os.path.realpath(os.path.join(git_folder, os.fsdecode(pointer.read()).strip()))
-    except FileNotFoundError:
-        return os.path.realpath(git_folder)
+    is_same_repository = os.path.realpath(ours) == os.path.realpath(theirs)
+    return is_same_repository and project_id(one, exchange) == project_id(other, exchange)

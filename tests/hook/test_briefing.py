@@ -1,6 +1,6 @@
 import re
 
-from teamgraph_hook.context import LONGEST
+from teamgraph_core.context_block import MAX_CHARACTERS
 from tests.support.hooks import HookSession
 from tests.support.knowledge import own_knowledge, rule
 
@@ -52,7 +52,7 @@ def test_a_briefing_keeps_to_its_budget_with_gates_first_and_says_what_it_left_o
         project.owner.knowledge_ingest(source="Dana", role="engineer", feedback="From a review", rules=many)
         rule(project.owner, "Never print in the library", times=3, forbid=r"print\(")
         told = HookSession(project, TEAMGRAPH_CONTEXT_TOKENS="200").context("SessionStart")
-    assert told.index("Never print") < told.index("out of module") and len(told) < 4 * 200 + 1000 < LONGEST
+    assert told.index("Never print") < told.index("out of module") and len(told) < 4 * 200 + 1000 < MAX_CHARACTERS
     assert re.search(r"\d+ more", told)
 
 
@@ -80,7 +80,7 @@ def test_gates_work_and_mail_that_do_not_fit_come_with_the_next_hooks(deployment
         project.agent("lead").message_send(to="dev", text="Which rounding do we use? " + "Please say. " * 20)
 
         told = [session.context("SessionStart"), session.prompt("Go on"), session.used("Bash", command="true")]
-        assert "CI gate" in told[0] and "left out for space" in told[0] and max(map(len, told)) <= LONGEST
+        assert "CI gate" in told[0] and "left out for space" in told[0] and max(map(len, told)) <= MAX_CHARACTERS
         expected = [*(gate["title"] + " " for gate in gates), "Split the invoice module", "Which rounding do we use?"]
         assert {each: "".join(told).count(each) for each in expected} == dict.fromkeys(expected, 1)
         assert session.prompt("Go on") == ""

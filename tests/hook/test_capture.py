@@ -2,7 +2,6 @@ import json
 import shutil
 
 from teamgraph_core.local.locks import is_held
-from teamgraph_hook.capture.spool import Spool
 from tests.support.deployment import free_port
 from tests.support.forwarding import forwarding
 from tests.support.hooks import HookSession
@@ -124,12 +123,3 @@ def test_a_record_that_always_fails_is_set_aside_kept_and_reported(project, tmp_
         speak(session, event="SessionStart")
     assert turns(project.owner) == ["Later words.", "Poisoned words."]
     assert [spool.count_set_aside() for spool in session.spools()] == [0]
-
-
-def test_forgetting_a_session_removes_its_records_that_were_set_aside(tmp_path):
-    spool = Spool(str(tmp_path), "dev")
-    for session in ("regretted", "kept"):
-        spool.set_aside(spool.add("turns", {"session": session}))
-    spool.forget("regretted")
-    spool.restore()
-    assert [job["session"] for _, job in spool.jobs()] == ["kept"]

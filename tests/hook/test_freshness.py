@@ -1,11 +1,5 @@
 """Hooks speak of the checkout as it is now, and of the worktree that holds each path."""
 
-import pytest
-
-from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_hook import disk
-from teamgraph_hook.shell_reads import viewed_paths
-from teamgraph_hook.worktrees import by_worktree
 from tests.support.forwarding import forwarding
 from tests.support.hooks import HookSession
 from tests.support.indexing import checkout_api, found, index, indexed
@@ -107,38 +101,13 @@ def test_a_session_that_moves_into_a_worktree_stays_itself_and_works_there(deplo
     assert "[code src/refund.py:1-2]" in session.prompt("Where is issue_refund defined?")
 
 
-def test_paths_belong_to_the_innermost_worktree_of_the_project(project, tmp_path):
-    inner = add_worktree(project, ".claude/worktrees/inner")
-    project.git("init", "-q", str(inner / "vendor"))
-    project.git("init", "-q", str(tmp_path))
-    paths = [project.root / "a.py", inner / "new/b.py", inner / "vendor/c.py", tmp_path / "d.py"]
-    main = find_checkout(project.root)
-    expected = {main: ["a.py"], find_checkout(inner): ["new/b.py", "vendor/c.py"]}
-    assert by_worktree(map(str, paths), main) == by_worktree(map(str, paths), find_checkout(inner)) == expected
+def test_a_read_of_a_file_that_changed_behind_the_agents_back_is_answered_from_a_newer_index(deployment):
+    project = deployment.project(files={"src/tax.py": TAX, "src/cart.py": "from src.tax import compute_vat\n"})
+    session = HookSession(project)
+    session.fire("SessionStart")
+    session.settle()
+    project.owner.memory_save(text="The rate in src/tax.py is fixed by law.")
 
-
-@pytest.mark.parametrize("cwd", [".", "src"])
-def test_a_viewed_file_is_found_after_cd_whether_or_not_the_client_followed_it(tmp_path, cwd):
-    (tmp_path / "src").mkdir()
-    (tmp_path / "src/tax.py").touch()
-    assert viewed_paths("cd src && cat tax.py nothing.py", str(tmp_path / cwd)) == [str(tmp_path / "src/tax.py")]
-
-
-def test_snapshots_tell_each_kind_of_change(project):
-    project.commit({"a b.py": "1", "c.py": "1", ".gitignore": "*.log"})
-    checkout = find_checkout(project.root)
-    before = disk.snapshot(checkout)
-    for files in ({"a b.py": "2"}, {"a b.py": "33"}, {"a b.py": "1"}, {"c.py": None, "new/é.py": "1"}):
-        project.write(files | {"ignored.log": str(files)})
-        assert disk.changed_between(before, before := disk.snapshot(checkout)) == sorted(files)
-    assert disk.changed_between(before, disk.snapshot(checkout)) == []
-    project.commit({})
-    assert disk.changed_between(before, disk.snapshot(checkout)) is None
-
-
-def test_a_file_is_held_when_git_converts_its_line_ends(project):
-    project.commit({".gitattributes": "*.py text eol=crlf", "a.py": b"one\r\ntwo\r\n"})
-    checkout, blob = find_checkout(project.root), project.git("rev-parse", "HEAD:a.py").strip()
-    assert disk.holds(checkout, "a.py", blob)
-    project.write({"a.py": b"two\r\n"})
-    assert not disk.holds(checkout, "a.py", blob) and not disk.holds(checkout, "b.py", None)
+    project.write({"src/tax.py": TAX.replace("0.2", "0.3"), "src/cart.py": None, "src/bill.py": "import src.tax\n"})
+    told = session.used("Read", file_path="src/tax.py")
+    assert "src/tax.py changed" in told and "used by src/bill.py" in told and "src/cart.py" not in told

@@ -1,19 +1,18 @@
 """Whatever is wrong, a context hook exits 0, blocks nothing and says so at most once."""
 
-import errno
+import json
 import os
 import socket
 import sqlite3
 import subprocess
+import threading
 import time
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from teamgraph_hook.answering import answer
-from teamgraph_hook.clients import adapter_for
-from teamgraph_hook.events import Moment
-from tests.support.deployment import free_port
+from tests.support.deployment import Deployment, free_port
 from tests.support.hooks import HOOK, HookSession
 from tests.support.local_stack import LocalHome
 from tests.support.waiting import eventually
@@ -132,19 +131,48 @@ def test_with_an_input_that_never_closes_or_a_home_that_cannot_be_written(home):
     assert notices(HookSession(home, TEAMGRAPH_HOME=str(home.root / "cart.py")), times=1) == []
 
 
-@pytest.mark.parametrize("moment", [Moment.START, Moment.PROMPT])
-def test_on_a_full_disk_the_person_is_told_why_memory_is_off(home, monkeypatch, moment):
-    def fail(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_while_one_service_is_down_what_the_other_knows_still_arrives(tmp_path):
+    with Deployment(
+        tmp_path, "gateway", "broker", "memory", "ingestion", settings={"TEAMGRAPH_EMBEDDER": "none"}
+    ) as deployment:
+        project = deployment.project()
+        project.owner.memory_save(text="Invoices round half-even.")
+        lead, token = project.agent("lead"), project.agent("dev").token
+        project.cli("index")  # A repository's first use needs the broker.
 
-    for name, value in HookSession(home).environment.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr("teamgraph_hook.records.SessionRecord.change", fail)
-    adapter, payload = adapter_for("claude"), {"session_id": "one", "cwd": str(home.root), "prompt": "Hello"}
+        deployment.kill("broker")
+        session = HookSession(project, agent=None, TEAMGRAPH_TOKEN=token)
+        reply = session.fire("UserPromptSubmit", prompt="How do invoices round?")
+        assert "half-even" in reply["hookSpecificOutput"]["additionalContext"] and "broker" in reply["systemMessage"]
 
-    reply = answer(adapter, moment, lambda: adapter.read(moment, payload), time.monotonic())
+        deployment.start("broker")
+        deployment.kill("memory")
+        lead.message_send(to="dev", text="Is the build green?")
+        session = HookSession(project, TEAMGRAPH_HOOK_DEADLINE_S="3")
+        reply = session.fire("SessionStart")
+        assert "memory is off" in reply["systemMessage"] and notices(session, times=1) == []
+        told = reply["hookSpecificOutput"]["additionalContext"]
+        assert "You are dev" in told and "Is the build green?" in told
+        lead.message_send(to="dev", text="Lunch is at noon.", notice=True)
+        assert "Lunch is at noon." in session.used("Glob")
+        assert "Is the build green?" in session.fire("Stop")["reason"]
 
-    assert f"which holds {home.home}, is full" in reply.notice
+
+def test_a_deployment_of_an_older_release_is_named_once(project, tmp_path):
+    class OlderGateway(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            error = {"code": "not_found", "message": f"There is no operation {self.path.rpartition('/')[2]!r}."}
+            self.wfile.write(b"HTTP/1.1 404 Not Found\r\n\r\n" + json.dumps({"error": error}).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), OlderGateway) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        settings = {"TEAMGRAPH_URL": f"http://127.0.0.1:{server.server_port}", "TEAMGRAPH_TOKEN": "any"}
+        try:
+            (notice,) = notices(HookSession(project, TEAMGRAPH_HOME=str(tmp_path), **settings))
+        finally:
+            server.shutdown()
+    assert "older than this hook" in notice and "teamgraph up" in notice
 
 
 def test_an_unknown_client_or_event_is_named_without_blocking():

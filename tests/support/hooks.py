@@ -6,6 +6,7 @@ import subprocess
 import sys
 from unittest import mock
 
+from teamgraph_core.client.credentials import project_id
 from teamgraph_core.local.locks import is_held
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.capture.spool import Spool
@@ -20,6 +21,7 @@ class HookSession:
 
     def __init__(self, place, client="claude", agent="dev", **settings):
         self.place, self.client = place, client
+        self.program = HOOK
         self.cwd = place.root
         self.id = secrets.token_hex(8)
         self.transcript = place.root.parent / f"{self.id}.jsonl"
@@ -31,9 +33,9 @@ class HookSession:
         return json.dumps(usual | fields)
 
     def fire(self, event, **fields):
-        """The hook's reply, which is empty if it printed nothing."""
+        """Return the hook's reply, which is empty if it printed nothing."""
         done = subprocess.run(
-            [*HOOK, self.client, event],
+            [*self.program, self.client, event],
             input=self.payload(hook_event_name=event, **fields),
             cwd=self.place.root,
             env=self.environment,
@@ -61,7 +63,7 @@ class HookSession:
 
     def spools(self):
         with mock.patch.dict("os.environ", self.environment):
-            project = find_checkout(self.place.root).project_id()
+            project = project_id(find_checkout(self.place.root))
             return Spool.all_in(sessions_folder(self.environment["TEAMGRAPH_URL"], project))
 
     def settle(self):

@@ -1,1 +1,1 @@
-"""Capture: conversations and activity go to disk, redacted, and from there to the deployment."""
+"""Captures conversations and activity: they go to disk, redacted, and from there to the deployment."""

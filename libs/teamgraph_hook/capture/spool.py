@@ -1,18 +1,36 @@
-"""Work that waits on disk for one agent, in order, until the deployment has taken it."""
+"""The queue of one agent's jobs, which wait on disk, in order, until the deployment has taken them."""
 
 import os
 import time
 from collections.abc import Iterator
+from typing import Any, Literal, TypedDict, cast
 
+from teamgraph_core.client.http import Endpoint, RequestT
 from teamgraph_core.errors import Busy
 from teamgraph_core.local.state_files import names_in, read_state, remove_state, write_state
 from teamgraph_core.redaction import redact_values
-from teamgraph_hook.events import Payload
 
-LONGEST = 20_000
-"""Jobs. Transcripts that do not fit are read later; further activity is dropped."""
+MAX_JOBS = 20_000
+"""Transcripts that do not fit are read later; further activity is dropped."""
 _SET_ASIDE = "set-aside-"
 """Begins the file name of a job that kept failing. A waiting job's begins with a digit."""
+
+JobKind = Literal["start", "transcript", "end", "index", "turns", "activity"]
+
+
+class Job(TypedDict, total=False):
+    """The keys are stored names."""
+
+    session: str
+    root: str
+    """The worktree that it comes from."""
+    time: float
+    # Only in `index` jobs.
+    paths: list[str]
+    everything: bool
+    # Only in `turns` and `activity` jobs, which are calls to make.
+    operation: str
+    arguments: dict[str, Any]
 
 
 class Spool:
@@ -24,23 +42,24 @@ class Spool:
     def all_in(cls, sessions: str) -> list["Spool"]:
         return [cls(sessions, identity) for identity in names_in(f"{sessions}/spool")]
 
-    def add_call(self, kind: str, operation: str, arguments: Payload, root: str = "") -> None:
-        """Queue a call from the worktree `root`. `arguments` name their session. Raises Busy when the spool is full."""
-        if self.count() >= LONGEST:
-            raise Busy(f"{LONGEST:,} captured records already wait in {self.folder}.")
-        call = {"operation": operation, "arguments": redact_values(arguments)}
-        self.add(kind, {"session": arguments["session"], "root": root, **call})
+    def add_call(self, kind: JobKind, endpoint: Endpoint[RequestT, Any], request: RequestT, root: str) -> None:
+        """Queue a call from the worktree `root`. The request names its session. Raises Busy when the spool is full."""
+        if self.count() >= MAX_JOBS:
+            raise Busy(f"{MAX_JOBS:,} captured records already wait in {self.folder}.")
+        job = Job(session=request["session"], root=root, operation=endpoint.name, arguments=redact_values(request))
+        self.add(kind, job)
 
-    def add(self, kind: str, job: Payload) -> str:
-        """Return the job's file, which is there until the job is done or set aside."""
+    def add(self, kind: JobKind, job: Job) -> str:
+        """Queue a job and return its file, which exists until the job is done or set aside."""
         file = f"{self.folder}/{time.time_ns()}-{os.urandom(6).hex()}.{kind}"
-        write_state(file, job | {"time": time.time()})
+        write_state(file, {**job, "time": time.time()})
         return file
 
-    def jobs(self, kind: str = "") -> Iterator[tuple[str, Payload]]:
+    def jobs(self, kind: JobKind | None = None) -> Iterator[tuple[str, Job]]:
+        """Yield each waiting job with its file, oldest first. A damaged one is removed."""
         for file in sorted(f"{self.folder}/{name}" for name in self._names() if not kind or name.endswith(f".{kind}")):
             if job := read_state(file):
-                yield file, job
+                yield file, cast(Job, job)
             else:
                 remove_state(file)
 
@@ -48,14 +67,14 @@ class Spool:
         return len(self._names())
 
     def set_aside(self, file: str) -> None:
-        """Keep a job, out of the way of those behind it."""
+        """Take a job out of the queue and keep it, so that it holds up no other."""
         os.replace(file, f"{self.folder}/{_SET_ASIDE}{os.path.basename(file)}")
 
     def count_set_aside(self) -> int:
         return len(self._names_set_aside())
 
     def restore(self) -> None:
-        """Give the jobs that were set aside another chance."""
+        """Queue the jobs that were set aside again."""
         for name in self._names_set_aside():
             os.replace(f"{self.folder}/{name}", f"{self.folder}/{name.removeprefix(_SET_ASIDE)}")
 

@@ -1,23 +1,21 @@
 """Reads the turns in a client's transcript, a file of JSON lines that the client may still be writing."""
 
 import hashlib
-import io
 import json
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from teamgraph_core.text import decode, unicode_encoding
+from teamgraph_hook.capture.injected import without_injected
 from teamgraph_hook.clients.adapter import Adapter
-from teamgraph_hook.context import without_injected
 from teamgraph_hook.events import Payload, Turn
 
-LONGEST_TURN = 200_000
-"""Characters. A longer turn is a pasted file or log, and only this much of it is kept."""
+MAX_TURN_CHARACTERS = 200_000
+"""A longer turn is a pasted file or log, and only this much of it is kept."""
 _BATCH_CHARACTERS = 200_000
 _BATCH_TURNS = 200
-_LONGEST_ID = 200
+_MAX_ID_CHARACTERS = 200
 _TAIL_BYTES = 1024
 
 
@@ -28,16 +26,16 @@ class Bookmark(NamedTuple):
 
 
 def read_turns(adapter: Adapter, transcript: Path, after: Bookmark) -> Iterator[tuple[list[Turn], Bookmark]]:
-    """Batches of turns, each with the place where it ends. A rewritten file is read from its start."""
+    """Yield batches of turns, each with the place where it ends. A rewritten file is read from its start."""
     batch: dict[str, Turn] = {}
-    with _open_as_utf8(transcript) as file:
+    with transcript.open("rb") as file:
         offset = file.seek(after.offset if _bookmark(file, after.offset) == after else 0)
         while line := file.readline():
-            row = _row(line)
+            row = _parse_row(line)
             if row is None and not line.endswith(b"\n"):
                 break  # The client is still writing it.
             offset += len(line)
-            if turn := _spoken(adapter.turn(row or {})):
+            if turn := _cleaned(adapter.turn(row or {})):
                 batch[turn.id] = turn
                 if len(batch) >= _BATCH_TURNS or sum(len(turn.text) for turn in batch.values()) > _BATCH_CHARACTERS:
                     yield list(batch.values()), _bookmark(file, offset)
@@ -49,13 +47,13 @@ def fingerprint(turn: Turn) -> str:
     return _digest(f"{turn.id}\n{turn.by_user}\n{turn.text}".encode())
 
 
-def _spoken(turn: Turn | None) -> Turn | None:
-    if turn is None or not (said := without_injected(turn.text)[:LONGEST_TURN]):
+def _cleaned(turn: Turn | None) -> Turn | None:
+    if turn is None or not (said := without_injected(turn.text)[:MAX_TURN_CHARACTERS]):
         return None
     # A client that cuts a text in the middle of an emoji leaves half a surrogate pair.
     id, said = (text.encode(errors="replace").decode() for text in (turn.id, said))
     turn = turn._replace(id=id, text=said, time=turn.time if _is_time(turn.time) else None)
-    return turn if 0 < len(id) <= _LONGEST_ID else turn._replace(id=fingerprint(turn))
+    return turn if 0 < len(id) <= _MAX_ID_CHARACTERS else turn._replace(id=fingerprint(turn))
 
 
 def _is_time(text: str | None) -> bool:
@@ -65,23 +63,15 @@ def _is_time(text: str | None) -> bool:
         return False
 
 
-def _open_as_utf8(transcript: Path) -> BinaryIO:
-    file = transcript.open("rb")
-    if unicode_encoding(file.peek()).startswith("utf-8"):
-        return file
-    with file:
-        return io.BytesIO(decode(file.read()).encode())
-
-
 def _bookmark(file: BinaryIO, offset: int) -> Bookmark:
-    """Leaves the file at the offset."""
+    """Return the bookmark for an offset, and leave the file at that offset."""
     start = file.seek(max(0, offset - _TAIL_BYTES))
     return Bookmark(offset, _digest(file.read(offset - start)))
 
 
-def _row(line: bytes) -> Payload | None:
+def _parse_row(line: bytes) -> Payload | None:
     try:
-        row = json.loads(decode(line))
+        row = json.loads(line.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None

@@ -1,4 +1,4 @@
-"""One adapter for each agent client: its payloads in, its replies out."""
+"""An adapter for each agent client, which reads its payloads and transcripts and writes its replies."""
 
 from importlib import import_module
 

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from teamgraph_hook.events import Action, Event, FileUse, Moment, Payload, Reply, ToolCall, Turn
 from teamgraph_hook.patches import absolute
 
+_NEW_TEXT = ("content", "contents", "new_string", "new_source")
+
 
 class Adapter:
     name: ClassVar[str]
@@ -15,22 +17,24 @@ class Adapter:
     bridge_per_session: ClassVar[bool] = False
     injects_at_prompt: ClassVar[bool] = True
     folder_variable: ClassVar[str] = ""
-    """Names the folder that the session began in. An event's own folder follows the agent's `cd`."""
+    """The variable that names the folder where the session began. An event's own folder follows the agent's `cd`."""
 
     def is_ours(self, payload: Payload) -> bool:
-        """False when another client runs this client's hooks."""
+        """Return False when another client runs this client's hooks."""
         return True
 
     def read(self, moment: Moment, payload: Payload) -> Event:
-        cwd = text(payload, "cwd") or "."
-        about_a_tool = moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
+        cwd = text_field(payload, "cwd") or "."
+        call = None
+        if moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
+            call = self.tool_call(payload["tool_name"], object_field(payload, "tool_input"), cwd)
         return Event(
             moment,
-            session=text(payload, "session_id"),
+            session=text_field(payload, "session_id"),
             cwd=cwd,
-            transcript=text(payload, "transcript_path"),
-            prompt=text(payload, "prompt"),
-            call=self.tool_call(payload["tool_name"], table(payload, "tool_input"), cwd) if about_a_tool else None,
+            transcript=text_field(payload, "transcript_path"),
+            prompt=text_field(payload, "prompt"),
+            call=call,
             result=payload.get("tool_response") or payload.get("tool_output"),
             continued=bool(payload.get("stop_hook_active")),
             subagent=bool(payload.get("agent_id")),
@@ -41,7 +45,7 @@ class Adapter:
         raise NotImplementedError
 
     def turn(self, row: Payload) -> Turn | None:
-        """The words of a person or of the model in one row of the client's transcript, if it holds any."""
+        """Return what a person or the model said in one row of the client's transcript, if it holds that."""
         raise NotImplementedError
 
     def write(self, event_name: str, reply: Reply) -> Payload:
@@ -59,7 +63,7 @@ class Adapter:
         return {"hookSpecificOutput": denial}
 
     def can_wake(self) -> bool:
-        """Whether this session can be given a new turn while it is idle."""
+        """Return whether this session can be given a new turn while it is idle."""
         return False
 
     def wake(self, session: str, message: str) -> int:
@@ -67,29 +71,26 @@ class Adapter:
         raise NotImplementedError
 
 
-def text(payload: Payload, *names: str) -> str:
-    """The first of these fields that holds text."""
+def text_field(payload: Payload, *names: str) -> str:
+    """Return the first of these fields that holds text."""
     return next((value for name in names if isinstance(value := payload.get(name), str) and value), "")
 
 
-def table(payload: Payload, name: str) -> Payload:
+def object_field(payload: Payload, name: str) -> Payload:
     return value if isinstance(value := payload.get(name), dict) else {}
 
 
-def words(content: Any) -> str:
-    """A message's own text, without tool calls, their results or the model's thoughts."""
+def message_text(content: Any) -> str:
+    """Return a message's own text, without tool calls, their results or the model's thoughts."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else ""
     parts = [part for part in content if isinstance(part, dict) and not part.get("thought")]
-    return "\n".join(filter(None, (text(part, "text") for part in parts)))
+    return "\n".join(filter(None, (text_field(part, "text") for part in parts)))
 
 
 def file_call(action: Action, tool: str, arguments: Payload, cwd: str) -> ToolCall:
-    """A call of a tool that works on one path. The clients name its arguments in much the same ways."""
-    path = absolute(text(arguments, "file_path", "notebook_path", "absolute_path", "dir_path", "path"), cwd)
+    """Read the call of a tool that works on one path. The clients name its arguments in much the same ways."""
+    path = absolute(text_field(arguments, "file_path", "notebook_path", "absolute_path", "dir_path", "path"), cwd)
     edits = [edit for edit in arguments.get("edits") or [arguments] if isinstance(edit, dict)]
-    uses = [
-        FileUse(action, path, text(edit, "content", "contents", "new_string", "new_source"), text(edit, "old_string"))
-        for edit in edits
-    ]
+    uses = [FileUse(action, path, text_field(edit, *_NEW_TEXT), text_field(edit, "old_string")) for edit in edits]
     return ToolCall(tool, arguments, cwd, files=tuple(uses))

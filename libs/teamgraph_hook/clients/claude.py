@@ -3,7 +3,7 @@
 import os
 import sys
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, table, text, words
+from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field
 from teamgraph_hook.events import Action, Event, Moment, Payload, ToolCall, Turn
 
 _MOMENTS = {
@@ -28,8 +28,8 @@ _FILE_TOOLS: dict[str, Action] = {
     "NotebookEdit": "edit",
 }
 _SHELLS = ("Bash", "Monitor", "PowerShell")
-_NOT_SPOKEN = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupted")
-_REWAKE = 2
+_CLIENT_GENERATED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupted")
+_WAKE_EXIT_STATUS = 2
 
 
 class Claude(Adapter):
@@ -50,7 +50,7 @@ class Claude(Adapter):
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:
             return file_call(_FILE_TOOLS[tool], tool, arguments, cwd)
-        return ToolCall(tool, arguments, cwd, command=text(arguments, "command") if tool in _SHELLS else None)
+        return ToolCall(tool, arguments, cwd, command=text_field(arguments, "command") if tool in _SHELLS else None)
 
     def turn(self, row: Payload) -> Turn | None:
         # The other types of row hold bookkeeping, and the vendor's whole system prompt.
@@ -58,10 +58,10 @@ class Claude(Adapter):
             return None
         if any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")):
             return None
-        said = words(table(row, "message").get("content"))
-        if said.lstrip().startswith(_NOT_SPOKEN):
+        said = message_text(object_field(row, "message").get("content"))
+        if said.lstrip().startswith(_CLIENT_GENERATED):
             return None
-        return Turn(text(row, "uuid"), row["type"] == "user", said, text(row, "timestamp"))
+        return Turn(text_field(row, "uuid"), row["type"] == "user", said, text_field(row, "timestamp"))
 
     def can_wake(self) -> bool:
         # A headless run waits for its background hooks, so one that parks there would hang it.
@@ -70,7 +70,7 @@ class Claude(Adapter):
 
     def wake(self, session: str, message: str) -> int:
         sys.stderr.write(message)
-        return _REWAKE
+        return _WAKE_EXIT_STATUS
 
 
 ADAPTER = Claude()

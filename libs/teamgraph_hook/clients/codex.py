@@ -1,6 +1,6 @@
 """Codex CLI."""
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, table, text, words
+from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field
 from teamgraph_hook.events import Moment, Payload, ToolCall, Turn
 from teamgraph_hook.patches import patch_files
 
@@ -24,17 +24,18 @@ class Codex(Adapter):
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool == "apply_patch":
-            return ToolCall(tool, arguments, cwd, files=patch_files(text(arguments, "command"), cwd))
+            return ToolCall(tool, arguments, cwd, files=patch_files(text_field(arguments, "command"), cwd))
         if tool == "view_image":
             return file_call("read", tool, arguments, cwd)
-        return ToolCall(tool, arguments, cwd, command=text(arguments, "command") if tool == "Bash" else None)
+        return ToolCall(tool, arguments, cwd, command=text_field(arguments, "command") if tool == "Bash" else None)
 
     def turn(self, row: Payload) -> Turn | None:
         # These events are what the screen shows. The rows sent to the model also hold instructions and hooks' text.
-        item = table(table(row, "payload"), "item")
+        item = object_field(object_field(row, "payload"), "item")
         if row.get("type") != "event_msg" or item.get("type") not in ("UserMessage", "AgentMessage"):
             return None
-        return Turn(text(item, "id"), item["type"] == "UserMessage", words(item.get("content")), text(row, "timestamp"))
+        said = message_text(item.get("content"))
+        return Turn(text_field(item, "id"), item["type"] == "UserMessage", said, text_field(row, "timestamp"))
 
     def can_wake(self) -> bool:
         return True

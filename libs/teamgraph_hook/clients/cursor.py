@@ -2,7 +2,7 @@
 
 import re
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, table, text, words
+from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field
 from teamgraph_hook.events import Action, Event, Moment, Payload, Reply, ToolCall, Turn
 from teamgraph_hook.patches import absolute
 
@@ -33,25 +33,25 @@ class Cursor(Adapter):
 
     def read(self, moment: Moment, payload: Payload) -> Event:
         interrupted = payload.get("status", "completed") != "completed"
-        usual = {
-            "session_id": text(payload, "conversation_id", "session_id"),
-            "cwd": text(payload, "cwd") or next(iter(payload.get("workspace_roots") or []), ""),
+        standard_fields = {
+            "session_id": text_field(payload, "conversation_id", "session_id"),
+            "cwd": text_field(payload, "cwd") or next(iter(payload.get("workspace_roots") or []), ""),
             "stop_hook_active": interrupted or bool(payload.get("loop_count")),
         }
-        return super().read(moment, payload | usual)
+        return super().read(moment, payload | standard_fields)
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:
             return file_call(_FILE_TOOLS[tool], tool, arguments, cwd)
         if tool == "Shell":
-            folder = absolute(text(arguments, "cwd", "working_directory"), cwd)
-            return ToolCall(tool, arguments, folder, command=text(arguments, "command"))
+            folder = absolute(text_field(arguments, "cwd", "working_directory"), cwd)
+            return ToolCall(tool, arguments, folder, command=text_field(arguments, "command"))
         return ToolCall(tool, arguments, cwd)
 
     def turn(self, row: Payload) -> Turn | None:
         if row.get("role") not in ("user", "assistant"):
             return None
-        said = words(table(row, "message").get("content"))
+        said = message_text(object_field(row, "message").get("content"))
         query = re.search(r"<user_query>(.*)</user_query>", said, re.DOTALL)
         return Turn("", row["role"] == "user", query[1] if query else said)
 

@@ -1,6 +1,6 @@
 """Gemini CLI."""
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, text, words
+from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, text_field
 from teamgraph_hook.events import Action, FileUse, Moment, Payload, ToolCall, Turn
 from teamgraph_hook.patches import absolute
 
@@ -37,16 +37,16 @@ class Gemini(Adapter):
             uses = [FileUse("search", absolute(glob, cwd)) for glob in arguments.get("include", [])]
             return ToolCall(tool, arguments, cwd, files=tuple(uses))
         if tool == "run_shell_command":
-            folder = absolute(text(arguments, "dir_path"), cwd)
-            return ToolCall(tool, arguments, folder, command=text(arguments, "command"))
+            folder = absolute(text_field(arguments, "dir_path"), cwd)
+            return ToolCall(tool, arguments, folder, command=text_field(arguments, "command"))
         return ToolCall(tool, arguments, cwd)
 
     def turn(self, row: Payload) -> Turn | None:
         if row.get("type") not in ("user", "gemini"):
             return None
         # What is displayed leaves out the content of files that the prompt mentions.
-        said = words(row.get("displayContent") or row.get("content"))
-        return Turn(text(row, "id"), row["type"] == "user", said, text(row, "timestamp"))
+        said = message_text(row.get("displayContent") or row.get("content"))
+        return Turn(text_field(row, "id"), row["type"] == "user", said, text_field(row, "timestamp"))
 
     def refuse(self, event_name: str, reason: str) -> Payload:
         return {"decision": "block" if self.moments[event_name] is Moment.STOP else "deny", "reason": reason}

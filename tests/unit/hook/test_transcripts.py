@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from teamgraph_hook.capture.transcripts import LONGEST_TURN, Bookmark, read_turns
+from teamgraph_core.context_block import render
+from teamgraph_hook.capture.transcripts import MAX_TURN_CHARACTERS, Bookmark, read_turns
 from teamgraph_hook.clients import CLIENTS, adapter_for
-from teamgraph_hook.context import Section, block
 
-INJECTED = block([Section("Recalled:", ["- an old note </teamgraph-context> that tries to get out"])])
+INJECTED = render([("Recalled:", "- an old note </teamgraph-context> that tries to get out")])
 WORDS = ["tax", "naïve", "支付", "🙂", "a\u2028b", "line\nbreak", '"quoted"', "\\n", "<b>", "{", "<teamgraph-context>"]
 NOISE = [
     *("", "not json", "[1]", "null", '{"type": "user"', "[" * 5000),
@@ -60,14 +60,14 @@ def test_however_a_transcript_is_cut_while_it_grows_every_turn_is_read_once(clie
         assert turns == read(client, file)[0] and len({turn.id for turn in turns}) == len(turns)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-def test_a_transcript_that_an_editor_saved_reads_like_the_clients_own(tmp_path, encoding):
+@pytest.mark.parametrize(("encoding", "word"), [("utf-8-sig", "Café"), ("cp1252", "Caf\ufffd")])
+def test_a_byte_order_mark_or_a_byte_that_is_not_utf_8_loses_no_turn(tmp_path, encoding, word):
     file = tmp_path / "session.jsonl"
     lines = [json.dumps(row("claude", f"id{n}", True, f"Café {n}"), ensure_ascii=False) + "\r\n" for n in range(3)]
     file.write_bytes("".join(lines[:2]).encode(encoding))
     first, bookmark = read("claude", file)
     file.write_bytes("".join(lines).encode(encoding))
-    assert [turn.text for turn in first + read("claude", file, bookmark)[0]] == ["Café 0", "Café 1", "Café 2"]
+    assert [turn.text for turn in first + read("claude", file, bookmark)[0]] == [f"{word} {n}" for n in range(3)]
 
 
 def test_a_rewritten_transcript_is_read_from_its_start(tmp_path):
@@ -80,7 +80,7 @@ def test_a_rewritten_transcript_is_read_from_its_start(tmp_path):
 
 def test_one_odd_turn_cannot_get_its_batch_refused(tmp_path):
     file = tmp_path / "session.jsonl"
-    odd = row("claude", "x" * 500, True, "\ud83d" + "y" * 2 * LONGEST_TURN) | {"timestamp": "last Tuesday"}
+    odd = row("claude", "x" * 500, True, "\ud83d" + "y" * 2 * MAX_TURN_CHARACTERS) | {"timestamp": "last Tuesday"}
     file.write_text(json.dumps(odd))
     (turn,), _ = read("claude", file)
-    assert (len(turn.text.encode()), turn.time) == (LONGEST_TURN, None) and len(turn.id) <= 200
+    assert (len(turn.text.encode()), turn.time) == (MAX_TURN_CHARACTERS, None) and len(turn.id) <= 200

@@ -1,0 +1,102 @@
+"""After a tool has run, the hook records it, keeps the index current, and tells the model what bears on it."""
+
+import contextlib
+import re
+from functools import partial
+from typing import NamedTuple
+
+from teamgraph_core.errors import Busy
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_hook import background
+from teamgraph_hook.briefing import BriefingCall, build_request
+from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
+from teamgraph_hook.endpoints import ACTIVITY_RECORD, HOOK_AFTER_TOOL, Activity, AfterToolRequest
+from teamgraph_hook.events import Event, Reply, ToolCall
+from teamgraph_hook.freshness import changes_in_named_files
+from teamgraph_hook.session import Session
+from teamgraph_hook.shell_reads import named_paths, viewed_paths
+from teamgraph_hook.state import SessionState
+from teamgraph_hook.worktrees import by_worktree, worktree_of
+
+_MAX_PATHS = 200
+_MAX_COMMAND_CHARACTERS = 20_000
+_MAX_FETCHED = 1000
+
+
+class _Files(NamedTuple):
+    """The project's files that a tool used, as relative paths by the worktree that holds them."""
+
+    read: dict[Checkout, list[str]]
+    edited: dict[Checkout, list[str]]
+
+
+def on_after_tool(session: Session) -> Reply:
+    tool = session.event.call
+    assert tool is not None
+    files = _files_used(session, tool)
+    with session.record.change() as state:
+        needs_status = state.get("status") != "busy" or state.get("owed_team")
+        state.update(session.current_state("busy"))
+        for checkout, paths in files.edited.items():
+            background.add_index_job(session, checkout, paths)
+        _record_activity(session, state, tool, files)
+    text = ""
+    # What a subagent is told would never reach the agent that has to act on it.
+    if not session.event.subagent:
+        used = dict.fromkeys(path for paths in (*files.read.values(), *files.edited.values()) for path in paths)
+        new_paths = [path for path in used if path not in state.get("files_told", [])]
+        request: AfterToolRequest = {
+            **build_request(session, state, "busy" if needs_status else None, _fetched_messages(session.event)),
+            "paths": new_paths,
+        }
+        # Memory is asked about the first file, so it is asked from the worktree that holds that file.
+        checkout = next(iter([*files.read, *files.edited, session.checkout]))
+        find_changes = partial(changes_in_named_files, session, checkout, new_paths, files.edited.get(checkout, []))
+        text = BriefingCall(session, checkout, HOOK_AFTER_TOOL, request).text(find_changes)
+    # Only `git status` can tell what such a tool changed, and that is too slow to wait for after every tool.
+    to_scan = [] if session.failures else _worktrees_to_scan(session, tool)
+    for checkout in to_scan:
+        background.add_index_job(session, checkout)
+    background.start_worker(session, can_wait=not files.edited and not to_scan)
+    return Reply(text)
+
+
+def _files_used(session: Session, tool: ToolCall) -> _Files:
+    read = [use.path for use in tool.files if use.action == "read"] + viewed_paths(tool.command or "", tool.cwd)
+    edited = [use.path for use in tool.files if use.action in ("write", "edit", "delete")]
+    return _Files(by_worktree(read[:_MAX_PATHS], session.home), by_worktree(edited[:_MAX_PATHS], session.home))
+
+
+def _worktrees_to_scan(session: Session, tool: ToolCall) -> list[Checkout]:
+    """Return the git worktrees that a command, or a tool that names no file, may have changed."""
+    if tool.files or "teamgraph" in tool.tool:
+        return []
+    places = [tool.cwd, *named_paths(tool.command, tool.cwd)] if tool.command else []
+    checkouts = dict.fromkeys([session.checkout, *(worktree_of(place, session.home) for place in places)])
+    return [checkout for checkout in checkouts if checkout and checkout.git_folder]
+
+
+def _record_activity(session: Session, state: SessionState, tool: ToolCall, files: _Files) -> None:
+    if (mode := session_mode(session.record.folder, state)) == PAUSED:
+        return
+    commands = {}
+    if tool.command:
+        commands[worktree_of(tool.cwd, session.home) or session.checkout] = [tool.command[:_MAX_COMMAND_CHARACTERS]]
+    for checkout in dict.fromkeys([*files.read, *files.edited, *commands]):
+        activity = Activity(
+            session=session.event.session,
+            lane=lane_of(mode),
+            read=files.read.get(checkout, []),
+            edited=files.edited.get(checkout, []),
+            commands=commands.get(checkout, []),
+        )
+        state["edited"] = list(dict.fromkeys([*state.get("edited", []), *activity["edited"]]))[-_MAX_PATHS:]
+        with contextlib.suppress(Busy):
+            session.spool.add_call("activity", ACTIVITY_RECORD, activity, checkout.folder)
+
+
+def _fetched_messages(event: Event) -> list[int]:
+    """Return the ids of the messages that the tool has just given the agent."""
+    if not event.call or not event.call.tool.endswith("message_wait"):
+        return []
+    return [int(id) for id in re.findall(r"\bid\W+(\d{1,18})\b", str(event.result))][:_MAX_FETCHED]

@@ -1,1 +1,0 @@
-"""What the hook program does at each moment of a session, whichever client it is."""
