@@ -8,7 +8,6 @@ from teamgraph_contracts.models import Request
 from teamgraph_contracts.names import Name, RepoPath
 from teamgraph_contracts.operation import Toolset
 from teamgraph_core.permissions.roles import CHANGES
-from teamgraph_core.permissions.roles import MEMBER as MEMBER  # TEMP-ALIAS
 
 
 def _validate_glob(value: str) -> str:

@@ -150,6 +150,3 @@ def is_unconfigured(url: str) -> bool:
 
 def _is_stack_setting(name: str) -> bool:
     return name in _PROVIDER_SETTINGS or (name.startswith(_SETTING_PREFIXES) and name not in _CALLER_SETTINGS)
-
-
-is_first_time = is_unconfigured  # TEMP-ALIAS

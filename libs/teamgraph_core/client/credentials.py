@@ -238,6 +238,3 @@ def _login_file(url: str) -> str:
 
 def _folder(url: str) -> str:
     return f"{home_folder()}/credentials/{quote(normalize_url(url))}"
-
-
-given_token, given_agent, is_named = env_token, env_agent, has_env_identity  # TEMP-ALIAS

@@ -102,20 +102,10 @@ class Checkout(NamedTuple):
 
         return project_id(self)
 
-    def claimed_id(self) -> str:  # TEMP-ALIAS
-        from teamgraph_core.workspace.project_ids import claimed_id
-
-        return claimed_id(self)
-
     def stated_id(self) -> str:  # TEMP-ALIAS
         from teamgraph_core.workspace.project_ids import stated_id
 
         return stated_id(self)
-
-    def own_id(self) -> str:  # TEMP-ALIAS
-        from teamgraph_core.workspace.project_ids import derived_id
-
-        return derived_id(self)
 
 
 def find_checkout(start: AnyPath = ".") -> Checkout:

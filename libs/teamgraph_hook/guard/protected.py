@@ -6,7 +6,6 @@ from functools import cache
 from teamgraph_core.local.home import home_folder
 from teamgraph_core.permissions.paths import is_within, normalize
 from teamgraph_hook.guard.access import AccessRequest, resolve_parent
-from teamgraph_hook.guard.sandbox import SANDBOX_SOCKET as SANDBOX_SOCKET  # TEMP-ALIAS
 from teamgraph_hook.guard.snapshot import Snapshot
 from teamgraph_hook.guard.worktrees import relative_to
 

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, Protocol
+from typing import Protocol
 
 from teamgraph_core.client.http import Client, Endpoint, ReplyT, RequestT
 from teamgraph_core.paths import matches
@@ -99,13 +99,3 @@ def _read(file: str) -> str:
     # An edit to a file in another encoding is still checked, and its ASCII lines are recognised.
     with open(file, encoding="utf-8-sig", errors="replace") as opened:
         return opened.read()
-
-
-def check(
-    worktrees: Worktrees, requests: list[AccessRequest], ask: Callable[[Any], Any]
-) -> tuple[str, str]:  # TEMP-ALIAS
-    return check_changes(
-        worktrees,
-        worktrees.changes(requests),
-        lambda endpoint, request: lambda: ask({endpoint.name: request})[endpoint.name],
-    )

@@ -1,3 +1,0 @@
-from teamgraph_core.workspace.verification import Verification as Trust  # TEMP-ALIAS
-
-__all__ = ["Trust"]
