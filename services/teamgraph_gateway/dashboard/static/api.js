@@ -1,10 +1,10 @@
 // The gateway's operations, and the session under which they are called.
 
-const PROOF = "teamgraph.proof";
+const PROOF_KEY = "teamgraph.proof";
 const PROOF_HEADER = "X-Teamgraph-Proof";
-const GIVE_UP_MS = 70_000;
+const TIMEOUT_MS = 70_000;
 
-/** Announces `reached`, `lost` and `signed-out`. */
+/** Emits `reached`, `lost` and `signed-out`. */
 export const connection = new EventTarget();
 
 class ApiError extends Error {
@@ -14,10 +14,10 @@ class ApiError extends Error {
   }
 }
 
-export const hasSession = () => localStorage.getItem(PROOF) !== null;
+export const hasSession = () => localStorage.getItem(PROOF_KEY) !== null;
 
 export async function signIn(credential) {
-  localStorage.setItem(PROOF, (await post("dashboard/sign-in", credential)).proof);
+  localStorage.setItem(PROOF_KEY, (await post("dashboard/sign-in", credential)).proof);
 }
 
 export async function signOut() {
@@ -37,10 +37,10 @@ export async function call(operation, args = {}, { project = "", key = "", signa
   }
 }
 
-const proofHeader = () => ({ [PROOF_HEADER]: localStorage.getItem(PROOF) ?? "" });
+const proofHeader = () => ({ [PROOF_HEADER]: localStorage.getItem(PROOF_KEY) ?? "" });
 
 function endSession(reason) {
-  localStorage.removeItem(PROOF);
+  localStorage.removeItem(PROOF_KEY);
   connection.dispatchEvent(new CustomEvent("signed-out", { detail: reason }));
 }
 
@@ -51,7 +51,7 @@ async function post(path, body, headers = {}, signal = undefined) {
       method: "POST",
       headers: { "Content-Type": "application/json", ...headers },
       body: JSON.stringify(body),
-      signal: AbortSignal.any([AbortSignal.timeout(GIVE_UP_MS), signal].filter(Boolean)),
+      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), signal].filter(Boolean)),
     });
     reply = await response.json();
   } catch {

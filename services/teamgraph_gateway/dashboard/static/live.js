@@ -9,21 +9,21 @@ const WHILE_PRESSED_MS = 50;
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** The latest reply of one call. It announces `change` only when the reply or the error differs. */
+/** The latest reply of one call. It emits `change` only when the reply or the error differs. */
 class Source extends EventTarget {
   value;
   error;
   #load;
-  #seen;
+  #lastJson;
   #queue = Promise.resolve();
 
-  constructor(load, logged) {
+  constructor(load, inLog) {
     super();
     this.#load = load;
-    this.logged = logged;
+    this.inLog = inLog;
   }
 
-  /** One at a time, so that an older reply never replaces a newer one. */
+  /** Loads run one at a time, so that an older reply never replaces a newer one. */
   refresh() {
     return (this.#queue = this.#queue.then(() => this.#read()));
   }
@@ -34,9 +34,9 @@ class Source extends EventTarget {
     } catch (error) {
       this.error = error;
     }
-    const seen = JSON.stringify([this.value, this.error?.message]);
-    if (seen === this.#seen) return;
-    this.#seen = seen;
+    const json = JSON.stringify([this.value, this.error?.message]);
+    if (json === this.#lastJson) return;
+    this.#lastJson = json;
     // A button that is drawn again while it is held down never gets its click.
     while (document.querySelector("button:active, a:active")) await sleep(WHILE_PRESSED_MS);
     this.dispatchEvent(new Event("change"));
@@ -70,29 +70,29 @@ export class Live {
     return reply;
   }
 
-  /** A `logged` reply changes only with the project's log. With `until`, it is dropped before the view closes. */
-  source(operation, args = {}, { logged = false, until, project } = {}) {
-    const source = new Source(() => this.read(operation, args, project), logged);
+  /** Starts following a call. An `inLog` reply changes only with the project's log. `until` stops it early. */
+  source(operation, args = {}, { inLog = false, until, project } = {}) {
+    const source = new Source(() => this.read(operation, args, project), inLog);
     this.#sources.add(source);
     until?.addEventListener("abort", () => this.#sources.delete(source));
     source.refresh();
     return source;
   }
 
-  async poll(everyMs) {
-    while (await this.#rest(everyMs)) await this.#refresh();
+  async poll(intervalMs) {
+    while (await this.#pause(intervalMs)) await this.#refresh();
   }
 
-  /** Everything is read again when the project's log moves, and what is not in the log every few seconds. */
+  /** Reloads every source when the project's log advances, and those outside the log every few seconds. */
   async watch() {
     let position;
-    for (let restMs = 0; await this.#rest(restMs);) {
+    for (let pauseMs = 0; await this.#pause(pauseMs);) {
       const reply = await this.read("project_watch", { after: position, timeout_s: WATCH_S }).catch(() => ({}));
       const isAnswered = reply.position !== undefined;
       const isQuiet = isAnswered && reply.position === position;
       position = reply.position;
-      restMs = isAnswered ? BETWEEN_CHANGES_MS : AFTER_FAILURE_MS;
-      await this.#refresh((source) => !isQuiet || !source.logged || source.error);
+      pauseMs = isAnswered ? BETWEEN_CHANGES_MS : AFTER_FAILURE_MS;
+      await this.#refresh((source) => !isQuiet || !source.inLog || source.error);
     }
   }
 
@@ -100,8 +100,8 @@ export class Live {
     if (!this.signal.aborted) await Promise.all([...this.#sources].filter(isDue).map((source) => source.refresh()));
   }
 
-  /** Whether to go on. Browsers allow six connections to a host, so hidden tabs must not hold any. */
-  async #rest(ms) {
+  /** Returns whether to go on. It waits while the tab is hidden, since browsers allow six connections to a host. */
+  async #pause(ms) {
     await sleep(ms);
     if (document.hidden) {
       await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));

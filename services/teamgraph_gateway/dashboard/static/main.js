@@ -6,7 +6,7 @@ import { Frame } from "./shell/frame.js";
 import { signInPage, unavailablePage } from "./shell/sign-in.js";
 import { applyTheme } from "./shell/theme.js";
 import { closeDialogs } from "./ui/dialogs.js";
-import { keepTimesFresh } from "./ui/time.js";
+import { refreshTimesPeriodically } from "./ui/time.js";
 
 let frame;
 
@@ -39,5 +39,5 @@ async function enter() {
 connection.addEventListener("signed-out", ({ detail }) => frame && show(signInPage(detail, enter)));
 addEventListener("hashchange", () => (currentRoute().params.has("link") ? enter() : frame?.showRoute()));
 applyTheme();
-keepTimesFresh();
+refreshTimesPeriodically();
 enter();

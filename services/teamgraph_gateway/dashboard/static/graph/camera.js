@@ -1,6 +1,6 @@
-// Which part of a drawing shows: fitting, zooming and panning.
+// A drawing's viewport: fitting, zooming and panning.
 
-const [SMALLEST, LARGEST, LARGEST_FIT] = [0.1, 3, 1.1];
+const [MIN_SCALE, MAX_SCALE, MAX_FIT_SCALE] = [0.1, 3, 1.1];
 const [MARGIN_X, MARGIN_Y] = [90, 56];
 const KEY_STEP = 60;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -24,13 +24,13 @@ export class Camera {
     if (!points.length || !width) return;
     const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    this.scale = Math.min(LARGEST_FIT, width / (right - left + 2 * MARGIN_X), height / (bottom - top + 2 * MARGIN_Y));
+    this.scale = Math.min(MAX_FIT_SCALE, width / (right - left + 2 * MARGIN_X), height / (bottom - top + 2 * MARGIN_Y));
     [this.#x, this.#y] = [(width - (left + right) * this.scale) / 2, (height - (top + bottom) * this.scale) / 2];
     this.#pan(0, -10 * this.scale);
   }
 
   zoom(factor, x = this.#frame.clientWidth / 2, y = this.#frame.clientHeight / 2) {
-    const change = Math.min(LARGEST, Math.max(SMALLEST, this.scale * factor)) / this.scale;
+    const change = Math.min(MAX_SCALE, Math.max(MIN_SCALE, this.scale * factor)) / this.scale;
     this.scale *= change;
     this.#pan((x - this.#x) * (1 - change), (y - this.#y) * (1 - change));
   }

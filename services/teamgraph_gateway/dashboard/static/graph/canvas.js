@@ -1,14 +1,14 @@
 // A drawing of nodes and edges that can be added to, moved and clicked.
 
 import { h, svg } from "../ui/dom.js";
+import { shorten } from "../ui/format.js";
 import { iconButton } from "../ui/parts.js";
-import { shorten } from "../ui/words.js";
 import { Camera, onDrag } from "./camera.js";
 import { arrange } from "./layout.js";
 
 const RADIUS = 15;
-const CAPTION_LETTERS = 21;
-const MOST_LABELLED_EDGES = 24;
+const CAPTION_LENGTH = 21;
+const MAX_LABELLED_EDGES = 24;
 
 export class Canvas {
   nodes = new Map();
@@ -34,13 +34,13 @@ export class Canvas {
     new ResizeObserver(() => this.#fit()).observe(this.element);
   }
 
-  /** Nodes are `{ id, caption, note, hue }`, and edges `{ source, target, label, isDashed }`. Known ones are skipped. */
+  /** Nodes are `{ id, caption, note, hue }`, edges `{ source, target, label, isDashed }`. Known ones are skipped. */
   add(nodes, edges, aroundId = undefined) {
     const before = this.nodes.size;
     for (const node of nodes) if (!this.nodes.has(node.id)) this.#addNode({ ...node });
     for (const edge of edges) this.#addEdge(edge);
     arrange([...this.nodes.values()], [...this.#edges.values()], this.nodes.get(aroundId));
-    this.element.classList.toggle("dense", this.#edges.size > MOST_LABELLED_EDGES);
+    this.element.classList.toggle("dense", this.#edges.size > MAX_LABELLED_EDGES);
     this.#place();
     if (this.nodes.size > before) this.#fit();
   }
@@ -61,7 +61,7 @@ export class Canvas {
       svg("circle.halo", { r: RADIUS + 6 }),
       svg("circle", { r: RADIUS }),
       svg("text.initial", { y: 4.5 }, [...(open ? note : caption)][0].toUpperCase()),
-      svg("text", { y: RADIUS + 18 }, shorten(caption, CAPTION_LETTERS)),
+      svg("text", { y: RADIUS + 18 }, shorten(caption, CAPTION_LENGTH)),
       svg("text.note", { y: RADIUS + 31 }, note),
     );
     node.element.addEventListener("keydown", (event) => {
@@ -86,7 +86,7 @@ export class Canvas {
     }
     const edge = this.#edges.get(key);
     edge.isMutual ||= edge.from !== from;
-    edge.text.textContent = shorten([...edge.labels.add(label)].join(", "), CAPTION_LETTERS);
+    edge.text.textContent = shorten([...edge.labels.add(label)].join(", "), CAPTION_LENGTH);
   }
 
   #drag(node, dx, dy) {

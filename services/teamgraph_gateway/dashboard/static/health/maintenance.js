@@ -1,12 +1,12 @@
 // The report of the last maintenance cycle.
 
 import { h } from "../ui/dom.js";
+import { capitalize, formatNumber, humanize } from "../ui/format.js";
 import { action } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { avatar, badge, card, empty, facts, lines, notice } from "../ui/parts.js";
 import { region } from "../ui/region.js";
-import { when } from "../ui/time.js";
-import { capital, number, plain } from "../ui/words.js";
+import { relativeTime } from "../ui/time.js";
 
 export function maintenanceCard(live) {
   const run = async () => `Cycle ${(await live.write("maintenance_run", {})).number} is queued.`;
@@ -17,11 +17,11 @@ function report({ cycle, under_way, next_due }) {
   const next = under_way
     ? `Cycle ${under_way} is under way`
     : next_due
-      ? ["Next due ", when(next_due)]
+      ? ["Next due ", relativeTime(next_due)]
       : "The schedule is off";
   return h(
     "div.list",
-    h("div.row", facts(cycle && [`Cycle ${cycle.number} finished `, when(cycle.finished)], next)),
+    h("div.row", facts(cycle && [`Cycle ${cycle.number} finished `, relativeTime(cycle.finished)], next)),
     cycle
       ? [cycle.steps.map(step), cycle.verifications.map(verification)]
       : empty("health", "No cycle has finished yet"),
@@ -30,13 +30,13 @@ function report({ cycle, under_way, next_due }) {
 
 function step({ name, seconds, changed, expired, checked, problems, notices }) {
   const counts = (counted, verb = "") =>
-    Object.entries(counted).map(([what, value]) => `${number(value)} ${plain(what)}${verb}`);
+    Object.entries(counted).map(([what, value]) => `${formatNumber(value)} ${humanize(what)}${verb}`);
   const done = [...counts(changed), ...counts(expired, " expired"), ...counts(checked, " checked")];
   return h(
     "div.row",
     h("span.symbol", { class: problems.length ? "bad" : "good" }, icon(problems.length ? "alert" : "check")),
     lines(
-      capital(plain(name)),
+      capitalize(humanize(name)),
       facts(...(done.length ? done : ["Nothing to do"])),
       problems.map((text) => notice(text, "bad")),
       notices.map((text) => notice(text)),
@@ -50,5 +50,5 @@ const verification = ({ agent, state, answer }) =>
     "div.row",
     avatar(agent),
     lines(`${agent} checks its own domain`, answer ? h("span.prose", answer) : facts("No answer so far")),
-    badge(capital(state), { answered: "good", unanswered: "warn" }[state]),
+    badge(capitalize(state), { answered: "good", unanswered: "warn" }[state]),
   );

@@ -1,9 +1,9 @@
 // Every replica of every service, with what it reports.
 
 import { h } from "../ui/dom.js";
+import { capitalize, formatNumber, humanize } from "../ui/format.js";
 import { badge, card, facts, lines, notice } from "../ui/parts.js";
 import { region } from "../ui/region.js";
-import { capital, number, plain } from "../ui/words.js";
 
 export function servicesCard(status) {
   const body = region([status], ({ services, missing, version, bus_version }) =>
@@ -12,7 +12,7 @@ export function servicesCard(status) {
       missing.map((name) =>
         h(
           "div.row",
-          lines(capital(name), facts(["Start it: ", h("code", `teamgraph serve ${name}`)])),
+          lines(capitalize(name), facts(["Start it: ", h("code", `teamgraph serve ${name}`)])),
           badge("Not running", "bad"),
         ),
       ),
@@ -30,8 +30,8 @@ function replica({ service, instance, ready, problems, notices, figures }) {
   return h(
     "div.row",
     lines(
-      capital(service),
-      facts(instance, ...reported.map(([name, value]) => `${plain(name)} ${number(value)}`)),
+      capitalize(service),
+      facts(instance, ...reported.map(([name, value]) => `${humanize(name)} ${formatNumber(value)}`)),
       problems.map((text) => notice(text, "bad")),
       notices.map((text) => notice(text)),
     ),

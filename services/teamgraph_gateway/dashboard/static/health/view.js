@@ -2,16 +2,16 @@
 
 import { h } from "../ui/dom.js";
 import { card, definitions, empty, facts, figure, lines } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { when } from "../ui/time.js";
+import { expandableList, region } from "../ui/region.js";
+import { relativeTime } from "../ui/time.js";
 import { maintenanceCard } from "./maintenance.js";
 import { servicesCard } from "./services.js";
 
-const EVERY_MS = 5000;
+const POLL_MS = 5000;
 
 export function healthView({ live }) {
   const status = live.source("status");
-  live.poll(EVERY_MS);
+  live.poll(POLL_MS);
   return {
     title: "Health",
     about: "The deployment's services and queues, and this project's upkeep.",
@@ -51,9 +51,9 @@ function headline({ ready, services, missing }) {
 }
 
 function deadLettersCard(live) {
-  const list = unfolding("dead-letters", 8);
+  const list = expandableList("dead-letters", 8);
   const line = ({ path, error, time }) =>
-    h("div.row", lines(h("code", path), h("span.prose", error)), facts(when(time)));
+    h("div.row", lines(h("code", path), h("span.prose", error)), facts(relativeTime(time)));
   const body = region([live.source("index_dead_letters")], ({ dead_letters }) =>
     dead_letters.length ? list(dead_letters, line) : empty("check", "No file has failed to index"),
   );
@@ -64,7 +64,7 @@ function deadLettersCard(live) {
 function indexCard(live) {
   const body = region([live.source("index_plan")], ({ tracked }) => {
     if (!tracked.commit) return empty("search", "No commit is indexed", "Run `teamgraph index` in the repository.");
-    const committed = when(new Date(1000 * tracked.committed).toISOString());
+    const committed = relativeTime(new Date(1000 * tracked.committed).toISOString());
     return definitions([
       ["Branch", tracked.branch],
       ["Commit", h("code", tracked.commit.slice(0, 12))],

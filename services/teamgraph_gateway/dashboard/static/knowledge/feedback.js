@@ -1,10 +1,10 @@
-// The form for feedback, worded for someone who is no engineer.
+// The form for feedback, worded for someone who is not an engineer.
 
 import { openDialog } from "../ui/dialogs.js";
 import { fill, h } from "../ui/dom.js";
+import { shorten } from "../ui/format.js";
 import { field, form, select } from "../ui/forms.js";
 import { button, empty, withCode } from "../ui/parts.js";
-import { shorten } from "../ui/words.js";
 
 const ROLES = [
   ["founder", "Founder"],
@@ -39,7 +39,7 @@ export function giveFeedback(live, me, rules) {
 }
 
 function fields(me, rules) {
-  const fresh = h(
+  const newRule = h(
     "fieldset",
     field(
       "What should always be true?",
@@ -48,7 +48,7 @@ function fields(me, rules) {
     ),
     field("What is it about?", select({ name: "type" }, TOPICS)),
   );
-  const onchange = ({ target }) => (fresh.disabled = fresh.hidden = Boolean(target.value));
+  const onchange = ({ target }) => (newRule.disabled = newRule.hidden = Boolean(target.value));
   const earlier = [["", "No, it is new"], ...rules.map(({ id, title }) => [id, shorten(title, 90)])];
   return [
     field(
@@ -57,7 +57,7 @@ function fields(me, rules) {
       "In your own words.",
     ),
     rules.length > 0 && field("Has it been said before?", select({ name: "repeat_of", onchange }, earlier)),
-    fresh,
+    newRule,
     h(
       "div.pair",
       field("Who says so?", h("input", { name: "source", required: true, maxlength: 200, value: me.person })),

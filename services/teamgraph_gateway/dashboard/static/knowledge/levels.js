@@ -1,4 +1,4 @@
-// How strongly a rule binds.
+// A rule's enforcement level, as a badge or a tone.
 
 import { badge } from "../ui/parts.js";
 

@@ -2,14 +2,14 @@
 
 import { Canvas } from "../graph/canvas.js";
 import { h } from "../ui/dom.js";
+import { pluralize } from "../ui/format.js";
 import { card, empty, facts, lines } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { count } from "../ui/words.js";
+import { expandableList, region } from "../ui/region.js";
 
 const [GATED_HUE, PLAIN_HUE] = [25, 275];
 
 export function productsCard(live) {
-  const list = unfolding("relations", 3);
+  const list = expandableList("relations", 3);
   const body = region([live.source("product_map")], ({ products, relations }) => {
     if (!products.length) return empty("projects", "No products yet", "They appear as rules and decisions name them.");
     const canvas = new Canvas("Products and how they connect");
@@ -25,7 +25,7 @@ export function productsCard(live) {
 const node = ({ name, rules, gates }) => ({
   id: name,
   caption: name,
-  note: gates ? `${count(rules, "rule")}, ${count(gates, "gate")}` : count(rules, "rule"),
+  note: gates ? `${pluralize(rules, "rule")}, ${pluralize(gates, "gate")}` : pluralize(rules, "rule"),
   hue: gates ? GATED_HUE : PLAIN_HUE,
 });
 

@@ -1,14 +1,14 @@
-// What the safety net inferred from conversations. None of it binds anyone until a person confirms it.
+// Rules and decisions inferred from conversations. None is enforced until a person confirms it.
 
 import { h } from "../ui/dom.js";
+import { capitalize } from "../ui/format.js";
 import { action } from "../ui/forms.js";
 import { card, empty, facts, lines } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { when } from "../ui/time.js";
-import { capital } from "../ui/words.js";
+import { expandableList, region } from "../ui/region.js";
+import { relativeTime } from "../ui/time.js";
 
 export function proposalsCard(live, everywhere) {
-  const list = unfolding("proposals", 4);
+  const list = expandableList("proposals", 4);
   const total = h("span.total");
   const body = region([live.source("proposal_list", { everywhere })], (reply) => {
     total.textContent = reply.total || "";
@@ -27,7 +27,7 @@ function entry(live, { id, kind, title, reason, quote, author, repo, time }) {
   return h(
     "article.proposal",
     { "aria-label": title },
-    lines(title, facts(capital(kind), author, repo, when(time))),
+    lines(title, facts(capitalize(kind), author, repo, relativeTime(time))),
     reason && h("p.prose", reason),
     quote && h("blockquote", h("p.prose", quote)),
     h("div.tools", settle("Confirm", true, "primary"), settle("Drop", false)),

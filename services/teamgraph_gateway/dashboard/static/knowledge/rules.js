@@ -1,15 +1,15 @@
 // Rules, by level and by how often they had to be said.
 
 import { h } from "../ui/dom.js";
+import { pluralize } from "../ui/format.js";
 import { badge, card, empty, facts, lines, row } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { day } from "../ui/time.js";
-import { count } from "../ui/words.js";
+import { expandableList, region } from "../ui/region.js";
+import { formatDate } from "../ui/time.js";
 import { levelBadge, levelTone } from "./levels.js";
 import { openTrace } from "./trace.js";
 
 export function rulesCard(live, source) {
-  const list = unfolding("rules", 10);
+  const list = expandableList("rules", 10);
   const filter = h("input.filter", { type: "search", placeholder: "Filter", "aria-label": "Filter rules" });
   const body = region([source], ({ rules }) => {
     filter.hidden = !rules.length;
@@ -39,8 +39,8 @@ const line = (live, rule) =>
       rule.title,
       facts(
         rule.source_name || rule.author,
-        rule.open_violations && count(rule.open_violations, "open violation"),
-        rule.last_violated && `last broken ${day(rule.last_violated)}`,
+        rule.open_violations && pluralize(rule.open_violations, "open violation"),
+        rule.last_violated && `last broken ${formatDate(rule.last_violated)}`,
       ),
     ),
     h("span.tools", rule.recurring && badge("Recurring", "warn"), levelBadge(rule)),

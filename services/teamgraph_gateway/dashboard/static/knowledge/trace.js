@@ -1,13 +1,13 @@
-// A rule's story, from the first feedback to the last violation.
+// A rule's history, from the first feedback to the last violation.
 
 import { href } from "../routes.js";
 import { openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { capitalize, pluralize } from "../ui/format.js";
 import { field, form } from "../ui/forms.js";
 import { definitions, timeline } from "../ui/parts.js";
 import { region } from "../ui/region.js";
-import { day } from "../ui/time.js";
-import { capital, count } from "../ui/words.js";
+import { formatDate } from "../ui/time.js";
 import { levelBadge } from "./levels.js";
 
 const DETECTORS = {
@@ -17,7 +17,7 @@ const DETECTORS = {
   "repeated-feedback": "Had to be said again",
 };
 
-export const detection = (detector) => DETECTORS[detector] ?? "Broken";
+export const detectorLabel = (detector) => DETECTORS[detector] ?? "Broken";
 
 export function openTrace(live, id) {
   openDrawer("Rule", ({ closed }) => {
@@ -26,7 +26,7 @@ export function openTrace(live, id) {
     resolving.hidden = true;
     const body = region([source], (trace) => {
       resolving.hidden = trace.violations.every((violation) => violation.resolved);
-      return [details(live, trace), h("h3", "Trace"), timeline(story(trace))];
+      return [details(live, trace), h("h3", "Trace"), timeline(events(trace))];
     });
     return [body, resolving];
   });
@@ -39,7 +39,7 @@ const details = (live, { rule, products, violation_count }) => [
   rule.detail && h("p.prose", rule.detail),
   definitions([
     ["Level", levelBadge(rule)],
-    ["Repeat count", `${rule.repeat_count}, with ${count(violation_count, "violation")}`],
+    ["Repeat count", `${rule.repeat_count}, with ${pluralize(violation_count, "violation")}`],
     ["Products", rule.scope === "global" ? "All" : products.join(", ")],
     ["Platforms", rule.platforms.join(", ")],
     ["Files", code(rule.paths?.join(" "))],
@@ -56,8 +56,8 @@ const details = (live, { rule, products, violation_count }) => [
   ]),
 ];
 
-/** Feedback and violations carry only a date. Within one, words come first, then what they led to. */
-function story({ rule, origin, violations, history }) {
+/** Feedback and violations carry only a date. Within a day, feedback comes first, then what it led to. */
+function events({ rule, origin, violations, history }) {
   const said = origin.map(({ source_name, source_role, raw_text, date }) => ({
     date,
     title: `${source_name} said`,
@@ -67,14 +67,14 @@ function story({ rule, origin, violations, history }) {
   }));
   const changed = history.map(({ action, detail, reason, author, time }) => ({
     date: time.slice(0, 10),
-    title: capital(action),
+    title: capitalize(action),
     by: author,
     text: [detail, reason].filter(Boolean).join("\n"),
     tone: "warn",
   }));
   const broken = violations.toReversed().map(({ detected_by, resolved, repo, places, date }) => ({
     date,
-    title: `${detection(detected_by)}${resolved ? ", resolved" : ""}`,
+    title: `${detectorLabel(detected_by)}${resolved ? ", resolved" : ""}`,
     by: repo,
     text: places.join("\n"),
     tone: resolved ? "good" : "bad",
@@ -82,7 +82,7 @@ function story({ rule, origin, violations, history }) {
   const start = said.length ? said : [{ date: rule.date, title: "Recorded", by: rule.author, tone: "accent" }];
   return [...start, ...changed, ...broken]
     .sort((a, b) => a.date.localeCompare(b.date))
-    .map((event) => ({ ...event, time: event.date && day(event.date, { year: "numeric" }) }));
+    .map((event) => ({ ...event, time: event.date && formatDate(event.date, { year: "numeric" }) }));
 }
 
 function resolveForm(live, id) {

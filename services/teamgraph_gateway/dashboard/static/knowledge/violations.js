@@ -1,11 +1,11 @@
 // Violations over time, and the latest of them.
 
 import { h } from "../ui/dom.js";
+import { pluralize } from "../ui/format.js";
 import { card, empty, facts, lines, row } from "../ui/parts.js";
 import { region } from "../ui/region.js";
-import { day } from "../ui/time.js";
-import { count } from "../ui/words.js";
-import { detection, openTrace } from "./trace.js";
+import { formatDate } from "../ui/time.js";
+import { detectorLabel, openTrace } from "./trace.js";
 
 const WEEKS = 13;
 const LATEST = 3;
@@ -33,23 +33,27 @@ function byWeek(days) {
 }
 
 function chart(weeks) {
-  const most = Math.max(...weeks.map((week) => week.violations));
+  const peak = Math.max(...weeks.map((week) => week.violations));
   const bar = ({ from, violations, resolved }) => {
-    const label = `Week from ${day(from)}: ${count(violations, "violation")}, ${resolved} resolved`;
+    const label = `Week from ${formatDate(from)}: ${pluralize(violations, "violation")}, ${resolved} resolved`;
     return h(
       "li",
       { title: label, "aria-label": label },
       h("small", violations || ""),
-      h("i.bad", { "--share": (violations - resolved) / most }),
-      h("i.good", { "--share": resolved / most }),
+      h("i.bad", { "--share": (violations - resolved) / peak }),
+      h("i.good", { "--share": resolved / peak }),
     );
   };
   return h(
     "figure.chart",
     h("ol", weeks.map(bar)),
-    h("figcaption", h("span", day(weeks[0].from)), h("span", "Last 7 days")),
+    h("figcaption", h("span", formatDate(weeks[0].from)), h("span", "Last 7 days")),
   );
 }
 
 const line = (live, { id, rule_id, rule_title, detected_by, places, date }) =>
-  row(id, () => openTrace(live, rule_id), lines(rule_title, facts(day(date), detection(detected_by), places[0])));
+  row(
+    id,
+    () => openTrace(live, rule_id),
+    lines(rule_title, facts(formatDate(date), detectorLabel(detected_by), places[0])),
+  );

@@ -2,13 +2,13 @@
 
 import { Canvas } from "../graph/canvas.js";
 import { fill, h } from "../ui/dom.js";
+import { capitalize, humanize, pluralize } from "../ui/format.js";
 import { button, card, definitions, empty, notice } from "../ui/parts.js";
-import { isMoment, when } from "../ui/time.js";
-import { capital, count, plain } from "../ui/words.js";
-import { huedBadge, labelHue } from "./kinds.js";
+import { isTimestamp, relativeTime } from "../ui/time.js";
+import { coloredBadge, labelHue } from "./kinds.js";
 
-const NEIGHBOURS_A_CLICK = 12;
-const MOST_NODES = 250;
+const NEIGHBOURS_PER_CLICK = 12;
+const MAX_NODES = 250;
 
 export class Explorer {
   #live;
@@ -32,25 +32,25 @@ export class Explorer {
   }
 
   async #expand(id) {
-    const [canvas, turn] = [this.#canvas, ++this.#latest];
-    const args = { id, limit: NEIGHBOURS_A_CLICK, known: [...canvas.nodes.keys()] };
+    const [canvas, requestId] = [this.#canvas, ++this.#latest];
+    const args = { id, limit: NEIGHBOURS_PER_CLICK, known: [...canvas.nodes.keys()] };
     const reply = await this.#live.read("memory_neighbourhood", args).catch((error) => ({ error }));
-    const isFull = canvas.nodes.size >= MOST_NODES;
+    const isFull = canvas.nodes.size >= MAX_NODES;
     if (!reply.error)
       canvas.add([reply.node, ...(isFull ? [] : reply.neighbours)].map(asNode), reply.edges.map(asEdge), id);
-    if (turn !== this.#latest) return;
+    if (requestId !== this.#latest) return;
     canvas.choose(id);
-    this.#size.textContent = count(canvas.nodes.size, "node");
+    this.#size.textContent = pluralize(canvas.nodes.size, "node");
     fill(this.#inspector, reply.error ? notice(reply.error.message, "bad") : this.#details(reply, isFull));
   }
 
   #details({ node, more }, isFull) {
     const properties = Object.entries(node.properties).map(asDefinition);
     return [
-      isFull && notice(`The drawing holds ${MOST_NODES} nodes at most. Start again from here to go on.`),
+      isFull && notice(`The drawing holds ${MAX_NODES} nodes at most. Start again from here to go on.`),
       h(
         "header",
-        huedBadge(node.label, labelHue(node.label)),
+        coloredBadge(node.label, labelHue(node.label)),
         h("strong", node.caption),
         more && !isFull && button("More neighbours", () => this.#expand(node.id), { key: "more" }),
         button("Start from here", () => this.start(node.id), { key: "start" }),
@@ -61,13 +61,13 @@ export class Explorer {
   }
 }
 
-const asDefinition = ([name, value]) => [capital(plain(name)), isMoment(value) ? when(value) : value];
+const asDefinition = ([name, value]) => [capitalize(humanize(name)), isTimestamp(value) ? relativeTime(value) : value];
 
 const asNode = ({ id, label, caption }) => ({
   id,
   caption: caption || label,
-  note: plain(label),
+  note: humanize(label),
   hue: labelHue(label),
 });
 
-const asEdge = ({ source, target, type, guess }) => ({ source, target, label: plain(type), isDashed: guess });
+const asEdge = ({ source, target, type, guess }) => ({ source, target, label: humanize(type), isDashed: guess });

@@ -1,8 +1,8 @@
 // The kinds of hit and the labels of nodes, in colours that agree.
 
 import { h } from "../ui/dom.js";
+import { capitalize } from "../ui/format.js";
 import { hueOf } from "../ui/parts.js";
-import { capital } from "../ui/words.js";
 
 export const KINDS = {
   code: { plural: "Code", hue: 245, labels: ["Chunk"] },
@@ -17,8 +17,8 @@ export const KINDS = {
 export const labelHue = (label) =>
   Object.values(KINDS).find(({ labels }) => labels.includes(label))?.hue ?? hueOf(label);
 
-export const huedBadge = (text, hue) => h("span.badge.hued", { "--hue": hue }, text);
+export const coloredBadge = (text, hue) => h("span.badge.hued", { "--hue": hue }, text);
 
-export const kindBadge = ({ kind }) => huedBadge(capital(kind), KINDS[kind].hue);
+export const kindBadge = ({ kind }) => coloredBadge(capitalize(kind), KINDS[kind].hue);
 
 export const hitTitle = (hit) => hit.title ?? hit.path ?? hit.text.trim().split("\n")[0];

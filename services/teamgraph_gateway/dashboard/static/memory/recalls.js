@@ -1,16 +1,16 @@
-// What the prompt hook put before each agent.
+// What the prompt hook injected into each agent's prompts.
 
 import { fill, h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { avatar, card, empty, facts } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { when } from "../ui/time.js";
+import { expandableList, region } from "../ui/region.js";
+import { relativeTime } from "../ui/time.js";
 import { hitTitle, kindBadge } from "./kinds.js";
 
 const RECALLS = 50;
 
 export function recallsCard(live, explorer) {
-  const list = unfolding("recalls", 4);
+  const list = expandableList("recalls", 4);
   const chooser = h("span");
   let chosen = "";
   const onchange = ({ target }) => {
@@ -46,5 +46,9 @@ function entry({ agent, time, hits }, explorer) {
       h("span.preview", hitTitle(hit)),
     );
   const given = hits.length ? hits.map(line) : h("small", "Entries that are private, or have gone since.");
-  return h("div.row", avatar(agent), h("div.lines", h("span.heading", h("strong", agent), facts(when(time))), given));
+  return h(
+    "div.row",
+    avatar(agent),
+    h("div.lines", h("span.heading", h("strong", agent), facts(relativeTime(time))), given),
+  );
 }

@@ -2,11 +2,11 @@
 
 import { setParams } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
+import { pluralize } from "../ui/format.js";
 import { select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { badge, card, empty, facts, notice } from "../ui/parts.js";
-import { count } from "../ui/words.js";
-import { hitTitle, KINDS, kindBadge } from "./kinds.js";
+import { hitTitle, kindBadge, KINDS } from "./kinds.js";
 
 const HITS = 20;
 const SIGNALS = {
@@ -31,17 +31,17 @@ export function searchPanel(live, params, explorer) {
   let latest = 0;
 
   async function search(opensGraph) {
-    const [turn, words] = [++latest, query.value.trim()];
+    const [requestId, words] = [++latest, query.value.trim()];
     if (opensGraph) setParams({ ...(words && { q: words }), ...(kind.value && { kind: kind.value }) });
     total.textContent = "";
     body.ariaBusy = String(Boolean(words || kind.value));
-    if (!words && !kind.value) return fill(body, invitation());
+    if (!words && !kind.value) return fill(body, placeholderHint());
     const args = { query: words, kinds: kind.value, limit: HITS, explain: true };
     const reply = await live.read("memory_search", args).catch((error) => ({ error }));
-    if (turn !== latest) return;
+    if (requestId !== latest) return;
     body.ariaBusy = "false";
     if (reply.error) return fill(body, notice(reply.error.message, "bad"));
-    total.textContent = count(reply.hits.length, "hit");
+    total.textContent = pluralize(reply.hits.length, "hit");
     fill(
       body,
       reply.notices?.map((text) => notice(text)),
@@ -67,7 +67,7 @@ export function searchPanel(live, params, explorer) {
   };
 }
 
-const invitation = () => empty("search", "Search the team's memory", "Each hit shows why it ranked where it did.");
+const placeholderHint = () => empty("search", "Search the team's memory", "Each hit shows why it ranked where it did.");
 
 function hits(found, explorer) {
   if (!found.length)
@@ -104,7 +104,7 @@ function entry(hit, explorer) {
 
 const nearbyTurn = (turn) => h("p.excerpt", h("b", `${turn.speaker}: `), excerpt(turn));
 
-/** Without blank lines, and without a first line that only repeats the title. */
+/** Returns the text without blank lines, and without a first line that only repeats the title. */
 function excerpt({ title, text }) {
   const lines = text.split("\n").filter((line) => line.trim());
   return lines.slice(lines.length > 1 && lines[0] === title ? 1 : 0).join("\n");

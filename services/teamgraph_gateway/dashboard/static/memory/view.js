@@ -5,13 +5,13 @@ import { Explorer } from "./explorer.js";
 import { recallsCard } from "./recalls.js";
 import { searchPanel } from "./search.js";
 
-const EVERY_MS = 5000;
+const POLL_MS = 5000;
 
 export function memoryView({ live, params }) {
   const explorer = new Explorer(live);
   const search = searchPanel(live, params, explorer);
   if (params.has("node")) explorer.start(params.get("node"));
-  live.poll(EVERY_MS);
+  live.poll(POLL_MS);
   return {
     title: "Memory",
     about: "Code, documents, notes, conversations and team knowledge, as the agents find them.",

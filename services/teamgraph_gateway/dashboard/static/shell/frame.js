@@ -1,4 +1,4 @@
-// What surrounds every view: the projects, the navigation, and the state of the connection.
+// The layout around every view: the projects, the navigation, and the state of the connection.
 
 import { connection, signOut } from "../api.js";
 import { healthView } from "../health/view.js";
@@ -10,10 +10,10 @@ import { currentRoute, href } from "../routes.js";
 import { teamView } from "../team/view.js";
 import { closeDialogs, toast } from "../ui/dialogs.js";
 import { fill, h } from "../ui/dom.js";
+import { capitalize } from "../ui/format.js";
 import { select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { avatar, empty, iconButton, notice } from "../ui/parts.js";
-import { capital } from "../ui/words.js";
 import { onShortcut, showShortcuts } from "./keys.js";
 import { brand } from "./sign-in.js";
 import { switchTheme } from "./theme.js";
@@ -22,22 +22,22 @@ import { switchTheme } from "./theme.js";
 const VIEWS = new Map(
   Object.entries({ team: teamView, knowledge: knowledgeView, memory: memoryView, health: healthView }),
 );
-const PROJECTS_EVERY_MS = 15_000;
-const AWAY = "Teamgraph does not answer, so this may be out of date. The page keeps trying.";
+const PROJECTS_POLL_MS = 15_000;
+const OFFLINE_NOTICE = "Teamgraph does not answer, so this may be out of date. The page keeps trying.";
 
 export class Frame {
   #me;
-  #own = new Live();
-  #projects = this.#own.source("project_list");
+  #live = new Live();
+  #projects = this.#live.source("project_list");
   #view;
   #lastProject = "";
   #nav = h("nav", { "aria-label": "Views" });
   #main = h("main");
-  #banner = h("div.banner", { hidden: true }, notice(AWAY, "bad"));
-  #pulse = h("span.pulse.good", "Live");
+  #banner = h("div.banner", { hidden: true }, notice(OFFLINE_NOTICE, "bad"));
+  #status = h("span.pulse.good", "Live");
 
   constructor(me) {
-    const { signal } = this.#own;
+    const { signal } = this.#live;
     this.#me = me;
     this.element = h(
       "div.frame",
@@ -48,11 +48,11 @@ export class Frame {
     connection.addEventListener("lost", () => this.#showConnection(false), { signal });
     connection.addEventListener("reached", () => this.#showConnection(true), { signal });
     addEventListener("keydown", onShortcut, { signal });
-    this.#own.poll(PROJECTS_EVERY_MS);
+    this.#live.poll(PROJECTS_POLL_MS);
   }
 
   close() {
-    this.#own.stop();
+    this.#live.stop();
     this.#view?.stop();
   }
 
@@ -89,7 +89,7 @@ export class Frame {
       this.#nav,
       link("projects", "All projects", href(""), 0),
       project && select({ "aria-label": "Project", key: "project", onchange }, options, project),
-      project && [...VIEWS.keys()].map((name, index) => link(name, capital(name), href(project, name), index + 1)),
+      project && [...VIEWS.keys()].map((name, index) => link(name, capitalize(name), href(project, name), index + 1)),
     );
   }
 
@@ -98,7 +98,7 @@ export class Frame {
     shortcuts.ariaKeyShortcuts = "?";
     return h(
       "footer",
-      h("div.me", avatar(this.#me.name), h("span.lines", h("span.first", this.#me.name), this.#pulse)),
+      h("div.me", avatar(this.#me.name), h("span.lines", h("span.first", this.#me.name), this.#status)),
       h(
         "div.tools",
         iconButton("theme", "Switch between light and dark", switchTheme),
@@ -111,8 +111,8 @@ export class Frame {
   #showConnection(isUp) {
     if (this.#banner.hidden === isUp) return;
     this.#banner.hidden = isUp;
-    this.#pulse.className = `pulse ${isUp ? "good" : "bad"}`;
-    this.#pulse.textContent = isUp ? "Live" : "Reconnecting";
+    this.#status.className = `pulse ${isUp ? "good" : "bad"}`;
+    this.#status.textContent = isUp ? "Live" : "Reconnecting";
   }
 }
 

@@ -1,4 +1,4 @@
-// What a browser sees before it is signed in.
+// The pages shown before sign-in.
 
 import { signIn } from "../api.js";
 import { h } from "../ui/dom.js";
@@ -7,11 +7,11 @@ import { button, notice } from "../ui/parts.js";
 
 export const brand = () => h("div.brand", h("img", { src: "dashboard/icon.svg", alt: "" }), h("span", "Teamgraph"));
 
-const porch = (...content) => h("main.porch", h("div.card", brand(), content));
+const signInLayout = (...content) => h("main.sign-in", h("div.card", brand(), content));
 
 export function signInPage(problem, enter) {
   const token = h("input", { name: "token", type: "password", required: true, autocomplete: "off", maxlength: 200 });
-  return porch(
+  return signInLayout(
     h("h1", "Sign in"),
     problem && notice(problem),
     h("p", "Run this on a machine where you are logged in. It opens a link that works once."),
@@ -21,4 +21,4 @@ export function signInPage(problem, enter) {
 }
 
 export const unavailablePage = (error, enter) =>
-  porch(h("h1", "Not available"), notice(error.message, "bad", button("Try again", enter)));
+  signInLayout(h("h1", "Not available"), notice(error.message, "bad", button("Try again", enter)));

@@ -1,14 +1,14 @@
-// Light or dark: as the system says, until the person chooses the other.
+// The light or dark theme. It follows the system until the person switches it.
 
-const CHOICE = "teamgraph.theme";
+const THEME_KEY = "teamgraph.theme";
 
 export function applyTheme() {
-  document.documentElement.style.colorScheme = localStorage.getItem(CHOICE) ?? "";
+  document.documentElement.style.colorScheme = localStorage.getItem(THEME_KEY) ?? "";
 }
 
 export function switchTheme() {
   const isSystemDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  if (localStorage.getItem(CHOICE)) localStorage.removeItem(CHOICE);
-  else localStorage.setItem(CHOICE, isSystemDark ? "light" : "dark");
+  if (localStorage.getItem(THEME_KEY)) localStorage.removeItem(THEME_KEY);
+  else localStorage.setItem(THEME_KEY, isSystemDark ? "light" : "dark");
   applyTheme();
 }

@@ -1,8 +1,8 @@
-// Presence: each agent, and what it is at.
+// Each agent's status and current activity.
 
 import { h } from "../ui/dom.js";
 import { avatar, empty } from "../ui/parts.js";
-import { when } from "../ui/time.js";
+import { relativeTime } from "../ui/time.js";
 import { composeMessage } from "./threads.js";
 
 const STATUSES = {
@@ -20,10 +20,11 @@ export function agentTiles(team, { agents }, { tasks }, { runs }) {
       "Run `teamgraph init` in the repository, then start your coding agent there.",
     );
   }
-  const onlineFirst = agents.toSorted((a, b) => (a.status === "offline") - (b.status === "offline"));
+  const isOffline = (agent) => agent.status === "offline";
+  const onlineFirst = [...agents.filter((agent) => !isOffline(agent)), ...agents.filter(isOffline)];
   return h(
     "div.agents",
-    onlineFirst.map((agent) => tile(team, agent, occupation(agent, tasks, runs))),
+    onlineFirst.map((agent) => tile(team, agent, currentActivity(agent, tasks, runs))),
   );
 }
 
@@ -46,8 +47,8 @@ function tile(team, agent, doing) {
   );
 }
 
-function occupation({ name, doing, status, last_seen }, tasks, runs) {
-  if (status === "offline") return last_seen ? ["Last seen ", when(last_seen)] : "Not started yet";
+function currentActivity({ name, doing, status, last_seen }, tasks, runs) {
+  if (status === "offline") return last_seen ? ["Last seen ", relativeTime(last_seen)] : "Not started yet";
   const task = tasks.find((task) => task.assignee === name && task.status === "in_progress");
   const run = runs.find((run) => run.waiting_for?.includes(name));
   return doing ?? task?.title ?? (run ? `Run ${run.id}: ${run.step}` : "Nothing in hand");

@@ -1,9 +1,9 @@
 // The board: a column for each state, with a filter.
 
 import { h } from "../ui/dom.js";
+import { formatNumber } from "../ui/format.js";
 import { avatar, badge, card, empty } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { number } from "../ui/words.js";
+import { expandableList, region } from "../ui/region.js";
 import { openTask } from "./task.js";
 
 const isClosed = (task) => task.status === "done" || task.status === "cancelled";
@@ -15,7 +15,7 @@ const COLUMNS = [
 ];
 
 export function boardCard(team) {
-  const lists = COLUMNS.map(([name]) => unfolding(name, 5));
+  const lists = COLUMNS.map(([name]) => expandableList(name, 5));
   const filter = h("input.filter", { type: "search", placeholder: "Filter", "aria-label": "Filter tasks" });
   const body = region([team.board], ({ tasks }) => {
     filter.hidden = !tasks.length;
@@ -44,7 +44,7 @@ function column(team, [name, tone, belongs], tasks, list) {
   return h(
     "section",
     { "aria-label": name },
-    h("h3", h("span.pulse", { class: tone }, name), h("small", number(own.length))),
+    h("h3", h("span.pulse", { class: tone }, name), h("small", formatNumber(own.length))),
     list(own, (task) => taskCard(team, task)),
   );
 }

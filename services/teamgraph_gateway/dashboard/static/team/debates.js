@@ -2,17 +2,17 @@
 
 import { openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { capitalize } from "../ui/format.js";
 import { action, field, form, select } from "../ui/forms.js";
 import { badge, card, definitions, empty, facts, lines, notice, row, timeline } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { when } from "../ui/time.js";
-import { capital } from "../ui/words.js";
-import { lacksJudge } from "./stuck.js";
+import { expandableList, region } from "../ui/region.js";
+import { relativeTime } from "../ui/time.js";
+import { isVerdictOverdue } from "./pending.js";
 
 const TONES = { decided: "good", cancelled: "quiet", judging: "warn" };
 
 export function debatesCard(team) {
-  const list = unfolding("debates", 3);
+  const list = expandableList("debates", 3);
   const none = () => empty("debate", "No debates yet", "Agents open one when they disagree.");
   return card(
     "Debates",
@@ -22,19 +22,19 @@ export function debatesCard(team) {
 
 export function openDebate(team, id) {
   openDrawer(`Debate ${id}`, ({ closed }) => {
-    const source = team.live.source("debate", { id }, { logged: true, until: closed });
+    const source = team.live.source("debate", { id }, { inLog: true, until: closed });
     const participants = team.debates.value.debates.find((debate) => debate.id === id).participants;
     const judging = verdictForm(team, id, participants);
     judging.hidden = true;
     const body = region([source], ({ debates: [debate] }) => {
       judging.hidden = !debate.waiting_for.includes(team.me.name);
-      return [lacksJudge(debate) && judging.hidden && takeOver(team, debate), details(debate)];
+      return [isVerdictOverdue(debate) && judging.hidden && takeOver(team, debate), details(debate)];
     });
     return [body, judging];
   });
 }
 
-const phase = (debate) => badge(capital(debate.phase), TONES[debate.phase] ?? "accent");
+const phase = (debate) => badge(capitalize(debate.phase), TONES[debate.phase] ?? "accent");
 
 const line = (team, debate) =>
   row(
@@ -56,7 +56,7 @@ const details = (debate) => [
     ["Round", `${debate.round} of ${debate.rounds}`],
     ["Judge", debate.judge],
     ["Waits for", debate.waiting_for.join(", ")],
-    ["Deadline", debate.deadline && when(debate.deadline)],
+    ["Deadline", debate.deadline && relativeTime(debate.deadline)],
     ["Position chosen", debate.verdict?.chosen],
     ["Dissent", debate.verdict?.dissent?.map((each) => h("p.prose", `${each.author}: ${each.text}`))],
   ]),
@@ -64,13 +64,13 @@ const details = (debate) => [
 ];
 
 function argument({ kind, author, target, agree, round, text }) {
-  const deeds = {
+  const verbs = {
     proposal: "proposes",
     revision: "revises",
     critique: `${agree ? "agrees" : "disagrees"} with ${target}`,
   };
   const tone = kind !== "critique" ? "accent" : agree ? "good" : "bad";
-  return { title: `${author} ${deeds[kind]}`, by: `Round ${round}`, text, tone };
+  return { title: `${author} ${verbs[kind]}`, by: `Round ${round}`, text, tone };
 }
 
 function takeOver(team, { id, judge }) {

@@ -1,13 +1,13 @@
-// Workflow runs, each as a picture of its steps.
+// Workflow runs, each with a diagram of its steps.
 
 import { openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { capitalize, pluralize } from "../ui/format.js";
 import { field, form } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { badge, card, definitions, empty, facts, notice, timeline } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { when } from "../ui/time.js";
-import { capital, count } from "../ui/words.js";
+import { expandableList, region } from "../ui/region.js";
+import { relativeTime } from "../ui/time.js";
 
 const TONES = { running: "accent", blocked: "warn", finished: "good", cancelled: "quiet" };
 const EVENT_TONES = {
@@ -20,7 +20,7 @@ const EVENT_TONES = {
 };
 
 export function runsCard(team) {
-  const list = unfolding("runs", 3);
+  const list = expandableList("runs", 3);
   const none = () =>
     empty("run", "No runs yet", "`teamgraph run start TITLE` takes a change through the team's steps.");
   return card(
@@ -31,7 +31,7 @@ export function runsCard(team) {
 
 export function openRun(team, id) {
   openDrawer(`Run ${id}`, ({ closed }) => {
-    const source = team.live.source("workflow", { id }, { logged: true, until: closed });
+    const source = team.live.source("workflow", { id }, { inLog: true, until: closed });
     const unblocking = unblockForm(team, id);
     unblocking.hidden = true;
     const head = region([source], ({ runs: [run] }) => {
@@ -53,8 +53,8 @@ const summary = (team, run) =>
     h(
       "header",
       h("button.title", { type: "button", key: `run-${run.id}`, onclick: () => openRun(team, run.id) }, run.title),
-      facts(`Run ${run.id}`, run.waiting_for && `waits for ${run.waiting_for.join(", ")}`, when(run.updated)),
-      badge(capital(run.status), TONES[run.status]),
+      facts(`Run ${run.id}`, run.waiting_for && `waits for ${run.waiting_for.join(", ")}`, relativeTime(run.updated)),
+      badge(capitalize(run.status), TONES[run.status]),
     ),
     steps(run),
   );
@@ -69,10 +69,10 @@ const steps = (run) =>
 function step(run, { name, roles, state, rounds_used }, index) {
   const mark =
     state === "done" ? icon("check") : state === "current" && run.status === "blocked" ? icon("pause") : index + 1;
-  const setbacks = rounds_used ? `, sent back ${count(rounds_used, "time")}` : "";
+  const rejections = rounds_used ? `, sent back ${pluralize(rounds_used, "time")}` : "";
   return h(
     "li",
-    { class: state, "aria-current": state === "current" && "step", title: `${name}: ${state}${setbacks}` },
+    { class: state, "aria-current": state === "current" && "step", title: `${name}: ${state}${rejections}` },
     h("span.mark", mark, Boolean(rounds_used) && h("span.rounds", `↺${rounds_used}`)),
     h("span.name", name),
     h("small", roles.join(", ")),
@@ -88,7 +88,7 @@ function details(run, me) {
     isMine && notice(`This step is yours. In the repository, run \`teamgraph run complete ${run.id} ${run.step}\`.`),
     steps(run),
     definitions([
-      ["Status", badge(capital(run.status), TONES[run.status])],
+      ["Status", badge(capitalize(run.status), TONES[run.status])],
       ["Workflow", run.workflow],
       ["Started by", run.owner],
       ["Waits for", run.waiting_for?.join(", ")],
@@ -99,9 +99,9 @@ function details(run, me) {
 }
 
 const event = ({ step, what, actor, time, note, file }) => ({
-  title: what === "started" ? "Started" : `${capital(step)} ${what}`,
+  title: what === "started" ? "Started" : `${capitalize(step)} ${what}`,
   by: actor,
-  time: when(time),
+  time: relativeTime(time),
   text: [note, file].filter(Boolean).join("\n"),
   tone: EVENT_TONES[what],
 });

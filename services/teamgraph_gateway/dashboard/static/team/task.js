@@ -1,15 +1,15 @@
-// Adding a task, and reading and changing one.
+// The dialogs that add, show and edit a task.
 
 import { openDialog, openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { capitalize, humanize } from "../ui/format.js";
 import { field, form, select } from "../ui/forms.js";
 import { definitions, timeline } from "../ui/parts.js";
 import { region } from "../ui/region.js";
-import { when } from "../ui/time.js";
-import { capital, plain } from "../ui/words.js";
+import { relativeTime } from "../ui/time.js";
 
-const PRIORITIES = ["high", "medium", "low"].map((name) => [name, capital(name)]);
-const AS_IT_IS = ["", "As it is"];
+const PRIORITIES = ["high", "medium", "low"].map((name) => [name, capitalize(name)]);
+const UNCHANGED = ["", "As it is"];
 // No agent can have this name, and an empty value means that the field was left alone.
 const NOBODY = "(nobody)";
 
@@ -34,7 +34,7 @@ export function addTask(team) {
 
 export function openTask(team, id) {
   openDrawer(`Task ${id}`, ({ closed }) => {
-    const source = team.live.source("task_list", { id }, { logged: true, until: closed });
+    const source = team.live.source("task_list", { id }, { inLog: true, until: closed });
     return [
       region([source], ({ tasks: [task] }) => details(task)),
       changeForm(team, id),
@@ -48,15 +48,15 @@ const teammates = (team) => [...(team.roster.value?.agents ?? []).map((agent) =>
 
 const numbers = (ids) => ids?.map((id) => `#${id}`).join(", ");
 
-const event = ({ actor, time, text }) => ({ title: capital(text), by: actor, time: when(time) });
+const event = ({ actor, time, text }) => ({ title: capitalize(text), by: actor, time: relativeTime(time) });
 
 const details = (task) => [
   h("p.headline", task.title),
   task.detail && h("p.prose", task.detail),
   definitions([
-    ["Status", task.status === "todo" ? "To do" : capital(plain(task.status))],
+    ["Status", task.status === "todo" ? "To do" : capitalize(humanize(task.status))],
     ["Assignee", task.assignee ?? "Nobody"],
-    ["Priority", capital(task.priority)],
+    ["Priority", capitalize(task.priority)],
     ["Skill", task.skill],
     ["Waits for", numbers(task.waiting_on)],
     ["Part of", task.parent && `#${task.parent}`],
@@ -65,12 +65,12 @@ const details = (task) => [
 ];
 
 function changeForm(team, id) {
-  const statuses = [AS_IT_IS, ["todo", "To do"], ["done", "Done"], ["cancelled", "Cancelled"]];
+  const statuses = [UNCHANGED, ["todo", "To do"], ["done", "Done"], ["cancelled", "Cancelled"]];
   const fields = [
     h(
       "div.pair",
-      field("Assign to", select({ name: "assignee" }, [AS_IT_IS, [NOBODY, "Nobody"], ...teammates(team)])),
-      field("Priority", select({ name: "priority" }, [AS_IT_IS, ...PRIORITIES])),
+      field("Assign to", select({ name: "assignee" }, [UNCHANGED, [NOBODY, "Nobody"], ...teammates(team)])),
+      field("Priority", select({ name: "priority" }, [UNCHANGED, ...PRIORITIES])),
       field("Move to", select({ name: "status" }, statuses)),
     ),
     field("Note", h("textarea", { name: "note", rows: 2, maxlength: 2000 })),

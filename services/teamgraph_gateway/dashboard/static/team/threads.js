@@ -4,10 +4,10 @@ import { openDialog, openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { field, form, select } from "../ui/forms.js";
 import { avatar, badge, card, empty, facts, row } from "../ui/parts.js";
-import { region, unfolding } from "../ui/region.js";
-import { when } from "../ui/time.js";
+import { expandableList, region } from "../ui/region.js";
+import { relativeTime } from "../ui/time.js";
 
-const LONGEST_MESSAGE = 32_000;
+const MAX_MESSAGE_LENGTH = 32_000;
 const isOpen = ({ kind, state }) => kind === "request" && (state === "stored" || state === "read");
 const isAutomatic = ({ sender }) => sender.startsWith("teamgraph:");
 const FILTERS = {
@@ -17,9 +17,9 @@ const FILTERS = {
 };
 
 export function threadsCard(team) {
-  const list = unfolding("threads", 4);
+  const list = expandableList("threads", 4);
   const filter = select({ class: "filter", "aria-label": "Which messages" }, Object.keys(FILTERS));
-  const body = region([team.traffic], ({ messages }) => {
+  const body = region([team.messages], ({ messages }) => {
     const threads = newestFirst(messages).filter(({ first }) => FILTERS[filter.value](first));
     if (threads.length) return list(threads, (thread) => line(team, thread));
     return empty("message", messages.length ? "None of these" : "No messages yet");
@@ -34,7 +34,7 @@ export function composeMessage(team, to = undefined) {
     field("To", select({ name: "to" }, [...agents, ["all", "Everyone, as a notice"]], to)),
     field(
       "Message",
-      h("textarea", { name: "text", rows: 6, required: true, maxlength: LONGEST_MESSAGE, autofocus: true }),
+      h("textarea", { name: "text", rows: 6, required: true, maxlength: MAX_MESSAGE_LENGTH, autofocus: true }),
     ),
   ];
   openDialog("Send a message", ({ close }) =>
@@ -48,14 +48,15 @@ export function composeMessage(team, to = undefined) {
 
 export function openThread(team, id) {
   openDrawer(`Message ${id}`, ({ closed }) => {
-    const inFull = (id) => team.live.source("message_status", { id }, { logged: true, until: closed });
+    const messageSource = (id) => team.live.source("message_status", { id }, { inLog: true, until: closed });
     const replying = replyForm(team, id);
     let response;
     replying.hidden = true;
-    const thread = region([inFull(id)], ({ messages: [first] }) => {
+    const thread = region([messageSource(id)], ({ messages: [first] }) => {
       replying.hidden = !isOpen(first) || first.to !== team.me.name || isAutomatic(first);
-      if (first.response) response ??= region([inFull(first.response)], ({ messages }) => messages.map(letter));
-      return [letter(first), response];
+      if (first.response)
+        response ??= region([messageSource(first.response)], ({ messages }) => messages.map(messageBody));
+      return [messageBody(first), response];
     });
     return [thread, replying];
   });
@@ -75,7 +76,7 @@ const heading = (message) =>
   h(
     "span.heading",
     h("strong", `${shortName(message.sender)} → ${shortName(message.to)}`),
-    facts(when(message.time)),
+    facts(relativeTime(message.time)),
     isOpen(message) && badge(message.state === "stored" ? "Unread" : "Open", "accent"),
     message.state === "answered" && badge("Answered", "good"),
   );
@@ -93,7 +94,7 @@ const line = (team, { first, last }) =>
     ),
   );
 
-const letter = (message) =>
+const messageBody = (message) =>
   h(
     "article.letter",
     avatar(message.sender),
@@ -101,7 +102,7 @@ const letter = (message) =>
   );
 
 function replyForm(team, id) {
-  const text = h("textarea", { name: "text", rows: 4, required: true, maxlength: LONGEST_MESSAGE });
+  const text = h("textarea", { name: "text", rows: 4, required: true, maxlength: MAX_MESSAGE_LENGTH });
   return form("Answer", field("Your answer", text), async (values, key) => {
     const sent = await team.live.write("message_send", { reply_to: id, ...values }, key);
     toast(sent.note ?? `Sent to ${sent.to}.`);

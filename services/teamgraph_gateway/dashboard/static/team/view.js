@@ -13,16 +13,16 @@ import { composeMessage, threadsCard } from "./threads.js";
 import { waitingCard } from "./waiting.js";
 
 export function teamView({ live, me }) {
-  const logged = (operation, args) => live.source(operation, args, { logged: true });
+  const inLog = (operation, args) => live.source(operation, args, { inLog: true });
   const team = {
     live,
     me,
     roster: live.source("team_status"),
-    requests: logged("message_status"),
-    runs: logged("run_list"),
-    board: logged("board_list"),
-    debates: logged("debate_list"),
-    traffic: logged("message_history", { limit: 200 }),
+    requests: inLog("message_status"),
+    runs: inLog("run_list"),
+    board: inLog("board_list"),
+    debates: inLog("debate_list"),
+    messages: inLog("message_history", { limit: 200 }),
   };
   live.watch();
   return {

@@ -1,4 +1,4 @@
-// What opens over the page: a form in the middle, details at the side, and a passing confirmation.
+// Dialogs, drawers and toasts.
 
 import { focusKey, h } from "./dom.js";
 import { iconButton } from "./parts.js";
@@ -36,7 +36,7 @@ function open(selector, title, content) {
   dialog.addEventListener("close", () => {
     closing.abort();
     dialog.remove();
-    // The browser gives the focus back only to the very element, which an update may have replaced.
+    // The browser gives the focus back only to the same element, which an update may have replaced.
     if (opener) focusKey(opener);
   });
   dialog.addEventListener("pointerdown", ({ target }) => {

@@ -9,7 +9,7 @@ export const svg = (selector, ...rest) => build((tag) => document.createElementN
 /** Replaces an element's children. */
 export function fill(element, ...children) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  element.replaceChildren(...present(children));
+  element.replaceChildren(...renderable(children));
   if (key) focusKey(key, element);
 }
 
@@ -25,7 +25,7 @@ function build(create, selector, rest) {
     if (value !== undefined && value !== false) set(element, name, value);
   }
   if (classes.length) element.classList.add(...classes);
-  element.append(...present(rest));
+  element.append(...renderable(rest));
   return element;
 }
 
@@ -35,4 +35,4 @@ function set(element, name, value) {
   else element.setAttribute(name === "key" ? "data-key" : name, value === true ? "" : value);
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const renderable = (children) => children.flat(Infinity).filter((child) => child || child === 0);

@@ -1,8 +1,8 @@
-// The pieces that every view is made of. A tone is `accent`, `good`, `warn`, `bad` or `quiet`.
+// The components that every view is made of. A tone is `accent`, `good`, `warn`, `bad` or `quiet`.
 
 import { h } from "./dom.js";
+import { formatNumber } from "./format.js";
 import { icon } from "./icons.js";
-import { number } from "./words.js";
 
 const HUES = [275, 160, 245, 60, 200, 335, 25, 125, 305];
 
@@ -17,12 +17,12 @@ export const button = (label, onclick, { symbol, kind = "", ...attributes } = {}
 export const iconButton = (symbol, label, onclick) =>
   h("button.icon-button", { type: "button", "aria-label": label, title: label, onclick }, icon(symbol));
 
-/** A line of a list that opens something. */
+/** A clickable list row. */
 export const row = (key, onclick, ...children) => h("button.row", { type: "button", key, onclick }, children);
 
 export const lines = (first, ...rest) => h("span.lines", h("span.first", first), rest);
 
-/** Small facts side by side. Each is isolated, so that right-to-left text cannot reorder the others. */
+/** Shows short items side by side. Each is isolated, so that right-to-left text cannot reorder the others. */
 export const facts = (...items) =>
   h(
     "span.facts",
@@ -40,7 +40,7 @@ export const figure = (label, value, hint = "", tone = "") =>
     "div.figure",
     { class: tone, role: "group", "aria-label": label },
     h("span", label),
-    h("strong", typeof value === "number" ? number(value) : value),
+    h("strong", typeof value === "number" ? formatNumber(value) : value),
     h("small", hint),
   );
 

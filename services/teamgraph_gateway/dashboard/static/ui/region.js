@@ -1,10 +1,10 @@
-// A part of the page that follows some sources: loading at first, then their content, or why there is none.
+// A part of the page that renders some sources: a placeholder while they load, then their content or an error.
 
 import { fill, h } from "./dom.js";
+import { formatNumber } from "./format.js";
 import { button, notice } from "./parts.js";
-import { number } from "./words.js";
 
-const MORE_AT_A_TIME = 50;
+const PAGE_SIZE = 50;
 
 /**
  * `render` takes each source's reply. `until` is for sources that outlive the element.
@@ -15,7 +15,7 @@ export function region(sources, render, until = undefined) {
   element.redraw = () => {
     const error = sources.find((source) => source.error)?.error;
     const isLoaded = sources.every((source) => source.value);
-    // When the whole gateway is away, the frame says so once.
+    // When the gateway is unreachable, the frame says so once.
     const failure = error && !(isLoaded && error.code === "unreachable") && failed(error, sources);
     element.ariaBusy = String(!isLoaded && !error);
     fill(element, failure, isLoaded ? render(...sources.map((source) => source.value)) : !error && loading());
@@ -25,19 +25,20 @@ export function region(sources, render, until = undefined) {
   return element;
 }
 
-/** A function that draws the start of a long list, and remembers how far the reader has unfolded it. */
-export function unfolding(name, atFirst) {
-  let limit = atFirst;
+/** Returns a function that draws the start of a long list, and remembers how far the reader has expanded it. */
+export function expandableList(name, initialLimit) {
+  let limit = initialLimit;
   return function list(items, render) {
     const element = h("div.list");
-    const unfold = () => {
+    const expand = () => {
       const next = limit;
-      limit += MORE_AT_A_TIME;
+      limit += PAGE_SIZE;
       draw();
       const first = element.children[next];
       (first.querySelector("button") ?? first).focus();
     };
-    const more = () => button(`${number(items.length - limit)} more`, unfold, { kind: "more", key: `more-${name}` });
+    const more = () =>
+      button(`${formatNumber(items.length - limit)} more`, expand, { kind: "more", key: `more-${name}` });
     const draw = () => fill(element, items.slice(0, limit).map(render), items.length > limit && more());
     draw();
     return element;

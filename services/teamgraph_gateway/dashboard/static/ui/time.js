@@ -1,19 +1,19 @@
-// Moments, written relative to now.
+// Formats times and dates.
 
 import { h } from "./dom.js";
 
 const UNITS = Object.entries({ year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 
-export const when = (iso) => h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, fromNow(iso));
+export const relativeTime = (iso) => h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, fromNow(iso));
 
-export const isMoment = (text) => /^\d{4}-\d\d-\d\dT[\d:.+-]+Z?$/.test(text) && !Number.isNaN(Date.parse(text));
+export const isTimestamp = (text) => /^\d{4}-\d\d-\d\dT[\d:.+-]+Z?$/.test(text) && !Number.isNaN(Date.parse(text));
 
-/** A calendar date, which no time zone may shift. */
-export const day = (date, options = {}) =>
+/** Formats a calendar date, which no time zone may shift. */
+export const formatDate = (date, options = {}) =>
   new Date(date.slice(0, 10)).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC", ...options });
 
-export function keepTimesFresh() {
+export function refreshTimesPeriodically() {
   setInterval(() => document.querySelectorAll("time").forEach((it) => (it.textContent = fromNow(it.dateTime))), 20_000);
 }
 
