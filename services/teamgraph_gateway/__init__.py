@@ -1,1 +1,1 @@
-"""MCP and HTTP in front of the bus: authenticate, validate, forward."""
+"""The gateway service: MCP, the HTTP API and the dashboard, in front of the bus."""

@@ -19,9 +19,9 @@ from teamgraph_contracts.schemas import tool_schema
 from teamgraph_core.client.http import ERROR_META, KEY_HEADER, KEY_META
 from teamgraph_core.errors import NotFound, TeamgraphError
 from teamgraph_core.redaction import redact
+from teamgraph_gateway.bodies import MAX_BODY_BYTES, read_json
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.openapi import release
-from teamgraph_gateway.responses import LARGEST_BODY, read_json
 
 _INSTRUCTIONS = (
     "Teamgraph connects you to your team and its shared memory. Search memory before you investigate, and save "
@@ -43,15 +43,15 @@ class McpEndpoint:
             instructions=_INSTRUCTIONS,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
-            # No argument of ours travels in a header. Unless told so, the SDK lists every tool at each call to see.
+            # No argument of ours travels in a header. Without this, the SDK lists every tool at each call to find out.
             get_tool_input_schema=lambda _: None,
         )
-        self._server.middleware.clear()  # Tracing, which nothing here collects.
+        self._server.middleware.clear()  # It only traces, and nothing here collects traces.
         self._server.streamable_http_app(
             stateless_http=True,
             json_response=True,
             json_cancel_on_disconnect=True,
-            max_request_body_size=3 * LARGEST_BODY,
+            max_request_body_size=3 * MAX_BODY_BYTES,
             # OriginCheck covers this route with all the others.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
@@ -72,7 +72,7 @@ class McpEndpoint:
         await self.sessions.handle_request({**scope, "caller": caller}, replay, send)
 
     async def _list_tools(self, context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_tool(name) for name in _allowed(_request(context).scope["caller"])])
+        return types.ListToolsResult(tools=[_tool(name) for name in _allowed_tools(_request(context).scope["caller"])])
 
     async def _call_tool(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         request = _request(context)
@@ -81,7 +81,7 @@ class McpEndpoint:
         key = str(dict(call.meta or {}).get(KEY_META) or request.headers.get(KEY_HEADER, ""))
         try:
             if call.name not in _tools():
-                raise NotFound(f"There is no tool {call.name[:80]!r}.{suggest(call.name, _allowed(caller))}")
+                raise NotFound(f"There is no tool {call.name[:80]!r}.{suggest(call.name, _allowed_tools(caller))}")
             reply = await self._gateway.invoke(_tools()[call.name], arguments, caller, request.headers, key)
         except TeamgraphError as error:
             text = types.TextContent(type="text", text=f"{error.code}: {redact(error.message)}")
@@ -101,12 +101,11 @@ def _tools() -> dict[str, Operation[Any, Any]]:
     return {name: operation for name, operation in public_operations().items() if operation.is_tool}
 
 
-def _allowed(caller: Caller) -> list[str]:
+def _allowed_tools(caller: Caller) -> list[str]:
     return [name for name, operation in _tools().items() if not caller.refusal(operation)]
 
 
 @cache
 def _tool(name: str) -> types.Tool:
-    return types.Tool(
-        name=name, description=_tools()[name].description, input_schema=tool_schema(_tools()[name].request)
-    )
+    operation = _tools()[name]
+    return types.Tool(name=name, description=operation.description, input_schema=tool_schema(operation.request))

@@ -1,4 +1,4 @@
-"""The OpenAPI document and the reference page, both from the declarations."""
+"""Generates the OpenAPI document and the reference page from the declared operations."""
 
 from functools import cache
 from html import escape

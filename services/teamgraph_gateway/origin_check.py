@@ -1,4 +1,4 @@
-"""Refuses requests that a web page elsewhere caused, whether from another origin or through DNS rebinding."""
+"""Refuses requests made by other web pages, whether cross-origin or through DNS rebinding."""
 
 from collections.abc import Set
 from urllib.parse import urlsplit
@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teamgraph_core.errors import Forbidden
-from teamgraph_gateway.responses import error_response
+from teamgraph_gateway.bodies import error_response
 
 
 class OriginCheck:

@@ -1,16 +1,13 @@
-"""Starts the gateway."""
-
 import asyncio
 import contextlib
 import socket
 from collections.abc import AsyncIterator, Iterator
 
 import uvicorn
-from starlette.routing import Route
 
-from teamgraph_core.client.urls import plain_url
+from teamgraph_core.client.port_lock import hold_port_lock
+from teamgraph_core.client.urls import normalize_url
 from teamgraph_core.errors import Conflict, Invalid
-from teamgraph_core.local.machine import announce_listening
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.http_api import http_api
 from teamgraph_gateway.mcp_endpoint import McpEndpoint
@@ -22,7 +19,7 @@ from teamgraph_runtime.context import Runtime
 class _WebServer(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The service lifecycle owns the signals."""
+        """Leave the signals to the service lifecycle."""
         yield
 
 
@@ -30,17 +27,14 @@ class _WebServer(uvicorn.Server):
 async def start(runtime: Runtime) -> AsyncIterator[Gateway]:
     settings = GatewaySettings.load()
     gateway = Gateway(runtime)
-    await gateway.callers.listen()
+    await gateway.tokens.subscribe()
     mcp = McpEndpoint(gateway)
-    app = http_api(gateway)
-    # A route and not a mount, which would redirect /mcp to /mcp/.
-    app.router.routes.append(Route("/mcp", mcp))
-    server = _WebServer(_web_config(OriginCheck(app, settings.host_names), settings))
+    server = _WebServer(_web_config(OriginCheck(http_api(gateway, mcp), settings.host_names), settings))
     with _listen(*settings.address) as listener:
         async with mcp.sessions.run():
             serving = asyncio.create_task(server.serve([listener]))
             try:
-                with announce_listening(plain_url(settings.url)):
+                with hold_port_lock(normalize_url(settings.url)):
                     yield gateway
             finally:
                 server.should_exit = True

@@ -1,11 +1,9 @@
-"""Where the gateway listens, and which names it answers to."""
-
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from teamgraph_core.client.urls import DEFAULT_URL, plain_url
+from teamgraph_core.client.urls import DEFAULT_URL, normalize_url
 from teamgraph_runtime.settings import Settings
 
 
@@ -25,11 +23,11 @@ class GatewaySettings(Settings):
 
     @property
     def address(self) -> tuple[str, int]:
-        url = urlsplit(plain_url(self.url))
+        url = urlsplit(normalize_url(self.url))
         port = self.listen_port or url.port or (443 if url.scheme == "https" else 80)
         return self.listen_host or url.hostname or "127.0.0.1", port
 
     @property
     def host_names(self) -> set[str]:
         listed = (name.strip().lower() for name in self.allowed_hosts.split(","))
-        return {"127.0.0.1", "localhost", "::1", urlsplit(plain_url(self.url)).hostname or "", *listed} - {""}
+        return {"127.0.0.1", "localhost", "::1", urlsplit(normalize_url(self.url)).hostname or "", *listed} - {""}

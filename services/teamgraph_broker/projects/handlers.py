@@ -6,6 +6,8 @@ from teamgraph_broker.presence import roster
 from teamgraph_contracts.operations import projects as api
 from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.project_ids import stated_id
+from teamgraph_runtime.decoding import decode
 from teamgraph_runtime.directory import project_not_found
 from teamgraph_runtime.routes import Call, Routes
 
@@ -36,7 +38,7 @@ def _has_moved(project: api.Project, path: str) -> bool:
         return False
     old = find_checkout(project.path)
     try:
-        stated = old.stated_id()
+        stated = stated_id(old, decode)
     except Invalid:
         return False
     is_there = stated == project.id if stated else bool(old.git_folder)

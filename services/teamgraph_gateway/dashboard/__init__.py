@@ -1,1 +1,1 @@
-"""The dashboard: its files, and signing a browser in."""
+"""The dashboard's files and sign-in."""

@@ -1,5 +1,3 @@
-"""The link that `teamgraph dashboard` opens."""
-
 from urllib.parse import urlencode
 
 from teamgraph_contracts.models import NoArguments

@@ -1,4 +1,4 @@
-"""One-time links. They lie on the bus, so one replica can make a link and another can honour it."""
+"""One-time sign-in links. They are stored on the bus, so one replica can make a link and another can redeem it."""
 
 import secrets
 from datetime import UTC, datetime, timedelta
@@ -10,7 +10,7 @@ from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import token_hash
 
-_LASTS = timedelta(minutes=5)
+_LIFETIME = timedelta(minutes=5)
 
 
 class Link(Model):
@@ -22,14 +22,14 @@ class Link(Model):
 async def create(runtime: Runtime, caller: Caller) -> tuple[str, Link]:
     # The prefix lets redaction recognise the code wherever it is pasted.
     code = f"tg_{secrets.token_hex(24)}"
-    link = Link(person=caller.person, login=caller.login, expires=datetime.now(UTC) + _LASTS)
-    await _links(runtime).put(token_hash(code), link)
+    link = Link(person=caller.person, login=caller.login, expires=datetime.now(UTC) + _LIFETIME)
+    await _bucket(runtime).put(token_hash(code), link)
     return code, link
 
 
-async def use_up(runtime: Runtime, code: str) -> Link:
-    """Raises Unauthenticated."""
-    bucket, key, now = _links(runtime), token_hash(code), datetime.now(UTC)
+async def redeem(runtime: Runtime, code: str) -> Link:
+    """Return the link and mark it used. Raises Unauthenticated."""
+    bucket, key, now = _bucket(runtime), token_hash(code), datetime.now(UTC)
     link, revision = await bucket.entry(key)
     # Expiring it at the revision just read lets only one of several racing browsers through.
     spent = datetime.fromtimestamp(0, UTC)
@@ -38,5 +38,5 @@ async def use_up(runtime: Runtime, code: str) -> Link:
     return link
 
 
-def _links(runtime: Runtime) -> Bucket[Link]:
-    return Bucket(runtime.bus.streams, "TG_DASHBOARD_LINKS", Link, ttl_s=_LASTS.total_seconds())
+def _bucket(runtime: Runtime) -> Bucket[Link]:
+    return Bucket(runtime.bus.streams, "TG_DASHBOARD_LINKS", Link, ttl_s=_LIFETIME.total_seconds())

@@ -1,4 +1,4 @@
-"""The page's routes. Its files hold no data, so they need no sign-in."""
+"""The dashboard's routes. Its files hold no data, so they need no sign-in."""
 
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from starlette.types import Scope
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.dashboard.sessions import sign_in, sign_out
 
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'none'",
     *(f"{kind}-src 'self'" for kind in ("script", "style", "img", "connect")),
     *(f"{directive} 'none'" for directive in ("base-uri", "form-action", "frame-ancestors")),
@@ -21,11 +21,11 @@ _POLICY = (
     "trusted-types 'none'",
 )
 _HEADERS = {
-    "Content-Security-Policy": "; ".join(_POLICY),
+    "Content-Security-Policy": "; ".join(_CONTENT_SECURITY_POLICY),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    # Asking each time keeps a browser from mixing the modules of two releases.
+    # Revalidating every time keeps a browser from mixing the modules of two releases.
     "Cache-Control": "no-cache",
 }
 

@@ -15,13 +15,13 @@ from starlette.responses import JSONResponse, Response
 
 from teamgraph_contracts import models
 from teamgraph_core.errors import Forbidden, Unauthenticated
+from teamgraph_gateway.bodies import read_json
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.dashboard import links
-from teamgraph_gateway.responses import read_json
 from teamgraph_runtime.directory import Grant, token_hash
 
 _PROOF_HEADER = "X-Teamgraph-Proof"
-_LASTS = timedelta(days=7)
+_LIFETIME = timedelta(days=7)
 
 
 class _SignIn(models.Request):
@@ -29,14 +29,14 @@ class _SignIn(models.Request):
     token: str = Field("", max_length=200)
 
     @model_validator(mode="after")
-    def _has_one(self) -> Self:
+    def _require_exactly_one(self) -> Self:
         if bool(self.link) == bool(self.token):
             raise ValueError("give either a link's code or a token")
         return self
 
 
 def session_token(request: Request) -> str:
-    """Empty unless the request is the page's own. Raises Unauthenticated if the cookie has gone."""
+    """Return the session's token, or an empty string for a request without one. Raises if the cookie is gone."""
     proof, cookie = request.headers.get(_PROOF_HEADER), request.cookies.get(_cookie_name(request))
     if proof and not cookie:
         raise Unauthenticated("This browser is signed out. `teamgraph dashboard` signs it in again.")
@@ -48,10 +48,10 @@ async def sign_in(gateway: Gateway, request: Request) -> Response:
     directory, now = gateway.runtime.directory, datetime.now(UTC)
     await directory.delete_grants(lambda grant: grant.kind == "dashboard" and grant.expires and grant.expires < now)
     cookie, proof = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
-    grant = Grant(kind="dashboard", person=person, login=login, created=now, expires=now + _LASTS)
+    grant = Grant(kind="dashboard", person=person, login=login, created=now, expires=now + _LIFETIME)
     await directory.grants.put(token_hash(f"{cookie}.{proof}"), grant)
     response = JSONResponse({"proof": proof}, headers={"Cache-Control": "no-store"})
-    _set_cookie(request, response, cookie, _LASTS)
+    _set_cookie(request, response, cookie, _LIFETIME)
     return response
 
 
@@ -65,9 +65,9 @@ async def sign_out(gateway: Gateway, request: Request) -> Response:
 
 
 async def _identify(gateway: Gateway, given: _SignIn) -> tuple[str, str]:
-    """The person, and the login with which the session will end."""
+    """Return the person, and the login with which the session will end."""
     if given.link:
-        link = await links.use_up(gateway.runtime, given.link)
+        link = await links.redeem(gateway.runtime, given.link)
         return link.person, link.login
     caller = await gateway.authenticate({}, given.token.strip())
     if caller.kind != "person":
@@ -75,15 +75,15 @@ async def _identify(gateway: Gateway, given: _SignIn) -> tuple[str, str]:
     return caller.person, caller.login
 
 
-def _set_cookie(request: Request, response: Response, value: str, lasts: timedelta) -> None:
-    # Behind a proxy that ends TLS, only the Origin tells what the browser speaks.
+def _set_cookie(request: Request, response: Response, value: str, lifetime: timedelta) -> None:
+    # Behind a proxy that ends TLS, only the Origin shows whether the browser uses HTTPS.
     is_secure = request.headers.get("Origin", request.url.scheme).startswith("https")
     response.set_cookie(
-        _cookie_name(request), value, int(lasts.total_seconds()), secure=is_secure, httponly=True, samesite="strict"
+        _cookie_name(request), value, int(lifetime.total_seconds()), secure=is_secure, httponly=True, samesite="strict"
     )
 
 
 def _cookie_name(request: Request) -> str:
-    """With the port, so that stacks on one host do not sign each other out."""
+    # The port keeps stacks on one host from signing each other out.
     port = request.headers.get("Host", "").rpartition(":")[2]
     return f"teamgraph_{port}" if port.isascii() and port.isdigit() else "teamgraph"

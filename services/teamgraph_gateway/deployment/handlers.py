@@ -1,5 +1,3 @@
-"""Status, identity and projects."""
-
 import asyncio
 import contextlib
 
@@ -12,20 +10,20 @@ from teamgraph_contracts.operations.projects import PROJECT_GET, PROJECT_LIST, P
 from teamgraph_contracts.operations.status import STATUS, WHOAMI, ServiceStatus, Status
 from teamgraph_gateway.context import Gateway
 from teamgraph_gateway.openapi import release
-from teamgraph_runtime.health import REPORT_TIMEOUT_S, ROLL_CALL_SUBJECT
+from teamgraph_runtime.health import REPORT_TIMEOUT_S, STATUS_SUBJECT
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Gateway]()
 
 # Nobody knows how many replicas there are, so once every service has answered, the rest get this long.
-_STRAGGLERS_S = 0.15
-_CALL_AGAIN_S = 0.25
+_GRACE_S = 0.15
+_REPEAT_S = 0.25
 
 
 @routes.handle(STATUS)
 async def status(gateway: Gateway, call: Call, request: NoArguments) -> Status:
     connection = gateway.runtime.bus.connection
-    answers = await _roll_call(connection)
+    answers = await _collect_statuses(connection)
     server = connection.connected_server_version
     return Status(
         ready={answer.service for answer in answers if answer.ready} >= set(service_names()),
@@ -52,18 +50,18 @@ async def list_projects(gateway: Gateway, call: Call, request: NoArguments) -> P
     return Projects(projects=sorted(projects.values(), key=lambda project: project.name))
 
 
-async def _roll_call(connection: Client) -> list[ServiceStatus]:
+async def _collect_statuses(connection: Client) -> list[ServiceStatus]:
     answers: dict[str, ServiceStatus] = {}
     missing: set[str] = set(service_names())
     inbox = await connection.subscribe(connection.new_inbox())
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(REPORT_TIMEOUT_S + 0.5):
-            # It is called again for a service that is just starting, and so missed it.
+            # A service that is just starting may have missed the request, so it is repeated.
             while missing:
-                await connection.publish(ROLL_CALL_SUBJECT, reply=inbox.subject)
+                await connection.publish(STATUS_SUBJECT, reply=inbox.subject)
                 with contextlib.suppress(TimeoutError):
                     while True:
-                        message = await inbox.next_msg(timeout=_CALL_AGAIN_S if missing else _STRAGGLERS_S)
+                        message = await inbox.next_msg(timeout=_REPEAT_S if missing else _GRACE_S)
                         answer = ServiceStatus.model_validate_json(message.data)
                         answers[answer.instance] = answer
                         missing.discard(answer.service)

@@ -1,4 +1,4 @@
-"""Reading JSON bodies, and answering with errors."""
+"""Reads JSON request bodies, and writes error responses."""
 
 import json
 import re
@@ -10,10 +10,11 @@ from starlette.responses import Response
 from teamgraph_core.errors import Invalid, TeamgraphError, TooLarge
 from teamgraph_core.redaction import redact_values
 
-LARGEST_BODY = 6 * 2**20
+MAX_BODY_BYTES = 6 * 2**20
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+# A surrogate arrives as an escape, as UTF-8 bytes, or in UTF-16 or UTF-32, in which all JSON has NUL bytes.
+_MAY_HOLD_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]|[\xed\x00]")
 
 
 def error_response(error: TeamgraphError) -> Response:
@@ -23,22 +24,23 @@ def error_response(error: TeamgraphError) -> Response:
 
 
 async def read_json(request: Request) -> Any:
-    """The body, where an empty one is `{}`. Raises TooLarge or Invalid."""
+    """Parse the body, taking an empty one for `{}`. Raises TooLarge or Invalid."""
     body, size = bytearray(), 0
     try:
         # A client that is still sending would see a broken pipe in place of the refusal, so some excess is read.
         async for part in request.stream():
             size += len(part)
-            if size > 10 * LARGEST_BODY:
+            if size > 10 * MAX_BODY_BYTES:
                 break
-            body += part if size <= LARGEST_BODY else b""
+            if size <= MAX_BODY_BYTES:
+                body += part
     except ClientDisconnect as error:
         raise Invalid("The connection closed before the body was complete.") from error
-    if size > LARGEST_BODY:
-        raise TooLarge(f"The body is larger than the limit of {LARGEST_BODY:,} bytes. Send it in parts.")
+    if size > MAX_BODY_BYTES:
+        raise TooLarge(f"The body is larger than the limit of {MAX_BODY_BYTES:,} bytes. Send it in parts.")
     try:
         content = json.loads(body) if body.strip() else {}
-        if _SURROGATE_ESCAPE.search(body) or b"\xed" in body or json.detect_encoding(body) != "utf-8":
+        if _MAY_HOLD_SURROGATE.search(body):
             # JavaScript clients cut strings in the middle of an emoji, and half of one cannot be stored.
             content = json.loads(_SURROGATE.sub("\ufffd", json.dumps(content, ensure_ascii=False)))
     except (ValueError, RecursionError) as error:
