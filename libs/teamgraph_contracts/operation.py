@@ -73,6 +73,3 @@ class Event(Generic[PayloadT]):
     @property
     def subject(self) -> str:
         return f"tg.event.{self.name}"
-
-
-FactT = TypeVar("FactT", bound=Model)  # TEMP-ALIAS

@@ -156,7 +156,3 @@ MESSAGE_HISTORY = Operation(
     waits=True,
     timeout_s=WAIT_TIMEOUT_S,
 )
-
-Sent = SentMessage  # TEMP-ALIAS
-Tracked = TrackedMessage  # TEMP-ALIAS
-Traffic = MessageList  # TEMP-ALIAS

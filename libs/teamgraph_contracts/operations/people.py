@@ -28,9 +28,6 @@ class Person(Model):
     def has_login(self, login_id: str) -> bool:
         return any(login.id == login_id for login in self.logins)
 
-    def holds(self, login_id: str) -> bool:  # TEMP-ALIAS
-        return self.has_login(login_id)
-
 
 class People(Model):
     people: list[Person]
@@ -188,5 +185,3 @@ TOKEN_REVOKE = Operation(
     needs_project=False,
     writes=True,
 )
-
-PersonNamed = PersonName  # TEMP-ALIAS

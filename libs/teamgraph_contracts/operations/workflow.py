@@ -166,5 +166,3 @@ COMMIT_CHECK = Operation(
     reply=CommitVerdict,
     writes=True,
 )
-
-Content = CheckoutContent  # TEMP-ALIAS

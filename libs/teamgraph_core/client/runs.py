@@ -1,7 +1,6 @@
 """The client's part in a workflow run: sending the fingerprints of its checkout, which the broker may not see."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from teamgraph_core.client.http import Client, Endpoint
@@ -82,8 +81,3 @@ def require_approved_commit(client: Client, checkout: Checkout) -> None:
         refusals.append(verdict["refusal"])
     if not verdict["allowed"]:
         raise Conflict(" ".join(refusals) or verdict["refusal"])
-
-
-def describe(root: Path, run: Mapping[str, Any], more: Iterable[str] = ()) -> Any:  # TEMP-ALIAS
-    documents = [*run.get("documents", []), *more]
-    return fingerprint_checkout(root, run.get("base"), documents, "head" if run.get("commits") else None)
