@@ -18,6 +18,7 @@ from teamgraph_hook.shell_reads import named_paths, viewed_paths
 from teamgraph_hook.state import SessionState
 from teamgraph_hook.worktrees import by_worktree, worktree_of
 
+_EDITS = ("write", "edit", "delete")
 _MAX_PATHS = 200
 _MAX_COMMAND_CHARACTERS = 20_000
 _MAX_FETCHED = 1000
@@ -40,30 +41,35 @@ def on_after_tool(session: Session) -> Reply:
         for checkout, paths in files.edited.items():
             background.add_index_job(session, checkout, paths)
         _record_activity(session, state, tool, files)
-    text = ""
-    # What a subagent is told would never reach the agent that has to act on it.
-    if not session.event.subagent:
-        used = dict.fromkeys(path for paths in (*files.read.values(), *files.edited.values()) for path in paths)
-        new_paths = [path for path in used if path not in state.get("files_told", [])]
-        request: AfterToolRequest = {
-            **build_request(session, state, "busy" if needs_status else None, _fetched_messages(session.event)),
-            "paths": new_paths,
-        }
-        # Memory is asked about the first file, so it is asked from the worktree that holds that file.
-        checkout = next(iter([*files.read, *files.edited, session.checkout]))
-        find_changes = partial(changes_in_named_files, session, checkout, new_paths, files.edited.get(checkout, []))
-        text = BriefingCall(session, checkout, HOOK_AFTER_TOOL, request).text(find_changes)
-    # Only `git status` can tell what such a tool changed, and that is too slow to wait for after every tool.
+    if session.event.subagent:
+        return Reply()  # What it was told would never reach the agent that has to act on it.
+    used = dict.fromkeys(path for paths in (*files.read.values(), *files.edited.values()) for path in paths)
+    new_paths = [path for path in used if path not in state.get("files_told", [])]
+    request: AfterToolRequest = {
+        **build_request(session, state, "busy" if needs_status else None, _fetched_messages(session.event)),
+        "paths": new_paths,
+    }
+    # Memory is asked about the first file, so it is asked from the worktree that holds that file.
+    checkout = next(iter([*files.read, *files.edited, session.checkout]))
+    find_changes = partial(changes_in_named_files, session, checkout, new_paths, files.edited.get(checkout, []))
+    return Reply(BriefingCall(session, checkout, HOOK_AFTER_TOOL, request).text(find_changes))
+
+
+def start_indexing(session: Session) -> None:
+    """Have the worker index what the tool changed. After a command that takes `git status`, too slow to wait for."""
+    tool = session.event.call
+    assert tool is not None
+    # During an outage, a job for each command would only pile up.
     to_scan = [] if session.failures else _worktrees_to_scan(session, tool)
     for checkout in to_scan:
         background.add_index_job(session, checkout)
-    background.start_worker(session, can_wait=not files.edited and not to_scan)
-    return Reply(text)
+    has_edited = any(use.action in _EDITS for use in tool.files)
+    background.start_worker(session, can_wait=not has_edited and not to_scan)
 
 
 def _files_used(session: Session, tool: ToolCall) -> _Files:
     read = [use.path for use in tool.files if use.action == "read"] + viewed_paths(tool.command or "", tool.cwd)
-    edited = [use.path for use in tool.files if use.action in ("write", "edit", "delete")]
+    edited = [use.path for use in tool.files if use.action in _EDITS]
     return _Files(by_worktree(read[:_MAX_PATHS], session.home), by_worktree(edited[:_MAX_PATHS], session.home))
 
 
@@ -92,7 +98,7 @@ def _record_activity(session: Session, state: SessionState, tool: ToolCall, file
         )
         state["edited"] = list(dict.fromkeys([*state.get("edited", []), *activity["edited"]]))[-_MAX_PATHS:]
         with contextlib.suppress(Busy):
-            session.spool.add_call("activity", ACTIVITY_RECORD, activity, checkout.folder)
+            background.spool_of(session).add_call("activity", ACTIVITY_RECORD, activity, checkout.folder)
 
 
 def _fetched_messages(event: Event) -> list[int]:

@@ -8,28 +8,33 @@ from typing import Literal
 from teamgraph_core.local.locks import is_held
 from teamgraph_core.local.processes import client_process, detach
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook.capture.spool import Job, JobKind
+from teamgraph_hook.capture.spool import Job, JobKind, Spool
 from teamgraph_hook.events import Moment
-from teamgraph_hook.session import Session
+from teamgraph_hook.session import Session, identity_of
 
 _BATCH_SIZE = 50
 
 
+def spool_of(session: Session) -> Spool:
+    return Spool(session.record.folder, identity_of(session.agent))
+
+
 def add_job(session: Session, kind: JobKind) -> None:
-    session.spool.add(kind, {"session": session.event.session, "root": session.checkout.folder})
+    spool_of(session).add(kind, {"session": session.event.session, "root": session.checkout.folder})
 
 
 def add_index_job(session: Session, checkout: Checkout, paths: Sequence[str] = (), *, everything: bool = False) -> str:
     """Queue these paths for indexing, with whatever else changed in the checkout, and return the job's file."""
     job = Job(session=session.event.session, root=checkout.folder, paths=list(paths), everything=everything)
-    return session.spool.add("index", job)
+    return spool_of(session).add("index", job)
 
 
 def start_worker(session: Session, *, can_wait: bool = False) -> None:
     """Have the spool emptied. Jobs that can wait are sent in batches, which spares most tool calls a process."""
-    waiting = session.spool.count()
+    spool = spool_of(session)
+    waiting = spool.count()
     is_due = waiting > 0 and (not can_wait or waiting % _BATCH_SIZE == 0)
-    if is_due and not is_held(session.spool.lock):
+    if is_due and not is_held(spool.lock):
         _start(session, "work")
 
 

@@ -90,6 +90,7 @@ def refresh(
     if changes.paths is None or not set(changes.paths) <= set(changes.own_edits):
         is_known = changes.observed or bool(outdated)
         job = background.add_index_job(session, checkout, everything=changes.paths is None and is_known)
+        background.start_worker(session)
         is_worth_waiting = is_known and briefing["uses_index"] and not session.failures
         if is_worth_waiting and _wait_for_job(session, checkout, job) and (newer := ask_again()):
             return newer, split_outdated(checkout, newer["entries"])[0]
@@ -126,8 +127,7 @@ def _is_first_sight(session: Session, checkout: Checkout, outdated: Sequence[Ind
 
 
 def _wait_for_job(session: Session, checkout: Checkout, job_file: str) -> bool:
-    """Start the worker, and return whether it has indexed the checkout while there is still time to ask again."""
-    background.start_worker(session)
+    """Return whether the worker has indexed the checkout while there is still time to ask again."""
     deadline = session.deadline - _SHARE_FOR_ASKING_AGAIN * deadline_s()
     while time.monotonic() < deadline:
         if not os.path.exists(job_file):

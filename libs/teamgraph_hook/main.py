@@ -8,7 +8,6 @@ import contextlib
 import gc
 import json
 import os
-import signal
 import sys
 import time
 from functools import partial
@@ -62,6 +61,8 @@ def _read_event(adapter: Adapter, moment: Moment) -> Event | None:
 
 
 def _guard(adapter: Adapter) -> Reply:
+    import signal
+
     def give_up(*_: object) -> NoReturn:
         raise _OutOfTime("it took too long")
 

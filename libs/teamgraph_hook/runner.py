@@ -39,8 +39,11 @@ def run_context_hook(adapter: Adapter, moment: Moment, read_event: Callable[[], 
             with session.noting_failure():
                 reply = _HANDLERS[moment](session)
             reply = reply._replace(notice=_notice(session))
+            # The worker comes last, because a starting process would slow the search down.
             if moment in _OPENING_MOMENTS:
-                background.start_worker(session)  # Last, because a starting process would slow the search down.
+                background.start_worker(session)
+            elif moment is Moment.AFTER_TOOL:
+                after_tool.start_indexing(session)
         except OSError as error:
             from teamgraph_hook.guard.disk import full_disk_notice
 
@@ -62,6 +65,7 @@ def _notice(session: Session) -> str:
 
         outage.restart_local_stack(session)
         return outage.notice(session) if may_notify and session.record.claim_notice("off") else ""
-    if may_notify and (count := session.spool.count_set_aside()) and session.record.claim_notice("set aside"):
+    count = background.spool_of(session).count_set_aside() if may_notify else 0
+    if count and session.record.claim_notice("set aside"):
         return f"Teamgraph set aside captured records that kept failing ({count:,}). `teamgraph doctor` says more."
     return ""

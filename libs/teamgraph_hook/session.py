@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 import time
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,9 +11,9 @@ from teamgraph_core.client.credentials import connect, env_agent, env_token, has
 from teamgraph_core.client.http import Client, Endpoint, ReplyT, RequestT
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
-from teamgraph_core.workspace.checkout import Checkout, digest, find_checkout
+from teamgraph_core.local.digests import digest
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_hook.capture.mode import mode_from_environment
-from teamgraph_hook.capture.spool import Spool
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event
 from teamgraph_hook.records import SessionRecord, sessions_folder
@@ -40,6 +41,7 @@ class Session:
         self.project = project_id(self.home, exchange)
         self.record = SessionRecord(sessions_folder(self.url, self.project), event.session)
         self.failures: list[TeamgraphError] = []
+        self._connecting = threading.Lock()
 
     @cached_property
     def agent(self) -> str:
@@ -55,17 +57,18 @@ class Session:
         return self._connect(self.checkout)
 
     @property
-    def spool(self) -> Spool:
-        return Spool(self.record.folder, identity_of(self.agent))
-
-    @property
     def time_left_s(self) -> float:
         return max(0.01, self.deadline - time.monotonic())
 
     def current_state(self, status: Status) -> SessionState:
         """Return what every hook writes to the session's record, since any of them may be the first to run."""
-        state = SessionState(client=self.adapter.name, identity=identity_of(self.agent), root=self.checkout.folder)
-        state.update({"status": status, "seen": time.time()})
+        state = SessionState(
+            client=self.adapter.name,
+            identity=identity_of(self.agent),
+            root=self.checkout.folder,
+            status=status,
+            seen=time.time(),
+        )
         if self.agent:
             state["agent"] = self.agent
         if self.event.transcript:
@@ -85,7 +88,8 @@ class Session:
         """Call an operation in a thread, from one of the project's worktrees. The result is None if it is refused."""
 
         def call() -> ReplyT | None:
-            client = self._connect(checkout) if checkout else self.client
+            with self._connecting:  # Otherwise parallel calls would each mint a first token.
+                client = self._connect(checkout) if checkout else self.client
             try:
                 return client.request(endpoint, request, timeout_s=self.time_left_s)
             except (Forbidden, Invalid, NotFound) as error:

@@ -1,6 +1,5 @@
 """Compares a working tree with what was indexed."""
 
-import hashlib
 import os
 import stat
 import time
@@ -93,6 +92,8 @@ def holds(checkout: Checkout, path: str, blob: str | None) -> bool:
 
 
 def _blob_id(file: str, digits: int) -> str:
+    import hashlib  # Late, because it takes a tenth of a hook's time, and only a prompt's hits need it.
+
     with open(file, "rb") as opened:
         data = opened.read()
     return hashlib.new("sha1" if digits == _SHA1_DIGITS else "sha256", b"blob %d\0" % len(data) + data).hexdigest()

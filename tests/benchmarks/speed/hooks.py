@@ -33,7 +33,8 @@ def measure(home, prompts, sheet):
 
 def measure_ratios(home, runs, sheet):
     """Compare the everyday hooks with the bare one at p50. The prompts are the subjects of the latest commits."""
-    timer, chance = _Timer(home, None, sheet), random.Random(3)
+    # With the usual deadline, one slow moment of the machine would end the run.
+    timer, chance = _Timer(home, None, sheet, deadline_s="15"), random.Random(3)
     prompts = _git(home.root, "log", f"-{runs}", "--no-merges", "--format=%s").splitlines()
     sources = _git(home.root, "ls-files", "-z", "*.py", "*.js", "*.ts", "*.go", "*.rs", "*.java").split("\0")[:-1]
     files = [str(home.root / path) for path in chance.sample(sources, min(len(sources), runs))]
@@ -122,8 +123,8 @@ def _team_beside(home):
 
 
 class _Timer:
-    def __init__(self, place, agent, sheet):
-        self.session = HookSession(place, agent=agent, TEAMGRAPH_HOOK_DEADLINE_S=None)
+    def __init__(self, place, agent, sheet, deadline_s=None):
+        self.session = HookSession(place, agent=agent, TEAMGRAPH_HOOK_DEADLINE_S=deadline_s)
         self._sheet = sheet
         self._replies = []
 
