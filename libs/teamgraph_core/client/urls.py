@@ -32,6 +32,3 @@ def is_loopback(url: str) -> bool:
 def quote(text: str) -> str:
     """Percent-encode text, slashes too, so that it fits in a path, a header or a file name."""
     return urllib.parse.quote(text, safe="")
-
-
-plain_url = normalize_url  # TEMP-ALIAS

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.local.digests import digest as digest  # TEMP-ALIAS: only the re-export
+from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import AnyPath, machine_folder
 from teamgraph_core.local.state_files import read_state, write_cache
 from teamgraph_core.workspace.git import git_process
@@ -101,11 +101,6 @@ class Checkout(NamedTuple):
         from teamgraph_core.client.credentials import project_id
 
         return project_id(self)
-
-    def stated_id(self) -> str:  # TEMP-ALIAS
-        from teamgraph_core.workspace.project_ids import stated_id
-
-        return stated_id(self)
 
 
 def find_checkout(start: AnyPath = ".") -> Checkout:
