@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from teamgraph_contracts.models import Model, Request
-from teamgraph_contracts.moments import LastMoment, Moment
 from teamgraph_contracts.operation import Access, Event, Operation
+from teamgraph_contracts.timestamps import EndTimestamp, Timestamp
 
 Kind = Literal["code", "doc", "note", "conversation", "decision", "constraint", "rule"]
 Signal = Literal["keyword", "vector", "graph", "pagerank"]
 Share = Literal[Signal, "prior"]
-"""A prior is what speaks for an entry whatever the query, such as a file that agents often edit."""
+"""A prior favours an entry whatever the query, such as a file that agents often edit."""
 
 MAX_QUERY_CHARS = 200_000
 TOKENS_PER_HIT = 400
@@ -28,15 +28,15 @@ class MemorySearch(Request):
     path: Annotated[str | None, Field(max_length=1024, description="File, folder or glob")] = None
     tags: list[str] = []
     lanes: list[str] = []
-    since: Moment | None = None
-    until: LastMoment | None = None
-    as_of: Annotated[LastMoment | None, Field(description="What held on this date")] = None
+    since: Timestamp | None = None
+    until: EndTimestamp | None = None
+    as_of: Annotated[EndTimestamp | None, Field(description="What held on this date")] = None
     budget: Annotated[int | None, Field(ge=100, description=f"Tokens; default {TOKENS_PER_HIT} a hit")] = None
     explain: bool = False
     without: list[Signal] = []
 
     @model_validator(mode="after")
-    def _can_match(self) -> Self:
+    def _check_arguments(self) -> Self:
         if not self.query.strip() and not (self.kinds or self.path or self.tags or self.lanes or self.since):
             raise ValueError("query: must not be empty. Give words to look for, or a filter to list the newest entries")
         if self.since and self.until and self.since > self.until:
@@ -132,7 +132,7 @@ MEMORY_RECALL = Operation(
 
 
 class Recalled(Model):
-    """Only ids, so that the record holds nothing that a lane hides or that was forgotten since."""
+    """A recall that was given. It has only ids, so it holds nothing that a lane hides or that was forgotten since."""
 
     project: str
     agent: str

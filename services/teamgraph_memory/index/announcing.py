@@ -17,7 +17,7 @@ class _AnnouncingStore:
     async def commit(self, commit: Commit) -> int:
         revision = await self._store.commit(commit)
         self._indexes.apply_own_commit(commit, revision)
-        await self._bus.announce(COMMITTED, Committed(partition=commit.partition))
+        await self._bus.publish(COMMITTED, Committed(partition=commit.partition))
         return revision
 
     def __getattr__(self, name: str) -> Any:

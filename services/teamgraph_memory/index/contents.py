@@ -48,9 +48,8 @@ class IndexContents:
         changed: dict[int, Node | None] = {}
         for node_id in update.deleted:
             if (row := self.rows.find(node_id)) is not None:
-                removed_authored |= bool(
-                    self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row])
-                )
+                if self.rows["lane"][row] or (self.rows["kind"][row] and not self.rows["path"][row]):
+                    removed_authored = True
                 self._remove_vector(row)
                 self.adjacency.remove(row)
                 self.rows.remove(row)
@@ -108,6 +107,3 @@ class IndexContents:
     def _remove_vector(self, row: int) -> None:
         self.matrix.remove(row)
         self.file_matrix.remove(row)
-
-
-Contents = IndexContents  # TEMP-ALIAS

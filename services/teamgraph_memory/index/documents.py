@@ -7,7 +7,6 @@ from teamgraph_contracts.operations.search import Kind
 from teamgraph_embeddings.port import Embedder
 from teamgraph_embeddings.settings import DISTILLED_SUFFIX
 from teamgraph_memory.index.terms import split_words, terms
-from teamgraph_memory.persistence.ids import digest as digest  # TEMP-ALIAS
 from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -29,7 +28,7 @@ class EmbeddingModels(NamedTuple):
     files: str = ""
 
     @classmethod
-    def of(cls, embedder: Embedder | None) -> "Models":
+    def of(cls, embedder: Embedder | None) -> "EmbeddingModels":
         return cls(embedder.model, embedder.for_files.model) if embedder else cls()
 
     def for_kind(self, kind: str) -> str:

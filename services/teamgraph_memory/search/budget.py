@@ -1,2 +1,1 @@
 from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN as CHARS_PER_TOKEN  # TEMP-ALIAS
-from teamgraph_memory.search.results.budget import fit as fit  # TEMP-ALIAS

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -104,10 +103,3 @@ def _newest(views: Sequence[IndexView], limit: int) -> list[Ranked]:
         for row in top_k(np.where(view.wanted, np.maximum(view.index.rows["time"], 1), 0), limit)
     ]
     return [Ranked(node_id, 0.0, {}) for _, node_id in sorted(dated, key=lambda pair: -pair[0])[:limit]]
-
-
-Findings = SearchResult  # TEMP-ALIAS
-
-
-async def search(memory: Any, text: str, scope: Scope, limit: int, **options: Any) -> SearchResult:  # TEMP-ALIAS
-    return await SearchEngine.search(memory.search, text, scope, limit, **options)

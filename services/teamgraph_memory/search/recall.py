@@ -48,7 +48,7 @@ class Recaller:
         hits = await self._present(caller, request, {each.node.id: each for each in result.found})
         if hits:
             now, scores = datetime.now(UTC).isoformat(timespec="seconds"), {hit.id: hit.score for hit in hits}
-            await self._bus.announce(
+            await self._bus.publish(
                 RECALLED, Recalled(project=caller.project, agent=caller.name, time=now, scores=scores)
             )
         return Hits(hits=hits, notices=list(result.notices) or None)

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from teamgraph_hook.context import hit_entry
+from teamgraph_contracts.operations.search import Hit
+from teamgraph_memory.briefing.wording import format_hit
 from tests.support.indexing import indexed
 from tests.support.searching import search, turns
 
@@ -50,7 +51,7 @@ def test_a_correction_is_recalled_in_any_words_and_the_exchange_only_once(agent)
     agent.transcript_ingest(session="s", turns=turns("Go ahead", PLAN, "Lieber nicht"))
     prompt = "keep the quota counters in Redis"
     (hit,) = agent.memory_recall(prompt=prompt)["hits"]
-    assert hit_entry(hit).split("\n")[1:] == [f"  assistant: {PLAN}", "  user: Lieber nicht"]
+    assert format_hit(Hit(**hit)).split("\n")[1:] == [f"  assistant: {PLAN}", "  user: Lieber nicht"]
     assert recalled(agent, prompt, exclude=[hit["id"]]) == []
 
 

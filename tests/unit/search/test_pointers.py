@@ -3,8 +3,8 @@
 import pytest
 
 from teamgraph_contracts.operations.indexing import FileVersion
-from teamgraph_hook.context import hit_entry
 from teamgraph_ingestion.parsing.parse import parse_file
+from teamgraph_memory.briefing.wording import format_hit
 from teamgraph_memory.code.nodes import file_graph
 from teamgraph_memory.code.outlines import Place
 from teamgraph_memory.search.parsing.query import Query
@@ -43,7 +43,7 @@ def pointed(path, text, prompt, named="", **options):
     definitions = [node for node in nodes if node.label in ("Class", "Function", "Module")]
     named = named and place.symbol_id(named)
     shown = pointer(hit(chunk, 1, None), definitions, Query.parse(prompt).terms, named=named, **options)
-    return hit_entry(shown.to_wire())
+    return format_hit(shown)
 
 
 @pytest.mark.parametrize(

@@ -74,10 +74,10 @@ def rank(
         else:
             ranked += _rank_entries(each, weights, limit, subject)
     ranked = [entry for entry in ranked if entry.is_relevant or not only_relevant]
-    return interleaved(sorted(ranked, key=lambda entry: -entry.score))[:limit]
+    return _interleaved(sorted(ranked, key=lambda entry: -entry.score))[:limit]
 
 
-def interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
+def _interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
     """Move relevant entries up, so that no family crowds out another. Each takes the score of its new position."""
     waiting, placed = list(ranked), list[Ranked]()
     while waiting:
@@ -133,6 +133,7 @@ def _rank_chunks(
 
 
 def _scores(found: Candidates, odds: Floats) -> Floats:
+    """Turn log-odds into scores from 0 to 1 that compare between families."""
     # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
     scores: Floats = max(found.strength, _MIN_STRENGTH) ** 2 * 0.5 ** ((odds.max() - odds) / _HALVING_LOG_ODDS)
     return scores

@@ -32,16 +32,10 @@ async def embed_query(embedder: Embedder | None, query: Query, for_turns: Query,
     if not embedder:
         return QueryEmbeddings(notices=("The embedder is off, so this search matched words and not meaning.",))
     for_files = embedder.for_files
-    wanted = [
-        (embedder, query.text),
-        (embedder, for_turns.text),
-        (for_files, query_input(for_files.model, query.text)),
-    ]
-    unique = list(dict.fromkeys(wanted))
+    inputs = [(embedder, query.text), (embedder, for_turns.text), (for_files, query_input(for_files.model, query.text))]
+    unique = list(dict.fromkeys(inputs))
     results = dict(zip(unique, await asyncio.gather(*(_embed(*each, wait_s) for each in unique)), strict=True))
-    notes, turns, files = (
-        embedding if isinstance(embedding := results[each], QueryEmbedding) else None for each in wanted
-    )
+    notes, turns, files = (None if isinstance(result, str) else result for result in map(results.get, inputs))
     problems = [problem for problem in results.values() if isinstance(problem, str)]
     notices = tuple(f"This search matched words and not meaning. {problem}" for problem in problems[:1])
     return QueryEmbeddings(notes, turns, files, notices)

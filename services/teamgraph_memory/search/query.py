@@ -1,1 +1,0 @@
-from teamgraph_memory.search.parsing.query import Query as Query  # TEMP-ALIAS
