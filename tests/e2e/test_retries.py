@@ -232,12 +232,13 @@ def test_a_write_to_memory_is_not_repeated_even_if_its_replica_died_before_stori
     dev, rev = project.agent("dev"), project.agent("rev")
     id, mistake = (dev.memory_save(text=text)["id"] for text in ("We round up", "A mistake"))
     turn = {"id": "1", "speaker": "user", "text": "How do we round?"}
+    ingest = partial(dev.client.call, "transcript_ingest", {"session": "monday", "turns": [turn]}, key="ingest")
+    assert ingest() == {"stored": 1}
     calls = [
         partial(dev.client.call, operation, arguments, key=operation)
         for operation, arguments in (
             ("memory_edit", {"id": id, "text": "We round down"}),
             ("memory_forget", {"id": mistake}),
-            ("transcript_ingest", {"session": "monday", "turns": [turn]}),
             ("transcript_forget", {"session": "monday"}),
         )
     ]
@@ -252,6 +253,7 @@ def test_a_write_to_memory_is_not_repeated_even_if_its_replica_died_before_stori
                     await bus.streams.purge(f"KV_{BUCKET}", subject)
 
     asyncio.run(lose_receipts())
+    assert ingest() == {"stored": 0}
     assert [call() for call in calls] == replies
     assert dev.memory_get(id=id)["text"] == "We round half-even"
     assert [hit["text"] for hit in dev.memory_search(query="", kinds=["conversation"])["hits"]] == ["And refunds?"]

@@ -1,3 +1,7 @@
+import pytest
+
+from teamgraph_core.errors import NotFound
+from tests.maintenance.rig import Graph
 from tests.support.indexing import indexed
 
 FILES = {"tax.py": "def tax(amount):\n    return amount / 5\n", "invoice.py": "def total():\n    return 1\n"}
@@ -40,3 +44,22 @@ def test_a_search_reaches_the_file_that_was_edited_together_with_the_one_it_name
     assert paths() == ["tax.py"]
     dev.activity_record(session="s", edited=list(FILES))
     assert paths() == ["tax.py", "invoice.py"]
+
+
+def test_frequent_writes_leave_no_receipt_and_no_receipt_quotes_what_was_forgotten(deployment):
+    project = indexed(deployment, FILES)
+    dev, graph = project.agent("dev"), Graph(project)
+    dev.activity_record(session="s", lane="private", edited=["secret_plan.py"], commands=["make secret"])
+    dev.transcript_ingest(session="s", lane="private", turns=[{"id": "1", "speaker": "user", "text": "A secret turn"}])
+    assert graph.find("Receipt") == []
+
+    note = dev.memory_save(text="A secret note", lane="private")["id"]
+    dev.memory_edit(id=note, title="A secret title", text="Another secret")
+    dev.memory_forget(id=note)
+    dev.transcript_forget(session="s")
+
+    receipts = graph.find("Receipt")
+    assert receipts and "secret" not in str(receipts)
+    for receipt in receipts:
+        with pytest.raises(NotFound):
+            project.owner.memory_neighbourhood(id=receipt.id)

@@ -5,7 +5,7 @@ from teamgraph_contracts.operations.search import Hits
 from teamgraph_memory.activity.file_memory import recall_for_file
 from teamgraph_memory.activity.recording import prepare_record
 from teamgraph_memory.context import Memory
-from teamgraph_memory.persistence.writes import write_once
+from teamgraph_memory.persistence.writes import transact
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
@@ -14,10 +14,7 @@ routes = Routes[Memory]()
 @routes.handle(ACTIVITY_RECORD)
 async def record(memory: Memory, call: Call, request: ActivityRecord) -> Recorded:
     code = await memory.code.view(call.caller)
-    await write_once(memory.store, call, lambda: prepare_record(memory.store, code, call.caller, request))
-    # The paths stay out of the receipt, which has no lane and outlives a forgotten session.
-    not_indexed = [path for path in dict.fromkeys([*request.read, *request.edited]) if not code.file_id(path)]
-    return Recorded(not_indexed=not_indexed or None)
+    return await transact(memory.store, lambda: prepare_record(memory.store, code, call, request))
 
 
 @routes.handle(FILE_MEMORY)

@@ -9,7 +9,7 @@ from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.conversations import Ingested, Turn
 from teamgraph_core.errors import Invalid
 from teamgraph_memory.code.graph import CodeGraph
-from teamgraph_memory.code.naming import meant_by, named_in
+from teamgraph_memory.code.names import resolve_mentions, resolve_name
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.conversations.text import strip_injected, windows
 from teamgraph_memory.persistence.ids import digest
@@ -31,7 +31,7 @@ def clean_turns(turns: Sequence[Turn]) -> list[Turn]:
 async def prepare_capture(
     store: GraphStore, graph: CodeGraph, caller: Caller, session: Session, turns: Sequence[Turn]
 ) -> tuple[Commit | None, Ingested]:
-    """Prepare the commit that stores the turns that are new, or whose text has changed."""
+    """Prepare the commit that stores the turns that are new, or whose text has changed. A retry finds none."""
     by_id = {session.turn_id(turn.id): turn for turn in turns}
     stored = await store.get([session.id, session.tombstone_id, *by_id])
     for id in stored[session.tombstone_id].props["turns"] if session.tombstone_id in stored else ():
@@ -67,9 +67,9 @@ async def prepare_capture(
 
 def code_links(code: CodeView, window: Node, files: Sequence[str] = ()) -> list[Edge]:
     """Return the edges from a turn's window to the given files, and to the code that its text names."""
-    given = filter(None, (meant_by(code, path) for path in files))
-    sources = dict.fromkeys([*given, *named_in(code, window.props["text"])])
-    return [Edge(window.id, "MENTIONS" if each.symbol else "DISCUSSES", code.lasting_id(each)) for each in sources]
+    given = filter(None, (resolve_name(code, path) for path in files))
+    sources = dict.fromkeys([*given, *resolve_mentions(code, window.props["text"])])
+    return [Edge(window.id, "MENTIONS" if each.symbol else "DISCUSSES", code.stable_id(each)) for each in sources]
 
 
 def _chain(ids: list[str], stored: Mapping[str, Node], last: str | None) -> tuple[list[Edge], str]:

@@ -5,7 +5,7 @@ from teamgraph_core.errors import Busy, Unavailable
 from teamgraph_memory.context import Memory
 from teamgraph_memory.conversations.capture import clean_turns, prepare_capture
 from teamgraph_memory.persistence.sessions import Session
-from teamgraph_memory.persistence.writes import write_once
+from teamgraph_memory.persistence.writes import transact
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Memory]()
@@ -15,7 +15,7 @@ routes = Routes[Memory]()
 async def ingest(memory: Memory, call: Call, request: TranscriptIngest) -> Ingested:
     session = Session(call.caller.project, call.caller.lane_to_write(request.lane), request.session)
     store, turns = memory.store, clean_turns(request.turns)
-    reply = await write_once(store, call, lambda: prepare_capture(store, memory.code, call.caller, session, turns))
+    reply = await transact(store, lambda: prepare_capture(store, memory.code, call.caller, session, turns))
     if not request.wait:
         return reply
     try:

@@ -4,7 +4,7 @@ from teamgraph_contracts.models import Empty
 from teamgraph_contracts.operations import investigations as api
 from teamgraph_contracts.operations.experts import Cleared, Domain, SessionInfo
 from teamgraph_memory.context import Memory
-from teamgraph_memory.persistence.writes import write_once
+from teamgraph_memory.persistence.writes import transact
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node
 from teamgraph_runtime.routes import Call, Routes
 
@@ -16,7 +16,7 @@ _CLEAR_BATCH_SIZE = 20
 
 @routes.handle(api.INVESTIGATION_SAVE)
 async def save(memory: Memory, call: Call, request: api.InvestigationSave) -> Empty:
-    return await write_once(memory.store, call, lambda: _prepare_save(memory.store, call, request))
+    return await transact(memory.store, lambda: _prepare_save(memory.store, call, request))
 
 
 @routes.handle(api.INVESTIGATION_FINDINGS)

@@ -2,6 +2,9 @@
 
 An idempotent write commits a receipt together with its change. The receipt holds the reply, so that a retry gets that
 reply and changes nothing, even if the replica died right after the commit.
+
+A receipt has no lane and outlives what it describes, so its reply must not quote a note or a turn. It is also one more
+node in the change feed: a frequent write recognises its retries by its own ids instead, and uses `transact`.
 """
 
 from collections.abc import Awaitable, Callable

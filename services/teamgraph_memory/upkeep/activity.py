@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from teamgraph_memory.activity.recording import ACTIVITY_EDGES
-from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.store.port import Commit, Node
 from teamgraph_memory.upkeep.chore import ChoreRun, versions
 
@@ -13,7 +13,7 @@ _SESSIONS_PER_PAGE = 25
 async def expire(run: ChoreRun) -> None:
     store, since = run.store, run.request.active_since.timestamp()
     page = await run.read_page("Session", size=_SESSIONS_PER_PAGE)
-    idle = {session.id: session for session in page if seconds(session.props.get("active"), since) < since}
+    idle = {session.id: session for session in page if epoch_seconds(session.props.get("active"), since) < since}
     if not idle:
         return
     uses = await store.edges(list(idle), "out", ACTIVITY_EDGES)
@@ -32,5 +32,4 @@ async def expire(run: ChoreRun) -> None:
 
 
 def _without_activity(session: Node) -> Node:
-    # A stored session may hold `activity_keys`, the keys of its latest calls.
     return replace(session, props={**session.props, "active": None, "activity_keys": None})

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from teamgraph_memory.code.graph import ProjectCode
-from teamgraph_memory.code.links import relinked
+from teamgraph_memory.code.links import link_changes
 from teamgraph_memory.code.outlines import OUTLINE, TRACKED, Outline, Place, references_of
 from teamgraph_memory.code.resolution import Resolver
 from teamgraph_memory.store.port import Commit, Node, PreconditionFailed
@@ -51,7 +51,7 @@ async def relink(run: ChoreRun) -> None:
     async with code.writing:
         await code.catch_up()
         try:
-            change = await relinked(
+            change = await link_changes(
                 code, _intact_outlines(code, page), {each: Resolver(code.view(each)) for each in code.layers}
             )
         except PreconditionFailed:

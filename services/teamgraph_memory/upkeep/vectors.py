@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from teamgraph_memory.index.documents import Models, embedded_text, is_searchable
+from teamgraph_memory.index.documents import EmbeddingModels, embedded_text, is_searchable
 from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import ORGANISATION, Commit, Vector
 from teamgraph_memory.upkeep.chore import PAGE_SIZE, ChoreRun
@@ -18,7 +18,7 @@ def stale_vector(node_id: str, model: str) -> Vector:
 async def requeue_lost(run: ChoreRun) -> None:
     if not run.engine.embedder:
         return
-    models, partitions = Models.of(run.engine.embedder), (run.project, ORGANISATION)
+    models, partitions = EmbeddingModels.of(run.engine.embedder), (run.project, ORGANISATION)
     partition, after = run.position(partitions)
     index, first = await run.indexes.current(partition), int(after or 0)
     rows = first + np.flatnonzero(index.with_vector()[first:])[:PAGE_SIZE]

@@ -1,11 +1,16 @@
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.activity import ACTIVITY_RECORD, ActivityRecord
 from teamgraph_contracts.operations.conversations import TRANSCRIPT_INGEST, Ingested
-from teamgraph_memory.persistence.writes import RECEIPT, write_once
+from teamgraph_memory.activity.recording import prepare_record
+from teamgraph_memory.code.view import CodeView, Layer
+from teamgraph_memory.persistence.sessions import Session
+from teamgraph_memory.persistence.writes import RECEIPT, transact, write_once
 from teamgraph_memory.store import open_store
 from teamgraph_memory.store.port import Commit, Node
 from teamgraph_runtime.routes import Call
@@ -53,3 +58,13 @@ async def test_a_receipt_of_the_first_release_is_honoured(store):
     receipt = Node("receipt-81893acf64feec509380c63e7116161e", "Receipt", {"reply": '{"stored":7}'})
     await store.commit(Commit("shop", [receipt]))
     assert await increment(store, "first") == 7
+
+
+async def test_a_retry_of_recorded_activity_is_counted_once(store):
+    code, request = CodeView("shop", Layer(), Layer()), ActivityRecord(session="s", commands=["pytest"])
+    caller = CALL.caller.replace(write_lanes=["shared"], default_lane="shared")
+    for key in "aaba":
+        await transact(store, partial(prepare_record, store, code, Call(ACTIVITY_RECORD, caller, key), request))
+
+    (ran,) = await store.edges([Session("shop", "shared", "s").id])
+    assert ran.props["count"] == 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from teamgraph_contracts.operations import knowledge as api
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_memory.code.view import CodeView
-from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.knowledge.model.citations import put_with_citations
 from teamgraph_memory.knowledge.model.escalation import priority, record_violation, widen
 from teamgraph_memory.knowledge.model.records import RETIRED, SUPERSEDED, HistoryEvent, Record, Rule
@@ -131,7 +131,7 @@ class RuleDeduplicator:
         return self._is_callers_recent([rule, *changes][-1]) and rule.id in self.counted and not rule.is_gate
 
     def _is_callers_recent(self, record: Record) -> bool:
-        return record.author == self.uow.caller.name and time.time() - seconds(record.time, 0) < _REFINE_WITHIN_S
+        return record.author == self.uow.caller.name and time.time() - epoch_seconds(record.time, 0) < _REFINE_WITHIN_S
 
     @property
     def _is_by_person(self) -> bool:

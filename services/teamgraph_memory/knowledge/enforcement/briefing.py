@@ -10,7 +10,7 @@ from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_core.paths import nfc
 from teamgraph_memory.code.graph import CodeGraph
-from teamgraph_memory.index.rows import seconds
+from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.knowledge.enforcement.checks import matches_path
 from teamgraph_memory.knowledge.model.citations import stale_citations
 from teamgraph_memory.knowledge.model.escalation import priority
@@ -131,7 +131,7 @@ def _heading(entry: Entry) -> str:
 
 
 def _line(entry: Entry, change_label: str) -> str:
-    age = f"age {age_in_words(time.time() - seconds(entry.time, 0))}" if entry.time else ""
+    age = f"age {age_in_words(time.time() - epoch_seconds(entry.time, 0))}" if entry.time else ""
     labels = [entry.id, f"by {entry.asked_by if isinstance(entry, Rule) else entry.author}", age]
     labels += (technology.removesuffix("@unknown") for technology in entry.technologies)
     if isinstance(entry, Rule):
