@@ -1,4 +1,0 @@
-from teamgraph_contracts import timestamps  # TEMP-ALIAS
-
-Moment = timestamps.Timestamp  # TEMP-ALIAS
-LastMoment = timestamps.EndTimestamp  # TEMP-ALIAS
