@@ -163,7 +163,7 @@ def test_a_replica_with_an_empty_disk_rebuilds_its_index_without_embedding_anyth
     dev = Agent(cluster, cluster.project(), "dev")
     note = dev.call("memory_save", text="automobile")["id"]
     eventually(lambda: dev.search("car") == [note])
-    eventually(lambda: not any(each["figures"].get("vector_backlog") for each in replicas(cluster, "ingestion")))
+    eventually(lambda: not any(each["figures"].get("vector_backlog") for each in replicas(cluster, "memory")))
     before = len(voyage.embedded)
 
     for replica in cluster.containers("memory"):

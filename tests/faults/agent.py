@@ -94,9 +94,7 @@ class Agent:
     def index(self):
         write = self._begin("file", self._team)
         self._project.commit({f"src/m{len(self._history.writes)}.py": f"def {write.word}():\n    return 1\n"})
-        synced = sync(
-            lambda operation, arguments, **_: self.call(operation, **arguments), find_checkout(self._project.root)
-        )
+        synced = sync(self, find_checkout(self._project.root))
         if synced.failed:
             raise TeamgraphError(f"files were not indexed: {synced.failed}")
         write.acknowledged = self._history.now()
@@ -146,6 +144,10 @@ class Agent:
             with suppress(Conflict):
                 self.call("task_claim", id=int(id))
                 self._history.writes[word].claims.append(self.me.agent)
+
+    def request(self, endpoint, arguments, **_):
+        """What `sync` needs of a client."""
+        return self.call(endpoint.name, **arguments)
 
     def call(self, operation, /, *, _may_give_up=False, **arguments):
         """Like a client behind a load balancer: any gateway, and again under the same key until it is answered."""

@@ -23,7 +23,7 @@ from teamgraph_contracts.operations.status import ServiceStatus
 from teamgraph_core.client import credentials
 from teamgraph_core.client.http import Client
 from teamgraph_runtime.bus import BusSettings, connect
-from teamgraph_runtime.health import ROLL_CALL_SUBJECT
+from teamgraph_runtime.health import STATUS_SUBJECT
 from tests.support.forking import Forked
 from tests.support.project import Project
 from tests.support.waiting import eventually
@@ -108,7 +108,7 @@ class Deployment:
                 inbox = bus.connection.new_inbox()
                 answers = await bus.connection.subscribe(f"{inbox}.*")
                 while awaited and self._alive():
-                    await bus.connection.publish(ROLL_CALL_SUBJECT, reply=f"{inbox}.{secrets.token_hex(4)}")
+                    await bus.connection.publish(STATUS_SUBJECT, reply=f"{inbox}.{secrets.token_hex(4)}")
                     with contextlib.suppress(TimeoutError):
                         while awaited:
                             # While no service listens, the bus itself answers, with an empty message.

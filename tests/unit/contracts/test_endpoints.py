@@ -1,4 +1,4 @@
-"""The hook and core cannot load pydantic, so they declare the keys that they use. Those must be the operation's own."""
+"""The hook, the bridge and core load no pydantic, and declare the keys that they use. Those must be the right ones."""
 
 import importlib
 import pkgutil
@@ -7,6 +7,7 @@ import typing
 
 import pytest
 
+import teamgraph_cli.bridge
 import teamgraph_core
 import teamgraph_hook
 from teamgraph_contracts.catalog import public_operations
@@ -17,7 +18,7 @@ JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 def endpoints():
     found = []
-    for package in (teamgraph_core, teamgraph_hook):
+    for package in (teamgraph_core, teamgraph_hook, teamgraph_cli.bridge):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             found += [
                 each for each in vars(importlib.import_module(module.name)).values() if isinstance(each, Endpoint)
