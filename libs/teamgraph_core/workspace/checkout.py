@@ -97,11 +97,6 @@ class Checkout(NamedTuple):
             output, _ = process.communicate(stdin.encode())
         return output.decode(errors="replace").strip() if process.returncode == 0 else ""
 
-    def project_id(self) -> str:  # TEMP-ALIAS
-        from teamgraph_core.client.credentials import project_id
-
-        return project_id(self)
-
 
 def find_checkout(start: AnyPath = ".") -> Checkout:
     """Return the enclosing git working tree, else the enclosing folder with a `teamgraph.toml`, else the folder."""

@@ -6,6 +6,7 @@ import sys
 from base64 import b64encode
 
 from teamgraph_cli.demo import shop
+from teamgraph_core.client import credentials
 from teamgraph_core.client.http import Client
 from teamgraph_core.client.runs import with_content
 from teamgraph_core.workspace.checkout import find_checkout
@@ -33,7 +34,9 @@ class Scene:
     def __init__(self, owner, root, mark=""):
         self.checkout = find_checkout(root)
         self.mark = mark
-        self.owner = Api(Client(owner.url, owner.token, project=self.checkout.project_id(), checkout=self.checkout.id))
+        self.owner = Api(
+            Client(owner.url, owner.token, project=credentials.project_id(self.checkout), checkout=self.checkout.id)
+        )
         self.agents = {name: Api(Client(owner.url, self.owner.token_create(agent=name)["token"])) for name in AGENTS}
 
     def play(self):
