@@ -28,6 +28,3 @@ def _detect_encoding(data: bytes) -> str | None:
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=len(data) + 1
     )
     return found["encoding"]
-
-
-decode_lines = decode  # TEMP-ALIAS

@@ -3,9 +3,11 @@
 import asyncio
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from teamgraph_contracts.operations.indexing import CODE_APPLY
 from teamgraph_core.errors import Unavailable
 from teamgraph_core.indexing.sync import sync
 from teamgraph_core.workspace.checkout import find_checkout
@@ -125,3 +127,26 @@ def test_an_upload_is_not_acknowledged_and_no_file_is_blamed_while_memory_is_dow
             owner.index_files(files=[upload("a.py", b"x = 1")])
 
         assert owner.index_dead_letters()["dead_letters"] == []
+
+
+def test_an_upload_outlives_the_ingestion_replica_that_took_it(tmp_path):
+    with Deployment(tmp_path, "gateway", "broker", together=True, settings={"TEAMGRAPH_EMBEDDER": "none"}) as stack:
+        stack.start("ingestion")
+        owner = stack.project().owner
+        arguments = {"files": [upload("a.py", b"survivor = 1")]}
+
+        async def kill_ingestion_once_it_has_the_upload(pool):
+            async with stack.bus() as bus:
+                applies = await bus.connection.subscribe(CODE_APPLY.subject)
+                await bus.connection.flush()
+                uploading = pool.submit(owner.client.call, "index_files", arguments, timeout_s=120, retry_for_s=120)
+                await applies.next_msg(timeout=60)
+                stack.kill("ingestion")
+                return uploading
+
+        with ThreadPoolExecutor(1) as pool:
+            uploading = asyncio.run(kill_ingestion_once_it_has_the_upload(pool))
+            stack.start("ingestion", "memory")
+
+        assert uploading.result()["failed"] == {}
+        assert (found(owner, "survivor"), owner.index_status()["files"]) == (["a.py"], 1)

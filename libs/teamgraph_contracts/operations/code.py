@@ -90,5 +90,3 @@ CODE_EXPLORE = Operation(
     reply=Explored,
     toolset="code",
 )
-
-Spot, Defined = CodeLocation, DefinitionSite  # TEMP-ALIAS

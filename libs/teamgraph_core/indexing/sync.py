@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from teamgraph_core.indexing.endpoints import (
     COMPARE,
@@ -34,7 +34,6 @@ from teamgraph_core.indexing.limits import (
 from teamgraph_core.indexing.listing import Lister
 from teamgraph_core.workspace.checkout import Checkout
 
-Call = Callable[[str, dict[str, Any]], dict[str, Any]]  # TEMP-ALIAS
 Stage = Literal["files", "links", "vectors"]
 Progress = Callable[[Stage, int, int], None]
 """Is given the stage, how much of it is done, and its total."""
@@ -63,30 +62,20 @@ class Synced:
     notices: list[str] = field(default_factory=list)
 
 
-class _ByName:  # TEMP-ALIAS
-    def __init__(self, call: Call) -> None:
-        self._call = call
-
-    def request(self, endpoint: Any, arguments: Any, *, timeout_s: float = 0) -> Any:
-        return self._call(endpoint.name, arguments)
-
-
 def sync(
-    client: Requester | Call,
+    client: Requester,
     checkout: Checkout,
     paths: Sequence[str] = (),
     *,
     vectors: bool = False,
     progress: Progress = lambda *_: None,
     parallel_uploads: int = 3,
-    batches_ahead: int = 0,  # TEMP-ALIAS
 ) -> Synced:
     """Index a checkout, or just some repository-relative files and folders, which may have been deleted.
 
     Returns when the files are searchable or, with `vectors`, embedded too. With `parallel_uploads`, one batch is parsed
     while another is stored. Raises a TeamgraphError.
     """
-    client = _ByName(client) if callable(client) else client  # TEMP-ALIAS
     plan = _read_plan(client)
     with open_git(checkout) as git:
         lister = Lister(git, paths if len(paths) <= MAX_SCOPES else [], plan["exclude"])
@@ -105,9 +94,8 @@ def sync(
     return result
 
 
-def sync_mirror(client: Requester | Call, mirror: Checkout) -> Synced:
+def sync_mirror(client: Requester, mirror: Checkout) -> Synced:
     """Index a mirror's HEAD as the tracked branch, whatever the mirror calls it. Raises a TeamgraphError."""
-    client = _ByName(client) if callable(client) else client  # TEMP-ALIAS
     plan = _read_plan(client)
     with open_git(mirror) as git:
         lister = Lister(git, [], plan["exclude"])

@@ -103,10 +103,11 @@ class Indexer:
             if unfinished.count >= MAX_CRASHES:
                 raise Invalid(f"Ingestion stopped {MAX_CRASHES} times while parsing it.")
             await self._unfinished.put(key, UnfinishedParses(count=unfinished.count + 1))
-            try:
-                return await asyncio.to_thread(_parse_files, batch.files)
-            finally:
-                await self._unfinished.delete(key)
+            parsing = asyncio.ensure_future(asyncio.to_thread(_parse_files, batch.files))
+            # A parse that outlasts the call's deadline stays on record, like one that crashes.
+            await asyncio.wait([parsing])
+            await self._unfinished.delete(key)
+            return parsing.result()
 
 
 def parse_key(batch: Batch) -> str:

@@ -3,8 +3,9 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+
+from tenacity import stop_after_attempt
 
 from teamgraph_contracts.operations.indexing import CodeApply, FileVersion
 from teamgraph_core.errors import Conflict
@@ -14,6 +15,7 @@ from teamgraph_memory.code.nodes import STRUCTURE, FileGraph, file_graph, tombst
 from teamgraph_memory.code.outlines import TRACKED, Outline, Place
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node, PreconditionFailed, Vector
+from teamgraph_runtime.retries import retry
 
 _MAX_ATTEMPTS = 20
 """Each failure means that another replica has just written one of the same files."""
@@ -44,14 +46,17 @@ def _node_count(version: FileVersion) -> int:
 
 
 async def _apply(code: ProjectCode, batch: CodeApply, sender: str) -> None:
-    async with code.writing:
-        for _ in range(_MAX_ATTEMPTS):
-            await code.catch_up()
-            with suppress(PreconditionFailed):
-                await commit_change(code, _plan_change(code, batch, sender))
-                code.last_write = time.monotonic()
-                return
-    raise Conflict(f"The stored file was not as expected, {_MAX_ATTEMPTS} times in a row. Run `teamgraph index` again.")
+    async def attempt() -> None:
+        await code.catch_up()
+        await commit_change(code, _plan_change(code, batch, sender))
+
+    try:
+        async with code.writing:
+            await retry(attempt, on=PreconditionFailed, stop=stop_after_attempt(_MAX_ATTEMPTS))
+    except PreconditionFailed:
+        message = f"The stored file was not as expected, {_MAX_ATTEMPTS} times in a row. Run `teamgraph index` again."
+        raise Conflict(message) from None
+    code.last_write = time.monotonic()
 
 
 def _plan_change(code: ProjectCode, batch: CodeApply, sender: str) -> Change:
@@ -68,9 +73,8 @@ def _plan_change(code: ProjectCode, batch: CodeApply, sender: str) -> Change:
         if wanted == tracked_hash and old:
             change.dropped.append(old)
         elif wanted != tracked_hash and not (old and old.is_current(wanted)):
-            change.put.append(
-                file_graph(place, version, batch.received) if version else tombstone(place, batch.received)
-            )
+            graph = file_graph(place, version, batch.received) if version else tombstone(place, batch.received)
+            change.put.append(graph)
     return change
 
 
@@ -172,5 +176,5 @@ async def _reusable_vectors(code: ProjectCode, change: Change, existing: Iterabl
             texts = {node.id: node.props["text"] for node in graph.nodes if node.label == "Chunk"}
             donor = place.within(change.vector_donor)
             new_ids |= {donor.chunk_id(text, 0): id for id, text in texts.items() if id not in existing}
-    found = await code.store.vectors(list(new_ids)) if new_ids else {}
+    found = await code.store.vectors(list(new_ids))
     return [replace(vector, node=new_ids[id]) for id, vector in found.items()]

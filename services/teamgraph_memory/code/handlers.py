@@ -22,6 +22,7 @@ routes = Routes[Memory]()
 
 _LINKING_S = 6.0
 _CATCHING_UP_S = 20.0
+_VECTOR_WAIT_S = 2.0
 _IDLE_S = 2.0
 
 
@@ -60,7 +61,7 @@ async def settle(memory: Memory, call: Call, request: indexing.CodeSettle) -> Ba
                 pending, notices = await memory.vectors.count(code.project), []
                 if pending and request.vectors:
                     try:
-                        pending = await memory.vectors.wait_for_progress(code.project)
+                        pending = await memory.vectors.wait(code.project, _VECTOR_WAIT_S)
                     except (Unavailable, Busy) as error:
                         notices.append(error.message)
                 overlay = code.view(call.caller.checkout).overlay
@@ -104,9 +105,8 @@ async def explore_code(memory: Memory, call: Call, request: CodeExplore) -> Expl
     view = (await memory.code.view(call.caller)).within(call.caller.read_paths)
     explored = await explore(memory.store, view, call.caller, request)
     if linking:
-        return explored.replace(
-            notices=[*(explored.notices or ()), "Files are being indexed, so links may be missing."]
-        )
+        notices = [*(explored.notices or ()), "Files are being indexed, so links may be missing."]
+        return explored.replace(notices=notices)
     return explored
 
 

@@ -171,6 +171,3 @@ def _mentioned(view: CodeView, file: Outline, references: References) -> Iterato
     for source, names in references.mentions.items():
         targets = filter(None, (resolve_name(view, name, file.folder) for name in names))
         yield from (Edge(source, "MENTIONS", target.id) for target in targets if target.file.path != file.path)
-
-
-relinked = link_changes  # TEMP-ALIAS

@@ -35,9 +35,6 @@ class Entity(NamedTuple):
         return f"{self.file.path}#{self.symbol}" if self.symbol else self.file.path
 
 
-Source = Entity  # TEMP-ALIAS
-
-
 class Layer:
     """The files of the tracked branch or of one overlay, and the ways to look them up."""
 
@@ -130,8 +127,6 @@ class CodeView:
         return (
             Entity(tracked, entity.symbol) if tracked and entity.symbol in (*tracked.definitions, "") else entity
         ).id
-
-    lasting_id = stable_id  # TEMP-ALIAS
 
     def file_id(self, path: str) -> str | None:
         """Return the File node to link a repository-relative path to, if that file is indexed."""

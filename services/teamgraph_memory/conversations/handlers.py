@@ -19,7 +19,7 @@ async def ingest(memory: Memory, call: Call, request: TranscriptIngest) -> Inges
     if not request.wait:
         return reply
     try:
-        pending = await memory.vectors.wait_for_session(session.project, session.name, VECTOR_WAIT_S)
+        pending = await memory.vectors.wait(session.project, VECTOR_WAIT_S, session.name)
     except (Unavailable, Busy) as error:
         return reply.replace(notices=[f"The turns are stored, but have no vectors yet. {error.message}"])
     return reply.replace(vectors_pending=pending or None)

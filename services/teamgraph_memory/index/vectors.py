@@ -14,8 +14,7 @@ from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
 
-_SESSION_POLL_S = 5.0
-_PROJECT_WAIT_S = 2.0
+_POLL_S = 5.0
 
 
 class VectorBacklog:
@@ -29,34 +28,27 @@ class VectorBacklog:
         self.workers = [EmbeddingWorker(runtime, store, indexes, throttle, model) for model in models]
         """One for each model, so that notes never wait for files."""
 
-    async def count(self, partition: str) -> int:
-        """Bring a partition's index up to date, and return how many of its texts lack a vector."""
+    async def count(self, partition: str, session: str = "") -> int:
+        """Bring a partition's index up to date, and return how many of its texts, or a session's, lack a vector."""
         index = await self._indexes.current(partition)
-        return int(index.without_vector().sum()) if self._embedder else 0
+        missing = index.without_vector()
+        if session:
+            missing = missing & (index.rows["session"] == hash_key(session))
+        return int(missing.sum()) if self._embedder else 0
 
-    async def wait_for_progress(self, partition: str) -> int:
-        """Wait a moment for more vectors, and return how many are still missing. Raises if the model cannot load."""
-        progressed = self._indexes.progressed
-        if self._embedder and await self.count(partition):
-            # While the model is still being fetched, the caller simply asks again.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._embedder.for_files.ready(), _PROJECT_WAIT_S)
-            await self._runtime.pause(_PROJECT_WAIT_S, progressed)
-        return await self.count(partition)
-
-    async def wait_for_session(self, partition: str, session: str, wait_s: float) -> int:
-        """Wait for a session's vectors, and return how many are still missing. Raises if the model cannot load."""
-        if not self._embedder:
-            return 0
+    async def wait(self, partition: str, wait_s: float, session: str = "") -> int:
+        """Wait for missing vectors, and return how many still are. Raises Unavailable if the model cannot load."""
         deadline = time.monotonic() + wait_s
         while True:
             progressed = self._indexes.progressed
-            index = await self._indexes.current(partition)
-            missing = int((index.without_vector() & (index.rows["session"] == hash_key(session))).sum())
-            if not missing or time.monotonic() >= deadline or self._runtime.draining.is_set():
+            missing = await self.count(partition, session)
+            left_s = deadline - time.monotonic()
+            if not missing or not self._embedder or left_s <= 0 or self._runtime.draining.is_set():
                 return missing
-            await self._embedder.ready()
-            await self._runtime.pause(min(deadline - time.monotonic(), _SESSION_POLL_S), progressed)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left_s):
+                    await (self._embedder if session else self._embedder.for_files).ready()
+                    await self._runtime.pause(_POLL_S, progressed)
 
 
 def backlog_report(workers: Sequence[EmbeddingWorker]) -> Report:
