@@ -29,7 +29,7 @@ from teamgraph_core.errors import Forbidden, Invalid, NotFound, TeamgraphError, 
 from teamgraph_memory.briefing.wording import related_code_entry
 from teamgraph_memory.code.explore import related_files
 from teamgraph_memory.code.graph import CodeGraph
-from teamgraph_memory.search.budget import CHARS_PER_TOKEN
+from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.bus import Bus
 

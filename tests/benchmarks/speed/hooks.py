@@ -65,6 +65,8 @@ def main():
         _git(folder, "clone", "-q", options.checkout.resolve(), home.root)
         home.cli("init", "--client", "claude")
         home.cli("index", "--wait")
+        # Until git's index is written again, every `git status` in a fresh clone reads the files' content.
+        _git(home.root, "status")
         print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
         heading(options.checkout.resolve().name)
         measure_ratios(home, options.runs, Sheet(allowance=1))
