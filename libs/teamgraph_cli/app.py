@@ -24,7 +24,7 @@ _SECTIONS = {
     "The stack": {
         "up": ("stack", "Run the local stack: a private NATS server and every service."),
         "down": ("stack", "Stop the local stack."),
-        "status": ("stack", "Show the processes, backlogs and problems."),
+        "status": ("status", "Show the processes, backlogs and problems."),
         "serve": ("serve", "Run services against the bus at TEAMGRAPH_NATS_URL."),
         "mcp": ("serve", "Serve MCP on standard input and output, for an agent's client to start."),
     },

@@ -7,7 +7,7 @@ from teamgraph_contracts.operations.conversations import TRANSCRIPT_FORGET, Tran
 from teamgraph_core.client.credentials import project_id, server_url
 from teamgraph_core.errors import Invalid, NotFound, Unavailable
 from teamgraph_core.workspace.checkout import find_checkout
-from teamgraph_hook.capture.conversation import preserve, withhold
+from teamgraph_hook.capture.conversation import capture_new_turns, forget_session
 from teamgraph_hook.capture.mode import project_mode, session_mode, set_project_mode
 from teamgraph_hook.records import SessionRecord, sessions_folder
 
@@ -33,21 +33,21 @@ class Capture:
                 "mode": "forgotten" if state.get("forgotten") else session_mode(self._folder, state),
                 "active": time.strftime("%Y-%m-%d %H:%M", time.localtime(state.get("seen", 0))),
             }
-            for state in map(SessionRecord.read, self._records)
+            for state in map(SessionRecord.load, self._records)
         ]
 
     def switch(self, mode: str, session: str | None) -> str | None:
         """Set a mode, and return the session's whole id. Earlier turns keep the mode that they were said in."""
         if session is None:
             for each in self._records:
-                preserve(each)
+                capture_new_turns(each)
             set_project_mode(self._folder, mode)
             return None
         if not (record := self._find(session)):
             raise NotFound(f"There is no session {session!r} on this machine. `teamgraph capture status` lists them.")
-        if record.read().get("forgotten"):
+        if record.load().get("forgotten"):
             raise Invalid(f"The session {record.session} was forgotten, and stays so. Start a new one.")
-        preserve(record)
+        capture_new_turns(record)
         record.update(capture=mode)
         return record.session
 
@@ -56,7 +56,7 @@ class Capture:
         if record := self._find(session):
             session = record.session
             try:
-                withhold(record)
+                forget_session(record)
             except TimeoutError as error:
                 raise Unavailable("The session is still being sent. Run this again in a moment.") from error
         connection = Connection(self._checkout, as_person=True)

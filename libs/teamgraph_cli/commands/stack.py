@@ -1,4 +1,4 @@
-"""`teamgraph up`, `down` and `status`."""
+"""`teamgraph up` and `teamgraph down`."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from teamgraph_cli.stack import control
 from teamgraph_cli.stack.report import gather_report
 from teamgraph_cli.stack.supervisor import Supervisor
 from teamgraph_core.client.autostart import LocalStack
-from teamgraph_core.client.credentials import remember_server, server_url
+from teamgraph_core.client.credentials import remember_server
 from teamgraph_core.errors import Conflict
 
 app = typer.Typer()
@@ -50,11 +50,3 @@ def down(as_json: JsonFlag = False) -> None:
     """Stop the local stack. Its data stays, and clients leave it stopped until the next `up`."""
     stopped = control.stop()
     print_reply({"stopped": stopped}, "Teamgraph is stopped." if stopped else "Teamgraph was not running.", as_json)
-
-
-@app.command()
-def status(as_json: JsonFlag = False) -> None:
-    """Show the processes, backlogs and problems. Exits 1 unless everything is ready."""
-    report = gather_report(server_url())
-    print_reply(report, "\n".join(report.lines()), as_json)
-    raise typer.Exit(0 if report.ready else 1)

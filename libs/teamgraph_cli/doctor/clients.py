@@ -77,7 +77,7 @@ def _check_hooks(checkout: Checkout, client: str, hooks: dict[Moment, str], toke
 
     try:
         answer = run(Moment.PROMPT, prompt="Is memory on?")
-        if "notices" in (state := record.read()) or not state:
+        if "notices" in (state := record.load()) or not state:
             raise CheckFailed(f"Its prompt hook does not reach memory. {answer}".strip(), rewire)
         tool, overwrite = _OVERWRITE_POLICY.get(client, ("Write", _WRITE))
         verdict = run(Moment.BEFORE_TOOL, tool_name=tool, tool_input=overwrite)

@@ -6,14 +6,14 @@ A wake-up marks nothing as read. The sender sees `stored` until the agent itself
 import re
 import termios
 import time
-from typing import Any
 
 from teamgraph_cli.calls import call
 from teamgraph_cli.team.tmux import Tmux
 from teamgraph_contracts.operations.messages import MESSAGE_WATCH, MessageWatch
 from teamgraph_contracts.operations.presence import TEAM_STATUS, AgentStatus, TeamStatus
 from teamgraph_core.client.http import Client
-from teamgraph_hook.mail import WAKE_CALL
+from teamgraph_hook.events import WAKE_CALL
+from teamgraph_hook.state import SessionState
 
 _DIALOG = re.compile(
     r"^[\s│]*[❯›●>] \d\. \S.*\n(.*\n){0,4}?[\s│]*\d\. \S|^[\s│]*1\. \S.*\n(.*\n){0,4}?[\s│]*[❯›●>] \d\. \S"
@@ -42,7 +42,7 @@ class PaneMonitor:
         self._backlog: int | None = None
         self._due: float | None = None
 
-    def poll(self, session: dict[str, Any]) -> None:
+    def poll(self, session: SessionState) -> None:
         """Call this every second or so, with the hooks' record of the session. Raises a TeamgraphError."""
         now, screen = time.monotonic(), self._tmux.screen(self._pane)
         if screen != self._screen:
@@ -68,7 +68,7 @@ class PaneMonitor:
             call(self._client, TEAM_STATUS, waiting if is_blocked else TeamStatus(status=status))
             self._is_blocked = is_blocked
 
-    def _newest_unhandled_mail(self, session: dict[str, Any]) -> int:
+    def _newest_unhandled_mail(self, session: SessionState) -> int:
         """Return the id of the newest mail that no turn has dealt with, or 0."""
         told = session.get("mail_told", 0)
         # What a session is told as it starts begins no turn.

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 from teamgraph_cli.calls import call
 from teamgraph_cli.team.folders import agent_folder
@@ -24,6 +23,7 @@ from teamgraph_core.local.home import home
 from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.records import SessionRecord, sessions_folder
+from teamgraph_hook.state import SessionState
 
 _POLL_S = 1.0
 _REFRESH_EVERY_S = 15.0
@@ -79,16 +79,16 @@ class AgentRunner:
             except subprocess.TimeoutExpired:
                 client.kill()
 
-    def _session(self) -> dict[str, Any]:
+    def _session(self) -> SessionState:
         """Return the hooks' record of the client's current session, which is empty until they first run."""
-        state = self._record.read() if self._record else {}
+        state = self._record.load() if self._record else SessionState()
         if state and not state.get("ended"):
             return state
         sessions = Path(sessions_folder(self._member.api.url, self._member.api.project))
         if sandbox := self._member.sandbox:
             sessions = sandbox.state / sessions.relative_to(home())
         for record in SessionRecord.all_in(str(sessions)):
-            if (found := record.read()).get("seen", 0) < self._started_at:
+            if (found := record.load()).get("seen", 0) < self._started_at:
                 break
             # The agent can write these records, and the id ends up on a command line.
             if found.get("agent") == self._launch.agent and _SESSION_ID.fullmatch(record.session):
