@@ -11,7 +11,7 @@ from teamgraph_core.client.credentials import connect, env_agent, env_token, has
 from teamgraph_core.client.http import Client, Endpoint, ReplyT, RequestT
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.errors import DeadlineExceeded, Forbidden, Invalid, NotFound, TeamgraphError
-from teamgraph_core.local.digests import digest
+from teamgraph_core.local.state_files import digest
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter

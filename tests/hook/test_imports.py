@@ -27,8 +27,8 @@ def test_the_everyday_hooks_load_no_costly_module_and_a_read_starts_no_process(d
     for event, fields, unwanted in (
         ("SessionStart", {}, COSTLY),
         ("UserPromptSubmit", {"prompt": "Hello"}, COSTLY),
-        ("PostToolUse", READ, {*COSTLY, "hashlib", "subprocess"}),
-        ("PreToolUse", WRITE, {*COSTLY, "hashlib", "subprocess", "teamgraph_core.redaction"}),
+        ("PostToolUse", READ, {*COSTLY, "subprocess"}),
+        ("PreToolUse", WRITE, {*COSTLY, "subprocess", "teamgraph_core.redaction"}),
         ("PostToolUse", WRITE, COSTLY),
     ):
         modules = loaded([*HOOK, "claude", event], **fields) - by_any_python

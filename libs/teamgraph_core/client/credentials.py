@@ -12,9 +12,8 @@ from teamgraph_core.client.http import Client
 from teamgraph_core.client.transport import Transport, exchange
 from teamgraph_core.client.urls import DEFAULT_URL, normalize_url, quote
 from teamgraph_core.errors import NotFound, Unauthenticated
-from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import home_folder
-from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.local.state_files import digest, read_state, write_state
 from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_core.workspace.project_ids import claimed_id, derived_id
 from teamgraph_core.workspace.verification import Verification

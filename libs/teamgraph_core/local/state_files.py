@@ -1,4 +1,4 @@
-"""Small JSON files of local state, all of which can be rebuilt."""
+"""Small JSON files of local state, all of which can be rebuilt, and the keys that name them."""
 
 import contextlib
 import json
@@ -47,6 +47,13 @@ def file_stamp(path: AnyPath) -> str:
     except OSError:
         return ""
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def digest(text: str, digits: int = 16) -> str:
+    """Return the first hexadecimal digits of a text's SHA-256."""
+    import hashlib  # Late, because it loads OpenSSL, and the guard decides most calls without a digest.
+
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:digits]
 
 
 def folder_key(folder: str) -> str:

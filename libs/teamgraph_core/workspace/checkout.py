@@ -9,9 +9,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import AnyPath, machine_folder
-from teamgraph_core.local.state_files import read_state, write_cache
+from teamgraph_core.local.state_files import digest, read_state, write_cache
 from teamgraph_core.workspace.git import git_process
 
 if TYPE_CHECKING:

@@ -4,9 +4,8 @@ import contextlib
 import re
 
 from teamgraph_core.errors import Invalid
-from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import machine_folder
-from teamgraph_core.local.state_files import file_stamp, folder_key, read_state, write_cache
+from teamgraph_core.local.state_files import digest, file_stamp, folder_key, read_state, write_cache
 from teamgraph_core.workspace.checkout import (
     POLICY_FILE,
     Checkout,

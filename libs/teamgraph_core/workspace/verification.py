@@ -2,9 +2,8 @@
 
 import os
 
-from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import home_folder
-from teamgraph_core.local.state_files import read_state, write_cache
+from teamgraph_core.local.state_files import digest, read_state, write_cache
 from teamgraph_core.workspace.checkout import Checkout
 
 

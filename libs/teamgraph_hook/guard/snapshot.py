@@ -5,9 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
-from teamgraph_core.local.digests import digest
 from teamgraph_core.local.home import home_folder
-from teamgraph_core.local.state_files import file_stamp, folder_key, read_state, write_state
+from teamgraph_core.local.state_files import digest, file_stamp, folder_key, read_state, write_state
 from teamgraph_core.permissions.roles import AgentSpec, PermissionMatrix, RoleSpec
 from teamgraph_core.workspace.checkout import Checkout
 
