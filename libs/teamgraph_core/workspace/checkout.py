@@ -23,7 +23,8 @@ Decoder = Callable[[bytes], str]
 
 
 def decode_utf8(data: bytes) -> str:
-    return data.decode("utf-8-sig")
+    # A comment in Windows-1252 must not make the policy unreadable.
+    return data.decode("utf-8-sig", errors="replace")
 
 
 class Checkout(NamedTuple):
@@ -141,13 +142,14 @@ def read_policy_text(folder: str, decode: Decoder) -> str:
     path = f"{folder}/{POLICY_FILE}"
     try:
         with open(path, "rb") as file:
-            return decode(file.read())
+            text = decode(file.read())
     except FileNotFoundError:
         return ""
-    except UnicodeDecodeError as error:
-        raise Invalid(f"{path} is not UTF-8. Save it as UTF-8, or run `teamgraph apply`") from error
     except OSError as error:
         raise Invalid(f"{path} cannot be read: {error}") from error
+    if "\0" in text:  # UTF-16 is full of these, and the TOML parser's error would not name the cause.
+        raise Invalid(f"{path} is not UTF-8. Save it as UTF-8, or run `teamgraph apply`")
+    return text
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:

@@ -39,6 +39,12 @@ def test_the_cached_id_follows_the_file(tmp_path):
     assert stated_id(checkout) == ""
 
 
+def test_a_comment_in_windows_1252_does_not_hide_the_id(tmp_path):
+    checkout = Checkout(str(tmp_path), None)
+    checkout.policy_file.write_text('# Größe\n[project]\nid = "shop"\n', "cp1252")
+    assert stated_id(checkout) == "shop"
+
+
 def test_a_policy_in_utf16_is_refused_until_a_program_that_decodes_it_has_read_it(tmp_path):
     checkout = Checkout(str(tmp_path), None)
     checkout.policy_file.write_text('[project]\nid = "shop"\n', "utf-16")

@@ -227,6 +227,16 @@ def test_without_a_snapshot_a_policy_that_is_not_utf8_fails_closed_and_names_the
         own_shop.write("dev", "src/cart.py")
 
 
+def test_without_a_snapshot_a_comment_in_windows_1252_denies_nothing(monkeypatch, tmp_path):
+    root, policy = tmp_path / "solo", '[project]\nid = "shop"\n'
+    write(root, {"teamgraph.toml": policy})
+    solo = Guard(root, monkeypatch, tmp_path / "home")
+    (root / "teamgraph.toml").write_text(f"# Größe\n{policy}", "cp1252")
+    monkeypatch.setenv("TEAMGRAPH_HOME", str(tmp_path / "empty"))
+
+    assert solo.write("dev", "cart.py") == ""
+
+
 def test_a_session_start_runs_git_only_after_its_settings_changed(own_shop):
     checkout, caller = find_checkout(own_shop.root), {"name": "dev", "role": "dev"}
     project = {"applied": True, "policy": filled((own_shop.root / "teamgraph.toml").read_text())}
