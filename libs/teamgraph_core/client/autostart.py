@@ -1,4 +1,4 @@
-"""The local stack as its clients see it: whether it runs, and how to bring it back."""
+"""The local stack as its clients see it: whether it runs, and how to restart it."""
 
 import os
 import sys
@@ -104,19 +104,16 @@ class LocalStack:
         # -P keeps the modules of whatever repository we are in off the path.
         command = [sys.executable, "-P", "-m", "teamgraph_cli.stack"]
         pid = detach(command, own | {"TEAMGRAPH_HOME": str(home())}, private_folder(self.folder))
-        return self._await_ready(wait_s, started_at, pid)
+        return self.await_ready(wait_s, started_at, pid)
 
-    def await_ready(self, wait_s: float) -> bool:
+    def await_ready(self, wait_s: float, started_at: float = 0.0, launched_pid: int | None = None) -> bool:
         """Wait for a supervisor that is starting. Raises Unavailable if it gives up."""
-        return self._await_ready(wait_s, started_at=0.0, launched=None)
-
-    def _await_ready(self, wait_s: float, started_at: float, launched: int | None) -> bool:
         deadline = time.monotonic() + wait_s
         while True:
             running, state = self.running, self.state
             if running and state.get("ready") and is_alive(state["process"]):
                 return True
-            if not running and not (launched and describe(launched)):
+            if not running and not (launched_pid and describe(launched_pid)):
                 reason = self.state.get("error") if self.state.get("time", 0) >= started_at else None
                 raise Unavailable(reason or f"The local stack stopped while starting: see {self.log('supervisor')}.")
             if time.monotonic() >= deadline:
@@ -125,7 +122,7 @@ class LocalStack:
 
 
 def ensure_running(url: str, wait_s: float = START_TIMEOUT_S) -> bool:
-    """Bring back the stack that `up` last ran at this URL, and return whether it was ready within `wait_s`.
+    """Restart the stack that `up` last ran at this URL, and return whether it was ready within `wait_s`.
 
     A stack that was stopped with `down`, and anyone else's deployment, are left alone.
     Raises Unavailable with the reason if the stack cannot start.

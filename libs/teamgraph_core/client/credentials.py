@@ -1,4 +1,7 @@
-"""Which deployment to call, and with which token. The command line, the bridge and the hook program share this."""
+"""Which deployment to call, and with which token. The command line, the bridge and the hook program share this.
+
+`membership` is imported late, because only a repository's first call needs it.
+"""
 
 import contextlib
 import os
@@ -6,7 +9,6 @@ import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from teamgraph_core.client import membership
 from teamgraph_core.client.endpoints import TOKEN_CREATE, TokenCreate
 from teamgraph_core.client.http import Client
 from teamgraph_core.client.transport import Transport, exchange
@@ -31,7 +33,7 @@ class Login(NamedTuple):
 
 
 class CheckoutClient(Client):
-    """A client that sends nothing for a checkout with a copied id, and replaces an agent's token that has died."""
+    """Sends nothing for a checkout with a copied project id, and replaces an agent's token that the server rejects."""
 
     def __init__(self, checkout: Checkout, transport: Transport = exchange) -> None:
         project = claimed_id(checkout)
@@ -73,6 +75,8 @@ class CheckoutClient(Client):
         with self._verify_lock:
             if self._is_verified:
                 return
+            from teamgraph_core.client import membership
+
             if project := membership.verify(self.unchecked(), self._checkout, timeout_s):
                 reporter = self.unchecked()
                 with contextlib.suppress(Unauthenticated):
@@ -81,7 +85,7 @@ class CheckoutClient(Client):
             self._is_verified = True
 
     def _renew(self, rejected: str, timeout_s: float) -> bool:
-        """Mint a new token, and return whether that worked. It never brings a forgotten project back."""
+        """Mint a new token, and return whether that worked. It never registers a deleted project again."""
         if not self.agent:
             return False
         file = agent_token_file(self.url, self.project, self.agent)
@@ -103,6 +107,8 @@ def project_id(checkout: Checkout, transport: Transport = exchange) -> str:
     claimed = claimed_id(checkout)
     if Verification(checkout).is_current(claimed):
         return claimed
+    from teamgraph_core.client import membership
+
     url, client = server_url(), None
     with contextlib.suppress(Unauthenticated):
         client = Client(url, env_token() or load_login(url).token, project=claimed, transport=transport)
@@ -198,6 +204,8 @@ def _mint_token(person: Client, checkout: Checkout, agent: str, role: str | None
     try:
         return _create_token(person, agent, role, timeout_s)
     except NotFound:
+        from teamgraph_core.client import membership
+
         membership.register(person, checkout, timeout_s)
         return _create_token(person, agent, role, timeout_s)
 
@@ -216,7 +224,7 @@ def _agent_token(client: Client, checkout: Checkout, agent: str, timeout_s: floa
         if "token" in saved:
             return str(saved["token"])
         raise
-    # A token dies with the login that it was minted under.
+    # A token is revoked with the login that it was minted under.
     minted_under = digest(login.token)
     role = role or saved.get("role")
     if saved.get("login") != minted_under or "token" not in saved or saved.get("role") != role:

@@ -51,12 +51,12 @@ def verify(client: Client, checkout: Checkout, timeout_s: float) -> Project | No
 
 
 def confirm(client: Client, checkout: Checkout, project: Mapping[str, Any], timeout_s: float) -> None:
-    """Remember a verified checkout. With a person's client, also report a new root, origin or place."""
+    """Remember a verified checkout. With a person's client, also report a new root commit, origin or folder."""
     here = history_of(checkout)
     may_have_moved = project.get("path") not in (None, checkout.folder)
     has_new_origin = project.get("path") == checkout.folder and checkout.origin() not in ("", project.get("git_url"))
     if may_have_moved or has_new_origin or not set(here.roots) <= set(project.get("roots", [])):
-        # Only a person may, and no other call should fail for it: `init` and `index` report again.
+        # Only a person may register, and no other call should fail for it: `init` and `index` report again.
         with contextlib.suppress(TeamgraphError):
             _register(client, checkout, here, timeout_s, with_path=bool(project.get("path")))
     _record_verified(client, checkout, here)
@@ -91,7 +91,7 @@ def _record_verified(client: Client, checkout: Checkout, here: History) -> None:
 
 
 def _fetch_project(client: Client, checkout: Checkout, timeout_s: float) -> Project | None:
-    """Fetch the client's project, and write_cache what the deployment knows of its history."""
+    """Fetch the client's project, and cache what the deployment knows of its history."""
     try:
         project = client.request(PROJECT_GET, NoArguments(), timeout_s=timeout_s)
     except NotFound:

@@ -47,7 +47,7 @@ class Seats:
                 held["bridge"], named["bridge"] = named["bridge"], bridge
                 return self._name(named)
             vacant = [seat for seat in (named, *ours) if seat and not (seat["bridge"] and is_alive(seat["bridge"]))]
-            seat = held or next(iter(vacant), None) or self._add(seats)
+            seat = held or (vacant[0] if vacant else self._add(seats))
             seat["bridge"] = bridge
             return self._name(seat)
 
@@ -60,7 +60,8 @@ class Seats:
             ours = self._of_this_client(seats)
             named = [seat for seat in ours if seat["session"] == session]
             unnamed = [seat for seat in ours if seat["session"] is None]
-            seat = next(iter(named or unnamed or ([] if bridge_per_session else ours)), None) or self._add(seats)
+            candidates = named or unnamed or ([] if bridge_per_session else ours)
+            seat = candidates[0] if candidates else self._add(seats)
             seat["session"] = session
             return self._name(seat)
 

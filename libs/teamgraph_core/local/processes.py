@@ -1,4 +1,4 @@
-"""Other processes of this machine, told apart from later ones that reuse their number."""
+"""Other processes of this machine, told apart from later ones that reuse their pid."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ class Process(NamedTuple):
 
 
 def describe(pid: int) -> Process | None:
-    """Return the live process with this number, or None."""
+    """Return the live process with this pid, or None."""
     return _from_proc(pid) if sys.platform == "linux" else from_ps(pid)
 
 
@@ -48,7 +48,7 @@ def client_process() -> Process:
 
 def detach(command: list[str], environment: Mapping[str, str], folder: AnyPath) -> int:
     """Start a program that is no child of ours and holds none of our streams, and return its pid."""
-    import subprocess  # Imported late, because hooks seldom get here.
+    import subprocess  # Late, because hooks seldom get here.
 
     # The shell exits at once, so a client that ends its children's whole tree does not find the program in it.
     shell = ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 & echo $!', "sh", *command]
@@ -78,7 +78,7 @@ def _from_proc(pid: int) -> Process | None:
 
 def from_ps(pid: int) -> Process | None:
     """Describe a process on a system without /proc."""
-    import subprocess  # Imported late, because Linux never needs it.
+    import subprocess  # Late, because Linux never needs it.
 
     columns = ["-o", "state=", "-o", "ppid=", "-o", "lstart=", "-o", "comm="]
     environment = {"LC_ALL": "C", "TZ": "UTC"}

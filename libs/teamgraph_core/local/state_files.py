@@ -25,7 +25,7 @@ def write_state(path: AnyPath, state: Mapping[str, Any]) -> None:
 
 
 def write_cache(path: AnyPath, state: Mapping[str, Any]) -> None:
-    """Write what can be worked out again, so that a full or read-only disk only costs time."""
+    """Write state that can be computed again, ignoring a full or read-only disk."""
     with contextlib.suppress(OSError):
         write_state(path, state)
 

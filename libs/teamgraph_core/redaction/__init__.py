@@ -13,7 +13,7 @@ from teamgraph_core.redaction.values import REDACTED
 __all__ = ["REDACTED", "RULES_VERSION", "redact", "redact_values"]
 
 RULES_VERSION = 3
-"""Raise it when the rules find more: maintenance then redacts what is stored again."""
+"""Increase it when the rules find more: maintenance then redacts what is stored again."""
 _MIN_SECRET_CHARS = 8
 
 

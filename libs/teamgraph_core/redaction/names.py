@@ -7,7 +7,6 @@ from typing import NamedTuple
 from teamgraph_core.redaction.values import (
     ARGUMENT,
     QUOTED,
-    has_digit,
     is_code_name,
     is_literal,
     is_random,
@@ -142,8 +141,8 @@ def _is_setting(name: _Name, match: re.Match[str]) -> bool:
     is_call = re.search(r"^[\W]*[\w.:>?!-]*[(\[<{].*[)\]>}][?!]?(?:\.\w+)*$|[,;({\[]$|->|^[a-z_]+=", value)
     is_alone = name.before.strip() in ("", "-", "export")
     is_generated = is_random(value) and len(value) >= 12 and "." not in value
-    looks_secret = is_generated or (has_digit(value) and looks_like_password(value))
-    return is_alone and not is_call and looks_secret and _is_string_secret(name, match)
+    looks_secret = is_generated or (re.search(r"\d", value) and looks_like_password(value))
+    return is_alone and not is_call and bool(looks_secret) and _is_string_secret(name, match)
 
 
 def _is_call_argument_secret(name: _Name, match: re.Match[str]) -> bool:

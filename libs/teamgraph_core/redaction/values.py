@@ -46,10 +46,6 @@ def split_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name[:_MAX_CHECKED_CHARS])]
 
 
-def has_digit(value: str) -> bool:
-    return bool(re.search(r"\d", value))
-
-
 def is_random(value: str) -> bool:
     """Return whether a value looks generated, unlike `oauth2Response` or `user-settings-v2`."""
     parts = split_words(value)

@@ -90,25 +90,19 @@ def run_git(
             output, errors = process.communicate(stdin, timeout_s)
         except subprocess.TimeoutExpired:
             raise GitFailed(f"git took more than {timeout_s:g} s in {folder}.") from None
-    if process.returncode:
+    if process.returncode != 0:
         raise GitFailed(f"git failed in {folder}: {errors.decode(errors='replace').strip()[:500]}")
     return output
 
 
 def try_git(
-    folder: AnyPath,
-    *arguments: str,
-    stdin: bytes = b"",
-    variables: Mapping[str, str] | None = None,
-    timeout_s: float | None = None,
-    terminal: bool = False,
+    folder: AnyPath, *arguments: str, variables: Mapping[str, str] | None = None, timeout_s: float | None = None
 ) -> str | None:
     """Run git and return its output, decoded as file names are, or None if it fails."""
     try:
-        output = run_git(folder, *arguments, stdin=stdin, variables=variables, timeout_s=timeout_s, terminal=terminal)
+        return os.fsdecode(run_git(folder, *arguments, variables=variables, timeout_s=timeout_s))
     except GitFailed:
         return None
-    return os.fsdecode(output)
 
 
 def without_repository_variables() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Tells a clone or fork of a project from an unrelated repository that holds a copy of its id."""
 
+from posixpath import basename
 from typing import NamedTuple
 
 from teamgraph_core.workspace.checkout import Checkout, canonical_origin
@@ -43,9 +44,5 @@ def is_same_project(known: History, here: History, *, has_known_commit: bool) ->
     if has_known_commit:
         return True
     if here.origin and known.origin:
-        return _name(here.origin) == _name(known.origin)  # A fork keeps the name.
+        return basename(here.origin) == basename(known.origin)  # A fork keeps the name.
     return is_shallow or not (known.origin or known.commit)
-
-
-def _name(origin: str) -> str:
-    return origin.rpartition("/")[2]

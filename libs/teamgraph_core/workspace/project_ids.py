@@ -41,7 +41,7 @@ def stated_id(checkout: Checkout, decode: Decoder = decode_utf8) -> str:
 
 
 def derived_id(checkout: Checkout) -> str:
-    """Derive an id from the origin, the root commit or, last, the place on disk."""
+    """Derive an id from the origin, the root commit or, failing both, the folder."""
     if origin := checkout.origin():
         return digest(canonical_origin(origin))
     roots = checkout.git("rev-list", "--max-parents=0", "HEAD")
