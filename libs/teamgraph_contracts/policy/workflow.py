@@ -147,6 +147,6 @@ def _find_problem(steps: list[Step]) -> str | None:
             return f"on_reject of {step.name} must name an earlier step or the next.{suggest(step.on_reject, names)}"
         if step.commits and (step is not steps[-1] or step.on_reject or len(step.roles) > 1):
             return f"{step.name} commits, so it must be the last step, with one role and no on_reject"
-        if position and step.commits and steps[position - 1].on_reject == step.name:
+        if position > 0 and step.commits and steps[position - 1].on_reject == step.name:
             return f"a rejection cannot lead to {step.name}, which commits"
     return None

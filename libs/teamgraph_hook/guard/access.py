@@ -47,7 +47,7 @@ def is_real_folder(path: str) -> bool:
 
 
 def files_below(folder: str, skipping: Container[str] = ()) -> list[str] | None:
-    """List what `walk` finds, or return None if that is too much."""
+    """List what `walk` finds, or return None if there are too many files."""
     found = list(islice(walk(folder, skipping), _MAX_FILES + 1))
     return None if len(found) > _MAX_FILES else found
 

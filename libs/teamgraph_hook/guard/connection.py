@@ -7,9 +7,7 @@ from functools import cached_property, partial
 
 from teamgraph_core.client.endpoints import PROJECT_GET, NoArguments, Project
 from teamgraph_core.client.http import Endpoint, ReplyT, RequestT
-from teamgraph_core.context_block import MAX_ENTRY_CHARACTERS, render
 from teamgraph_core.errors import TeamgraphError
-from teamgraph_core.excerpts import shortened
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Reply
 from teamgraph_hook.guard.disk import full_disk_notice
@@ -73,4 +71,8 @@ class Connection:
 def _warning(broken_rules: str) -> str:
     if not broken_rules:
         return ""
+    # Late, because most changes break no rule.
+    from teamgraph_core.context_block import MAX_ENTRY_CHARACTERS, render
+    from teamgraph_core.excerpts import shortened
+
     return render([("This change goes against a rule of the team:", shortened(broken_rules, MAX_ENTRY_CHARACTERS))])

@@ -23,7 +23,7 @@ FetchLoans = Callable[[], list["Loan"]]
 
 
 class PolicyEvaluator:
-    """Checks each path against the working tree that holds it. With `grants_scratch`, what git ignores is open too."""
+    """Checks each path against the worktree that holds it. With `grants_scratch`, ignored files are writable too."""
 
     def __init__(self, snapshot: Snapshot, role: Role, loans: FetchLoans, *, grants_scratch: bool) -> None:
         self.worktrees = Worktrees(snapshot.root)

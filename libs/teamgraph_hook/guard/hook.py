@@ -18,13 +18,7 @@ from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.disk import full_disk_notice
 from teamgraph_hook.guard.evaluator import PolicyEvaluator
 from teamgraph_hook.guard.sandbox import in_sandbox, is_read_only
-from teamgraph_hook.guard.snapshot import (
-    TOKEN_MARK,
-    Snapshot,
-    current_credential,
-    load_caller,
-    remember_caller,
-)
+from teamgraph_hook.guard.snapshot import TOKEN_MARK, Snapshot, current_credential, load_caller, remember_caller
 from teamgraph_hook.guard.tool_calls import access_requests
 from teamgraph_hook.guard.worktrees import Worktrees
 
@@ -61,7 +55,9 @@ class _Check:
         if refusal := self._refusal(snapshot, role) or self._sandbox_advice():
             return Reply(refusal=refusal, notice=self._full_disk)
         reply = self._check_on_server()
-        return reply if self._full_disk in reply.notice else reply._replace(notice=self._full_disk)
+        if self._full_disk and self._full_disk not in reply.notice:
+            return reply._replace(notice=self._full_disk)
+        return reply
 
     def _refusal(self, snapshot: Snapshot, role: Role) -> str:
         def loans() -> list["Loan"]:

@@ -62,7 +62,7 @@ def protected_paths(snapshot: Snapshot, root: str) -> dict[str, str]:
         **dict.fromkeys(settings, "an agent client's settings"),
         **dict.fromkeys(git, "git's hooks or settings"),
     }
-    # Hooks that lie at the top of the repository must not take all of it away.
+    # If `core.hooksPath` is the top of the repository, that must not protect every file.
     listed.pop(root, None)
     real_folder = cache(os.path.realpath)  # Most of them share a folder with others.
     resolved = {}

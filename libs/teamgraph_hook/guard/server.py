@@ -19,7 +19,7 @@ _MAX_SHOWN = 5
 
 class StartCall(Protocol):
     def __call__(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> Callable[[], ReplyT | None]:
-        """Start a call, and return a function that waits for its reply. None stands for a failure to pass over."""
+        """Start a call, and return a function that waits for its reply. The reply is None if a failure was ignored."""
 
 
 def sequential_calls(client: Client) -> StartCall:
@@ -28,7 +28,7 @@ def sequential_calls(client: Client) -> StartCall:
 
 
 def check_changes(worktrees: Worktrees, by_root: dict[str, Changes], start_call: StartCall) -> tuple[str, str]:
-    """Return why the change must not be made, and the lesser rules that it goes against. Either may be empty."""
+    """Return why the change must not be made, and the non-blocking rules that it breaks. Either may be empty."""
     refusals, warnings = list[str](), list[str]()
     for root, changes in by_root.items():
         edits = [edit for path, request in changes if (edit := _edit(root, path, request))]
@@ -67,8 +67,8 @@ def _all_files(worktrees: Worktrees, root: str, changes: Changes) -> Iterator[st
 
 def _blocks(root: str, finding: Finding) -> bool:
     # In a file that exists, the line that a rule requires may come with another edit.
-    is_final = finding["kind"] == "forbidden" or not os.path.exists(os.path.join(root, finding["path"]))
-    return finding["gate"] and is_final
+    is_certain = finding["kind"] == "forbidden" or not os.path.exists(os.path.join(root, finding["path"]))
+    return finding["gate"] and is_certain
 
 
 def _edit(root: str, path: str, request: AccessRequest) -> Edit | None:

@@ -86,14 +86,15 @@ class Snapshot:
     def write(self) -> None:
         _write(self.root, _POLICY_FILE, self._saved)
 
-    def are_git_paths_current(self) -> bool:
-        return self._saved.get("git_stamp") == _git_stamp(self.git_paths)
+    def current_git_paths(self) -> list[str] | None:
+        """Return `git_paths`, or None if git's settings have changed since they were found."""
+        return self.git_paths if self._saved.get("git_stamp") == _git_stamp(self.git_paths) else None
 
 
 def renew_snapshot(checkout: Checkout, project: Mapping[str, Any], caller: Mapping[str, Any]) -> None:
     """Store the replies of `project_get` and `whoami`. Every session start does this, so it avoids running git."""
     last = Snapshot.load(checkout.folder)
-    git_paths = last.git_paths if last and last.are_git_paths_current() else None
+    git_paths = last.current_git_paths() if last else None
     remember_caller(Snapshot.save(checkout, project, git_paths), caller)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 UNKNOWN = "\0"
 """Stands for text that only running the command would reveal. No real argument can hold it."""
@@ -48,7 +49,7 @@ def _matches(word: str, cwd: str, written: Callable[[], list[str]]) -> list[str]
         return [single(word)]
     if "**" in word:
         return _matches_at_any_depth(word, cwd, written)
-    import glob
+    import glob  # Late, because most commands hold no wildcard.
 
     escapes = {_QUOTE[ord(char)]: f"[{char}]" for char in "*?["}
     pattern = single(word.replace("[^", "[!").translate(escapes))
@@ -95,15 +96,17 @@ def _expand_braces(text: str) -> list[str]:
 
 
 def _expand_first_braces(text: str) -> list[str]:
+    if "{" not in text:
+        return []
     opened: list[list[int]] = []
-    for index, char in enumerate(text if "{" in text else ""):
+    for index, char in enumerate(text):
         if char == "{":
             opened.append([index])
         elif char == "," and opened:
             opened[-1].append(index)
         elif char == "}" and opened:
             marks = [*opened.pop(), index]
-            choices = [text[marks[each] + 1 : marks[each + 1]] for each in range(len(marks) - 1)]
+            choices = [text[start + 1 : end] for start, end in pairwise(marks)]
             choices = choices if len(choices) > 1 else _range(choices[0])
             if choices:
                 return [text[: marks[0]] + choice + text[index + 1 :] for choice in choices]

@@ -47,7 +47,8 @@ def transfer(run: Invocation) -> None:
     with_value = "-e --exclude --include" if run.name == "rsync" else "-t --target-directory -S --suffix"
     options = Options(run.arguments, f"{with_value} -m -o -g" if run.name == "install" else with_value)
     if run.name == "install" and options.has("-d"):
-        return run.record("mkdir", options.operands)
+        run.record("mkdir", options.operands)
+        return
     folders = [] if run.name == "rsync" else options.values("-t --target-directory")
     operands = options.operands + (folders[-1:] or (["."] if len(options.operands) == 1 else []))
     *sources, target = operands or [""]
@@ -70,7 +71,6 @@ def transfer(run: Invocation) -> None:
                 run.record("write", [os.path.join(each, UNKNOWN)])
     if run.name == "rsync" and any(word.startswith("--del") for word in run.arguments):
         run.record("delete", [target], "somewhere")
-    return None
 
 
 def _transfer_one(run: Invocation, options: Options, source: str, target: str) -> None:
@@ -148,10 +148,11 @@ def _zip(run: Invocation) -> None:
 def _compress(run: Invocation) -> None:
     options, suffix = Options(run.arguments), _SUFFIXES[run.name]
     if options.has("-c --stdout -l -t"):
-        return read_arguments(run)
+        read_arguments(run)
+        return
     made = [path.removesuffix(suffix) if path.endswith(suffix) else path + suffix for path in options.operands]
     run.record("write", made)
-    return run.record("read" if options.has("-k --keep") else "delete", options.operands, "tree")
+    run.record("read" if options.has("-k --keep") else "delete", options.operands, "tree")
 
 
 def _search(run: Invocation) -> None:
@@ -185,13 +186,13 @@ def apply_diff(run: Invocation, files: list[str], strip: str) -> None:
         if line.startswith("--- ") and lines[index + 1].startswith("+++ ")
     ]
     if not (is_plain and headers):
-        return run.record("write", ["."], "somewhere")
+        run.record("write", ["."], "somewhere")
+        return
     for index, end in zip(headers, [*headers[1:], len(lines)], strict=True):
         old, new = (line[4:].partition("\t")[0].strip('" ') for line in lines[index : index + 2])
         paths = [name.split("/", int(strip))[-1] for name in (old, new) if name != os.devnull]
         added = "".join(f"{line[1:]}\n" for line in lines[index + 2 : end] if line.startswith("+"))
         run.record("delete" if new == os.devnull else "edit", paths, text=added)
-    return None
 
 
 def _text_of(run: Invocation, file: str) -> str:

@@ -7,7 +7,7 @@ from teamgraph_hook.guard.git_queries import query_git
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation, Options
 
-_BRANCHING = "-b -B --orphan -d --detach -t --track"
+_BRANCH_OPTIONS = "-b -B --orphan -d --detach -t --track"
 
 
 def restore(run: Invocation, pathspecs: list[str], source: list[str], *, deletes: bool = True) -> None:
@@ -42,7 +42,7 @@ def split_checkout(run: Invocation, options: Options) -> tuple[list[str], list[s
     operands = options.operands
     if "--" in run.arguments:
         count = len(operands) - len(run.arguments[run.arguments.index("--") + 1 :])
-    elif not operands or options.has(_BRANCHING):
+    elif not operands or options.has(_BRANCH_OPTIONS):
         count = len(operands)
     else:
         is_tracked = query_git(run.cwd, "ls-files", "-z", "--", operands[0])

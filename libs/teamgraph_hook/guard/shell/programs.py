@@ -1,4 +1,4 @@
-"""Which program does what. One that is not listed is taken to read the files that it names, and to change none."""
+"""Picks the reader for each program. An unlisted one is assumed to read the files that it names, and change none."""
 
 from collections.abc import Callable
 
@@ -62,8 +62,8 @@ def _shell(run: Invocation) -> None:
 
 def _xargs(run: Invocation) -> None:
     options = Options(run.arguments, "-I -n -P -L -d -E -s -a", stop_at_operand=True)
-    if mark := options.last("-I"):
-        _run(run, [word.replace(mark, UNKNOWN) for word in options.operands])
+    if placeholder := options.last("-I"):
+        _run(run, [word.replace(placeholder, UNKNOWN) for word in options.operands])
     elif options.operands:
         _run(run, [*options.operands, UNKNOWN])
 

@@ -57,7 +57,7 @@ class _Reader:
         self.log = AccessLog()
         self._functions: dict[str, Node] = {}
         self._steps = 0
-        self._jumps: list[ShellState] = []
+        self._early_exits: list[ShellState] = []
         """The states in which a loop or a function may have been left early."""
 
     def script(self, text: str, state: ShellState) -> list[ShellState]:
@@ -119,20 +119,20 @@ class _Reader:
 
     def _repeat(self, node: Node, state: ShellState) -> list[ShellState]:
         """Run a `for` once for each value. A round of a `while`, or a branch of a `case`, may or may not run."""
-        values, states, jumps = self._fields(node.words, state), [state], len(self._jumps)
+        values, states, exits = self._fields(node.words, state), [state], len(self._early_exits)
         if node.kind == "for":
             for value in values:
                 entered = _merge([each.with_variables({node.name: value}) for each in states])
                 states = self._body(node.children[0], entered)
             skipped = [state] if any(UNKNOWN in value for value in values) else []
-            return _merge(states, self._jumps[jumps:], skipped)
+            return _merge(states, self._early_exits[exits:], skipped)
         for child in node.children * (2 if node.kind == "while" else 1):
             states = _merge(states, self._body(child, states))
         return states
 
     def _body(self, node: Node, states: list[ShellState]) -> list[ShellState]:
-        jumps = len(self._jumps)
-        return _merge(self._states_after(node, states), self._jumps[jumps:])
+        exits = len(self._early_exits)
+        return _merge(self._states_after(node, states), self._early_exits[exits:])
 
     def _simple(self, node: Node, state: ShellState) -> Outcome:
         words, assigned = list(node.words), dict[str, str]()
@@ -163,7 +163,8 @@ class _Reader:
         elif name in ("builtin", "command") and rest[:1] == ["cd"]:
             return self._change_folder("cd", rest[1:], state)
         elif name in ("break", "continue", "return"):
-            self._jumps += (states := [state])
+            self._early_exits.append(state)
+            states = [state]
         elif name == "exit":
             states = []
         elif name == "eval":
@@ -177,8 +178,9 @@ class _Reader:
     def _change_folder(self, command: str, arguments: list[str], state: ShellState) -> Outcome:
         named = [each for each in arguments if each == "-" or not each.startswith("-")] or [os.path.expanduser("~")]
         earlier = dict(state.variables)
-        back = "pushed" if command == "popd" else "OLDPWD" if named[0] == "-" else ""
-        target = earlier.get(back, UNKNOWN) if back else named[0]
+        target = named[0]
+        if command == "popd" or target == "-":
+            target = earlier.get("pushed" if command == "popd" else "OLDPWD", UNKNOWN)
         folder = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(state.cwd, target))
         stack = {"pushd": {"pushed": state.cwd}, "popd": {"pushed": UNKNOWN}}.get(command, {})
         moved = state._replace(cwd=folder).with_variables({"OLDPWD": state.cwd, **stack})

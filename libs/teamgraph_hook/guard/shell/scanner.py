@@ -1,9 +1,7 @@
 """The words, quotes and redirections of a Bash command line."""
 
 import re
-from typing import Any, Generic, TypeVar
-
-NodeT = TypeVar("NodeT")
+from typing import Any
 
 _WORD_DELIMITERS = " \t\n;&|()<>"
 _REDIRECTIONS = ("&>>", "&>", "<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">")
@@ -12,7 +10,7 @@ _MAX_KEYWORD_CHARS = len("function")
 
 
 class ParseError(Exception):
-    """The command line is no Bash, or none that this reader knows."""
+    """The command line is not valid Bash, or uses syntax that this parser does not know."""
 
 
 class Part:
@@ -36,13 +34,13 @@ class Redirect:
         """The file, or for a here-document its content."""
 
 
-class Scanner(Generic[NodeT]):
+class Scanner:
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0
         self._heredocs: list[Redirect] = []
 
-    def substitution(self, text: str | None = None) -> NodeT:
+    def substitution(self, text: str | None = None) -> object:
         """Parse the commands in the text, or else those up to the closing parenthesis."""
         raise NotImplementedError
 

@@ -27,7 +27,7 @@ class Node:
         self.redirects: list[Redirect] = []
 
 
-class Parser(Scanner[Node]):
+class Parser(Scanner):
     def commands(self) -> Iterator[Node]:
         """Yield the commands one at a time, because a shell runs what comes before a mistake. Raises ParseError."""
         yield from self._until_closer()

@@ -1,4 +1,4 @@
-"""Our own commands that act with the person's login, which an agent's shell can reach outside the sandbox."""
+"""The `teamgraph` commands that act with a person's login, which an agent's shell can reach outside the sandbox."""
 
 from collections.abc import Mapping
 
@@ -18,7 +18,7 @@ _OVERRIDING = {
         *("policy_apply", "run_unblock"),
     ),
 }
-"""Each command, with the subcommands that count. None are listed where all do."""
+"""Each command, with its subcommands that are for people only. An empty tuple stands for all of them."""
 _ADMINISTERING = {
     **dict.fromkeys(("apply", "init", "login", "token", "tokens", "people", "backup", "restore", "down"), ()),
     "projects": ("forget",),
