@@ -102,9 +102,8 @@ class LocalEmbedder:
 
         weights = find_weights(folder)
         if weights.suffix == ".onnx":
-            # A session's own threads run at normal priority, so documents get a session that has none.
-            threads = (min(_THREADS_PER_QUERY, os.cpu_count() or 1), 1)
-            models = _Models(*(OnnxModel(folder, weights, self._choice.settings, count) for count in threads))
+            onnx = OnnxModel(folder, weights, self._choice.settings, min(_THREADS_PER_QUERY, os.cpu_count() or 1))
+            models = _Models(onnx, onnx.for_background())
         else:
             static = StaticModel(folder, weights)
             models = _Models(static, static)

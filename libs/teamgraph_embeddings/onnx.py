@@ -1,8 +1,9 @@
 """A transformer run by ONNX Runtime."""
 
+import copy
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,7 @@ class OnnxModel:
     batch_size = 16
 
     def __init__(self, folder: Path, weights: Path, settings: EmbedderSettings, threads: int) -> None:
+        self._weights = weights
         self._session = _open_session(weights, threads)
         self._inputs = {
             given.name: np.int32 if given.type == "tensor(int32)" else np.int64 for given in self._session.get_inputs()
@@ -46,6 +48,15 @@ class OnnxModel:
             settings.embedder_document_prefix or prompts.get("document") or prompts.get("passage") or ""
         )
 
+    def for_background(self) -> Self:
+        """Return a copy that runs on its caller's thread alone, and so at its caller's priority.
+
+        It shares the tokenizer, and has no memory arena, which would keep what its longest texts needed.
+        """
+        model = copy.copy(self)
+        model._session = _open_session(self._weights, threads=1, use_arena=False)
+        return model
+
     def encode(self, text: str) -> Vectors:
         vector: Vectors = self.encode_ids(np.array([self._tokenizer.ids(text, special=True)]))[0]
         return normalize(vector)
@@ -63,14 +74,14 @@ class OnnxModel:
         return np.stack([output if output.ndim == 1 else _pool(output, self._pooling) for output in outputs])
 
 
-def _open_session(weights: Path, threads: int) -> Any:
+def _open_session(weights: Path, threads: int, *, use_arena: bool = True) -> Any:
     # ONNX Runtime reads this when it is imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    # With one thread the work stays on the caller's, and so runs at the caller's priority.
+    options.enable_cpu_mem_arena = use_arena
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
