@@ -1,14 +1,14 @@
 """The dependencies of the broker's handlers."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
 from teamgraph_broker.log.project_log import ProjectLog
 from teamgraph_broker.log.snapshots import Snapshots
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.presence.heartbeats import HeartbeatStore
-from teamgraph_broker.presence.roster import ROSTER, find_member
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import ROSTER, TeamState, find_member
 from teamgraph_broker.settings import BrokerSettings
 from teamgraph_contracts.models import suggest
 from teamgraph_core.errors import NotFound
@@ -28,6 +28,13 @@ class Broker:
         if project not in self.logs:
             self.logs[project] = ProjectLog(self.runtime, self.snapshots, project)
         return self.logs[project]
+
+    async def poll_logs(self, interval_s: float) -> AsyncIterator[ProjectLog]:
+        """Yield each loaded log, and again after every interval, until the service drains."""
+        while not self.runtime.draining.is_set():
+            for log in list(self.logs.values()):
+                yield log
+            await self.runtime.pause(interval_s)
 
     async def team_state(self, project: str) -> TeamState:
         agents = await self.log(project).read(Transaction.keys, ROSTER)

@@ -61,7 +61,7 @@ class McpEndpoint:
         request = Request(scope, receive)
         caller = await self._gateway.authenticate(request.headers)
         if request.method != "POST":
-            # The server never speaks first, so it offers no stream to listen on.
+            # The server sends nothing but replies, so it offers no stream to listen on.
             await Response(status_code=405, headers={"Allow": "POST"})(scope, receive, send)
             return
         unread: list[Message] = [{"type": "http.request", "body": json.dumps(await read_json(request)).encode()}]

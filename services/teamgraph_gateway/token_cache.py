@@ -33,7 +33,7 @@ class TokenCache:
             self._clear(_WRITE_DELAY_S)
         elif time.monotonic() > self._usable_from + _TTL_S:
             self._clear(0)
-        # Both are read before the lookup, so that a result which a write overtakes goes into the discarded dictionary.
+        # Both are read before the lookup, so that if a write clears the cache meanwhile, the result is discarded.
         identities, may_store = self._identities, time.monotonic() >= self._usable_from
         identity = identities.get((token, project_id))
         if identity is None or (identity.expires and identity.expires < datetime.now(UTC)):

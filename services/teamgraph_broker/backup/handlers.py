@@ -1,4 +1,4 @@
-"""Exports and imports the folded state, since a log's entries name sequences that hold only in their own stream."""
+"""Exports and imports the state and not the log, whose entries refer to sequence numbers of their own stream."""
 
 from itertools import islice
 

@@ -6,7 +6,7 @@ from teamgraph_broker.channels import posts
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.presence import roster
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_contracts.caller import Caller, is_service
 from teamgraph_contracts.operations.board import TaskStatus
 from teamgraph_contracts.policy.document import Policy

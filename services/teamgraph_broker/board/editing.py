@@ -3,7 +3,7 @@
 from teamgraph_broker.board import claims, offers
 from teamgraph_broker.board.records import CLOSED, HELD, TASKS, TaskRecord, save, still_open
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.board import TaskAdd, TaskChanged, TaskFields, TaskUpdate
 from teamgraph_core.errors import Busy, Conflict, Forbidden, Invalid

@@ -3,8 +3,7 @@
 from teamgraph_broker.board.records import TaskRecord, by_priority, is_ready, save
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
-from teamgraph_broker.presence.roster import ROSTER
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import ROSTER, TeamState
 from teamgraph_contracts.models import suggest
 from teamgraph_core.errors import NotFound
 
@@ -21,8 +20,9 @@ def offer_ready(tx: Transaction, team: TeamState, actor: str = "") -> None:
     idle = [agent for agent in tx.all(ROSTER) if agent.status == "idle" and agent.name in team.online]
     skills = {agent.name: agent.skills(team.policy) for agent in idle}
     for task in ready:
-        able = (name for name in skills if task.skill in skills[name] and name not in {*occupied, *task.declined_by})
-        if not task.assignee and task.skill and (chosen := next(able, None)):
+        excluded = {*occupied, *task.declined_by}
+        qualified = (name for name in skills if task.skill in skills[name] and name not in excluded)
+        if not task.assignee and task.skill and (chosen := next(qualified, None)):
             occupied.add(chosen)
             task = save(tx, task.replace(assignee=chosen), task.creator, f"assigned to {chosen} by skill")
         if task.assignee and not task.request:

@@ -6,7 +6,7 @@ from teamgraph_broker.debates import phases
 from teamgraph_broker.debates.records import ARGUMENTS, DEBATES, DebateRecord, critiques, dissent, positions
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
-from teamgraph_broker.outbox.entries import enqueue
+from teamgraph_broker.outbox.delivery import enqueue
 from teamgraph_broker.presence.roster import find_member
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations import enforcement

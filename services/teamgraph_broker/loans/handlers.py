@@ -23,7 +23,7 @@ async def release(broker: Broker, call: Call, request: api.LoanRelease) -> api.L
 
 @routes.handle(api.LOAN_LIST)
 async def list_loans(broker: Broker, call: Call, request: NoArguments) -> api.Loans:
-    """The guard calls this whenever an orchestrator leaves its own paths."""
+    """The guard calls this whenever an orchestrator writes outside its own paths."""
     await _expire_loans(broker, call.caller.project)
     return api.Loans(loans=await broker.log(call.caller.project).read(rules.visible_to, call.caller))
 

@@ -1,1 +1,1 @@
-"""A project's coordination state: one event log in JetStream, which each replica folds in memory."""
+"""A project's coordination state: one event log in JetStream, which each replica replays into memory."""

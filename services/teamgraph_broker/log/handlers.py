@@ -17,10 +17,8 @@ async def on_log_advanced(broker: Broker, event: LogAdvanced) -> None:
 
 @routes.background
 async def take_snapshots(broker: Broker) -> None:
-    while not broker.runtime.draining.is_set():
-        for log in list(broker.logs.values()):
-            await log.compact(after_entries=broker.settings.snapshot_every)
-        await broker.runtime.pause(1)
+    async for log in broker.poll_logs(interval_s=1):
+        await log.compact(after_entries=broker.settings.snapshot_every)
 
 
 @routes.report

@@ -22,7 +22,7 @@ from teamgraph_runtime.streams import subject_token
 T = TypeVar("T")
 P = ParamSpec("P")
 Rule = Callable[Concatenate[Transaction, P], T]
-"""A function without I/O. After a lost race it runs again on the newer state."""
+"""A function without I/O. If another replica appends first, it runs again on the newer state."""
 
 STREAM = "TG_LOG"
 # A replica can die between its append and its LOG_ADVANCED event, so a waiter polls as well.
@@ -37,13 +37,13 @@ class LogAdvanced(Model):
 LOG_ADVANCED = Event("log_advanced", LogAdvanced)
 
 
-class _LostRace(Exception):
+class _AppendConflict(Exception):
     """Another replica appended first."""
 
 
 # Without the jitter, the replica that is ahead would win every race.
-_retry_lost_races = tenacity.retry(
-    retry=tenacity.retry_if_exception_type(_LostRace), wait=tenacity.wait_random(0, 0.002)
+_retry_on_conflict = tenacity.retry(
+    retry=tenacity.retry_if_exception_type(_AppendConflict), wait=tenacity.wait_random(0, 0.002)
 )
 
 
@@ -122,7 +122,7 @@ class ProjectLog:
     async def erase(self, *, keep_counters: bool) -> None:
         """Empty the state on every replica, and drop the log. This also works on a log that cannot be read."""
 
-        @_retry_lost_races
+        @_retry_on_conflict
         async def append_erasure() -> None:
             with contextlib.suppress(Unavailable, ValueError):
                 await self._read_new_entries()
@@ -147,7 +147,7 @@ class ProjectLog:
     async def _commit(
         self, rule: Callable[[Transaction], ReplyT], reply_model: type[ReplyT], actor: str, operation: str, key: str
     ) -> ReplyT:
-        def decide() -> tuple[ReplyT, Entry]:
+        def run_rule() -> tuple[ReplyT, Entry]:
             tx = self.peek()
             reply = rule(tx)
             return reply, Entry(
@@ -164,7 +164,7 @@ class ProjectLog:
             await self._read_new_entries()
             if key in self.state.replies:
                 return reply_model.model_validate(self.state.replies[key])
-            reply, entry = decide()
+            reply, entry = run_rule()
             if entry.changes:
                 await self._append(entry)
             return reply
@@ -172,12 +172,12 @@ class ProjectLog:
         async with self._lock:
             # An append that succeeds proves the state current. Any other outcome counts only after catching up.
             if self.state.sequence and key not in self.state.replies:
-                with contextlib.suppress(Invalid, NotFound, Forbidden, Conflict, Busy, _LostRace):
-                    reply, entry = decide()
+                with contextlib.suppress(Invalid, NotFound, Forbidden, Conflict, Busy, _AppendConflict):
+                    reply, entry = run_rule()
                     if entry.changes:
                         await self._append(entry)
                         return reply
-            return await _retry_lost_races(catch_up_and_commit)()
+            return await _retry_on_conflict(catch_up_and_commit)()
 
     async def _append(self, entry: Entry) -> None:
         data = entry.model_dump_json().encode()
@@ -185,7 +185,7 @@ class ProjectLog:
             raise TooLarge(f"{entry.operation} would store {len(data):,} bytes at once; the limit is {limit:,}.")
         sequence = await self._streams.append(self._subject, data, after=entry.previous)
         if sequence is None:
-            raise _LostRace
+            raise _AppendConflict
         self.state.apply(entry, sequence)
         self._wake_waiters()
         await self._runtime.bus.publish(LOG_ADVANCED, LogAdvanced(project=self.project, sequence=sequence))

@@ -1,4 +1,4 @@
-"""The folded state, and the transactions that rules run in. No I/O."""
+"""The state that results from replaying the log, and the transactions that rules run in. No I/O."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Entry(Model):
 
 
 class State(Model):
-    """Every entry up to `sequence`, folded. This is also what a snapshot holds."""
+    """The result of applying every entry up to `sequence`. This is also what a snapshot holds."""
 
     model_config = {"frozen": False}
 

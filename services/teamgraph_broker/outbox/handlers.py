@@ -1,8 +1,7 @@
 import logging
 
 from teamgraph_broker.context import Broker
-from teamgraph_broker.outbox.delivery import deliver
-from teamgraph_broker.outbox.entries import OUTBOX
+from teamgraph_broker.outbox.delivery import OUTBOX, deliver
 from teamgraph_contracts.operations.status import Report
 from teamgraph_core.errors import TeamgraphError, Unavailable
 from teamgraph_runtime.routes import Routes

@@ -1,5 +1,7 @@
 """The agents of a project."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from teamgraph_broker.log.state import Table, Transaction
@@ -28,6 +30,21 @@ class Member(Model):
 
 
 ROSTER = Table("roster", Member)
+
+
+@dataclass(frozen=True)
+class TeamState:
+    """The policy and presence, which are not in the project's log, and so are looked up before a transaction."""
+
+    policy: Policy
+    online: frozenset[str]
+    expired: frozenset[str]
+    """The agents with no heartbeat since `cutoff`, which is one lease ago."""
+    cutoff: datetime
+
+    def lease_expired(self, holder: str | None, held_since: datetime | None) -> bool:
+        # What an agent took after the cutoff is safe: it may have come back since this was looked up.
+        return holder in self.expired and held_since is not None and held_since < self.cutoff
 
 
 def find_member(tx: Transaction, name: str) -> Member:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from teamgraph_broker.log.state import Table, Transaction
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_broker.reservations.overlap import overlap, touches
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations import reservations as api
@@ -34,12 +34,12 @@ def reserve(tx: Transaction, holder: str, request: api.FileReserve) -> api.Reser
     if len(current.keys() | request.paths) > MAX_RESERVATIONS:
         raise Busy(f"A project holds at most {MAX_RESERVATIONS} reservations. Reserve folders or globs instead.")
     until = tx.timestamp + timedelta(seconds=round(request.minutes * 60) + 1)
-    made = []
+    reserved = []
     for path in dict.fromkeys(request.paths):
         held = current.get(path) or api.Reservation(path=path, holder=holder, since=tx.timestamp, until=until)
-        made.append(held.replace(until=until, reason=request.reason or held.reason))
-        tx.put(RESERVATIONS, path, made[-1])
-    return api.Reservations(reservations=made)
+        reserved.append(held.replace(until=until, reason=request.reason or held.reason))
+        tx.put(RESERVATIONS, path, reserved[-1])
+    return api.Reservations(reservations=reserved)
 
 
 def release(tx: Transaction, caller: Caller, paths: list[str]) -> api.Reservations:

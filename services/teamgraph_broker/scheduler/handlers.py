@@ -1,4 +1,4 @@
-"""Every replica runs these jobs, and the log lets each change happen once."""
+"""Every replica runs these jobs, and the log ensures that each change is made once."""
 
 import time
 from dataclasses import replace
@@ -9,7 +9,7 @@ from teamgraph_broker.context import Broker
 from teamgraph_broker.debates import phases
 from teamgraph_broker.log.project_log import ProjectLog
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_broker.reservations import rules as reservations
 from teamgraph_broker.workflow import requests
 from teamgraph_broker.workflow.records import RUNS
@@ -35,26 +35,22 @@ async def load_every_project(broker: Broker) -> None:
 
 @routes.background
 async def enforce_debate_deadlines(broker: Broker) -> None:
-    while not broker.runtime.draining.is_set():
-        for log in list(broker.logs.values()):
-            phases.enforce_deadlines(dry_run := log.peek())
-            if dry_run.changes():
-                await log.update("deadline", phases.enforce_deadlines)
-        await broker.runtime.pause(_DEADLINE_INTERVAL_S)
+    async for log in broker.poll_logs(_DEADLINE_INTERVAL_S):
+        phases.enforce_deadlines(dry_run := log.peek())
+        if dry_run.changes():
+            await log.update("deadline", phases.enforce_deadlines)
 
 
 @routes.background
 async def expire_leases(broker: Broker) -> None:
     """Missed heartbeats count only while the broker could receive them: not across its restart or a machine's sleep."""
     listening_since = last_check = time.time()
-    while not broker.runtime.draining.is_set():
-        for log in list(broker.logs.values()):
-            if time.time() - last_check > _MAX_GAP_S or not broker.runtime.bus.connection.is_connected:
-                listening_since = time.time()
-            if _depends_on_presence(log.peek()):
-                await _check_presence(broker, log, may_expire=time.time() - listening_since > broker.settings.lease_s)
-            last_check = time.time()
-        await broker.runtime.pause(min(_LEASE_INTERVAL_S, broker.settings.lease_s / 4))
+    async for log in broker.poll_logs(min(_LEASE_INTERVAL_S, broker.settings.lease_s / 4)):
+        if time.time() - last_check > _MAX_GAP_S or not broker.runtime.bus.connection.is_connected:
+            listening_since = time.time()
+        if _depends_on_presence(log.peek()):
+            await _check_presence(broker, log, may_expire=time.time() - listening_since > broker.settings.lease_s)
+        last_check = time.time()
 
 
 def _depends_on_presence(tx: Transaction) -> bool:

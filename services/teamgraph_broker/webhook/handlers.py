@@ -26,12 +26,10 @@ async def call_webhook(broker: Broker) -> None:
         return
     url = str(broker.settings.webhook_url.get_secret_value())
     async with httpx.AsyncClient(timeout=None) as http:
-        while not broker.runtime.draining.is_set():
-            for log in list(broker.logs.values()):
-                alerts.claim_due(dry_run := log.peek())
-                if dry_run.changes():
-                    await _send_due_alerts(broker, log, http, url)
-            await broker.runtime.pause(_INTERVAL_S)
+        async for log in broker.poll_logs(_INTERVAL_S):
+            alerts.claim_due(dry_run := log.peek())
+            if dry_run.changes():
+                await _send_due_alerts(broker, log, http, url)
 
 
 async def _send_due_alerts(broker: Broker, log: ProjectLog, http: httpx.AsyncClient, url: str) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_broker.workflow import approvals, machine, requests, views
 from teamgraph_broker.workflow.records import RUNS, RunRecord, add_event
 from teamgraph_contracts.caller import Caller

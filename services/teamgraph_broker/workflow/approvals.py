@@ -22,7 +22,7 @@ class Outdated(NamedTuple):
 
 
 def verify(run: RunRecord, sent: CheckoutContent | None, actual: CheckoutContent | None) -> CheckoutContent | None:
-    """Return the fingerprints to go by. Raises Conflict if those sent differ from the checkout in a file of the run.
+    """Return the fingerprints to use. Raises Conflict if those sent differ from the checkout in a file of the run.
 
     Other files may differ: another run may be changing them, and each sandbox has scratch folders of its own.
     """

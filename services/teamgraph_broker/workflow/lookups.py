@@ -33,9 +33,8 @@ def visible_checkout(
     if run is None:
         return CheckoutContent.parse(fingerprint_checkout(checkout.root, documents=files))
     files += run.files_of(run.documents)
-    return CheckoutContent.parse(
-        fingerprint_checkout(checkout.root, run.base, files, "head" if run.may_commit else None)
-    )
+    content = fingerprint_checkout(checkout.root, run.base, files, "head" if run.may_commit else None)
+    return CheckoutContent.parse(content)
 
 
 async def applicable_rules(bus: Bus, project: str, title: str, paths: list[str]) -> list[str] | None:

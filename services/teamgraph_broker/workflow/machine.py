@@ -3,8 +3,8 @@
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.mail.inboxes import WORKFLOW
-from teamgraph_broker.outbox.entries import enqueue
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.outbox.delivery import enqueue
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_broker.workflow import approvals, requests
 from teamgraph_broker.workflow.records import APPROVED, EVENTS, RUNS, RunRecord, StepRequest, add_event
 from teamgraph_contracts.operations.notes import MEMORY_SAVE, MemorySave

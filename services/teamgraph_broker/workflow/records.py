@@ -43,7 +43,7 @@ class RunRecord(Record):
     rejected: bool = False
     """Whether one of the current step's roles has rejected."""
     repeat: int | None = None
-    """The position of a step whose rejection led to the next one, after which it is done again."""
+    """The position of a step that was rejected and is to be done again, after the step that its rejection led to."""
     rounds_used: dict[str, int] = {}
     documents: dict[str, dict[str, str]] = {}
     """The files written for later steps, by step and role."""

@@ -2,8 +2,7 @@
 
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
-from teamgraph_broker.presence.roster import ROSTER
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import ROSTER, TeamState
 from teamgraph_broker.workflow.records import EVENTS, RUNS, RunRecord, StepRequest
 from teamgraph_contracts.operations.workflow import RunEvent
 from teamgraph_contracts.policy.workflow import PERSON
@@ -40,10 +39,10 @@ def _choose_recipient(tx: Transaction, run: RunRecord, role: str, team: TeamStat
     if role == PERSON:
         return run.person
     involved = {event.actor for event in tx.all(EVENTS.of(run.id))}
-    able = [agent for agent in tx.all(ROSTER) if agent.role == role]
-    able.sort(key=lambda agent: (agent.name not in team.online, agent.name not in involved, agent.status != "idle"))
+    agents = [agent for agent in tx.all(ROSTER) if agent.role == role]
+    agents.sort(key=lambda agent: (agent.name not in team.online, agent.name not in involved, agent.status != "idle"))
     # An agent that is named after a role has that role, so the request waits for it under that name.
-    return able[0].name if able else role
+    return agents[0].name if agents else role
 
 
 def _send_to(tx: Transaction, run: RunRecord, role: str, to: str) -> StepRequest:
@@ -68,7 +67,7 @@ def _send_to(tx: Transaction, run: RunRecord, role: str, to: str) -> StepRequest
 
 
 def _relevant_events(tx: Transaction, run: RunRecord) -> list[RunEvent]:
-    """Return each agent's last note on each step, if it is a setback, the latest, or on a step that this one reads."""
+    """Return each agent's last note on each step, if it sent the run back, is the latest, or is on a step to read."""
     events = tx.all(EVENTS.of(run.id))
     passed = {event.step: index for index, event in enumerate(events) if event.what in ("done", "approved")}
     latest = {(event.step, event.actor): index for index, event in enumerate(events)}

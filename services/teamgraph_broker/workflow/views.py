@@ -19,7 +19,7 @@ def show(tx: Transaction, id: int | None) -> Runs:
 
 
 def result(tx: Transaction, run: RunRecord) -> Runs:
-    """Return the reply to an action. If the run went back, it says why, so that this does not pass for success."""
+    """Return the reply to an action. If the run went back, it says why, so that it is not taken for a success."""
     last = next(event for event in reversed(tx.all(EVENTS.of(run.id))) if event.what != "blocked")
     note = f"The run is back at {last.step}: {last.note}." if last.what == "outdated" else None
     return Runs(runs=[_summary(run)], note=note)
@@ -44,15 +44,6 @@ def with_steps(run: RunRecord) -> Run:
 
 
 def _summary(run: RunRecord) -> Run:
-    return Run(
-        id=run.id,
-        title=run.title,
-        workflow=run.workflow,
-        status=run.status,
-        owner=run.owner,
-        updated=run.updated,
-        step=run.step.name if run.status in ("running", "blocked") else None,
-        waiting_for=run.waiting_for or None,
-        problem=run.problem,
-        commit=run.commit,
-    )
+    fields = run.model_dump(include={"id", "title", "workflow", "status", "owner", "updated", "problem", "commit"})
+    step = run.step.name if run.status in ("running", "blocked") else None
+    return Run(**fields, step=step, waiting_for=run.waiting_for or None)

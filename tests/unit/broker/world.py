@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from teamgraph_broker.log.state import Entry, State, Transaction
 from teamgraph_broker.mail import inboxes, views
 from teamgraph_broker.presence import roster
-from teamgraph_broker.presence.team import TeamState
+from teamgraph_broker.presence.roster import TeamState
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.policy.document import Policy
 
