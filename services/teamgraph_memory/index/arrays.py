@@ -81,11 +81,11 @@ def union(parts: Sequence[Ints]) -> Ints:
 
 def top_k_set(scores: Floats | Ints, count: int) -> Ints:
     """Return the positions of the highest positive scores, in order of position."""
-    # The best of a sample set a threshold that few others reach, which spares partitioning them all.
+    # The top scores of a sample give a threshold that few scores reach, so only those few are sorted.
     stride = len(scores) // (_OVERSAMPLING * count) + 1 if count else 1
     sample = scores[::stride]
-    enough = 2 * count // stride + _OVERSAMPLING
-    threshold = np.partition(sample, -enough)[-enough] if stride > 1 and len(sample) > enough else 0
+    sample_rank = 2 * count // stride + _OVERSAMPLING
+    threshold = np.partition(sample, -sample_rank)[-sample_rank] if stride > 1 and len(sample) > sample_rank else 0
     if threshold <= 0 or len(found := np.flatnonzero(scores >= threshold)) < count:
         found = np.flatnonzero(scores > 0)
     return found if len(found) <= count else np.sort(found[np.argsort(-scores[found], kind="stable")[:count]])

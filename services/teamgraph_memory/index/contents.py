@@ -80,7 +80,7 @@ class IndexContents:
     def is_current(self, node_id: str, text_digest: str) -> bool:
         """Return whether this is the digest of the text that the node has to embed."""
         row = self.rows.find(node_id)
-        return row is not None and 0 != self.rows["text_digest"][row] == hash_key(text_digest)
+        return row is not None and bool(text_digest) and self.rows["text_digest"][row] == hash_key(text_digest)
 
     def with_vector(self) -> Mask:
         return self.matrix.present(len(self.rows)) | self.file_matrix.present(len(self.rows))

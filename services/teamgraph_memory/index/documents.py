@@ -79,6 +79,3 @@ def query_input(model: str, text: str) -> str:
 def _as_prose(text: str) -> str:
     """Split identifiers and drop punctuation for a model of prose: it knows `rate limit`, but not `rateLimit(`."""
     return split_words(text)[:MAX_TEXT_CHARS] or text[:MAX_TEXT_CHARS]
-
-
-Models = EmbeddingModels  # TEMP-ALIAS

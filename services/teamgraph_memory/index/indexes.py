@@ -1,11 +1,11 @@
-"""A replica's indexes, one for each partition, in a folder that it holds alone."""
+"""A replica's indexes, one for each partition, in a folder that no other replica uses."""
 
 import asyncio
 import itertools
 import logging
 import shutil
-from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from teamgraph_memory.index.documents import EmbeddingModels
 from teamgraph_memory.index.partition import PartitionIndex
 from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.store.port import Commit, GraphStore
+from teamgraph_runtime.tasks import cancel
 
 T = TypeVar("T")
 
@@ -88,9 +89,7 @@ class Indexes:
 
     async def close(self) -> None:
         await self.checkpoint(everything=True)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel(*self._tasks)
 
     async def _shielded(self, work: Coroutine[Any, Any, T]) -> T:
         """Finish a rebuild or a write even if the caller is cancelled, since the next would only start it again."""
@@ -105,20 +104,12 @@ class Indexes:
 
 @asynccontextmanager
 async def open_indexes(store: GraphStore, root: Path, models: EmbeddingModels) -> AsyncIterator[Indexes]:
-    with _exclusive_folder(root) as folder:
-        indexes = Indexes(store, folder, models)
-        try:
-            yield indexes
-        finally:
-            await indexes.close()
-
-
-@contextmanager
-def _exclusive_folder(root: Path) -> Iterator[Path]:
-    """Lock the first numbered folder that no other replica on this machine holds."""
-    with ExitStack() as held:
+    """Open the indexes in the first numbered folder that no other replica on this machine has locked."""
+    async with AsyncExitStack() as stack:
         for number in itertools.count():
             with suppress(TimeoutError):
-                held.enter_context(locked(root / f"{number}.lock", wait_s=0))
+                stack.enter_context(locked(root / f"{number}.lock", wait_s=0))
                 break
-        yield root / str(number)
+        indexes = Indexes(store, root / str(number), models)
+        stack.push_async_callback(indexes.close)
+        yield indexes

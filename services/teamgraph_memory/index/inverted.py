@@ -82,10 +82,10 @@ class InvertedIndex:
 
     def posting_lists(self, terms: Sequence[int], among: Mask) -> list[PostingList]:
         """Return each term's posting list, restricted to the rows `among`."""
-        sought = np.array(terms, np.uint32)
+        query_terms = np.array(terms, np.uint32)
         found = [[_EMPTY] for _ in terms]
         for number, segment in self._segments.items():
-            starts, ends = segment.term.searchsorted(sought), segment.term.searchsorted(sought, "right")
+            starts, ends = segment.term.searchsorted(query_terms), segment.term.searchsorted(query_terms, "right")
             for parts, start, end in zip(found, starts.tolist(), ends.tolist(), strict=True):
                 if start < end:
                     part = PostingList(segment.row[start:end], segment.frequency[start:end])
@@ -96,12 +96,12 @@ class InvertedIndex:
 
     def known(self, terms: Iterable[int]) -> list[int]:
         """Return those of the terms that some row contains or once contained. It is quick for thousands of them."""
-        sought = np.unique(np.fromiter(terms, np.uint32))
-        is_known = np.zeros(len(sought), np.bool_)
+        query_terms = np.unique(np.fromiter(terms, np.uint32))
+        is_known = np.zeros(len(query_terms), np.bool_)
         for segment in self._segments.values():
             if len(segment.term):
-                is_known |= segment.term.take(segment.term.searchsorted(sought), mode="clip") == sought
-        found: list[int] = sought[is_known].tolist()
+                is_known |= segment.term.take(segment.term.searchsorted(query_terms), mode="clip") == query_terms
+        found: list[int] = query_terms[is_known].tolist()
         return found
 
     def to_arrays(self) -> NamedArrays:

@@ -27,7 +27,7 @@ class VectorMatrix:
     def put(self, row: int, values: bytes) -> None:
         """Store a row's vector, unless its width differs from that of the others."""
         self.remove(row)
-        vector = _unit(np.frombuffer(values, "<f4"))
+        vector = _unit_vector(np.frombuffer(values, "<f4"))
         if not self and not self._has_width_of(vector):
             self._values = np.zeros((self._used, len(vector)), np.float32)
             self._signs = _signs(self._values)
@@ -36,10 +36,8 @@ class VectorMatrix:
         if not self._free:
             self._free.append(self._used)
             self._used += 1
-            self._values, self._signs = (
-                with_capacity(self._values, self._used),
-                with_capacity(self._signs, self._used, "F"),
-            )
+            self._values = with_capacity(self._values, self._used)
+            self._signs = with_capacity(self._signs, self._used, "F")
         slot = self._slot_of[row] = self._free.pop()
         self._values[slot], self._signs[slot] = vector, _signs(vector[None])
 
@@ -60,7 +58,7 @@ class VectorMatrix:
         """Return the cosine of each of these rows with the vector, and 0 for a row that has none."""
         cosines = np.zeros(len(rows), np.float32)
         if self._has_width_of(vector):
-            slots, vector = self._slot_of[rows], _unit(vector)
+            slots, vector = self._slot_of[rows], _unit_vector(vector)
             for start in range(0, len(rows), _BLOCK):
                 block = slice(start, start + _BLOCK)
                 cosines[block] = np.einsum("ij,j->i", self._values.take(slots[block], axis=0), vector)
@@ -72,8 +70,8 @@ class VectorMatrix:
         if not self._has_width_of(vector):
             return np.zeros_like(slots)
         shared = np.zeros(self._used, np.uint16)
-        for stored, sought in zip(self._signs[: self._used].T, _signs(vector[None])[0], strict=True):
-            shared += np.bitwise_count(stored ^ ~sought)
+        for stored, query in zip(self._signs[: self._used].T, _signs(vector[None])[0], strict=True):
+            shared += np.bitwise_count(stored ^ ~query)
         shared[0] = 0
         return shared.take(slots).astype(np.int32)
 
@@ -89,12 +87,12 @@ def _signs(vectors: Floats) -> Ints:
     bits = np.packbits(vectors > 0, axis=1)
     words = np.zeros((len(vectors), math.ceil(vectors.shape[1] / _WORD_BITS)), np.uint64)
     words.view(np.uint8)[:, : bits.shape[1]] = bits
-    # A comparison goes down one column at a time.
+    # Column-major, because `shared_signs` reads one column at a time.
     return np.asfortranarray(words)
 
 
-def _unit(vector: Floats) -> Floats:
+def _unit_vector(vector: Floats) -> Floats:
     length = float(np.linalg.norm(vector))
-    return (
-        (vector / length).astype(np.float32, copy=False) if 0 < length < np.inf else np.zeros_like(vector, np.float32)
-    )
+    if not 0 < length < np.inf:
+        return np.zeros_like(vector, np.float32)
+    return (vector / length).astype(np.float32, copy=False)

@@ -75,9 +75,9 @@ class PartitionIndex(FeedFollower):
         """
         async with self.feed_lock:
             contents, cursor = self.contents, self.cursor
-            if not contents or not cursor or cursor.began or not 0 < cursor.revision == revision - 1:
+            if not contents or not cursor or cursor.began or cursor.revision == 0:
                 return
-            if not _only_adds(commit, contents):
+            if cursor.revision + 1 != revision or not _only_adds(commit, contents):
                 return
             for update in _updates(commit, revision):
                 contents.apply(update)

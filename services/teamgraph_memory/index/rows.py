@@ -49,10 +49,10 @@ _TIME = re.compile(
 )
 
 
-def epoch_seconds(moment: str | None, default: float) -> float:
-    if not moment:
+def epoch_seconds(timestamp: str | None, default: float) -> float:
+    if not timestamp:
         return default
-    parsed = datetime.fromisoformat(moment)
+    parsed = datetime.fromisoformat(timestamp)
     return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
 
 
@@ -147,7 +147,7 @@ class Rows:
             "symbol": self.symbols.add(symbol),
             "is_member": bool(symbol) and props["qualified"] != symbol,
             "lane": hash_key(props.get("lane")),
-            # What lies in a lane may say where it was written, but only code belongs to an overlay.
+            # An entry in a lane may name the checkout that it was written in, but only code belongs to an overlay.
             "checkout": 0 if props.get("lane") else hash_key(props.get("checkout")),
             "session": hash_key(props.get("session")),
             "speaker": hash_key(_speaker_name(props.get("speaker") or "")),
@@ -167,6 +167,3 @@ def _speaker_name(speaker: str) -> str:
 
 def _tag_key(tag: str) -> int:
     return hash_key(tag.removeprefix("#").casefold())
-
-
-seconds = epoch_seconds  # TEMP-ALIAS

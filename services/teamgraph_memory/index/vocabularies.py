@@ -28,7 +28,7 @@ class Vocabulary:
         return self.codes[string]
 
     def _index(self, string: str) -> None:
-        """Record what a search will ask about a new string."""
+        """Add a new string to the lookup tables of a subclass."""
 
 
 class Paths(Vocabulary):
@@ -52,8 +52,9 @@ class Symbols(Vocabulary):
 
     def shared_stems(self, codes: Ints, query_stems: Iterable[str]) -> tuple[Ints, Ints]:
         """Return, for each of these names, how many of the query's stems it has, and how many it has in all."""
-        records, sought = self._records(codes), np.array(sorted(map(term_id, query_stems)) or [1], np.uint32)
-        is_shared = sought.take(sought.searchsorted(records[:, 1:]), mode="clip") == records[:, 1:]
+        # The 1 keeps the array from being empty, and is not the 0 that pads a record.
+        records, wanted = self._records(codes), np.array(sorted(map(term_id, query_stems)) or [1], np.uint32)
+        is_shared = wanted.take(wanted.searchsorted(records[:, 1:]), mode="clip") == records[:, 1:]
         return np.count_nonzero(is_shared, axis=1), records[:, 0]
 
     def terms(self, codes: Ints) -> set[int]:

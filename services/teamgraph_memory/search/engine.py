@@ -1,4 +1,4 @@
-"""Search as other features call it."""
+"""Runs a search: parses the query, catches the indexes up, ranks, and reads the found nodes."""
 
 import asyncio
 from collections.abc import Collection, Sequence

@@ -50,8 +50,8 @@ async def memory_recall(memory: Memory, call: Call, request: api.MemoryRecall) -
 
 
 @routes.on(api.RECALLED)
-async def record_recall(memory: Memory, fact: api.Recalled) -> None:
-    memory.recall.history[fact.project].appendleft(fact)
+async def record_recall(memory: Memory, event: api.Recalled) -> None:
+    memory.recall.history[event.project].appendleft(event)
 
 
 @routes.handle(api.MEMORY_RECENT_RECALLS)

@@ -1,4 +1,4 @@
-"""Makes hits of found nodes, with what must be read for that: the turns around them and the code that they cite."""
+"""Turns found nodes into hits, reading the turns around them and the code that they cite."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -50,16 +50,17 @@ class Presenter:
     ) -> list[Exchange]:
         """Return up to `limit` exchanges for entries in order of rank, with each exchange once.
 
-        An unanswered question or request only fills a position that is left over, and none when `unasked`. It comes
-        first if it alone is among the ids `keyword_matches`, since otherwise no search could find it.
+        `unasked` is for hits that are shown without a search, as in a recall. They include no unanswered question or
+        request. In a search, one only fills a position that is left over, but comes first if no other hit is among
+        the ids `keyword_matches`, since otherwise no search could find it.
         """
         placed: list[Exchange] = []
         unanswered: list[Exchange] = []
         while ranked and (free := limit - len(placed)) > 0:
             batch, ranked = ranked[:free], ranked[free:]
-            onward = await self._read_ahead(caller, [node for node in batch if node.label == "Turn"], as_of)
+            following = await self._read_ahead(caller, [node for node in batch if node.label == "Turn"], as_of)
             for node in batch:
-                exchange = exchange_of(node, onward[node.id]) if onward.get(node.id) else Exchange(node)
+                exchange = exchange_of(node, following[node.id]) if following.get(node.id) else Exchange(node)
                 # Between people, a question often carries news of its own, so a search keeps its rank.
                 if exchange.is_unanswered and (unasked or is_from_user(node)):
                     unanswered.append(exchange)
@@ -81,8 +82,8 @@ class Presenter:
         return [hit.replace(stale=changed or None) for hit, changed in zip(hits, changes, strict=True)]
 
     async def _read_ahead(self, caller: Caller, windows: Sequence[Node], as_of: str | None) -> dict[str, list[Node]]:
-        """Read, for each window, its turn and as many later ones as its exchange can reach."""
-        onward: dict[str, list[Node]] = {window.id: [] for window in windows}
+        """Read, for each window (a chunk of a turn), its turn and as many later ones as its exchange can include."""
+        following: dict[str, list[Node]] = {window.id: [] for window in windows}
         unread = {window.id: turn_id(window) for window in windows}
         latest = epoch_seconds(as_of, math.inf)
         for count in _READ_AHEAD:
@@ -94,25 +95,26 @@ class Presenter:
             unread = {}
             for window, chain in chains.items():
                 for turn in map(nodes.get, chain[:count]):
-                    is_readable = turn and is_searchable(turn) and is_visible(turn, caller)
-                    if not turn or not is_readable or epoch_seconds(turn.props.get("time"), 0) > latest:
+                    if turn is None or not is_searchable(turn) or not is_visible(turn, caller):
                         break
-                    onward[window].append(turn)
+                    if epoch_seconds(turn.props.get("time"), 0) > latest:
+                        break
+                    following[window].append(turn)
                 else:
-                    if len(chain) > count and not is_complete(onward[window]):
+                    if len(chain) > count and not is_complete(following[window]):
                         unread[window] = chain[count]
-        return onward
+        return following
 
 
 def _chains(index: IndexContents, starts: Mapping[str, str], length: int) -> dict[str, list[str]]:
     """Follow NEXT edges from each starting turn, for a chain of up to `length` ids."""
     chains = {window: [turn] for window, turn in starts.items()}
-    here = {window: row for window, turn in starts.items() if (row := index.rows.find(turn)) is not None}
+    current = {window: row for window, turn in starts.items() if (row := index.rows.find(turn)) is not None}
     for _ in range(length - 1):
-        if not here:
+        if not current:
             break
-        ends = index.adjacency.edges(np.array(list(here.values()))).of_type(EdgeType.NEXT).sole_targets(len(here))
-        here = {window: row for window, row in zip(here, ends.tolist(), strict=True) if row >= 0}
-        for window, row in here.items():
+        ends = index.adjacency.edges(np.array(list(current.values()))).of_type(EdgeType.NEXT).sole_targets(len(current))
+        current = {window: row for window, row in zip(current, ends.tolist(), strict=True) if row >= 0}
+        for window, row in current.items():
             chains[window].append(index.rows.ids[row])
     return chains

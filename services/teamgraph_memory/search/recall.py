@@ -48,16 +48,15 @@ class Recaller:
         hits = await self._present(caller, request, {each.node.id: each for each in result.found})
         if hits:
             now, scores = datetime.now(UTC).isoformat(timespec="seconds"), {hit.id: hit.score for hit in hits}
-            await self._bus.publish(
-                RECALLED, Recalled(project=caller.project, agent=caller.name, time=now, scores=scores)
-            )
+            recalled = Recalled(project=caller.project, agent=caller.name, time=now, scores=scores)
+            await self._bus.publish(RECALLED, recalled)
         return Hits(hits=hits, notices=list(result.notices) or None)
 
     async def _present(self, caller: Caller, request: MemoryRecall, found: Mapping[str, Found]) -> list[Hit]:
         store, terms = self._engine.store, Query.parse(request.prompt).terms
         nodes = [each.node for each in found.values()]
         placed = await self._presenter.exchanges(caller, nodes, request.limit, unasked=True)
-        # What the session already has still counts towards the limit, or each repeat would dredge up worse hits.
+        # What the session already has still counts towards the limit, or each repeat would return worse hits.
         new = [exchange for exchange in placed if exchange.node.id not in request.exclude]
         hits = await self._presenter.hits(caller, new, {node_id: each.rank.score for node_id, each in found.items()})
         pointers = await _pointers(store, [(hit, found[hit.id]) for hit in hits if hit.kind in FILE_KINDS], terms)

@@ -29,7 +29,7 @@ class Scope:
     read_paths: Sequence[str] = ("**",)
 
     laneless: bool = True
-    """Whether to find what lies in no lane, as code does. This field and those below only filter the hits."""
+    """Whether to find entries without a lane, such as code. This field and those below only filter the hits."""
     kinds: Sequence[Kind] = ()
     path: str | None = None
     """The settings files that `init` writes are found only when this selects them."""
@@ -102,10 +102,8 @@ def _passes_filters(rows: Rows, scope: Scope) -> Mask:
     if scope.tags:
         passes &= rows.tagged(scope.tags)
     if scope.since or scope.until:
-        when = rows["time"]
-        passes &= (
-            (when != 0) & (when >= epoch_seconds(scope.since, -np.inf)) & (when <= epoch_seconds(scope.until, np.inf))
-        )
+        since, until = epoch_seconds(scope.since, -np.inf), epoch_seconds(scope.until, np.inf)
+        passes &= (rows["time"] != 0) & (rows["time"] >= since) & (rows["time"] <= until)
     if scope.not_session:
         passes &= rows["session"] != hash_key(scope.not_session)
     return passes

@@ -23,7 +23,7 @@ def features(files: FileCandidates) -> dict[str, RankingFeature]:
     folder_name = np.array([headline.share_of(path.folder) for path in files.path_stems])
     symbol_name = files.max_by_path(files.symbol_overlap)[paths]
     pagerank = files.relative(files.sum_by_path(files.pagerank), _PAGERANK_FLOOR)[paths]
-    leaders = _leader_credit(files, file_name + folder_name + symbol_name)
+    importance = _importance_by_path(files, file_name + folder_name + symbol_name)
     tests = np.where(files.role_by_path == Role.TEST, normalized(files.rough_score) ** 3, 0)
     depth = np.array([path.depth for path in files.path_stems])
 
@@ -36,9 +36,9 @@ def features(files: FileCandidates) -> dict[str, RankingFeature]:
         "folder name": RankingFeature("keyword", folder_name),
         "symbol described": RankingFeature("graph", symbol_name),
         "pagerank": RankingFeature("pagerank", np.sqrt(pagerank)),
-        "imported by the best": RankingFeature("graph", _imported_by(files, leaders, split_credit=False)),
+        "imported by the best": RankingFeature("graph", _imported_by(files, importance, split_credit=False)),
         "imported by a matching test": RankingFeature("graph", _imported_by(files, tests, split_credit=True)),
-        "called by the best": RankingFeature("graph", _called_by(files, leaders)),
+        "called by the best": RankingFeature("graph", _called_by(files, importance)),
         "size": RankingFeature("prior", _logarithmic(files.chunks_by_path[paths])),
         "deep": RankingFeature("prior", np.clip(0.5 + (depth - np.median(depth)) / _DEPTH_RANGE, 0, 1)),
         "has definitions": RankingFeature("prior", _saturating(degree(EdgeType.DEFINED_IN.reverse))),
@@ -66,11 +66,10 @@ def _role_features(files: FileCandidates) -> dict[str, RankingFeature]:
     return {name: RankingFeature("prior", mask.astype(float)) for name, mask in indicators.items()}
 
 
-def _leader_credit(files: FileCandidates, name_score: Floats) -> Floats:
-    """Return, by path, the credit that each candidate passes to the files that it uses. The best has 1."""
-    rough = (
-        files.rough_score[files.paths] + 2 * name_score - np.where(files.roles == Role.SOURCE, 0, _AUXILIARY_PENALTY)
-    )
+def _importance_by_path(files: FileCandidates, name_score: Floats) -> Floats:
+    """Return, by path, each candidate's rough importance, which it passes as credit to files that it uses."""
+    penalty = np.where(files.roles == Role.SOURCE, 0, _AUXILIARY_PENALTY)
+    rough = files.rough_score[files.paths] + 2 * name_score - penalty
     credit = np.zeros(files.path_count)
     credit[files.paths] = np.exp((rough - rough.max()) / 2)
     return credit

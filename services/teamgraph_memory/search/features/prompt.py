@@ -38,17 +38,17 @@ def subject_features(query: Query) -> dict[str, float]:
     written = [word.casefold() for word in words(_POLITE_REQUEST.sub("", query.headline.text))]
     content = query.content_words[:_MAX_WORDS]
 
-    def up_to_two(sought: Collection[str]) -> float:
-        return min(len([word for word in written if word in sought]), 2) / 2
+    def capped_count(vocabulary: Collection[str]) -> float:
+        return min(len([word for word in written if word in vocabulary]), 2) / 2
 
     return {
         "content words": np.log1p(len(content)),
         "long words": np.log1p(len([word for word in content if len(word) >= _LONG_WORD])),
         "names code": float(query.has_code_names),
-        "refers back": up_to_two(stopwords.REFERRING),
-        "about the past": up_to_two(("was", "were", "did", "had")),
-        "first person": up_to_two(stopwords.FIRST_PERSON),
-        "second person": up_to_two(stopwords.SECOND_PERSON),
+        "refers back": capped_count(stopwords.REFERRING),
+        "about the past": capped_count(("was", "were", "did", "had")),
+        "first person": capped_count(stopwords.FIRST_PERSON),
+        "second person": capped_count(stopwords.SECOND_PERSON),
         "about version control": float(intent.is_about_version_control(query)),
         "about a fault": float(intent.is_about_a_fault(query)),
         "look-up": float(intent.is_lookup(query)),
@@ -83,13 +83,12 @@ def _in_text(files: FileCandidates, asked: Collection[int]) -> dict[str, float]:
     max_tf = group_max(by_file.term, in_source, count)[is_content]
     # Residual IDF: how many fewer files have the word than if its occurrences were spread at random.
     expected = -total * np.expm1(-occurrences[df > 0] / total)
+    terms_per_chunk = np.bincount(by_chunk.document[is_content[by_chunk.term]])
     return {
         "unknown words": np.count_nonzero(df == 0) / (len(asked) or 1),
         "repeated in a file": float(np.log1p(max_tf.max(initial=0))) / 3,
         "residual IDF": float(np.log(expected / df[df > 0]).max(initial=0)),
-        "together in a chunk": float(
-            np.log1p(np.bincount(by_chunk.document[is_content[by_chunk.term]]).max(initial=0))
-        ),
+        "together in a chunk": float(np.log1p(terms_per_chunk.max(initial=0))),
     }
 
 

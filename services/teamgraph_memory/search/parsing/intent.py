@@ -8,7 +8,7 @@ from teamgraph_memory.index.terms import stems
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.parsing.stopwords import is_function_word
 
-_SEEKS = re.compile(r"(?:how|where|what|which)\b", re.IGNORECASE)
+_OPENS_A_QUESTION = re.compile(r"(?:how|where|what|which)\b", re.IGNORECASE)
 _ASKS_WHERE = re.compile(r"\bwhere(?:['’]?s| is| are| do| does)\b|\bwhich files?\b", re.IGNORECASE)
 _JOIN_KEYWORDS = ("and", "of")
 # "How does routing work" is about the code, and "how do I add a route" is about using it.
@@ -45,9 +45,9 @@ def is_report(query: Query) -> bool:
 
 
 def is_lookup(query: Query) -> bool:
-    """Return whether the prompt seeks a place, by a question or bare keywords, and does not describe a change."""
+    """Return whether the prompt looks something up, by a question or bare keywords, and does not describe a change."""
     is_keywords = not any(is_function_word(word) and word not in _JOIN_KEYWORDS for word in query.text.split())
-    return not is_report(query) and (is_keywords or bool(_SEEKS.match(query.text)))
+    return not is_report(query) and (is_keywords or bool(_OPENS_A_QUESTION.match(query.text)))
 
 
 def asks_where(query: Query) -> bool:

@@ -134,6 +134,6 @@ def _rank_chunks(
 
 def _scores(found: Candidates, odds: Floats) -> Floats:
     """Turn log-odds into scores from 0 to 1 that compare between families."""
-    # Squared, so that a family which only brushes the query stays behind the runners-up of one that answers it.
+    # Squared, so that a family with a weak match ranks below the runners-up of one with a strong match.
     scores: Floats = max(found.strength, _MIN_STRENGTH) ** 2 * 0.5 ** ((odds.max() - odds) / _HALVING_LOG_ODDS)
     return scores

@@ -1,4 +1,4 @@
-"""Decides what is worth showing unasked. A ranking always has a first place, so this needs absolute measures."""
+"""Decides what is relevant enough to recall. Even poor matches have a best one, so this needs absolute measures."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _LIKELY, _LEADING = 0.02, 0.25
 """The probability of being the right file at which a file is pointed at, and at which it may be quoted."""
 _ONLY_WHEN_ASKED_FOR = frozenset({Role.CHANGELOG, Role.TEMPLATE, Role.CI, Role.COPY})
 _SUBJECT_FOR_NOTES, _SUBJECT_FOR_TURNS = 0.2, 0.5
-"""A prompt without a subject finds its own earlier uses among the turns. Nobody writes a note like that."""
+"""The least probability of a subject. Turns need more, since a prompt such as "go on" matches its earlier uses."""
 _HIGH_SIMILARITY, _MODERATE_SIMILARITY = 0.9, 0.5
 _HIGH_COVERAGE = 0.5
 _HIGH_COMBINED = 0.55

@@ -1,6 +1,7 @@
 """Fits hits into a budget. Long texts are cut to their best part before any hit is dropped."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate, groupby
 
@@ -17,8 +18,8 @@ def fit(hits: Sequence[Hit], budget_chars: int, query_terms: Collection[int]) ->
     """Keep as many of the first hits as have room, measured as JSON. The turns shown with a hit stay or go with it."""
     if hits and _min_size(hits[0]) > budget_chars:
         hits = [_with_fewest_turns(hits[0]), *hits[1:]]
-    count = max(1, sum(1 for total in accumulate(map(_min_size, hits)) if total <= budget_chars))
-    kept = hits[:count]
+    fitting = bisect_right(list(accumulate(map(_min_size, hits))), budget_chars)
+    kept = hits[: max(1, fitting)]
     sizes = [_json_size(hit.text) for hit in kept] + [_json_size(turn.text) for hit in kept for turn in _nearby(hit)]
     room = budget_chars - sum(map(_labels_size, kept))
     longest = _max_text_size(sizes, room)

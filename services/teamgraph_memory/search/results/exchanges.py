@@ -54,7 +54,7 @@ class Exchange:
         return not set(self.span).isdisjoint(other.span)
 
     def merged(self, other: "Exchange") -> "Exchange":
-        """Take in the turns of an exchange that overlaps this one and ranks below it."""
+        """Add the turns of an exchange that overlaps this one and ranks below it."""
         earlier, later = (self, other) if other.span[0] in self.span else (other, self)
         turns = {**other.turns, **self.turns, turn_id(other.node): other.node, turn_id(self.node): self.node}
         return Exchange(self.node, list(dict.fromkeys([*earlier.span, *later.span])), turns)

@@ -69,19 +69,16 @@ def match(
     if is_large := count > _MAX_EXHAUSTIVE:
         rough_scores = [bm25, vectors.shared_signs(embedding.values, term_matrix.rows)] if embedding else [bm25]
         documents = union([top_k_set(np.where(is_wanted, each, 0), _SHORTLIST) for each in rough_scores])
-    rows, coverage, keyword = (
-        term_matrix.rows[documents],
-        term_matrix.coverage()[documents],
-        normalized(bm25[documents]),
-    )
+    rows = term_matrix.rows[documents]
+    coverage, keyword = term_matrix.coverage()[documents], normalized(bm25[documents])
     cosine = similarity = vector = np.zeros_like(coverage)
     if embedding:
         cosine = vectors.cosines(embedding.values, rows)
         similarity = _similarity(embedding, cosine)
         typical = _similarity(embedding, vectors.cosines(embedding.values, sample)) if is_large else similarity
-        # One project's texts are all somewhat alike, so the mean is taken off. For a small family it stays near 0.
+        # One project's texts are all somewhat alike, so the mean is subtracted. For a small family it stays near 0.
         baseline = float(typical.sum()) / (int(np.count_nonzero(typical)) + 10)
-        # An entry whose vector is pending must not sink for that.
+        # An entry whose vector is pending must not rank lower for that.
         vector = np.where(cosine != 0, normalized(np.maximum(similarity - baseline, 0)), keyword)
     combined = normalized(keyword + vector)
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import chain
+from os.path import commonprefix
 
 import numpy as np
 
@@ -41,17 +42,13 @@ def resolve_path(written: str, known: Sequence[str]) -> list[str]:
     if own == written and _STANDARD_LIBRARY.search(written):
         return []
     parts = [part for part in own.split("/") if part not in ("", ".", "..")]
-    shared = {path: _common_suffix(parts, path.split("/")) for path in known}
+    shared = {path: len(commonprefix([parts[::-1], path.split("/")[::-1]])) for path in known}
     fitting = {
         path: count
         for path, count in shared.items()
         if count == len(parts) or (own == written and (count == path.count("/") + 1 or count >= 2))
     }
     return [path for path, count in fitting.items() if count == max(fitting.values())]
-
-
-def _common_suffix(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(reversed(one), reversed(other), strict=False))))
 
 
 @dataclass(frozen=True)
@@ -131,8 +128,8 @@ class NameMatches:
 
     def _files_at(self, written: str) -> Ints:
         paths = self.view.index.rows.paths
-        alike = paths.by_file_name.get(written.rpartition("/")[2], ())
-        row_of = {path: row for path in alike if path and (row := self.file_rows[paths.codes[path]]) >= 0}
+        same_name = paths.by_file_name.get(written.rpartition("/")[2], ())
+        row_of = {path: row for path in same_name if path and (row := self.file_rows[paths.codes[path]]) >= 0}
         return np.array([row_of[path] for path in resolve_path(written, list(row_of))], int)
 
     def _frame_rows(self, frame: Frame) -> Ints:
@@ -171,8 +168,8 @@ class NameMatches:
         # A test's fake does not make the real definition any less likely to be meant.
         _, name_of = np.unique(rows["symbol"][found], return_inverse=True)
         weights = self.prominence(found)
-        namesakes = np.bincount(name_of, np.where(rows["role"][found] == Role.SOURCE, weights, 0))
-        return SparseVector(found, weights / np.maximum(namesakes[name_of], weights))
+        total_by_name = np.bincount(name_of, np.where(rows["role"][found] == Role.SOURCE, weights, 0))
+        return SparseVector(found, weights / np.maximum(total_by_name[name_of], weights))
 
 
 def _split_weights(groups: Sequence[Ints], weights: Sequence[float]) -> SparseVector:
