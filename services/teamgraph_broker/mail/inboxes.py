@@ -123,23 +123,19 @@ def delete_settled_before(tx: Transaction, cutoff: datetime) -> int:
     return len(old)
 
 
-def _respond(tx: Transaction, sender: str, request: MessageSend, original: Message) -> SentMessage:
-    if original.kind != "request":
-        raise Invalid(
-            f"Message {original.id} is a {original.kind}, which takes no answer. For more, send a new request."
-        )
-    if original.to != sender:
-        raise Forbidden(f"Request {original.id} was sent to {original.to}, who alone can answer it.")
-    if tool := _ANSWERED_BY_TOOL.get(original.sender):
-        raise Invalid(f"Request {original.id} is answered with the `{tool}` tool, as its text says, and not by mail.")
-    if request.to and request.to != original.sender:
-        raise Invalid(
-            f"The response to request {original.id} goes to {original.sender}, who sent it, not to {request.to}."
-        )
-    if earlier := receipt_of(tx, original).response:
-        raise Conflict(f"Request {original.id} has its one response already, in message {earlier}.")
-    response = post(tx, sender, original.sender, request.text, kind="response", file=request.file, reply_to=original.id)
-    _close_request(tx, original, response=response.id)
+def _respond(tx: Transaction, sender: str, request: MessageSend, asked: Message) -> SentMessage:
+    if asked.kind != "request":
+        raise Invalid(f"Message {asked.id} is a {asked.kind}, which takes no answer. For more, send a new request.")
+    if asked.to != sender:
+        raise Forbidden(f"Request {asked.id} was sent to {asked.to}, who alone can answer it.")
+    if tool := _ANSWERED_BY_TOOL.get(asked.sender):
+        raise Invalid(f"Request {asked.id} is answered with the `{tool}` tool, as its text says, and not by mail.")
+    if request.to and request.to != asked.sender:
+        raise Invalid(f"The response to request {asked.id} goes to {asked.sender}, who sent it, not to {request.to}.")
+    if earlier := receipt_of(tx, asked).response:
+        raise Conflict(f"Request {asked.id} has its one response already, in message {earlier}.")
+    response = post(tx, sender, asked.sender, request.text, kind="response", file=request.file, reply_to=asked.id)
+    _close_request(tx, asked, response=response.id)
     return response
 
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from os.path import commonprefix
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -42,13 +41,17 @@ def resolve_path(written: str, known: Sequence[str]) -> list[str]:
     if own == written and _STANDARD_LIBRARY.search(written):
         return []
     parts = [part for part in own.split("/") if part not in ("", ".", "..")]
-    shared = {path: len(commonprefix([parts[::-1], path.split("/")[::-1]])) for path in known}
+    shared = {path: _common_suffix(parts, path.split("/")) for path in known}
     fitting = {
         path: count
         for path, count in shared.items()
         if count == len(parts) or (own == written and (count == path.count("/") + 1 or count >= 2))
     }
     return [path for path, count in fitting.items() if count == max(fitting.values())]
+
+
+def _common_suffix(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(reversed(one), reversed(other), strict=False))))
 
 
 @dataclass(frozen=True)
