@@ -39,6 +39,15 @@ def test_queries_and_documents_get_their_prefixes(with_embedder, tmp_path, sourc
     assert_parallel(document, rows("passage round").sum(axis=0))
 
 
+def test_a_text_gets_the_same_vector_as_a_query_and_as_a_document(with_embedder, tmp_path):
+    async def embed(embedder):
+        return await embedder.embed_query("invoices round", 60), await embedder.embed_documents(["invoices round"])
+
+    query, [document] = with_embedder(embed, TEAMGRAPH_EMBEDDER=onnx_model(tmp_path))
+    assert query.tolist() == document.tolist()
+    assert_parallel(document, rows("invoices round").sum(axis=0))
+
+
 def test_a_folders_vector_space_follows_its_content_and_not_its_place(with_embedder, tmp_path):
     first = with_embedder(space, TEAMGRAPH_EMBEDDER=onnx_model(tmp_path / "a"))
     assert with_embedder(space, TEAMGRAPH_EMBEDDER=shutil.copytree(tmp_path / "a", tmp_path / "b")) == first
