@@ -46,7 +46,7 @@ def session_token(request: Request) -> str:
 async def sign_in(gateway: Gateway, request: Request) -> Response:
     person, login = await _identify(gateway, _SignIn.parse(await read_json(request)))
     directory, now = gateway.runtime.directory, datetime.now(UTC)
-    await directory.delete_grants(lambda grant: grant.kind == "dashboard" and (grant.expires or now) < now)
+    await directory.delete_grants(lambda grant: grant.kind == "dashboard" and grant.expires and grant.expires < now)
     cookie, proof = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
     grant = Grant(kind="dashboard", person=person, login=login, created=now, expires=now + _LIFETIME)
     await directory.grants.put(token_hash(f"{cookie}.{proof}"), grant)
