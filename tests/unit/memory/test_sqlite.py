@@ -96,7 +96,7 @@ async def test_a_damaged_file_is_named_and_never_replaced(file, on_sqlite, intac
 
 
 async def test_a_locked_file_is_named_and_works_again_once_released(file, on_sqlite, monkeypatch):
-    monkeypatch.setattr("teamgraph_memory.store.sqlite.store.LOCK_WAIT_S", 0.05)
+    monkeypatch.setattr("teamgraph_memory.store.sqlite.connection.LOCK_WAIT_S", 0.05)
     with closing(sqlite3.connect(file, isolation_level=None)) as other_program:
         other_program.execute("BEGIN EXCLUSIVE")
         async with open_store(on_sqlite) as store:

@@ -17,15 +17,15 @@ T = TypeVar("T")
 Transaction = AsyncManagedTransaction | AsyncSession
 """In a session, each statement is a transaction of its own."""
 
-TRANSACTION_S = 120
+TRANSACTION_TIMEOUT_S = 120
 """After this the server ends a transaction, so that a frozen replica cannot hold a partition's lock for good."""
 
 _URI = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://[^@\s]+")
-_URI_FORM = (
+_URI_HINT = (
     "NEO4J_URI must look like bolt://host:7687 or neo4j+s://host. Credentials go in NEO4J_USER and NEO4J_PASSWORD."
 )
 
-_RACES = (
+_RACE_CODES = (
     "Neo.ClientError.Statement.EntityNotFound",
     "Neo.ClientError.Schema.ConstraintValidationFailed",
     # The driver retries this too, but on a busy server one attempt can use up its time.
@@ -55,13 +55,13 @@ async def collect(tx: Transaction, value: str, query: str, **parameters: Any) ->
 
 
 def _is_race(error: BaseException) -> bool:
-    return isinstance(error, exceptions.Neo4jError) and error.code in _RACES
+    return isinstance(error, exceptions.Neo4jError) and error.code in _RACE_CODES
 
 
 class Connection:
     def __init__(self, settings: Neo4jSettings) -> None:
         if not _URI.fullmatch(settings.uri):
-            raise Invalid(_URI_FORM)
+            raise Invalid(_URI_HINT)
         # In an outage the driver warns of every retry of every call. Our own errors say it once for each.
         logging.getLogger("neo4j").setLevel(logging.ERROR)
         password = settings.password.get_secret_value()
@@ -79,7 +79,7 @@ class Connection:
                 telemetry_disabled=True,
             )
         except (exceptions.ConfigurationError, ValueError) as error:
-            raise Invalid(f"{_URI_FORM} ({error})") from error
+            raise Invalid(f"{_URI_HINT} ({error})") from error
         self._database = settings.database or None
         self.description = f"Neo4j at {settings.uri}"
 
@@ -91,16 +91,16 @@ class Connection:
         with self._translate_errors():
             async with self._driver.session(database=self._database) as session:
                 retrying = AsyncRetrying(retry=retry_if_exception(_is_race), stop=stop_after_attempt(5), reraise=True)
-                bounded = unit_of_work(timeout=TRANSACTION_S)(work)
+                bounded = unit_of_work(timeout=TRANSACTION_TIMEOUT_S)(work)
                 return await retrying(session.execute_write, bounded, *arguments, **keywords)
 
-    async def read(self, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+    async def read(self, work: Callable[..., Awaitable[T]], *arguments: Any, **keywords: Any) -> T:
         """Run read-only work of one statement, in one round trip where `transact` takes three."""
         with suppress(exceptions.Neo4jError, exceptions.DriverError):
             async with self._driver.session(database=self._database) as session:
-                return await work(session, *arguments)
+                return await work(session, *arguments, **keywords)
         # Only a managed transaction is retried.
-        return await self.transact(work, *arguments)
+        return await self.transact(work, *arguments, **keywords)
 
     async def close(self) -> None:
         await self._driver.close()

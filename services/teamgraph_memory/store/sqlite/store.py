@@ -1,178 +1,132 @@
-"""The port on SQLite. One thread writes and a few read, so neither the event loop nor a search waits for a commit."""
+"""The graph store on SQLite, with its queries."""
 
 import asyncio
-import sqlite3
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from sqlite3 import Connection
+from typing import Any
 
-from teamgraph_core.errors import TeamgraphError, Unavailable
-from teamgraph_core.local.home import private_folder
+from teamgraph_core.errors import TeamgraphError
+from teamgraph_memory.store import feed
 from teamgraph_memory.store.binding import Binding
+from teamgraph_memory.store.commits import identifier, indexed_name, parse_condition
 from teamgraph_memory.store.port import Changes, Commit, Cursor, Direction, Edge, Node, Properties, Vector
-from teamgraph_memory.store.sqlite import reads, schema, writes
+from teamgraph_memory.store.sqlite import schema, writes
+from teamgraph_memory.store.sqlite.connection import IN_LIST, Database, fetch_all, json_list
 
-T = TypeVar("T")
-
-LOCK_WAIT_S = 5.0
-READERS = 3
 _MAX_INLINE_IDS = 50
-
-_DAMAGED = (
-    "is damaged, and was left as it is. Move it away, start again and run `teamgraph restore` or `teamgraph index`"
-)
-_CAUSES = {
-    sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_FULL: "cannot grow. Free some disk space and try again",
-    sqlite3.SQLITE_READONLY: "is read-only. Check its owner and permissions",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check its owner and permissions",
-    sqlite3.SQLITE_IOERR: "cannot be read or written. Check the disk",
-}
+_NO_LIMIT = -1
 
 
 class SqliteStore:
     def __init__(self, path: Path, binding: Binding) -> None:
-        self.description = f"The SQLite store {path}"
-        self._path = path
-        self._binding = binding
-        self._prepared = False
-        self._corruption: str | None = None
-        self._writer = ThreadPoolExecutor(1, "store-write")
-        self._readers = ThreadPoolExecutor(READERS, "store-read")
-        self._connections: dict[int, sqlite3.Connection] = {}
+        self._db = Database(path, binding)
+        self.description = self._db.description
 
     async def prepare(self) -> None:
-        if not self._prepared:
-            await self._run_in(self._writer, lambda db: schema.prepare(db, self._binding, self.description))
-            self._prepared = True
+        await self._db.prepare()
 
     async def commit(self, commit: Commit) -> int:
-        return await self._write(writes.commit, commit, erases=bool(commit.delete_nodes))
+        return await self._db.write(writes.commit, commit, erases=bool(commit.delete_nodes))
 
     async def get(self, ids: Sequence[str]) -> dict[str, Node]:
-        return await self._read(reads.get, ids, inline=len(ids) <= _MAX_INLINE_IDS)
+        found = await self._db.read(_nodes, f"WHERE id {IN_LIST}", [json_list(ids)], inline=len(ids) <= _MAX_INLINE_IDS)
+        return {node.id: node for node in found}
 
     async def find(
         self, partition: str, label: str, where: Properties | None = None, *, after: str = "", limit: int | None = None
     ) -> list[Node]:
-        return await self._read(reads.find, partition, label, where or {}, after, limit)
+        where = where or {}
+        lookup = indexed_name(where)
+        conditions, values = ["partition = ? AND label = ? AND id > ?"], [partition, label, after]
+        for name, wanted in where.items():
+            options, or_absent = parse_condition(wanted)
+            column = name if name == lookup else f"json_extract(props, '$.{identifier(name)}')"
+            conditions.append(f"({column} {IN_LIST} OR {column} IS NULL)" if or_absent else f"{column} {IN_LIST}")
+            values.append(json_list(options))
+        # Without a hint, the planner prefers the index that needs no sort, and reads the whole label.
+        clauses = f"INDEXED BY nodes_by_{lookup or 'label'} WHERE {' AND '.join(conditions)} ORDER BY id LIMIT ?"
+        return await self._db.read(_nodes, clauses, [*values, _NO_LIMIT if limit is None else limit])
 
     async def nodes(self, partition: str, *, after: str = "", limit: int = 1000) -> list[Node]:
-        return await self._read(reads.nodes, partition, after, limit)
+        clauses = "INDEXED BY nodes_by_id WHERE partition = ? AND id > ? ORDER BY id LIMIT ?"
+        return await self._db.read(_nodes, clauses, [partition, after, limit])
 
     async def count(self, partition: str, label: str) -> int:
-        return await self._read(reads.count, partition, label)
+        query = "SELECT count(*) FROM nodes WHERE partition = ? AND label = ?"
+        return int(await self._db.read(lambda db: db.execute(query, (partition, label)).fetchone()[0]))
 
     async def edges(
         self, ids: Sequence[str], direction: Direction = "out", types: Sequence[str] = (), *, limit: int | None = None
     ) -> list[Edge]:
-        inline = direction == "out" and len(ids) <= _MAX_INLINE_IDS
-        return await self._read(reads.edges, ids, direction, types, limit, inline=inline)
+        ends = {"out": ["source"], "in": ["target"], "both": ["source", "target"]}[direction]
+        of_type = f"AND type {IN_LIST}" if types else ""
+        values = [json_list(ids), json_list([identifier(name) for name in types])] if types else [json_list(ids)]
+        query = " UNION ".join(
+            f"SELECT source, type, target, props FROM edges WHERE {end} {IN_LIST} {of_type}" for end in ends
+        )
+        rows = await self._db.read(
+            fetch_all,
+            "source, type, target, json(props)",
+            f"SELECT * FROM ({query}) ORDER BY source, type, target LIMIT ?",
+            [*values * len(ends), _NO_LIMIT if limit is None else limit],
+            inline=direction == "out" and len(ids) <= _MAX_INLINE_IDS,
+        )
+        return [Edge(*row) for row in rows]
 
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]:
-        return await self._read(reads.vectors, ids, inline=len(ids) <= _MAX_INLINE_IDS)
+        query = f"SELECT node, model, digest, data FROM vectors WHERE node {IN_LIST}"
+        inline = len(ids) <= _MAX_INLINE_IDS
+        rows = await self._db.read(lambda db: db.execute(query, [json_list(ids)]).fetchall(), inline=inline)
+        return {row[0]: Vector(*row) for row in rows}
 
     async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
-        return await self._read(reads.changes, partition, cursor, limit, inline=True)
+        return await self._db.read(_changes, partition, cursor, limit, inline=True)
 
     async def partitions(self) -> list[str]:
-        return await self._read(reads.partitions)
+        return await self._db.read(
+            lambda db: [name for (name,) in db.execute("SELECT name FROM partitions ORDER BY name")]
+        )
 
     async def prune(self, partition: str, before: datetime) -> int:
-        return await self._write(writes.prune, partition, before)
+        return await self._db.write(writes.prune, partition, before)
 
     async def renew_epoch(self, partition: str) -> None:
-        await self._write(writes.renew_epoch, partition, erases=True)
+        await self._db.write(writes.renew_epoch, partition, erases=True)
 
     async def drop(self, partition: str) -> None:
-        await self._write(writes.drop, partition, erases=True)
+        await self._db.write(writes.drop, partition, erases=True)
 
     async def check(self) -> list[str]:
         try:
-            missing = await self._read(schema.missing_objects)
+            missing = await self._db.read(schema.missing_objects)
         except TeamgraphError as error:
             return [error.message]
         problems = [f"{self.description} lacks {name}. Restore it from a backup." for name in missing]
-        return [*problems, self._corruption] if self._corruption else problems
+        return [*problems, self._db.corruption] if self._db.corruption else problems
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._close)
+        await asyncio.to_thread(self._db.close)
 
-    def _close(self) -> None:
-        self._writer.shutdown()
-        self._readers.shutdown()
-        while self._connections:
-            self._connections.popitem()[1].close()
 
-    async def _read(self, query: Callable[..., T], *arguments: Any, inline: bool = False) -> T:
-        """Run a query. A small one is quicker than waking a thread, so it runs inline unless it would have to wait."""
+def _changes(db: Connection, partition: str, cursor: Cursor | None, limit: int) -> Changes:
+    row = db.execute("SELECT epoch, revision, horizon FROM partitions WHERE name = ?", [partition]).fetchone()
+    head = feed.Head(*row or ())
+    start = feed.resume(head, cursor)
+    if start.revision == head.revision:
+        return feed.page(head, start, head.revision, [], [])
+    after = {"nodes": start.revision, "tombstones": feed.deletions_after(start)}
 
-        def in_snapshot(db: sqlite3.Connection) -> T:
-            with db:
-                db.execute("BEGIN")
-                return query(db, *arguments)
+    def select(column: str, table: str, end: int, window: str = "") -> list[Any]:
+        query = f"SELECT {column} FROM {table} WHERE partition = ? AND changed > ? AND changed <= ? ORDER BY changed"
+        return [value for (value,) in fetch_all(db, column, f"{query} {window}", (partition, after[table], end))]
 
-        await self.prepare()
-        if inline:
-            await asyncio.sleep(0)
-            with suppress(sqlite3.Error, OSError):
-                return in_snapshot(self._connection(lock_wait_s=0))
-        return await self._run_in(self._readers, in_snapshot)
+    at_limit = f"LIMIT 1 OFFSET {limit - 1:d}"
+    end = feed.page_end(head, (found for table in after for found in select("changed", table, head.revision, at_limit)))
+    return feed.page(head, start, end, select("id", "nodes", end), select("id", "tombstones", end))
 
-    async def _write(self, change: Callable[..., T], *arguments: Any, erases: bool = False) -> T:
-        def in_transaction(db: sqlite3.Connection) -> T:
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                result = change(db, *arguments)
-            if erases:
-                # secure_delete has blanked the pages, but the log still holds their earlier copies.
-                db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-            return result
 
-        await self.prepare()
-        return await self._run_in(self._writer, in_transaction)
-
-    async def _run_in(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
-        def run() -> T:
-            with self._translate_errors():
-                return work(self._connection(LOCK_WAIT_S))
-
-        return await asyncio.get_running_loop().run_in_executor(threads, run)
-
-    def _connection(self, lock_wait_s: float) -> sqlite3.Connection:
-        thread = threading.get_ident()
-        if thread not in self._connections:
-            private_folder(self._path.parent)
-            db = sqlite3.connect(self._path, lock_wait_s, isolation_level=None, check_same_thread=False)
-            try:
-                # fullfsync is what makes FULL durable on macOS; elsewhere it does nothing.
-                for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "cache_size = -8192"):
-                    db.execute(f"PRAGMA {pragma}")
-            except sqlite3.Error:
-                db.close()
-                raise
-            self._connections[thread] = db
-        return self._connections[thread]
-
-    @contextmanager
-    def _translate_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise Unavailable(f"{self.description} cannot be opened: {error}.") from error
-        except sqlite3.Error as error:
-            # The low byte of an extended result code is its primary code.
-            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if cause is None:
-                raise
-            message = f"{self.description} {cause} ({error})."
-            if cause is _DAMAGED and self._prepared:
-                # A damaged page shows only when it is read, so `check` has to remember it.
-                self._corruption = message
-            raise Unavailable(message) from error
+def _nodes(db: Connection, clauses: str, values: Sequence[Any]) -> list[Node]:
+    query = f"SELECT id, label, props, partition, version FROM nodes {clauses}"
+    return [Node(*row) for row in fetch_all(db, "id, label, json(props), partition, version", query, values)]

@@ -1,4 +1,4 @@
-"""Changes. Each runs on the one writing thread, inside a transaction that holds the file's write lock."""
+"""The write transactions. Each runs on the one writing thread, and holds the file's write lock."""
 
 import time
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from teamgraph_memory.store import commits, feed
 from teamgraph_memory.store.port import INDEXED, Commit, Node, Properties
-from teamgraph_memory.store.sqlite.reads import IN_LIST, fetch_all, json_list
+from teamgraph_memory.store.sqlite.connection import IN_LIST, fetch_all, json_list
 
 _ROWS_PER_STATEMENT = 250
 
