@@ -1,4 +1,4 @@
-"""Conversations: transcripts in, one turn at a time."""
+"""The operations that store and forget a session's turns."""
 
 from typing import Annotated
 

@@ -33,7 +33,7 @@ class Finding(Model):
     sources: dict[str, str]
     """The files that it cites or read, with a digest of each as it was."""
     trail: list[str]
-    """The calls of its steps."""
+    """The tool call of each of its steps."""
     usage: Usage
 
 

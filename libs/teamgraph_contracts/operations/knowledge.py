@@ -141,7 +141,7 @@ class Repeat(Model):
 
 class LikelyRepeat(Model):
     title: str
-    """As given in this call."""
+    """The title that this call gave."""
     repeat_of: str
     existing_title: str
 

@@ -1,6 +1,5 @@
-"""The knowledge tools that say which rules apply to some work, and what became of a rule."""
+"""The knowledge tools that say which rules apply to some work, and give a rule's history."""
 
-import json
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -46,7 +45,7 @@ class GuardReport(Model):
     repeated_warnings: list[Rule]
     total: int
     left_out: int | None = None
-    """Rules that hold here but do not seem to bear on this work. Never a gate."""
+    """How many rules are in scope but seem unrelated to this work. A gate is never left out."""
     notices: list[str] | None = None
 
 
@@ -68,7 +67,7 @@ class ViolationsCall(Request):
     scope: Literal["repo", "product", "global"] | None = None
 
     @model_validator(mode="after")
-    def _names_rule(self) -> Self:
+    def _require_rule_id(self) -> Self:
         if self.action == "record" and not self.rule_id:
             raise ValueError("rule_id: required to record a violation. knowledge_guard gives the ids")
         return self
@@ -101,7 +100,7 @@ class ViolationsReply(Model):
         return self.model_dump(mode="json", exclude_unset=True)
 
     def to_json(self) -> bytes:
-        return json.dumps(self.to_wire(), ensure_ascii=False, separators=(",", ":")).encode()
+        return self.model_dump_json(exclude_unset=True).encode()
 
 
 class Trace(Request):

@@ -1,4 +1,4 @@
-"""The knowledge tools that report on the whole: a change's impact, flaws, and health."""
+"""The knowledge tools that report on a change's impact, on flaws in the knowledge, and on its health."""
 
 from typing import Annotated, Literal
 

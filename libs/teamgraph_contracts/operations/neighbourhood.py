@@ -1,4 +1,4 @@
-"""Walking the graph, one node at a time."""
+"""The operation that browses the graph, one node at a time."""
 
 from typing import Annotated
 

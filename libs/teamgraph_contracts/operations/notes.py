@@ -49,7 +49,7 @@ class Saved(Model):
     id: str
     lane: str
     pending: str | None = None
-    """What is not done yet. The note is already found by its words."""
+    """What is not done yet. Keyword search finds the note already."""
 
 
 class MemoryEdit(Request):

@@ -63,7 +63,7 @@ class Waive(RuleAction):
     branch: Annotated[str, Field(max_length=255)] = ""
 
     @model_validator(mode="after")
-    def _is_bounded(self) -> Self:
+    def _require_limit(self) -> Self:
         if not (self.findings or self.paths or self.branch):
             raise ValueError("say what to waive: a finding, paths or a branch. To lift the whole rule, retire it")
         return self
@@ -137,16 +137,16 @@ class ProductMap(Model):
     relations: list[Relation]
 
 
-_personal = partial(Operation, service="memory", access=Access.PERSON, needs_project=False)
+_for_person = partial(Operation, service="memory", access=Access.PERSON, needs_project=False)
 
-RULE_LIST: Operation[RuleList, Rules] = _personal(
+RULE_LIST: Operation[RuleList, Rules] = _for_person(
     name="rule_list",
     description="Rules by level and repeat count.",
     request=RuleList,
     reply=Rules,
 )
 
-RULE_EDIT: Operation[RuleEdit, Changed] = _personal(
+RULE_EDIT: Operation[RuleEdit, Changed] = _for_person(
     name="rule_edit",
     description="Change a rule's wording, reach or check.",
     request=RuleEdit,
@@ -154,7 +154,7 @@ RULE_EDIT: Operation[RuleEdit, Changed] = _personal(
     writes=True,
 )
 
-RULE_RETIRE: Operation[RuleAction, Changed] = _personal(
+RULE_RETIRE: Operation[RuleAction, Changed] = _for_person(
     name="rule_retire",
     description="Take a rule, decision, constraint or waiver out of force. Its history stays.",
     request=RuleAction,
@@ -162,7 +162,7 @@ RULE_RETIRE: Operation[RuleAction, Changed] = _personal(
     writes=True,
 )
 
-RULE_DEESCALATE: Operation[DeEscalate, Changed] = _personal(
+RULE_DEESCALATE: Operation[DeEscalate, Changed] = _for_person(
     name="rule_deescalate",
     description="Lower a rule's level, and its repeat count with it.",
     request=DeEscalate,
@@ -170,7 +170,7 @@ RULE_DEESCALATE: Operation[DeEscalate, Changed] = _personal(
     writes=True,
 )
 
-RULE_WAIVE: Operation[Waive, Changed] = _personal(
+RULE_WAIVE: Operation[Waive, Changed] = _for_person(
     name="rule_waive",
     description="Waive a false alarm in this project, on record.",
     request=Waive,
@@ -179,7 +179,7 @@ RULE_WAIVE: Operation[Waive, Changed] = _personal(
     writes=True,
 )
 
-VIOLATION_RESOLVE: Operation[RuleAction, Changed] = _personal(
+VIOLATION_RESOLVE: Operation[RuleAction, Changed] = _for_person(
     name="violation_resolve",
     description="Resolve a violation or, given a rule's id, all of that rule's.",
     request=RuleAction,
@@ -187,21 +187,21 @@ VIOLATION_RESOLVE: Operation[RuleAction, Changed] = _personal(
     writes=True,
 )
 
-VIOLATION_HISTORY: Operation[ViolationHistory, Timeline] = _personal(
+VIOLATION_HISTORY: Operation[ViolationHistory, Timeline] = _for_person(
     name="violation_history",
     description="Violations for each day, and the latest ones.",
     request=ViolationHistory,
     reply=Timeline,
 )
 
-PROPOSAL_LIST: Operation[ProposalList, Proposals] = _personal(
+PROPOSAL_LIST: Operation[ProposalList, Proposals] = _for_person(
     name="proposal_list",
     description="Inferred knowledge that waits for a person.",
     request=ProposalList,
     reply=Proposals,
 )
 
-PROPOSAL_SETTLE: Operation[ProposalSettle, Changed] = _personal(
+PROPOSAL_SETTLE: Operation[ProposalSettle, Changed] = _for_person(
     name="proposal_settle",
     description="Confirm or drop a proposal. Confirming a stale, unsure or retired entry vouches for it again.",
     request=ProposalSettle,
@@ -209,7 +209,7 @@ PROPOSAL_SETTLE: Operation[ProposalSettle, Changed] = _personal(
     writes=True,
 )
 
-PRODUCT_MAP: Operation[NoArguments, ProductMap] = _personal(
+PRODUCT_MAP: Operation[NoArguments, ProductMap] = _for_person(
     name="product_map",
     description="Every product, and how they connect.",
     request=NoArguments,

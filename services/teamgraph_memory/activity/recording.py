@@ -4,6 +4,7 @@ Files that were edited together are linked only through their session: a direct 
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -48,6 +49,14 @@ async def prepare_record(
         expect={node.id: node.version},
     )
     return commit, reply
+
+
+async def exclusive_commands(store: GraphStore, session_ids: Sequence[str]) -> list[Node]:
+    """Return the commands that these sessions ran and no other did."""
+    commands = await store.get([edge.target for edge in await store.edges(session_ids, "out", ["RAN"])])
+    runs = await store.edges(list(commands), "in", ["RAN"])
+    shared = {run.target for run in runs if run.source not in session_ids}
+    return [command for command in commands.values() if command.id not in shared]
 
 
 def _command_node(session: Session, text: str) -> Node:

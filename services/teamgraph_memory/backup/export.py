@@ -1,8 +1,8 @@
 """Reads a consistent copy of a partition while it is being written to.
 
-The export follows the change feed from its start, so a node that changes meanwhile comes again, and the later record
-holds. It ends with a page of which nothing changed while it was read. The records then are the partition at one
-revision, and hold no half of a commit.
+The export follows the change feed from its start, so a node that changes meanwhile is exported again, and the later
+record wins. It ends once a page has not changed while it was read. The records then show the partition at one revision,
+with no partial commit.
 """
 
 from collections import defaultdict

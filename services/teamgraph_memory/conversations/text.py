@@ -8,7 +8,7 @@ OVERLAP_WORDS = 64
 # Gemini CLI escapes angle brackets as entities, and some clients' JSON does as code points.
 _OPEN, _CLOSE = r"(?:<|&lt;|\\u003c)", r"(?:>|&gt;|\\u003e)"
 _TAG = re.compile(rf"{_OPEN}(/?)teamgraph-context\b[^<>\n]{{0,200}}?{_CLOSE}", re.IGNORECASE)
-# Chinese and Japanese have no spaces, and neither has a pasted blob.
+# Chinese, Japanese and pasted binary data have no spaces, so a word's length is bounded.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\S{1,40}")
 
 

@@ -15,14 +15,13 @@ routes = Routes[Memory]()
 @routes.handle(TRANSCRIPT_FORGET)
 async def forget(memory: Memory, call: Call, request: TranscriptForget) -> SessionForgotten:
     turns = await forget_session(memory.store, call, request.session)
-    await forget_proposals(memory.knowledge, call, request.session)
-    return SessionForgotten(turns=turns)
+    return await forget_proposals(memory.knowledge, call, request.session, SessionForgotten(turns=turns))
 
 
 @routes.handle(GRAPH.erase)
 async def erase(memory: Memory, call: Call, request: Erase) -> Empty:
     if request.project:
-        await forget_project_knowledge(memory.knowledge, memory.store, call, request.project)
+        await forget_project_knowledge(memory.knowledge, call, request.project)
     for partition in [request.project] if request.project else await memory.store.partitions():
         await memory.store.drop(partition)
         await memory.runtime.bus.publish(COMMITTED, Committed(partition=partition))

@@ -1,37 +1,33 @@
 """What is removed from the organisation's knowledge when a session or a project is forgotten."""
 
-from dataclasses import replace
-
 from teamgraph_contracts.models import Empty
-from teamgraph_contracts.operations.enforcement import KNOWLEDGE_PROPOSE, Proposed
+from teamgraph_contracts.operation import ReplyT
 from teamgraph_memory.knowledge.model.records import Entry, Feedback, Proposal, RuleRecord, Violation, Waiver
 from teamgraph_memory.knowledge.model.repository import KnowledgeRepository, UnitOfWork
 from teamgraph_memory.persistence.writes import RECEIPT
-from teamgraph_memory.store.port import ORGANISATION, Commit, GraphStore
+from teamgraph_memory.store.port import ORGANISATION, Commit
 from teamgraph_runtime.routes import Call
 
 
-async def forget_proposals(repository: KnowledgeRepository, call: Call, session: str) -> None:
-    """Remove the open proposals that quote a session."""
+async def forget_proposals(repository: KnowledgeRepository, call: Call, session: str, reply: ReplyT) -> ReplyT:
+    """Remove the open proposals that quote a session, as the last step of the call that has this reply."""
 
-    def change(uow: UnitOfWork) -> Proposed:
+    def change(uow: UnitOfWork) -> ReplyT:
         for each in uow.all(Proposal):
             if (each.project, each.session, each.status) == (call.caller.project, session, "open"):
                 uow.delete(each.id)
-        return Proposed(ids=[])
+        return reply
 
-    await repository.write(replace(call, operation=KNOWLEDGE_PROPOSE), change)
+    return await repository.write(call, change)
 
 
-async def forget_project_knowledge(
-    repository: KnowledgeRepository, store: GraphStore, call: Call, project: str
-) -> None:
+async def forget_project_knowledge(repository: KnowledgeRepository, call: Call, project: str) -> None:
     """Remove the records that belong to the project alone. What applies elsewhere too stays."""
     entries = {entry.id for entry in (await repository.read()).all(Entry) if _applies_only_in(entry, project)}
     # The receipt of a write repeats its reply, titles included.
-    receipts = await store.find(ORGANISATION, RECEIPT)
+    receipts = await repository.store.find(ORGANISATION, RECEIPT)
     if revealing := [each.id for each in receipts if any(id in each.props["reply"] for id in entries)]:
-        await store.commit(Commit(ORGANISATION, delete_nodes=revealing))
+        await repository.store.commit(Commit(ORGANISATION, delete_nodes=revealing))
 
     def change(uow: UnitOfWork) -> Empty:
         repo_ids = _linked_repo_ids(uow)

@@ -6,6 +6,7 @@ from functools import partial
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.conversations import SessionForgotten
 from teamgraph_core.errors import NotFound
+from teamgraph_memory.activity.recording import exclusive_commands
 from teamgraph_memory.persistence.sessions import Session
 from teamgraph_memory.persistence.writes import write_once
 from teamgraph_memory.store.port import Commit, GraphStore, Node
@@ -37,15 +38,14 @@ async def _prepare_removal(store: GraphStore, session: Session) -> tuple[Commit 
         return None, SessionForgotten(turns=0)
     windows = await store.find(session.project, "Turn", {"session": session.name, "lane": session.lane})
     turns = {session.turn_id(window.props["turn"]) for window in windows}
-    commands = {edge.target for edge in await store.edges([session.id], "out", ["RAN"])}
-    commands -= {edge.target for edge in await store.edges(list(commands), "in", ["RAN"]) if edge.source != session.id}
+    commands = await exclusive_commands(store, [session.id])
     # The hooks send a whole transcript again and again, so the turns' ids are kept in order to refuse them.
     earlier = stored[session.tombstone_id].props["turns"] if session.tombstone_id in stored else []
     props = {"session": session.name, "lane": session.lane, "person": stored[session.id].props.get("person")}
     commit = Commit(
         session.project,
         nodes=[Node(session.tombstone_id, "ForgottenSession", props | {"turns": sorted({*earlier, *turns})})],
-        delete_nodes=[session.id, *(window.id for window in windows), *commands],
+        delete_nodes=[session.id, *(node.id for node in (*windows, *commands))],
         expect={session.id: stored[session.id].version},
     )
     return commit, SessionForgotten(turns=len(turns))

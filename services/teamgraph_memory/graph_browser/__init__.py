@@ -1,1 +1,1 @@
-"""A node and its neighbours, for a person who walks the graph."""
+"""A node and its neighbours, for a person who browses the graph."""

@@ -1,4 +1,7 @@
-"""An `Expert` node holds the totals. An `Investigation` is searchable in its lane, and its `Step`s are not."""
+"""The operations on experts' findings.
+
+An `Expert` node holds the totals. An `Investigation` is searchable in its lane, and its `Step`s are not.
+"""
 
 from teamgraph_contracts.models import Empty
 from teamgraph_contracts.operations import investigations as api

@@ -86,7 +86,7 @@ async def propose(memory: Memory, call: Call, request: enforcement.Propose) -> e
     project, reply = await _project(memory, call), enforcement.Proposed(ids=[])
     # Every person can read a proposal, so none is drawn from a conversation that is kept to a lane.
     is_shared = call.caller.default_lane == SHARED
-    turns = await asyncio.to_thread(extraction.original_turns, request.turns) if is_shared else []
+    turns = await asyncio.to_thread(extraction.without_injected, request.turns) if is_shared else []
     if found := [*request.proposals, *await asyncio.to_thread(extraction.extract_proposals, turns)]:
         reply = await memory.knowledge.write(call, lambda uow: proposals.propose(uow, project, request.session, found))
     if turns:
@@ -100,7 +100,7 @@ async def review_sessions(memory: Memory) -> None:
     while True:
         call, request = await memory.review_queue.get()
         try:
-            await model_review.review_session(memory.knowledge, memory.store, memory.runtime, call, request)
+            await model_review.review_session(memory.knowledge, memory.runtime, call, request)
         except TeamgraphError as error:
             log.warning("No model reviewed session %s: %s", request.session, error)
 

@@ -21,7 +21,7 @@ async def route(memory: Memory, call: Call, request: MemoryRoute) -> Routing:
     writers = _writers_by_lane(policy, team.agents)
     fits = await memory.search.lane_fits(request.text, project, list(writers))
     best = sorted(fits, key=lambda lane: -fits[lane])[:_MAX_ROUTES]
-    # A coarse figure says where to ask, and is of little use for guessing a lane's contents word by word.
+    # The fit is rounded, so that it cannot be used to guess a lane's contents word by word.
     shown = [Route(lane=lane, fit=round(fits[lane], 1), agents=writers[lane]) for lane in best]
     return Routing(routes=[each for each in shown if each.fit > 0])
 

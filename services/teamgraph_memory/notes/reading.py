@@ -10,7 +10,7 @@ from teamgraph_memory.code.citations import changed_sources
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.notes.topics import LINKS_TO, TITLED, TOPIC, WIKILINK, title_key, topic_node
-from teamgraph_memory.persistence.visibility import is_visible
+from teamgraph_memory.persistence.visibility import get_visible, is_visible
 from teamgraph_memory.search.results.hits import hit
 from teamgraph_memory.store.port import GraphStore, Node
 
@@ -25,8 +25,8 @@ _NOTE_FIELDS = ("journal", "valid_from", "valid_until", "supersedes", "cites", "
 
 async def find_entry(store: GraphStore, caller: Caller, reference: str) -> Node:
     """Find an entry by id, or a note by title. Raises Invalid, or NotFound also for what the caller may not see."""
-    node = (await store.get([reference])).get(reference)
-    if node and is_searchable(node) and is_visible(node, caller):
+    node = (await get_visible(store, caller, [reference])).get(reference)
+    if node and is_searchable(node):
         return node
     titled = await store.find(caller.project, NOTE, {"name": title_key(reference.strip("[]"))})
     visible = [note for note in titled if is_visible(note, caller)]
@@ -41,17 +41,17 @@ async def find_entry(store: GraphStore, caller: Caller, reference: str) -> Node:
 
 
 def to_entry(node: Node, code: CodeView) -> Entry:
-    shown = hit(node, 0, datetime.now(UTC)).model_dump(include=set(Entry.model_fields))
-    own = {name: node.props.get(name) for name in _NOTE_FIELDS}
-    return Entry(**shown | own | {"stale": "; ".join(changed_sources(code, node.props)) or None})
+    fields = hit(node, 0, datetime.now(UTC)).model_dump(include=set(Entry.model_fields))
+    fields |= {name: node.props.get(name) for name in _NOTE_FIELDS}
+    return Entry(**fields | {"stale": "; ".join(changed_sources(code, node.props)) or None})
 
 
 async def links(store: GraphStore, caller: Caller, notes: Sequence[Node]) -> dict[str, list[Link]]:
     """Return each note's links, by its id."""
     edges = await store.edges([note.id for note in notes], "out", [LINKS_TO])
-    targets = await store.get([edge.target for edge in edges])
+    targets = await get_visible(store, caller, [edge.target for edge in edges])
     titles = await store.edges([id for id, node in targets.items() if node.label == TOPIC], "in", [TITLED])
-    titled = await _visible(store, caller, [edge.source for edge in titles])
+    titled = await get_visible(store, caller, [edge.source for edge in titles])
     found: dict[str, list[Link]] = {note.id: [] for note in notes}
     for edge in edges:
         target = targets.get(edge.target)
@@ -59,17 +59,17 @@ async def links(store: GraphStore, caller: Caller, notes: Sequence[Node]) -> dic
             named = [titled[title.source] for title in titles if title.target == target.id and title.source in titled]
             unwritten = Link(title=target.props["name"], label=WIKILINK)
             found[edge.source] += [_link(note, WIKILINK) for note in named] or [unwritten]
-        elif target and is_visible(target, caller):
+        elif target:
             found[edge.source].append(_link(target, edge.props["label"]))
     return found
 
 
 async def backlinks(store: GraphStore, caller: Caller, node: Node) -> list[Link]:
-    ends = [node.id]
+    targets = [node.id]
     if node.label == NOTE and "title" in node.props:
-        ends.append(topic_node(caller.project, node.props["title"]).id)
-    edges = await store.edges(ends, "in", [LINKS_TO])
-    sources = await _visible(store, caller, [edge.source for edge in edges])
+        targets.append(topic_node(caller.project, node.props["title"]).id)
+    edges = await store.edges(targets, "in", [LINKS_TO])
+    sources = await get_visible(store, caller, [edge.source for edge in edges])
     shown = [_link(sources[edge.source], edge.props.get("label", WIKILINK)) for edge in edges if edge.source in sources]
     return shown[:_MAX_BACKLINKS]
 
@@ -89,10 +89,6 @@ async def journal_page(store: GraphStore, caller: Caller, day: str) -> Entry:
     if len(text) > _MAX_JOURNAL_CHARS:
         text = f"(Earlier entries are left out: search with the tag {JOURNAL}.)\n…{text[-_MAX_JOURNAL_CHARS:]}"
     return Entry(id=page, kind="note", title=day, journal=day, text=text or "The journal has no entry on this day.")
-
-
-async def _visible(store: GraphStore, caller: Caller, ids: Sequence[str]) -> dict[str, Node]:
-    return {id: node for id, node in (await store.get(ids)).items() if is_visible(node, caller)}
 
 
 def _link(node: Node, label: str) -> Link:

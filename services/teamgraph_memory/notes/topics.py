@@ -1,4 +1,4 @@
-"""Titles and [[wikilinks]] meet at Topic nodes, so a link holds whichever of its two notes is written first."""
+"""A title and the [[wikilinks]] to it point to one Topic node, so a link works whichever note is written first."""
 
 import re
 import unicodedata

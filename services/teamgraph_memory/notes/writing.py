@@ -66,7 +66,7 @@ async def prepare_edit(
         props |= {"author": caller.name, "time": _now(), "branch": caller.branch or None}
         props.setdefault("valid_from", before.props["time"])
     change = _NoteChange(store, caller, replace(before, props=props))
-    # Only new text or new citations refresh what the note cites. A tag or a promotion leaves its warnings.
+    # Only new text or new citations refresh what the note cites. A new tag or lane keeps its warnings.
     if is_rewritten or request.cites is not None:
         await change.cite(graph, request.cites)
     if request.links is not None:
@@ -117,8 +117,8 @@ class _NoteChange:
             raise Conflict(f"{earlier.id} is already superseded by {successor}. Supersede that one.")
         if earlier.props["lane"] != self._props["lane"]:
             raise Invalid(f"A successor belongs in the lane of the note it supersedes, {earlier.props['lane']}.")
-        ends = self._props["valid_from"] or self._props["time"]
-        ended = {"superseded_by": self._note.id, "valid_until": min(ends, earlier.props.get("valid_until", ends))}
+        end = self._props["valid_from"] or self._props["time"]
+        ended = {"superseded_by": self._note.id, "valid_until": min(end, earlier.props.get("valid_until", end))}
         self._props["supersedes"] = earlier.id
         self._superseded = [replace(earlier, props={**earlier.props, **ended})]
         self._edges[_SUPERSEDES] = [Edge(self._note.id, _SUPERSEDES, earlier.id)]

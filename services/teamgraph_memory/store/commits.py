@@ -11,7 +11,7 @@ from teamgraph_core.errors import Invalid, TooLarge
 from teamgraph_memory.store.port import INDEXED, Commit, Edge, Node, PreconditionFailed, Properties, Vector
 
 MAX_KEY_BYTES = 4096
-"""For ids and indexed properties. Neo4j cannot index a key of about 8 kB."""
+"""The limit for ids and indexed properties. Neo4j cannot index a key of about 8 kB."""
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
@@ -59,11 +59,8 @@ def indexed_name(where: Properties) -> str | None:
 
 def referenced_ids(commit: Commit) -> list[str]:
     """Return the ids that an adapter must look up for `plan`."""
-    ids = {*commit.expect, *commit.delete_nodes}
-    ids.update(node.id for node in commit.nodes)
-    ids.update(vector.node for vector in commit.vectors)
-    ids.update(end for edge in (*commit.edges, *commit.delete_edges) for end in (edge.source, edge.target))
-    return list(ids)
+    targets = (edge.target for edge in (*commit.edges, *commit.delete_edges))
+    return list({*commit.expect, *_changed_ids(commit), *targets})
 
 
 def plan(commit: Commit, stored: Mapping[str, StoredNode], referrers: Collection[str]) -> Plan:
@@ -97,14 +94,17 @@ def _check_preconditions(commit: Commit, stored: Mapping[str, StoredNode]) -> No
             raise PreconditionFailed(f"{id} is at version {version}, not {expected}")
 
 
-def _check_partition(commit: Commit, stored: Mapping[str, StoredNode]) -> None:
-    changed = (
+def _changed_ids(commit: Commit) -> list[str]:
+    return [
         *commit.delete_nodes,
         *(node.id for node in commit.nodes),
         *(vector.node for vector in commit.vectors),
         *(edge.source for edge in (*commit.edges, *commit.delete_edges)),
-    )
-    for id in changed:
+    ]
+
+
+def _check_partition(commit: Commit, stored: Mapping[str, StoredNode]) -> None:
+    for id in _changed_ids(commit):
         if id in stored and stored[id].partition != commit.partition:
             raise Invalid(f"{id!r} belongs to another partition, so a commit to {commit.partition!r} cannot change it.")
 

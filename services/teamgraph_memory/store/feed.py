@@ -1,7 +1,7 @@
 """The rules of the change feed.
 
-There is no log. Each node carries the revision that last changed it and each deleted one leaves a tombstone, so the
-feed is a range of those, and grows with the graph instead of with its history.
+There is no log. Each node carries the revision that last changed it and each deleted one leaves a tombstone, so a
+page is a range query on those, and the feed grows with the graph instead of with its history.
 """
 
 from collections.abc import Iterable, Sequence

@@ -29,7 +29,7 @@ class Node:
     partition: str = ""
     """Set by the store."""
     version: int = 0
-    """Set by the store: the revision that last put the node. Edges and vectors do not move it."""
+    """Set by the store: the revision that last put the node. Edges and vectors do not change it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Vector:
     node: str
     model: str
     digest: str
-    """Of the text that was embedded, so that a vector of outdated text is recognised."""
+    """The digest of the text that was embedded, so that a vector of outdated text is recognised."""
     values: bytes
     """Little-endian float32."""
 
@@ -83,7 +83,7 @@ class Cursor:
     """Changes when the store's content is replaced, as by a restore."""
     revision: int
     began: int = 0
-    """During a read from None, the revision at which it began: earlier deletions do not concern this reader."""
+    """The revision at which a read from the start began. Its reader needs no deletion from before then."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +138,7 @@ class GraphStore(Protocol):
     async def vectors(self, ids: Sequence[str]) -> dict[str, Vector]: ...
 
     async def changes(self, partition: str, cursor: Cursor | None, *, limit: int = 2000) -> Changes:
-        """Return the changes since the cursor, or every node for None. `limit` stretches to the end of a revision."""
+        """Return the changes since the cursor, or every node for None. A page may exceed `limit` to end a revision."""
 
     async def partitions(self) -> list[str]: ...
 

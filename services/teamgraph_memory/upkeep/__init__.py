@@ -1,1 +1,1 @@
-"""Memory's chores in the maintenance cycle. Each does one page a call, and is safe to repeat."""
+"""Memory's chores in the maintenance cycle. Each handles one page per call, and is safe to repeat."""

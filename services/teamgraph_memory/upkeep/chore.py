@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TypeVar
 
 from teamgraph_contracts.operations.maintenance import Findings
@@ -34,11 +35,12 @@ class ChoreRun:
     notices: list[str] = field(default_factory=list)
     _next: str | None = None
 
-    async def read_page(self, *labels: str, size: int = PAGE_SIZE) -> list[Node]:
-        """Return this page of the project's nodes with those labels, and advance. A page has nodes of one label."""
-        label, after = self.position(labels)
-        nodes = await self.store.find(self.project, label, after=after, limit=size)
-        self.advance(labels, nodes[-1].id if len(nodes) == size else None)
+    async def read_page(self, *labels: str, partitions: Sequence[str] = (), size: int = PAGE_SIZE) -> list[Node]:
+        """Return this page of nodes, by default the project's, and advance. A page has one partition and one label."""
+        parts = list(product(partitions or [self.project], labels))
+        (partition, label), after = self.position(parts)
+        nodes = await self.store.find(partition, label, after=after, limit=size)
+        self.advance(parts, nodes[-1].id if len(nodes) == size else None)
         return nodes
 
     def position(self, parts: Sequence[T]) -> tuple[T, str]:
@@ -75,6 +77,7 @@ class ChoreRun:
         return True
 
     def result(self) -> Page:
+        # Unary plus drops the counts of zero.
         findings = Findings(
             changed=+self.changed,
             expired=+self.expired,

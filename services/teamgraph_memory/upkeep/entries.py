@@ -17,12 +17,12 @@ _ENTRIES_PER_PAGE = 100
 
 async def repair(run: ChoreRun) -> None:
     page = await run.read_page("Session", "Turn", NOTE, "Investigation", size=_ENTRIES_PER_PAGE)
-    scoped = [replace(node, props={**node.props, "lane": _lane(run, node)}) for node in page]
-    moved = [node for node, before in zip(scoped, page, strict=True) if node != before]
-    implied = [each for node in scoped for each in _provenance(run.project, node)]
-    sources = {each.id: each for each in implied if isinstance(each, Node)}
-    stored = await run.store.get(list(sources))
-    created = [node for node in sources.values() if node.id not in stored]
+    with_lanes = [replace(node, props={**node.props, "lane": _lane(run, node)}) for node in page]
+    moved = [node for node, before in zip(with_lanes, page, strict=True) if node != before]
+    implied = [each for node in with_lanes for each in _provenance(run.project, node)]
+    implied_nodes = {each.id: each for each in implied if isinstance(each, Node)}
+    stored = await run.store.get(list(implied_nodes))
+    created = [node for node in implied_nodes.values() if node.id not in stored]
     edges = await run.missing_edges([each for each in implied if isinstance(each, Edge)], created)
     if await run.try_commit(Commit(run.project, [*moved, *created], edges, expect=versions([*page, *created]))):
         run.changed.update(scopes_repaired=len(moved), origins_restored=len(edges))
@@ -40,7 +40,7 @@ async def remove_orphans(run: ChoreRun) -> None:
 
 
 def _lane(run: ChoreRun, node: Node) -> str:
-    """Work out an entry's lane, or else give its author's: an entry without a lane is visible to all."""
+    """Return an entry's lane, or else its author's private one: an entry without a lane is visible to all."""
     props, author_lane = node.props, private_lane(node.props.get("author", ""))
     if node.label == "Investigation" and "parent" in props:
         return expert_lane(props["parent"].rpartition(":")[2])
@@ -49,10 +49,10 @@ def _lane(run: ChoreRun, node: Node) -> str:
         return stated
     # The ids of a session and its turns were derived from the lane, so they tell which one it was.
     sessions = (Session(run.project, lane, props["session"]) for lane in (stated, author_lane, *run.policy.lanes))
-    return next((session.lane for session in sessions if node.id.startswith(_id_within(session, node))), stated)
+    return next((session.lane for session in sessions if node.id.startswith(_expected_id(session, node))), stated)
 
 
-def _id_within(session: Session, node: Node) -> str:
+def _expected_id(session: Session, node: Node) -> str:
     return session.turn_id(node.props["turn"]) if "turn" in node.props else session.id
 
 
@@ -72,7 +72,7 @@ def _provenance(project: str, node: Node) -> Iterator[Node | Edge]:
 
 
 def _turn_provenance(session: Session, turn: Node) -> list[Node | Edge]:
-    if turn.id != (first_window := _id_within(session, turn)):
+    if turn.id != (first_window := _expected_id(session, turn)):
         return [Edge(turn.id, "PART_OF", first_window)]
     author = Caller(kind="agent", name=turn.props["author"], project=session.project)
     session_node, agent = session.new_node(author, turn.props["time"]), agent_node(author)

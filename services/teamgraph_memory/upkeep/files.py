@@ -11,8 +11,8 @@ from teamgraph_memory.store.port import Commit, Node, PreconditionFailed
 from teamgraph_memory.upkeep.chore import ChoreRun, versions
 
 DAMAGED = "damaged"
-"""In place of a file's hash. It matches no manifest, so whoever indexes next sends the file again."""
-REWRITTEN = "redacted"
+"""Replaces a damaged file's hash. It matches no manifest, so the next indexing run sends the file again."""
+REDACTED = "redacted"
 """Marks a chunk that was redacted in the store, so that its id no longer follows from its text."""
 
 _FILES_PER_PAGE = 10
@@ -22,7 +22,7 @@ _OWNED_BY_FILES = ("File", "Chunk", "Module", "Class", "Function", "Concept", "A
 async def mark_damaged(run: ChoreRun) -> None:
     """Mark the files that lack part of their graph. What is left stays searchable until the file is sent again."""
     if not run.request.after and not await (await run.code.of(run.project)).agrees_with_store():
-        # The store was edited behind the change feed, so every replica must read it afresh.
+        # Someone edited the database directly, which the change feed misses, so every replica must read it again.
         await run.store.renew_epoch(run.project)
     outlines = {Outline.from_node(node): node for node in await run.read_page(OUTLINE, size=_FILES_PER_PAGE)}
     files = [file for file in outlines if file.hash not in ("", DAMAGED)]
@@ -38,10 +38,10 @@ async def remove_leftovers(run: ChoreRun) -> None:
     nodes = [node for node in await run.read_page(*_OWNED_BY_FILES) if "path" in node.props]
     code = await run.code.of(run.project)
     places = {node.id: Place(code.project, node.props.get("checkout", TRACKED), node.props["path"]) for node in nodes}
-    left = {id: place for id, place in places.items() if place.path not in code.layer(place.checkout).files}
-    absent = {place.outline_id: 0 for place in left.values()}
-    if await run.try_commit(Commit(run.project, delete_nodes=list(left), expect=absent)):
-        run.changed["leftovers_removed"] += len(left)
+    leftovers = {id: place for id, place in places.items() if place.path not in code.layer(place.checkout).files}
+    absent = {place.outline_id: 0 for place in leftovers.values()}
+    if await run.try_commit(Commit(run.project, delete_nodes=list(leftovers), expect=absent)):
+        run.changed["leftovers_removed"] += len(leftovers)
 
 
 async def relink(run: ChoreRun) -> None:
@@ -56,7 +56,7 @@ async def relink(run: ChoreRun) -> None:
             )
         except PreconditionFailed:
             return
-        # A link to what a damaged file has lost cannot be made until that file comes again.
+        # A link to what a damaged file has lost cannot be made until that file is indexed again.
         targets = await run.store.get([edge.target for edge in change.edges])
         change = replace(change, edges=[edge for edge in change.edges if edge.target in targets])
         if await run.try_commit(change):
@@ -84,11 +84,12 @@ def _is_complete(file: Outline, nodes: Mapping[str, Node], attached: set[str]) -
         return False
     parts = [nodes[id] for id in (place.file_id, *attached) if id in nodes]
     texts = {node.id: node.props.get("text", "") for node in parts if node.label == "Chunk"}
-    as_parsed = {id: text for id, text in texts.items() if REWRITTEN not in nodes[id].props}
+    unredacted = {id: text for id, text in texts.items() if REDACTED not in nodes[id].props}
     return (
         len(texts) == nodes[place.file_id].props.get("chunks", 0)
-        and all(any(id == place.chunk_id(text, n) for n in range(len(texts))) for id, text in as_parsed.items())
-        and all((node.props.get("checkout", TRACKED), node.props.get("path")) == place[1:] for node in parts)
+        and all(any(id == place.chunk_id(text, n) for n in range(len(texts))) for id, text in unredacted.items())
+        and all(node.props.get("path") == place.path for node in parts)
+        and all(node.props.get("checkout", TRACKED) == place.checkout for node in parts)
     )
 
 

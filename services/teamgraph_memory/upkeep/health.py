@@ -1,4 +1,4 @@
-"""The checks that end a cycle. What they report names entries and lanes, and never their text."""
+"""The checks that end a cycle. Their reports name entries and lanes, and never quote their text."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -70,23 +70,23 @@ async def _failing_lanes(run: ChoreRun, samples: Sequence[list[str]]) -> list[st
     names = []
     for ids in samples:
         nodes = [node for node in (await run.store.get(ids)).values() if Query.parse(_probe_query(node)).terms]
-        for node in nodes:
-            if await _is_found(run, node):
-                break
-        else:
-            names += [f"the lane {node.props['lane']}" if "lane" in node.props else "the code" for node in nodes[:1]]
+        if nodes and not await _finds_any(run, nodes):
+            names.append(f"the lane {nodes[0].props['lane']}" if "lane" in nodes[0].props else "the code")
     return names
 
 
-async def _is_found(run: ChoreRun, node: Node) -> bool:
-    lanes = [node.props["lane"]] if "lane" in node.props else []
-    checkout = node.props.get("checkout", "")
-    scope = Scope(partitions=[run.project], lanes=lanes, laneless=not lanes, checkout=checkout, superseded=True)
-    if node.props.get("path") in SETTINGS_FILES:
-        scope = replace(scope, path=node.props["path"])
-    # Vectors find something for any query, which would prove nothing.
-    result = await run.engine.search(_probe_query(node), scope, _MAX_HITS, without=["vector"])
-    return any(_probe_query(found.node) == _probe_query(node) for found in result.found)
+async def _finds_any(run: ChoreRun, nodes: Sequence[Node]) -> bool:
+    for node in nodes:
+        lanes = [node.props["lane"]] if "lane" in node.props else []
+        checkout = node.props.get("checkout", "")
+        scope = Scope(partitions=[run.project], lanes=lanes, laneless=not lanes, checkout=checkout, superseded=True)
+        if node.props.get("path") in SETTINGS_FILES:
+            scope = replace(scope, path=node.props["path"])
+        # Vectors find something for any query, which would prove nothing.
+        result = await run.engine.search(_probe_query(node), scope, _MAX_HITS, without=["vector"])
+        if any(_probe_query(found.node) == _probe_query(node) for found in result.found):
+            return True
+    return False
 
 
 def _probe_query(node: Node) -> str:

@@ -32,11 +32,11 @@ async def link_to_code(run: ChoreRun) -> None:
 
 
 def _with_new_citations(note: Node, code: CodeView) -> tuple[Node, list[Edge]]:
-    """Add citations. An existing one keeps its recorded digest, or the warning that its code changed would go."""
-    now = cite(code, note.id, text=note.props["text"], names=note.props.get("named_sources", ()))
+    """Add citations. An existing one keeps its recorded digest, so that its staleness warning stays."""
+    current = cite(code, note.id, text=note.props["text"], names=note.props.get("named_sources", ()))
     known = dict(zip(note.props.get("cites", ()), note.props.get("cited_digests", ()), strict=False))
-    cited = dict(zip(now.props["cites"] or (), now.props["cited_digests"] or (), strict=True)) | known
+    cited = dict(zip(current.props["cites"] or (), current.props["cited_digests"] or (), strict=True)) | known
     if cited.keys() == known.keys():
-        return note, now.edges
+        return note, current.edges
     props = {"cites": list(cited), "cited_digests": list(cited.values()), "cited_project": code.project}
-    return replace(note, props={**note.props, **props}), now.edges
+    return replace(note, props={**note.props, **props}), current.edges

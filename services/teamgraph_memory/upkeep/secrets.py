@@ -1,4 +1,4 @@
-"""Redacts what was stored before the rules for secrets knew its form."""
+"""Redacts stored secrets that the redaction rules did not yet recognise when they were written."""
 
 import asyncio
 import json
@@ -12,14 +12,14 @@ from teamgraph_memory.notes.topics import topic_links
 from teamgraph_memory.persistence.writes import RECEIPT
 from teamgraph_memory.store.port import ORGANISATION, Commit, Edge, Node, Properties
 from teamgraph_memory.upkeep.chore import PAGE_SIZE, ChoreRun, versions
-from teamgraph_memory.upkeep.files import REWRITTEN
+from teamgraph_memory.upkeep.files import REDACTED
 from teamgraph_memory.upkeep.vectors import stale_vector
 
 _PATTERNS = ("forbid", "require")
 """Redacting a rule's pattern would change what it matches."""
 _NEVER_REDACTED = frozenset({*_PATTERNS, "path", "paths", "checkout", "lane", "session", "turn", "parent"})
 _INDEX_OUTDATED = "!"
-"""Starts the position in a partition once a page of it has been rewritten."""
+"""Prefixes the paging position once a page of the partition has been rewritten."""
 
 
 async def redact_stored(run: ChoreRun) -> None:
@@ -51,7 +51,7 @@ async def redact_stored(run: ChoreRun) -> None:
 
 
 async def _prepare_redaction(run: ChoreRun, partition: str, page: Sequence[Node]) -> Commit:
-    redacted = await asyncio.to_thread(lambda: [redacted_node(node) for node in page])
+    redacted = await asyncio.to_thread(lambda: [_redacted_node(node) for node in page])
     changes = [(old, new) for old, new in zip(page, redacted, strict=True) if new != old]
     edges = await run.store.edges([node.id for node in page]) if page else []
     vectors = await run.store.vectors([node.id for node, _ in changes]) if changes else {}
@@ -65,7 +65,7 @@ async def _prepare_redaction(run: ChoreRun, partition: str, page: Sequence[Node]
     )
 
 
-def redacted_node(node: Node) -> Node:
+def _redacted_node(node: Node) -> Node:
     """Return the node without secrets. An outline holds only names, and is left alone."""
     if node.label == OUTLINE:
         return node
@@ -75,7 +75,7 @@ def redacted_node(node: Node) -> Node:
         return node if redacted == reply else replace(node, props={**node.props, "reply": json.dumps(redacted)})
     if (props := _redacted(node.props)) == node.props:
         return node
-    return replace(node, props={**props, REWRITTEN: True} if node.label == "Chunk" else props)
+    return replace(node, props={**props, REDACTED: True} if node.label == "Chunk" else props)
 
 
 def _redacted(props: Properties) -> Properties:

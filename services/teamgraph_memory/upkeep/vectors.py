@@ -11,7 +11,7 @@ _PLACEHOLDER = bytes(4)
 
 
 def stale_vector(node_id: str, model: str) -> Vector:
-    """Return a vector of no text. Every replica takes it for an outdated one, so the node joins the backlog."""
+    """Return a placeholder whose digest matches no text, so that every replica queues the node for embedding."""
     return Vector(node_id, model, "", _PLACEHOLDER)
 
 

@@ -17,13 +17,13 @@ from teamgraph_memory.store.port import Edge
 
 
 def record_decision(uow: UnitOfWork, origin: Origin, code: CodeView, request: api.Decide) -> api.Stored:
-    own = {"detail": request.reasoning, "files": request.files, "supersedes": request.supersedes or ""}
-    return add_entry(uow, origin, code, DECISION, _common_fields(origin, request) | own)
+    fields = {"detail": request.reasoning, "files": request.files, "supersedes": request.supersedes or ""}
+    return add_entry(uow, origin, code, DECISION, _common_fields(origin, request) | fields)
 
 
 def record_constraint(uow: UnitOfWork, origin: Origin, code: CodeView, request: api.Constrain) -> api.Stored:
-    own = {"detail": request.detail, "severity": request.severity}
-    return add_entry(uow, origin, code, CONSTRAINT, _common_fields(origin, request) | own)
+    fields = {"detail": request.detail, "severity": request.severity}
+    return add_entry(uow, origin, code, CONSTRAINT, _common_fields(origin, request) | fields)
 
 
 def record_verdict(uow: UnitOfWork, origin: Origin, code: CodeView, request: Verdict) -> api.Stored:
@@ -32,8 +32,8 @@ def record_verdict(uow: UnitOfWork, origin: Origin, code: CodeView, request: Ver
         f"Decided by {request.decided_by} in debate {request.debate}.",
         *(f"Dissent from {each.agent}: {each.position}" for each in request.dissent),
     ]
-    own = {"detail": "\n".join(reasoning), "files": request.files, "author": request.decided_by}
-    return add_entry(uow, origin, code, DECISION, origin.scope_fields([]) | {"title": request.title.strip()} | own)
+    fields = {"detail": "\n".join(reasoning), "files": request.files, "author": request.decided_by}
+    return add_entry(uow, origin, code, DECISION, origin.scope_fields([]) | {"title": request.title.strip()} | fields)
 
 
 def add_entry(uow: UnitOfWork, origin: Origin, code: CodeView, label: str, fields: dict[str, Any]) -> api.Stored:

@@ -60,7 +60,7 @@ class RuleDeduplicator:
         return rule
 
     def _repeat(self, known: Rule, mention: Rule) -> Rule:
-        # A repeat that names no platform is about those of the repository where it was said.
+        # A repeat that names no platform means the platforms of the repository where it was said.
         mention = mention.replace(platforms=mention.platforms or self.origin.project.policy.project.platforms)
         rule = self.uow.put(self._with_check(widen(known, mention), mention))
         if rule.id not in self.counted:
@@ -83,20 +83,22 @@ class RuleDeduplicator:
             known = self._merge(same_title, known)
         return self._repeat(known, mention)
 
-    def _merge(self, copy: Rule, known: Rule) -> Rule:
+    def _merge(self, duplicate: Rule, known: Rule) -> Rule:
         """Merge a paraphrase, which was stored at once so as not to lose it, into the rule that it repeats."""
-        merged = self._with_check(widen(known, copy), copy)
-        keeps_check = not copy.has_check or (merged.forbid, merged.require) == (copy.forbid, copy.require)
-        is_fresh = not (copy.is_repeated or copy.is_gate) and (copy.id in self.counted or known.id in copy.resembles)
-        # A merge ends the copy, so an agent could otherwise be rid of any rule that was said only once.
-        may_end = self._is_by_person or self._is_callers_recent(copy)
-        if not (is_fresh and keeps_check and may_end):
+        merged = self._with_check(widen(known, duplicate), duplicate)
+        same_patterns = (merged.forbid, merged.require) == (duplicate.forbid, duplicate.require)
+        keeps_check = same_patterns or not duplicate.has_check
+        is_escalated = duplicate.is_repeated or duplicate.is_gate
+        is_related = duplicate.id in self.counted or known.id in duplicate.resembles
+        # A merge ends the duplicate, so an agent could otherwise remove any rule that was said only once.
+        may_end = self._is_by_person or self._is_recent_by_caller(duplicate)
+        if is_escalated or not (is_related and keeps_check and may_end):
             raise Conflict(
-                f"{copy.title!r} is by now a rule of its own, {copy.id}, which a merge would end. "
+                f"{duplicate.title!r} is by now a rule of its own, {duplicate.id}, which a merge would end. "
                 f"Leave out repeat_of, or repeat {known.id} under its own title. A person can retire either."
             )
-        self.uow.put(copy.replace(status=SUPERSEDED, superseded_by=known.id, valid_until=now()))
-        self.uow.add_history(known, "merged", f"{copy.id}, {copy.title!r}, says the same")
+        self.uow.put(duplicate.replace(status=SUPERSEDED, superseded_by=known.id, valid_until=now()))
+        self.uow.add_history(known, "merged", f"{duplicate.id}, {duplicate.title!r}, says the same")
         return merged
 
     def _with_check(self, rule: Rule, mention: Rule) -> Rule:
@@ -128,9 +130,9 @@ class RuleDeduplicator:
     def _may_refine(self, rule: Rule) -> bool:
         """Tell whether the caller has just set the check, and so may amend it after its preview. Never for a gate."""
         changes = (each for each in self.uow.by_rule(HistoryEvent)[rule.id] if each.action in (_CHECK_GIVEN, "edited"))
-        return self._is_callers_recent([rule, *changes][-1]) and rule.id in self.counted and not rule.is_gate
+        return self._is_recent_by_caller([rule, *changes][-1]) and rule.id in self.counted and not rule.is_gate
 
-    def _is_callers_recent(self, record: Record) -> bool:
+    def _is_recent_by_caller(self, record: Record) -> bool:
         return record.author == self.uow.caller.name and time.time() - epoch_seconds(record.time, 0) < _REFINE_WITHIN_S
 
     @property

@@ -1,4 +1,4 @@
-"""Picks from a conversation the English sentences that sound like a lasting rule, a decision or a constraint."""
+"""Extracts the English sentences of a conversation that sound like a lasting rule, a decision or a constraint."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -28,13 +28,12 @@ _CONSTRAINT = re.compile(
     re.I,
 )
 # A sentence that refers to the one before it means nothing when it is read alone.
-_ANAPHORA = re.compile(r"(?:it|this|that|these|those|they)\b", re.I)
+_BACK_REFERENCE = re.compile(r"(?:it|this|that|these|those|they)\b", re.I)
 _MIN_WORDS, _MAX_CHARS = 4, 240
 _MAX_PROPOSALS = 100
 
 
-def original_turns(turns: Iterable[SessionTurn]) -> list[SessionTurn]:
-    """Return the turns without the blocks that our hooks injected."""
+def without_injected(turns: Iterable[SessionTurn]) -> list[SessionTurn]:
     return [turn.replace(text=text) for turn in turns if (text := strip_injected(turn.text))]
 
 
@@ -55,7 +54,7 @@ def _proposals(turns: Iterable[SessionTurn]) -> Iterator[Proposal]:
 
 def _classify(sentence: str, by_user: bool) -> Literal["decision", "constraint", "rule"] | None:
     is_statement = len(sentence.split()) >= _MIN_WORDS and not sentence.endswith(("?", ":"))
-    if not is_statement or _TENTATIVE.search(sentence) or _ANAPHORA.match(sentence):
+    if not is_statement or _TENTATIVE.search(sentence) or _BACK_REFERENCE.match(sentence):
         return None
     if by_user and _RULE.search(sentence):
         return "rule"

@@ -19,8 +19,8 @@ def record_business_rule(uow: UnitOfWork, origin: Origin, code: CodeView, reques
     if request.confidence != "explicit":
         # What an agent only infers must not escalate anything.
         dedup.counted = [rule.id for rule in uow.active_rules() if rule.has_title(request.title)]
-    own = request.model_dump(include={"detail", "domain", "confidence"}) | {"title": request.title.strip()}
-    mention = Rule(**uow.new("rule"), label=BUSINESS_RULE, **origin.rule_scope_fields(request.products), **own)
+    fields = request.model_dump(include={"detail", "domain", "confidence"}) | {"title": request.title.strip()}
+    mention = Rule(**uow.new("rule"), label=BUSINESS_RULE, **origin.rule_scope_fields(request.products), **fields)
     rule = dedup.add(mention, {})
     notices = [
         *origin.notices(request.products),
@@ -46,10 +46,10 @@ def record_feedback(
         "source_role": feedback.role,
     }
     rules = {}
-    for given in request.rules:
-        own = given.model_dump(exclude={"type", "repeat_of"}) | {"title": given.title.strip()}
-        mention = Rule(**uow.new("rule"), label=RULE_LABELS[given.type], **common, **own)
-        rule = dedup.add(mention, cosines_by_title[given.title], given.repeat_of)
+    for stated in request.rules:
+        fields = stated.model_dump(exclude={"type", "repeat_of"}) | {"title": stated.title.strip()}
+        mention = Rule(**uow.new("rule"), label=RULE_LABELS[stated.type], **common, **fields)
+        rule = dedup.add(mention, cosines_by_title[stated.title], stated.repeat_of)
         rules[rule.id] = rule
     uow.put(feedback.replace(rules=dedup.counted))
     notices = [*origin.notices(request.products), *dedup.notices, *_next_steps(dedup, feedback.id, rules.values())]

@@ -1,4 +1,4 @@
-"""Imports the records of a team-knowledge-graph database, in the forms of both its code and its sample data."""
+"""Imports the records of a team-knowledge-graph database, whether its code or its sample data wrote them."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -121,7 +121,7 @@ def _fields_from_links(given: api.Record, repo_url: str) -> dict[str, Any]:
     status = SUPERSEDED if successor else given.props.get("status") or ACTIVE
     return {
         "products": products,
-        # That system showed an entry everywhere. One that names no place at all stays so.
+        # team-knowledge-graph showed every entry everywhere, so one with no repository or product stays global.
         "holds_in": [repo_url] if repo_url else [] if products else [EVERYWHERE],
         "technologies": distinct(f"{end['name']}@{end.get('version') or 'unknown'}" for end in technologies),
         "files": _linked(given, "TOUCHES", "path"),
@@ -139,7 +139,7 @@ def _linked(given: api.Record, type: str, key: str, *, incoming: bool = False) -
 
 
 def _first_linked(given: api.Record, type: str, key: str, *, incoming: bool = False) -> str:
-    return "".join(_linked(given, type, key, incoming=incoming)[:1])
+    return next(iter(_linked(given, type, key, incoming=incoming)), "")
 
 
 def _known_rule_ids(uow: UnitOfWork, ids: list[str]) -> list[str]:

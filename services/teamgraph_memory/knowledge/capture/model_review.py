@@ -9,7 +9,6 @@ from teamgraph_memory.knowledge.capture.proposals import propose
 from teamgraph_memory.knowledge.model.records import Proposal
 from teamgraph_memory.knowledge.model.repository import KnowledgeRepository
 from teamgraph_memory.knowledge.model.scope import KnowledgeScope
-from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.routes import Call
 
@@ -17,9 +16,7 @@ _MAX_KNOWN_TITLES = 200
 _MAX_TITLE_CHARS = 500
 
 
-async def review_session(
-    repository: KnowledgeRepository, store: GraphStore, runtime: Runtime, call: Call, request: api.Propose
-) -> None:
+async def review_session(repository: KnowledgeRepository, runtime: Runtime, call: Call, request: api.Propose) -> None:
     project, knowledge = await runtime.directory.project(call.caller.project), await repository.read()
     proposed = [each for each in knowledge.all(Proposal) if each.project == project.id]
     saved = KnowledgeScope.of(project).select(knowledge.active_entries())
@@ -30,7 +27,8 @@ async def review_session(
     )
     answer = await runtime.bus.call(EXTRACT_STATEMENTS, question, Caller.service("memory", project.id))
     # The session, or its whole project, may have been forgotten while the model worked.
-    if not answer.statements or await store.find(project.id, "ForgottenSession", {"session": request.session}):
+    is_forgotten = bool(await repository.store.find(project.id, "ForgottenSession", {"session": request.session}))
+    if is_forgotten or not answer.statements:
         return
     project = await runtime.directory.project(project.id)
     found = [

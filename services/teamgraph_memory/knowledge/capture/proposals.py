@@ -1,4 +1,4 @@
-"""What a session said but did not save becomes a proposal, which binds nobody until a person confirms it."""
+"""Proposals: what a session said but did not save. None is enforced until a person confirms it."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The changes that only a person may make. Each one joins the rule's history, with its author and reason."""
+"""The changes that only a person may make. Each one is added to the rule's history, with its author and reason."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The knowledge that a session is given unasked: at its start, and when it opens a file."""
+"""Selects the knowledge that hooks inject into a session: at its start, and when it opens a file."""
 
 import time
 from collections import defaultdict
@@ -31,7 +31,7 @@ _MIDDLE_HEADINGS = (_MUST, _BREAKING, _DECISIONS, _BUSINESS)
 _HEADINGS = (_GATES, _REPEATED, *_MIDDLE_HEADINGS, _OTHER)
 
 _RESERVED_PER_HEADING = 3
-"""So that a hundred rules do not crowd out the one breaking constraint."""
+"""Each middle heading gets this many entries first, so that many rules cannot crowd out a breaking constraint."""
 _MAX_DETAIL_CHARS = 120
 _FOOTER_CHARS = 80
 
@@ -65,7 +65,7 @@ def _rules_with_globs(knowledge: Knowledge, scope: KnowledgeScope) -> list[Rule]
 
 
 def _entries_by_path(knowledge: Knowledge, scope: KnowledgeScope) -> dict[str, list[Entry]]:
-    # A path means a file of the repository where the entry was recorded. A rule's globs overrule what it names.
+    # A path means a file of the repository where the entry was recorded. A rule's globs override its citations.
     by_path = defaultdict(list)
     for entry in knowledge.active_entries():
         if (entry.project or entry.repo_url) in scope.repos and not (isinstance(entry, Rule) and entry.paths):
@@ -75,7 +75,7 @@ def _entries_by_path(knowledge: Knowledge, scope: KnowledgeScope) -> dict[str, l
 
 
 def _rank(entries: Iterable[Entry], scope: KnowledgeScope) -> list[Entry]:
-    """Return the entries in the order in which they get room."""
+    """Return the entries in the order in which they are given a share of the budget."""
     sections = defaultdict(list)
     newest_first = sorted(entries, key=lambda entry: (entry.time, entry.id), reverse=True)
     for entry in sorted(newest_first, key=lambda entry: _sort_key(entry, scope)):
@@ -118,7 +118,7 @@ def _fit_lines(ranked: Iterable[Entry], change_labels: Mapping[str, str], budget
 
 
 def _sort_key(entry: Entry, scope: KnowledgeScope) -> tuple[object, ...]:
-    # An entry that is no rule sorts as a must that was said once. Among equals, this repository's own come first.
+    # A decision or constraint sorts like a `must` rule with a count of 1. This repository's own win a tie.
     return *(priority(entry) if isinstance(entry, Rule) else (True, -1, 0)), not scope.owns(entry)
 
 
@@ -143,5 +143,5 @@ def _line(entry: Entry, change_label: str) -> str:
         ]
     labels += ["" if entry.confidence == "explicit" else entry.confidence, change_label]
     text = f"{entry.title}: {shortened(entry.detail, _MAX_DETAIL_CHARS)}" if entry.detail else entry.title
-    # On one line, so that nobody's text can pass for a heading.
+    # On one line, so that no entry's text can be mistaken for a heading.
     return one_line(f"- {text} [{', '.join(filter(None, labels))}]")

@@ -12,7 +12,7 @@ from teamgraph_core.errors import Invalid
 from teamgraph_core.excerpts import one_line
 from teamgraph_core.paths import nfc, require_usable_globs, selected
 from teamgraph_memory.knowledge.enforcement.diffs import AddedLines
-from teamgraph_memory.knowledge.model.records import Rule, Waiver
+from teamgraph_memory.knowledge.model.records import Rule
 from teamgraph_memory.persistence.ids import digest
 
 TRAILER = "Addresses"
@@ -62,15 +62,6 @@ def unaddressed_finding(rule: Rule, paths: Sequence[str]) -> Finding:
         f"`{TRAILER}: {rule.id} <reason>`."
     )
     return _finding(rule, "unaddressed", paths[0], 1, "\n".join(paths), problem)
-
-
-def is_waived(waivers: Iterable[Waiver], branch: str, path: str, finding_id: str = "") -> bool:
-    return any(
-        waiver.branch in ("", branch)
-        and (not waiver.paths or selected(path, waiver.paths))
-        and (not waiver.findings or finding_id in waiver.findings)
-        for waiver in waivers
-    )
 
 
 def _finding(

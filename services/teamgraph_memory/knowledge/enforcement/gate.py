@@ -9,6 +9,7 @@ from teamgraph_contracts.operations.enforcement import Addressed, Check, Checked
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import Invalid, TooLarge
 from teamgraph_core.excerpts import one_line
+from teamgraph_core.paths import selected
 from teamgraph_memory.knowledge.enforcement import checks
 from teamgraph_memory.knowledge.enforcement.diffs import added_lines
 from teamgraph_memory.knowledge.model.escalation import priority, record_violation
@@ -27,7 +28,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 class ChangeChecker:
-    """Checks changes on one branch against a project's gates and patterns. The checks are CPU work, for a thread."""
+    """Checks changes on one branch against a project's gates and patterns. Run the checks in a thread."""
 
     def __init__(self, knowledge: Knowledge, project: Project, branch: str) -> None:
         self._project = project
@@ -75,8 +76,13 @@ class ChangeChecker:
         return verdict.replace(violations_recorded=recorded, new_gates=new_gates)
 
     def _is_waived(self, rule_id: str, path: str, finding_id: str = "") -> bool:
-        waivers = (each for each in self._waivers[rule_id] if each.project == self._project.id)
-        return checks.is_waived(waivers, self._branch, path, finding_id)
+        return any(
+            waiver.project == self._project.id
+            and waiver.branch in ("", self._branch)
+            and (not waiver.paths or selected(path, waiver.paths))
+            and (not waiver.findings or finding_id in waiver.findings)
+            for waiver in self._waivers[rule_id]
+        )
 
     def _covered(self, rule: Rule, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if checks.matches_path(rule, path) and not self._is_waived(rule.id, path)]
@@ -131,7 +137,7 @@ def _require_change(request: Check, *fields: str) -> None:
 
 
 def _trailer_reasons(text: str) -> dict[str, str]:
-    """Return the reason that each trailer gives, by rule id. Our own message's placeholder is no reason."""
+    """Return the reason that each trailer gives, by rule id. The `<reason>` placeholder does not count."""
     trailers = _TRAILER.findall(_COMMENT.sub("", text.replace("\r\n", "\n")))
     given = ((id.rstrip("."), one_line(reason)) for id, reason in trailers)
     return {id: reason[:_MAX_REASON_CHARS] for id, reason in given if re.search(r"\w", reason.replace("<reason>", ""))}

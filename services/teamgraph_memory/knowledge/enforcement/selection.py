@@ -9,14 +9,14 @@ from teamgraph_memory.knowledge.enforcement.checks import matches_path
 from teamgraph_memory.knowledge.model.escalation import priority, severity_rank
 from teamgraph_memory.knowledge.model.records import Rule
 from teamgraph_memory.knowledge.model.repository import Knowledge
-from teamgraph_memory.knowledge.model.scope import KnowledgeScope, Origin, folded, product_names
+from teamgraph_memory.knowledge.model.scope import KnowledgeScope, Origin, casefolded, product_names
 from teamgraph_memory.knowledge.model.similarity import relevance, rule_cosines
 from teamgraph_memory.knowledge.model.titles import content_terms
 from teamgraph_memory.knowledge.model.views import rule_fields
 from teamgraph_memory.search.engine import SearchEngine
 
 _MAX_RULES = 30
-"""Besides the gates, which are never left out."""
+"""Gates do not count towards this, and are never left out."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ async def _select(
         if rule.is_gate or rule.is_global or scores[rule.id] > 0:
             return True
         if patterns and rule.patterns:
-            return bool(folded(patterns) & folded(rule.patterns))
-        # Whoever names a filter asks for all that passes it. Otherwise the description is the filter.
+            return bool(casefolded(patterns) & casefolded(rule.patterns))
+        # A caller who gives a filter gets every rule that passes it. Otherwise the description is the filter.
         return is_filtered or rule.is_repeated
 
     rules = top_rules(list(filter(applies, candidates)), scores)
@@ -88,11 +88,11 @@ def _rules_in_scope(knowledge: Knowledge, origin: Origin, request: api.Review) -
 
     def applies_anyway(rule: Rule) -> bool:
         # Naming a product hides neither this repository's own rules nor the gates that its CI will apply.
-        is_own = not rule.products or (rule.is_gate and bool(here.products & folded(rule.products)))
+        is_own = not rule.products or (rule.is_gate and bool(here.products & casefolded(rule.products)))
         return is_own and here.covers(rule)
 
     known = product_names(knowledge, origin.projects)
-    unknown = [name for name in request.products if name.casefold() not in folded(known)]
+    unknown = [name for name in request.products if name.casefold() not in casefolded(known)]
     notices = [f"Nothing is known of a product {name!r}.{suggest(name, known)}" for name in unknown]
     return [rule for rule in knowledge.active_rules() if named.covers(rule) or applies_anyway(rule)], notices
 

@@ -1,4 +1,4 @@
-"""A second mention or violation makes a rule a must, and a third a gate. Nothing here ever weakens one."""
+"""Escalates rules: at a count of two a rule becomes a `must`, and at three a CI gate. Nothing here weakens one."""
 
 from collections.abc import Sequence
 from typing import Any

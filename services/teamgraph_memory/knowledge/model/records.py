@@ -64,7 +64,7 @@ class Record(Model):
 
 
 class Entry(Record):
-    """A decision or constraint, and what a rule has in common with them."""
+    """A decision or a constraint. It is also the base class of a rule."""
 
     title: str
     detail: str = Field("", validation_alias=AliasChoices("detail", "reasoning"))
@@ -73,7 +73,7 @@ class Entry(Record):
     severity: str = ""
     products: list[str] = []
     holds_in: list[str] = []
-    """Repositories where it holds whatever their products: each a project's id, or an imported URL."""
+    """The repositories where it applies, whatever their products. Each is a project's id or an imported URL."""
     technologies: list[str] = []
     files: list[str] = []
     resembles: list[str] = []
@@ -134,7 +134,7 @@ class Rule(Entry):
     domain: str = ""
     platforms: list[str] = []
     patterns: list[str] = []
-    """Topic words."""
+    """Topic words, not regular expressions."""
     paths: list[str] = []
     forbid: str = ""
     require: str = ""
@@ -195,6 +195,8 @@ class Feedback(Record):
 
 
 class RuleRecord(Record):
+    """A record about one rule."""
+
     rule_id: str = ""
 
     def links(self) -> Iterator[Link]:

@@ -36,7 +36,7 @@ class Knowledge:
         self._cache: dict[Hashable, Any] = {}
 
     def cached(self, compute: Callable[["Knowledge", KeyT], T], key: KeyT) -> T:
-        """Return `compute(self, key)`, computed once for each revision so that a hook does not scan every record."""
+        """Return `compute(self, key)`, computed once per revision so that a hook does not scan every record."""
         if (compute, key) not in self._cache:
             self._cache[compute, key] = compute(self, key)
         return cast(T, self._cache[compute, key])

@@ -25,17 +25,17 @@ class KnowledgeScope:
     @classmethod
     def of(cls, project: Project) -> "KnowledgeScope":
         repos = frozenset({project.id, _repo_url(project), EVERYWHERE})
-        return cls(repos, folded(project.products), folded(project.policy.project.platforms))
+        return cls(repos, casefolded(project.products), casefolded(project.policy.project.platforms))
 
     @classmethod
     def of_products(cls, products: Iterable[str], projects: Iterable[Project]) -> "KnowledgeScope":
-        wanted = folded(products)
-        repos = (cls.of(project).repos for project in projects if wanted & folded(project.products))
+        wanted = casefolded(products)
+        repos = (cls.of(project).repos for project in projects if wanted & casefolded(project.products))
         return cls(frozenset({EVERYWHERE}).union(*repos), wanted)
 
     def with_platforms(self, platforms: Iterable[str]) -> "KnowledgeScope":
         """Return the scope for these platforms, or unchanged if none is given."""
-        return replace(self, platforms=folded(platforms) or self.platforms)
+        return replace(self, platforms=casefolded(platforms) or self.platforms)
 
     def covers(self, entry: Entry) -> bool:
         if isinstance(entry, Rule) and not self._shares_platform(entry):
@@ -44,13 +44,13 @@ class KnowledgeScope:
 
     def owns(self, entry: Entry) -> bool:
         """Tell whether the entry names one of this scope's repositories or products."""
-        return not self.repos.isdisjoint(entry.holds_in) or not self.products.isdisjoint(folded(entry.products))
+        return not self.repos.isdisjoint(entry.holds_in) or not self.products.isdisjoint(casefolded(entry.products))
 
     def select(self, entries: Iterable[EntryT]) -> list[EntryT]:
         return list(filter(self.covers, entries))
 
     def _shares_platform(self, rule: Rule) -> bool:
-        theirs = folded(rule.platforms)
+        theirs = casefolded(rule.platforms)
         if not theirs or not self.platforms:
             return True
         return _EVERY_PLATFORM in theirs | self.platforms or not theirs.isdisjoint(self.platforms)
@@ -82,7 +82,7 @@ class Origin:
         ]
 
     def _is_any_declared(self, products: Sequence[str]) -> bool:
-        return bool(folded(products) & folded(_declared_products(self.projects)))
+        return bool(casefolded(products) & casefolded(_declared_products(self.projects)))
 
 
 def product_names(knowledge: Knowledge, projects: Iterable[Project]) -> list[str]:
@@ -103,7 +103,7 @@ def repo_fields(project: Project) -> dict[str, Any]:
     return {"project": project.id, "repo": project.name, "repo_url": _repo_url(project)}
 
 
-def folded(names: Iterable[str]) -> frozenset[str]:
+def casefolded(names: Iterable[str]) -> frozenset[str]:
     return frozenset(map(str.casefold, names))
 
 

@@ -8,7 +8,7 @@ _MAX_DETAIL_CHARS = 1000
 
 
 def rule_fields(rule: Rule) -> dict[str, Any]:
-    """Return the fields of the contracts' `TracedRule`, which include those of their `Rule`."""
+    """Return the fields of the contracts' `TracedRule`, which are a superset of their `Rule`'s."""
     return rule.model_dump() | {
         "type": rule.label,
         "date": rule.date,

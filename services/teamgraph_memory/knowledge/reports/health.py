@@ -10,7 +10,7 @@ from teamgraph_memory.knowledge.model import records
 from teamgraph_memory.knowledge.model.escalation import priority
 from teamgraph_memory.knowledge.model.records import Feedback, Rule, Violation
 from teamgraph_memory.knowledge.model.repository import Knowledge, KnowledgeRepository, now
-from teamgraph_memory.knowledge.model.scope import KnowledgeScope, folded
+from teamgraph_memory.knowledge.model.scope import KnowledgeScope, casefolded
 from teamgraph_memory.knowledge.model.views import rule_fields
 
 _MAX_LISTED = 5
@@ -22,7 +22,7 @@ async def health(repository: KnowledgeRepository, project: Project, request: api
     if request.scope == "repo":
         scope = KnowledgeScope.of(project)
         entries = [entry for entry in entries if scope.covers(entry) or entry.project == project.id]
-        names = scope.products.union(*(folded(entry.products) for entry in entries))
+        names = scope.products.union(*(casefolded(entry.products) for entry in entries))
         products = {records.product_node(name).id for name in names}
     relations = [edge for edge in await repository.product_edges(knowledge) if {edge.source, edge.target} & products]
     labels = Counter(entry.label for entry in entries)

@@ -9,7 +9,7 @@ from teamgraph_contracts.operations import knowledge_reports as api
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_memory.knowledge.model.records import STALE, Entry, Feedback, HistoryEvent, Rule
 from teamgraph_memory.knowledge.model.repository import Knowledge, UnitOfWork, now
-from teamgraph_memory.knowledge.model.scope import KnowledgeScope, folded
+from teamgraph_memory.knowledge.model.scope import KnowledgeScope, casefolded
 from teamgraph_memory.knowledge.model.titles import content_terms, contradicts, title_key, word_overlap
 
 _STALE_DAYS = 90
@@ -28,13 +28,13 @@ def lint(knowledge: Knowledge, projects: Sequence[Project], stale_citations: Map
         issues=issues[:_MAX_LISTED],
         fixed=0,
         healthy=all(issue.severity != "error" for issue in issues),
-        left_out=len(issues[_MAX_LISTED:]) or None,
+        left_out=len(issues) - _MAX_LISTED if len(issues) > _MAX_LISTED else None,
     )
 
 
 def mark_stale(uow: UnitOfWork) -> int:
     """Mark the abandoned entries as stale, and return how many there were."""
-    # An agent may call this, and an agent weakens nothing that binds it.
+    # An agent may call this, and must not be able to end a rule or a breaking constraint.
     stale = [each for each in _abandoned(uow) if each.severity != "breaking" and not isinstance(each, Rule)]
     for entry in stale:
         uow.put(entry.replace(status=STALE, valid_until=now()))
@@ -59,7 +59,7 @@ def _issues(knowledge: Knowledge, projects: Sequence[Project], changed: Mapping[
             message = f"No rule was drawn from this feedback. Call knowledge_ingest with amends={feedback.id!r}."
             yield _issue("orphan", feedback, message)
     for earlier, later in _candidate_pairs(entries):
-        if applies_in[earlier.id] & applies_in[later.id] or folded(earlier.products) & folded(later.products):
+        if applies_in[earlier.id] & applies_in[later.id] or casefolded(earlier.products) & casefolded(later.products):
             if contradicts(earlier.title, later.title):
                 yield _issue("contradiction", later, f"It seems to contradict {earlier.id}, {earlier.title!r}.")
             elif earlier.kind == later.kind and _is_duplicate(earlier.title, later.title):
@@ -73,7 +73,8 @@ def _abandoned(knowledge: Knowledge) -> list[Entry]:
     return [
         entry
         for entry in knowledge.active_entries()
-        if "" < entry.time < cutoff
+        if entry.time
+        and entry.time < cutoff
         and not (entry.id in recent or entry.products or entry.technologies or entry.files or entry.cites)
         and not (isinstance(entry, Rule) and (entry.is_global or entry.is_repeated or entry.has_check))
     ]

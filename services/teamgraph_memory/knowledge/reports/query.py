@@ -47,7 +47,7 @@ async def query(
 
 def _prefix_matches(text: str, entries: dict[str, Entry]) -> list[str]:
     """Return the ids of the entries with a word that starts with the query's last word, which may be unfinished."""
-    last = "".join(Query.parse(text).words[-1:])
+    last = next(reversed(Query.parse(text).words), "")
     if len(last) < _MIN_PREFIX_CHARS:
         return []
     prefix = re.compile(rf"\b{re.escape(last)}", re.IGNORECASE)

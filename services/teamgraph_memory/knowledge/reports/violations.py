@@ -9,7 +9,7 @@ from teamgraph_contracts.operations.rules import Day, Timeline
 from teamgraph_memory.knowledge.model.escalation import record_violation
 from teamgraph_memory.knowledge.model.records import GATE, Feedback, HistoryEvent, Rule, Violation
 from teamgraph_memory.knowledge.model.repository import Knowledge, UnitOfWork
-from teamgraph_memory.knowledge.model.scope import folded, repo_fields
+from teamgraph_memory.knowledge.model.scope import casefolded, repo_fields
 from teamgraph_memory.knowledge.model.views import rule_fields
 
 _MAX_LISTED = 50
@@ -74,13 +74,13 @@ def _happened_in(violation: Violation, project: Project) -> bool:
 def _matches(violation: Violation, project: Project, request: api.ViolationsCall) -> bool:
     if request.rule_id not in (None, violation.rule_id) or request.detected_by not in (None, violation.detected_by):
         return False
-    if request.platform and request.platform.casefold() not in folded(violation.platform.split(", ")):
+    if request.platform and request.platform.casefold() not in casefolded(violation.platform.split(", ")):
         return False
     if request.scope == "repo":
         return violation.repo == request.repo if request.repo else _happened_in(violation, project)
     if request.scope == "product":
         wanted = [request.product] if request.product else project.products
-        return bool(folded(wanted) & folded(violation.product.split(", ")))
+        return bool(casefolded(wanted) & casefolded(violation.product.split(", ")))
     return True
 
 

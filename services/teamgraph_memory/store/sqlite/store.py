@@ -85,9 +85,8 @@ class SqliteStore:
         return await self._db.read(_changes, partition, cursor, limit, inline=True)
 
     async def partitions(self) -> list[str]:
-        return await self._db.read(
-            lambda db: [name for (name,) in db.execute("SELECT name FROM partitions ORDER BY name")]
-        )
+        query = "SELECT name FROM partitions ORDER BY name"
+        return await self._db.read(lambda db: [name for (name,) in db.execute(query)])
 
     async def prune(self, partition: str, before: datetime) -> int:
         return await self._db.write(writes.prune, partition, before)
