@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Unpack, cast
+from typing import Unpack, cast
 
 from teamgraph_core.client.urls import quote
 from teamgraph_core.local.home import home_folder
@@ -49,9 +49,6 @@ class SessionRecord:
 
     def load(self) -> SessionState:
         return cast(SessionState, read_state(self.file))
-
-    def read(self) -> dict[str, Any]:  # TEMP-ALIAS
-        return read_state(self.file)
 
     def update(self, **changes: Unpack[SessionState]) -> None:
         with self.change() as state:

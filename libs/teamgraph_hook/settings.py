@@ -4,12 +4,12 @@ import os
 
 
 def deadline_s() -> float:
-    """`TEAMGRAPH_HOOK_DEADLINE_S`: how long a hook may wait for context. Raise it for a distant deployment."""
+    """Return `TEAMGRAPH_HOOK_DEADLINE_S`, how long a hook may wait for context. Raise it for a distant deployment."""
     return _number("TEAMGRAPH_HOOK_DEADLINE_S", default=0.7, minimum=0.1, maximum=15)
 
 
 def context_tokens() -> int:
-    """`TEAMGRAPH_CONTEXT_TOKENS`: the most that one hook recalls, at four characters a token."""
+    """Return `TEAMGRAPH_CONTEXT_TOKENS`, the most that one hook recalls, at four characters a token."""
     return int(_number("TEAMGRAPH_CONTEXT_TOKENS", default=1000, minimum=100, maximum=2000))
 
 

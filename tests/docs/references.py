@@ -24,7 +24,7 @@ SOURCES = sorted([*ROOT.glob("libs/**/*.py"), *ROOT.glob("services/**/*.py")])
 _NOTICE = "<!-- Written by `make docs` from the code. Change the code, not this page. -->"
 _CALLERS = {"ci": "anyone, CI included", "agent": "agents and people", "person": "people", "owner": "owners"}
 # The hook program cannot afford pydantic, so a function that reads a variable describes it in its docstring.
-_DESCRIBED_VARIABLE = re.compile(r'"""`(TEAMGRAPH_\w+)`: (.*?)(?:"""|\n\n)', re.DOTALL)
+_DESCRIBED_VARIABLE = re.compile(r'"""Return `(TEAMGRAPH_\w+)`, (.*?)(?:"""|\n\n)', re.DOTALL)
 
 
 def pages():

@@ -58,7 +58,8 @@ class NearbyTurn(Model):
 
 class Hit(Model):
     id: str
-    kind: Kind
+    kind: Kind | str
+    """A later release may add kinds, and an older command must still read its hits."""
     score: float
     title: str | None = None
     path: str | None = None

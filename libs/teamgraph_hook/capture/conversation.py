@@ -119,9 +119,6 @@ def forget_session(record: SessionRecord) -> None:
             spool.forget(record.session)
 
 
-preserve, withhold = capture_new_turns, forget_session  # TEMP-ALIAS
-
-
 def _read_progress(record: SessionRecord) -> Progress:
     return cast(Progress, read_state(record.progress_file))
 

@@ -1,7 +1,6 @@
 """Whether a session is captured for the team, for its agent alone, or not at all."""
 
 import os
-from typing import Any
 
 from teamgraph_core.local.home import home_folder
 from teamgraph_core.local.state_files import read_state, write_state
@@ -18,7 +17,7 @@ def set_project_mode(folder: str, mode: str) -> None:
     write_state(_mode_file(folder), {"mode": mode})
 
 
-def session_mode(folder: str, state: SessionState | dict[str, Any]) -> str:  # TEMP-ALIAS: the dict
+def session_mode(folder: str, state: SessionState) -> str:
     """Return the mode set by `teamgraph capture --session`, else by `TEAMGRAPH_CAPTURE`, else the project's."""
     if state.get("forgotten"):
         return PAUSED
@@ -31,7 +30,7 @@ def lane_of(mode: str) -> str | None:
 
 
 def mode_from_environment() -> str | None:
-    """`TEAMGRAPH_CAPTURE`: `on` or `private` for the session that starts with it. Any other word pauses capture."""
+    """Return `TEAMGRAPH_CAPTURE`, the mode of a session that starts with it: `on` or `private`. Any other pauses it."""
     asked = os.environ.get("TEAMGRAPH_CAPTURE", "").strip().lower()
     if not asked:
         return None

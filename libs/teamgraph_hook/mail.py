@@ -1,1 +1,0 @@
-from teamgraph_hook.events import WAKE_CALL as WAKE_CALL  # TEMP-ALIAS
