@@ -1,6 +1,5 @@
 """The manual's examples, run as they are printed."""
 
-import json
 import os
 import re
 import shutil
@@ -125,4 +124,4 @@ def test_one_declaration_and_one_handler_make_a_tool(tmp_path):
     with Deployment(tmp_path / "run", "gateway", "broker", "memory", settings=settings, together=True) as deployment:
         dev = deployment.project().agent("dev")
         dev.memory_save(text="Invoices round half-even")
-        assert json.loads(dev.tool("note_count").content[0].text) == {"notes": 1}
+        assert dev.note_count(lane="shared") == {"notes": 1}

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from teamgraph_contracts.catalog import operations
+
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_both_generations_of_the_protocol_get_complete_results(project, mode):
@@ -23,10 +25,11 @@ def test_a_role_sees_and_may_call_only_its_toolsets(deployment):
     assert "lacks the toolset 'memory'" in refused.content[0].text
 
 
-def test_the_widest_role_stays_within_the_tool_budget(project):
-    tools = project.agent("dev").tools()
+def test_the_widest_role_stays_within_the_tool_budget(deployment):
+    tools = deployment.project("[roles.lead]\norchestrator = true").agent("lead").tools()
+    assert {tool.name for tool in tools} == {name for name, operation in operations().items() if operation.is_tool}
     listed = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools], separators=(",", ":"))
-    assert len(tools) <= 35
+    assert len(tools) <= 35, "Make the new tool an action of an existing one, or declare it with tool=False."
     assert len(listed) <= 18_000
     assert "$ref" not in listed
 

@@ -16,7 +16,7 @@ MAX_COMMITS = 1000
 TokenBudget = Annotated[int, Field(ge=100, le=100_000, description="Tokens. Only gates may exceed it")]
 
 
-class BriefingCall(Request):
+class KnowledgeBriefingRequest(Request):
     budget: TokenBudget = 800
     exclude: KnownIds = []
 
@@ -27,7 +27,7 @@ class Section(Model):
     """One line each, starting with a dash."""
 
 
-class Briefing(Model):
+class KnowledgeBriefing(Model):
     sections: list[Section]
     """Gates first. If anything was left out, the last entry says how much."""
     ids: list[str]
@@ -41,8 +41,8 @@ KNOWLEDGE_BRIEFING = Operation(
     name="knowledge_briefing",
     service="memory",
     description="What a session in this repository should know at its start, within a budget.",
-    request=BriefingCall,
-    reply=Briefing,
+    request=KnowledgeBriefingRequest,
+    reply=KnowledgeBriefing,
 )
 
 
@@ -57,7 +57,7 @@ KNOWLEDGE_AT_PATHS = Operation(
     service="memory",
     description="The rules whose globs select these files, and the decisions and constraints that cite them.",
     request=AtPaths,
-    reply=Briefing,
+    reply=KnowledgeBriefing,
 )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from teamgraph_contracts.operations.enforcement import Briefing
+from teamgraph_contracts.operations.enforcement import KnowledgeBriefing
 from teamgraph_contracts.operations.hooks import BriefingEntry, BriefingRequest, HookBriefing, fit_briefing
 from teamgraph_contracts.operations.search import Hit
 from teamgraph_memory.briefing.wording import hit_entry, knowledge_entries
@@ -14,8 +14,8 @@ class Parts:
     """The replies that a briefing is made of. One that was not asked for, or did not arrive, is None."""
 
     team: HookBriefing | None = None
-    knowledge: Briefing | None = None
-    rules: Briefing | None = None
+    knowledge: KnowledgeBriefing | None = None
+    rules: KnowledgeBriefing | None = None
     """The knowledge that applies to `rule_paths`."""
     rule_paths: Sequence[str] = ()
     hits: Sequence[Hit] = ()

@@ -13,8 +13,8 @@ from teamgraph_contracts.operations.enforcement import (
     KNOWLEDGE_AT_PATHS,
     KNOWLEDGE_BRIEFING,
     AtPaths,
-    Briefing,
-    BriefingCall,
+    KnowledgeBriefing,
+    KnowledgeBriefingRequest,
 )
 from teamgraph_contracts.operations.hooks import (
     TEAM_BRIEFING,
@@ -57,14 +57,14 @@ class Sources:
             self.failure = team.failure
         return team
 
-    async def knowledge(self) -> Briefing | None:
+    async def knowledge(self) -> KnowledgeBriefing | None:
         if not self._request.owed_knowledge:
             return None
         return await self._call(
-            KNOWLEDGE_BRIEFING, BriefingCall(budget=self._request.budget, exclude=self._request.shown)
+            KNOWLEDGE_BRIEFING, KnowledgeBriefingRequest(budget=self._request.budget, exclude=self._request.shown)
         )
 
-    async def rules(self, paths: list[str]) -> Briefing | None:
+    async def rules(self, paths: list[str]) -> KnowledgeBriefing | None:
         if not paths:
             return None
         request = AtPaths(paths=paths, budget=self._half_budget, exclude=self._request.shown)

@@ -3,7 +3,7 @@
 import re
 
 from teamgraph_contracts.operations.code import Explored
-from teamgraph_contracts.operations.enforcement import Briefing
+from teamgraph_contracts.operations.enforcement import KnowledgeBriefing
 from teamgraph_contracts.operations.hooks import BriefingEntry, ChangeLabel, IndexedFile
 from teamgraph_contracts.operations.search import Hit
 from teamgraph_core.context_block import indent
@@ -41,7 +41,7 @@ def format_hit(hit: Hit) -> str:
     return "\n  ".join([first_line, *(indent(indent(turn)) for turn in turns)])
 
 
-def knowledge_entries(briefing: Briefing) -> list[BriefingEntry]:
+def knowledge_entries(briefing: KnowledgeBriefing) -> list[BriefingEntry]:
     """Return a knowledge briefing's entries. The count of those that it left out comes last, and has no id."""
     lines = [(section.heading, line) for section in briefing.sections for line in section.entries]
     entries = []

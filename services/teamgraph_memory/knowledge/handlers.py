@@ -129,13 +129,15 @@ async def settle_proposal(memory: Memory, call: Call, request: rules.ProposalSet
 
 
 @routes.handle(enforcement.KNOWLEDGE_BRIEFING)
-async def brief_at_start(memory: Memory, call: Call, request: enforcement.BriefingCall) -> enforcement.Briefing:
+async def brief_at_start(
+    memory: Memory, call: Call, request: enforcement.KnowledgeBriefingRequest
+) -> enforcement.KnowledgeBriefing:
     knowledge, project = await memory.knowledge.read(), await _project(memory, call)
     return await briefing.at_start(knowledge, project, memory.code, call.caller, request)
 
 
 @routes.handle(enforcement.KNOWLEDGE_AT_PATHS)
-async def brief_at_paths(memory: Memory, call: Call, request: enforcement.AtPaths) -> enforcement.Briefing:
+async def brief_at_paths(memory: Memory, call: Call, request: enforcement.AtPaths) -> enforcement.KnowledgeBriefing:
     knowledge, project = await memory.knowledge.read(), await _project(memory, call)
     return await briefing.at_paths(knowledge, project, memory.code, call.caller, request)
 

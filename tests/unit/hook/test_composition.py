@@ -4,7 +4,7 @@ import pytest
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.code import Explored
-from teamgraph_contracts.operations.enforcement import Briefing
+from teamgraph_contracts.operations.enforcement import KnowledgeBriefing
 from teamgraph_contracts.operations.hooks import (
     BriefingEntry,
     BriefingRequest,
@@ -28,7 +28,7 @@ def hit(id="n1", kind="note", text="Invoices round half-even.", **fields):
 
 def knowledge(**ids_by_heading):
     sections = [{"heading": heading, "entries": [f"- {id}" for id in ids]} for heading, ids in ids_by_heading.items()]
-    return Briefing(sections=sections, ids=[id for ids in ids_by_heading.values() for id in ids], omitted=0)
+    return KnowledgeBriefing(sections=sections, ids=[id for ids in ids_by_heading.values() for id in ids], omitted=0)
 
 
 def entry(heading, text):
@@ -80,7 +80,7 @@ def test_a_change_label_lists_its_files(label, paths):
 def test_a_knowledge_entry_gets_its_own_id_and_label_and_the_count_gets_none():
     lines = ["- One [k1]", "- Two [k2, since then a.py is gone]", "(3 more left out.)"]
     sections, labels = [{"heading": "Rules:", "entries": lines}], ["since then a.py is gone"]
-    entries = knowledge_entries(Briefing(sections=sections, ids=["k1", "k2"], omitted=3, change_labels=labels))
+    entries = knowledge_entries(KnowledgeBriefing(sections=sections, ids=["k1", "k2"], omitted=3, change_labels=labels))
     assert [each.ids for each in entries] == [["k1"], ["k2"], []]
     assert [each.change and each.change.paths for each in entries] == [None, ["a.py"], None]
 

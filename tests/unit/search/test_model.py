@@ -34,7 +34,7 @@ def test_every_feature_has_a_weight_and_every_weight_a_feature():
     }
     for section, weights in load_model().items():
         unmatched = computed[section.partition(",")[0]] ^ weights.keys()
-        assert not unmatched, f"{section!r} in weights.json and the code disagree on {unmatched}: run `make fit`."
+        assert not unmatched, f"Give {unmatched} a trial weight under {section!r} in weights.json, or run `make fit`."
 
 
 def test_a_feature_without_a_weight_counts_for_nothing():

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from teamgraph_contracts.caller import Caller
-from teamgraph_contracts.operations.enforcement import AtPaths, Briefing, BriefingCall, Section
+from teamgraph_contracts.operations.enforcement import AtPaths, KnowledgeBriefing, KnowledgeBriefingRequest, Section
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_core.paths import nfc
@@ -37,8 +37,8 @@ _FOOTER_CHARS = 80
 
 
 async def at_start(
-    knowledge: Knowledge, project: Project, graph: CodeGraph, caller: Caller, request: BriefingCall
-) -> Briefing:
+    knowledge: Knowledge, project: Project, graph: CodeGraph, caller: Caller, request: KnowledgeBriefingRequest
+) -> KnowledgeBriefing:
     """Return the entries that apply in the project, within the budget."""
     ranked, excluded = knowledge.cached(_ranked_in_scope, KnowledgeScope.of(project)), set(request.exclude)
     return await _render(graph, caller, [entry for entry in ranked if entry.id not in excluded], request.budget)
@@ -46,7 +46,7 @@ async def at_start(
 
 async def at_paths(
     knowledge: Knowledge, project: Project, graph: CodeGraph, caller: Caller, request: AtPaths
-) -> Briefing:
+) -> KnowledgeBriefing:
     """Return the rules whose globs match the paths and the entries that name them, within the budget."""
     scope = KnowledgeScope.of(project)
     with_globs, by_path = knowledge.cached(_rules_with_globs, scope), knowledge.cached(_entries_by_path, scope)
@@ -89,7 +89,7 @@ def _rank(entries: Iterable[Entry], scope: KnowledgeScope) -> list[Entry]:
     ]
 
 
-async def _render(graph: CodeGraph, caller: Caller, ranked: Sequence[Entry], budget: int) -> Briefing:
+async def _render(graph: CodeGraph, caller: Caller, ranked: Sequence[Entry], budget: int) -> KnowledgeBriefing:
     # A label about changed code only makes a line longer, so it is looked for only where the plain line fits.
     fitting = ranked[: sum(map(len, _fit_lines(ranked, {}, budget).values()))]
     stale = await stale_citations(graph, caller, fitting)
@@ -101,7 +101,7 @@ async def _render(graph: CodeGraph, caller: Caller, ranked: Sequence[Entry], bud
         footer = f"({omitted} more left out: ask knowledge_guard or knowledge_query.)"
         sections.append(Section(heading="", entries=[footer]))
     change_labels = [labels[id] for id in ids if id in labels]
-    return Briefing(sections=sections, ids=ids, omitted=omitted, change_labels=change_labels or None)
+    return KnowledgeBriefing(sections=sections, ids=ids, omitted=omitted, change_labels=change_labels or None)
 
 
 def _fit_lines(ranked: Iterable[Entry], change_labels: Mapping[str, str], budget: int) -> dict[str, dict[str, str]]:

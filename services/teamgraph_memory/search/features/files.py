@@ -40,6 +40,7 @@ def features(files: FileCandidates) -> dict[str, RankingFeature]:
         "imported by a matching test": RankingFeature("graph", _imported_by(files, tests, split_credit=True)),
         "called by the best": RankingFeature("graph", _called_by(files, importance)),
         "size": RankingFeature("prior", _logarithmic(files.chunks_by_path[paths])),
+        # How many folders down the file is, against the median of the candidates.
         "deep": RankingFeature("prior", np.clip(0.5 + (depth - np.median(depth)) / _DEPTH_RANGE, 0, 1)),
         "has definitions": RankingFeature("prior", _saturating(degree(EdgeType.DEFINED_IN.reverse))),
         "imports": RankingFeature("prior", _logarithmic(degree(EdgeType.DEPENDS_ON))),
