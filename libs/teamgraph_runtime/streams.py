@@ -136,6 +136,9 @@ class Streams:
 
         return await self.with_retry(count)
 
+    async def count(self, stream: str, subject: str = ">") -> int:
+        return sum((await self.counts(stream, subject)).values())
+
     async def subjects(self, stream: str) -> list[str]:
         return list(await self.counts(stream))
 

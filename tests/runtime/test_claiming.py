@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from teamgraph_contracts.models import Model
 from teamgraph_core.errors import Unavailable
 from teamgraph_runtime import lease, work_queue
 from teamgraph_runtime.buckets import Bucket
@@ -15,11 +14,6 @@ from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.directory import Directory
 from teamgraph_runtime.health import Health
 from teamgraph_runtime.lease import Lease, LeaseRecord
-from teamgraph_runtime.work_queue import WorkQueue
-
-
-class Job(Model):
-    name: str
 
 
 class Guarded(LeaseRecord):
@@ -48,22 +42,22 @@ def test_a_job_is_delivered_again_if_its_handler_fails_and_leaves_the_queue_when
     async def scenario():
         async with connected(deployment) as runtime:
             name = secrets.token_hex(4)
-            queue = WorkQueue(runtime, Job, stream=f"TEST_{name}", subjects=f"{name}.>", consumer="test")
-            await queue.ensure()
-            await runtime.bus.streams.append(f"{name}.shop", Job(name="index").to_json())
-            assert (await queue.count(), await queue.count(f"{name}.other")) == (1, 0)
+            streams, stream = runtime.bus.streams, f"TEST_{name}"
 
-            async def handle(delivery):
-                attempts.append((delivery.job.name, delivery.attempt))
-                if delivery.attempt == 1:
+            async def handle(job):
+                attempts.append((job, await streams.count(stream), await streams.count(stream, f"{name}.other")))
+                if len(attempts) == 1:
                     raise Unavailable("Memory is away.")
                 runtime.draining.set()
 
-            await queue.consume(handle)
-            assert await queue.count() == 0
+            await asyncio.gather(
+                work_queue.consume(runtime, handle, stream=stream, subjects=f"{name}.>", consumer="test"),
+                streams.append(f"{name}.shop", b"index"),
+            )
+            assert await streams.count(stream) == 0
 
     asyncio.run(scenario())
-    assert attempts == [("index", 1), ("index", 2)]
+    assert attempts == [(b"index", 1, 0)] * 2
 
 
 def test_a_lease_excludes_others_until_it_expires_and_keeps_the_state_beside_it(deployment):
