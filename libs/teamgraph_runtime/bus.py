@@ -158,6 +158,9 @@ class Bus:
                     return await self.connection.request(operation.subject, payload, timeout=left_s)
             raise DeadlineExceeded(f"The {operation.service} service did not answer within {operation.timeout_s:g} s.")
 
+        # The wait for a restart counts from the first failure, which comes late if the bus held the request meanwhile.
+        with contextlib.suppress(nats.errors.Error):
+            return await attempt()
         try:
             return await retry(attempt, on=nats.errors.Error, pause_s=0.1, stop=stop_after_delay(_RESTART_WAIT_S))
         except nats.errors.Error as error:

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
@@ -62,8 +61,10 @@ class Streams:
             return time.monotonic() - started > limit_s
 
         # Every call reads several keys, and setting up tenacity for each would add 0.1 ms.
-        with suppress(nats.errors.Error):
+        try:
             return await attempt()
+        except nats.errors.Error:
+            self.require_free_space()
         try:
             return await retry(attempt, on=nats.errors.Error, pause_s=0.1, stop=should_stop)
         except nats.errors.Error as error:
