@@ -4,12 +4,13 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import nats.errors
 from nats.aio.msg import Msg
 from nats.js import api
 
+from teamgraph_contracts.models import Model
 from teamgraph_core.errors import Unavailable
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.tasks import cancel
@@ -54,7 +55,7 @@ async def _report_progress(message: Msg) -> None:
             await message.in_progress()
 
 
-JobT = TypeVar("JobT")  # TEMP-ALIAS: from here to the end
+JobT = TypeVar("JobT", bound=Model)  # TEMP-ALIAS: from here to the end
 
 
 class Delivery(NamedTuple, Generic[JobT]):
@@ -62,7 +63,7 @@ class Delivery(NamedTuple, Generic[JobT]):
 
 
 class WorkQueue(Generic[JobT]):
-    def __init__(self, runtime: Runtime, model: Any, **names: str) -> None:
+    def __init__(self, runtime: Runtime, model: type[JobT], **names: str) -> None:
         self._runtime, self._model, self._names = runtime, model, names
 
     async def ensure(self) -> None:
