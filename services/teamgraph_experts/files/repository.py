@@ -8,7 +8,6 @@ from pathlib import Path
 from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.git import git_process
 from teamgraph_runtime.sources import config_variables
-from teamgraph_runtime.subprocesses import killed_if_orphaned
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 _TIMEOUT_S = 30
@@ -21,7 +20,7 @@ _SAFE_CONFIG = {
     "log.showSignature": "false",
 }
 # An empty list of protocols stops a partial clone from fetching what it lacks.
-_SAFE_VARIABLES = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+_SAFE_VARIABLES = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_PAGER": "cat"}
 
 
 class Repository:
@@ -50,13 +49,13 @@ class Repository:
         variables = config_variables(config) | _SAFE_VARIABLES | {"GIT_CEILING_DIRECTORIES": str(self.root.parent)}
         with (
             tempfile.TemporaryFile() as stderr,
-            git_process(self.root, "--no-pager", *arguments, variables=variables, stderr=stderr.fileno()) as process,
-            killed_if_orphaned(process.pid),
+            # With `terminal`, git stays in the service's process group, where the supervisor's signals reach it.
+            git_process(self.root, *arguments, variables=variables, stderr=stderr.fileno(), terminal=True) as process,
         ):
             timer = threading.Timer(_TIMEOUT_S, process.kill)
             timer.start()
             output = process.stdout.read(MAX_OUTPUT_BYTES) if process.stdout else b""
-            # A git that has more to say is killed when the block ends.
+            # If the output was cut, git still runs, and is killed when the block ends.
             has_failed = len(output) < MAX_OUTPUT_BYTES and process.wait() != 0
             timer.cancel()
             if has_failed:
