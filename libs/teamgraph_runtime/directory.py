@@ -137,6 +137,3 @@ def _agent_caller(caller: Caller, grant: Grant, policy: Policy) -> Caller:
         write_lanes=stored_lanes(lanes.write),
         default_lane=own if lanes.default == PRIVATE else lanes.default,
     )
-
-
-unregistered = project_not_found  # TEMP-ALIAS

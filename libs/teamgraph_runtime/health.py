@@ -61,7 +61,7 @@ class Health:
         if path == "/readyz":
             summary = status.model_dump_json(include={"service", "ready", "problems"}).encode()
             return HttpResponse(200 if status.ready else 503, "application/json", summary)
-        metrics = self.metrics.render({**status.figures, "ready": int(status.ready)})
+        metrics = self.metrics.render({**status.figures, "ready": 1 if status.ready else 0})
         return HttpResponse(200, "text/plain; version=0.0.4", metrics)
 
     async def answer_http(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

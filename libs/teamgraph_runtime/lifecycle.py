@@ -124,17 +124,18 @@ async def _start(service: _Service, runtime: Runtime, running: contextlib.AsyncE
     """Start a service and return its context. Services start in any order, so this waits for what is unavailable."""
 
     async def attempt() -> Any:
-        if (version := await runtime.bus.format_version()) > BUS_FORMAT_VERSION:
-            raise Conflict(f"The bus holds data of format {version}, from a newer Teamgraph. Upgrade this one.")
-        return await running.enter_async_context(service.start(runtime))
-
-    def report(error: Unavailable) -> None:
-        if runtime.health.not_serving != error.message:
-            log.warning("cannot start yet: %s", error.message)
-        runtime.health.not_serving = error.message
+        try:
+            if (version := await runtime.bus.format_version()) > BUS_FORMAT_VERSION:
+                raise Conflict(f"The bus holds data of format {version}, from a newer Teamgraph. Upgrade this one.")
+            return await running.enter_async_context(service.start(runtime))
+        except Unavailable as error:
+            if runtime.health.not_serving != error.message:
+                log.warning("cannot start yet: %s", error.message)
+            runtime.health.not_serving = error.message
+            raise
 
     runtime.health.not_serving = "starting"
-    return await retry(attempt, on=Unavailable, pause_s=_RETRY_PAUSE_S, before_retry=report)
+    return await retry(attempt, on=Unavailable, pause_s=_RETRY_PAUSE_S)
 
 
 async def _answer_status_requests(bus: Bus, health: Health) -> None:
@@ -150,17 +151,15 @@ async def _answer_status_requests(bus: Bus, health: Health) -> None:
 
 
 async def _keep_running(job: Job[Any], context: Any, runtime: Runtime) -> None:
-    async def attempt() -> None:
-        if not runtime.draining.is_set():
+    while not runtime.draining.is_set():
+        try:
             await job(context)
-
-    def report(error: Exception) -> None:
-        if isinstance(error, TeamgraphError):
+            return
+        except TeamgraphError as error:
             log.warning("%s stopped and starts again: %s", job.__name__, error.message)
-        else:
-            log.error("%s failed and starts again", job.__name__, exc_info=error)
-
-    await retry(attempt, on=Exception, pause_s=_RETRY_PAUSE_S, before_retry=report)
+        except Exception:
+            log.exception("%s failed and starts again", job.__name__)
+        await runtime.pause(_RETRY_PAUSE_S)
 
 
 async def _report_bus(bus: Bus, service: str) -> Report:

@@ -76,7 +76,7 @@ class MaintenanceMode:
         # A problem would stop a load balancer from sending the restore's own requests, so this is a notice.
         # Only the gateway gives it, so that `status` lists it once.
         notices = [self._restore.notice] if self._restore and self._runtime.health.service == "gateway" else []
-        return Report(notices=notices, figures={RESTORING_FIGURE: int(self._restore is not None)})
+        return Report(notices=notices, figures={RESTORING_FIGURE: 1 if self._restore else 0})
 
     async def _on_restore_changed(self, message: Msg) -> None:
         self._changed.set()

@@ -14,6 +14,7 @@ from typing import IO, NamedTuple
 
 from pydantic import Field, SecretStr, field_validator
 
+from teamgraph_contracts.operations.backup import ProjectForgotten
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.local.home import home, private_folder
@@ -90,10 +91,10 @@ class Sources:
         self._fetched[key] = time.monotonic()
 
 
-def delete_mirrors(project_id: str) -> None:
-    """Delete a project's mirrors, for every service that shares this home."""
+async def delete_mirrors(context: object, project: ProjectForgotten) -> None:
+    """Delete a forgotten project's mirrors, for every service that shares this home."""
     for service in (home() / "mirrors").glob("*/"):
-        shutil.rmtree(service / project_id, ignore_errors=True)
+        await asyncio.to_thread(shutil.rmtree, service / project.id, ignore_errors=True)
 
 
 def config_variables(config: Mapping[str, str]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from teamgraph_maintenance.backup.schedule import BackupSchedule
-from teamgraph_maintenance.cycle.cycles import Cycles
+from teamgraph_maintenance.cycle.context import Cycles
 from teamgraph_runtime.context import Runtime
 
 

@@ -51,17 +51,17 @@ class RestoreBegin(Request):
     header: Header
 
 
-class Restoring(Model):
+class RestoreStarted(Model):
     restore: str
 
 
-class RestoreNamed(Request):
+class RestoreRef(Request):
     verbatim: ClassVar[frozenset[str]] = frozenset({"restore"})
 
     restore: str = Field(max_length=100)
 
 
-class RestoreWrite(RestoreNamed):
+class RestoreWrite(RestoreRef):
     verbatim: ClassVar[frozenset[str]] = frozenset({"restore", "section", "records"})
 
     section: Section
@@ -108,9 +108,9 @@ BACKUP_READ = Operation(
 RESTORE_BEGIN = Operation(
     name="restore_begin",
     service="maintenance",
-    description="Hold the deployment still and erase all but its people and tokens. `teamgraph restore` calls this.",
+    description="Enter maintenance mode and erase all but people and tokens. `teamgraph restore` calls this.",
     request=RestoreBegin,
-    reply=Restoring,
+    reply=RestoreStarted,
     access=Access.OWNER,
     needs_project=False,
     writes=True,
@@ -135,7 +135,7 @@ RESTORE_FINISH = Operation(
     name="restore_finish",
     service="maintenance",
     description="Serve again after a restore. It returns when the restored data can be searched.",
-    request=RestoreNamed,
+    request=RestoreRef,
     reply=Empty,
     access=Access.OWNER,
     needs_project=False,

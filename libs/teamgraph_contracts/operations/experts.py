@@ -1,4 +1,4 @@
-"""Experts: a question goes in, and only the answer comes out."""
+"""The operations that ask experts, whose replies hold the answer and none of the steps."""
 
 from datetime import datetime
 from typing import Annotated, Literal

@@ -40,7 +40,7 @@ def dated_name(prefix: str) -> str:
     return f"{prefix}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}{SUFFIX}"
 
 
-async def back_up(source: Source, path: Path, progress: Progress | None = None) -> None:
+async def back_up(source: Source, path: Path, progress: Progress = lambda records: None) -> None:
     """Write a backup to `path`. If this raises a TeamgraphError or OSError, it leaves no file."""
     plan = await source.plan()
     with write_archive(path, plan.header) as archive:
@@ -58,18 +58,17 @@ def restore(archive: ArchiveReader, header: Header, target: Target, progress: Pr
         for section, page in _pages(records):
             target.call(api.RESTORE_WRITE, api.RestoreWrite(restore=id, section=section, records=page.pack()))
             progress(len(page.lines))
-    target.call(api.RESTORE_FINISH, api.RestoreNamed(restore=id))
+    target.call(api.RESTORE_FINISH, api.RestoreRef(restore=id))
 
 
-async def _read_section(source: Source, section: Section, archive: ArchiveWriter, progress: Progress | None) -> None:
+async def _read_section(source: Source, section: Section, archive: ArchiveWriter, progress: Progress) -> None:
     archive.restart_section()
     request = api.BackupRead(section=section)
     while True:
         reply = await source.read(request)
         lines = Page.unpack(reply.records).lines
         await asyncio.to_thread(archive.add, lines)
-        if progress:
-            progress(len(lines))
+        progress(len(lines))
         if not reply.cursor:
             return
         request = request.replace(cursor=reply.cursor)
@@ -88,9 +87,9 @@ def _only_edges(archive: ArchiveReader) -> Iterator[tuple[Section, bytes]]:
 
 
 def _pages(records: Iterable[tuple[Section, bytes]]) -> Iterator[tuple[Section, Page]]:
-    for section, of_section in groupby(records, itemgetter(0)):
+    for section, group in groupby(records, itemgetter(0)):
         page = Page()
-        for _, line in of_section:
+        for _, line in group:
             if page.is_full:
                 yield section, page
                 page = Page()

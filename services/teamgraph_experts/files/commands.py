@@ -37,10 +37,10 @@ def read_file(view: FileView, path: str, first_line: int = 1, last_line: int | N
 
 def truncate(lines: Iterable[str]) -> str:
     kept: list[str] = []
-    room = MAX_OUTPUT_CHARS
+    chars_left = MAX_OUTPUT_CHARS
     for line in lines:
         kept.append(line if len(line) <= _MAX_LINE_CHARS else f"{line[:_MAX_LINE_CHARS]} [line cut]")
-        if (room := room - len(kept[-1]) - 1) < 0:
+        if (chars_left := chars_left - len(kept[-1]) - 1) < 0:
             kept[-1] = f"[cut at {MAX_OUTPUT_CHARS:,} characters: ask for less, or for later lines]"
             break
     return "\n".join(kept) or "(no output)"

@@ -33,10 +33,10 @@ def grep(view: FileView, arguments: Sequence[str]) -> Iterator[str]:
         except TeamgraphError:
             continue
         if options.has("-v") or search(text):
-            yield from _report(view, path, split_lines(redact(text)), search, options)
+            yield from _format_matches(view, path, split_lines(redact(text)), search, options)
 
 
-def _report(
+def _format_matches(
     view: FileView, path: str, lines: list[str], search: Callable[[str], object], options: Options
 ) -> list[str]:
     inverted = options.has("-v")
@@ -48,13 +48,13 @@ def _report(
         return [f"{path}:{len(hits)}" if options.has("-c") else path]
     view.seen.add(path)
     before, after = options.number("-B", "-C", default=0), options.number("-A", "-C", default=0)
-    marks: dict[int, str] = {}
+    separators: dict[int, str] = {}
     end = 0
     for hit in hits:
         start, end = max(end, hit - before), min(len(lines), hit + after + 1)
-        marks |= dict.fromkeys(range(start, end), "-")
-        marks[hit] = ":"
-    return [f"{path}{mark}{row + 1}{mark}{lines[row]}" for row, mark in marks.items()]
+        separators |= dict.fromkeys(range(start, end), "-")
+        separators[hit] = ":"
+    return [f"{path}{separator}{row + 1}{separator}{lines[row]}" for row, separator in separators.items()]
 
 
 def _is_wanted(path: str, options: Options) -> bool:
@@ -71,11 +71,11 @@ def _compile(patterns: Sequence[str], options: Options) -> Callable[[str], objec
         patterns = [re2.escape(pattern) for pattern in patterns]
     elif not options.has("-E", "-P"):
         patterns = [_to_extended(pattern) for pattern in patterns]
-    either = "|".join(f"(?:{pattern})" for pattern in patterns)
+    combined = "|".join(f"(?:{pattern})" for pattern in patterns)
     settings = re2.Options()
     settings.case_sensitive, settings.log_errors = not options.has("-i"), False
     try:
-        compiled = re2.compile(rf"(?m)\b(?:{either})\b" if options.has("-w") else f"(?m){either}", settings)
+        compiled = re2.compile(rf"(?m)\b(?:{combined})\b" if options.has("-w") else f"(?m){combined}", settings)
     except re2.error as error:
         raise Invalid(f"grep: the pattern is not valid ({error}). Use -F for plain text.") from None
     return lambda text: compiled.search(nfc(text))
@@ -83,6 +83,6 @@ def _compile(patterns: Sequence[str], options: Options) -> Callable[[str], objec
 
 def _to_extended(basic: str) -> str:
     """Translate grep's basic syntax, in which operators need a backslash and are literal without one."""
-    swaps = {rf"\{mark}": mark for mark in "|(){}+?"} | {mark: rf"\{mark}" for mark in "|(){}+?"}
-    swaps |= {r"\<": r"\b", r"\>": r"\b"}
-    return re.sub(r"\\.|.", lambda token: swaps.get(token[0], token[0]), basic)
+    translations = {rf"\{char}": char for char in "|(){}+?"} | {char: rf"\{char}" for char in "|(){}+?"}
+    translations |= {r"\<": r"\b", r"\>": r"\b"}
+    return re.sub(r"\\.|.", lambda token: translations.get(token[0], token[0]), basic)

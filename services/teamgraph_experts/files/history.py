@@ -22,9 +22,9 @@ _OPTIONS = {
     "blame": ("wL:", ""),
 }
 _DISPLAY_OPTIONS = {"-p", "-s", "-U", "-w", "--oneline", *(f"--{name}" for name in _DISPLAY.split())}
-_SAFE = ("--no-ext-diff", "--no-textconv", "--no-renames", "--no-color", "--ignore-submodules=all")
+_SAFE_FLAGS = ("--no-ext-diff", "--no-textconv", "--no-renames", "--no-color", "--ignore-submodules=all")
 _REVISION = re.compile(r"\w[\w/@~^-]*(?:\.[\w/@~^-]+)*")
-# Left alone, `show` would list a merge's paths against all parents, and then show its statistics against the first.
+# By default, `show` would list a merge's paths against all parents, and then show its statistics against the first.
 _DEFAULTS = {"log": ["-n20"], "show": ["--diff-merges=first-parent"], "diff": []}
 _MAX_PATHSPECS = 1000
 
@@ -64,7 +64,7 @@ def _file_at_revision(view: FileView, revision: str, path: str) -> list[str]:
 
 def _changes(view: FileView, subcommand: str, options: Options, revisions: list[str], paths: list[str]) -> list[str]:
     """Ask first which paths the command would show, and then run it on the permitted ones alone."""
-    command = [subcommand, *_SAFE, *_DEFAULTS[subcommand], *_git_options(options, display=False), *revisions]
+    command = [subcommand, *_SAFE_FLAGS, *_DEFAULTS[subcommand], *_git_options(options, display=False), *revisions]
     pathspecs = [f":(top){path}" if path != "." else path for path in paths]
     listing = view.repository.run(*command, "--name-only", "--format=", "-z", "--", *pathspecs)
     touched = split_names(listing)

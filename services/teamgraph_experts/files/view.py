@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,11 +77,14 @@ class FileView:
         except OSError as error:
             raise NotFound(f"{path}: {error.strerror}.") from error
 
-    def current_digest(self, path: str) -> str | None:
-        try:
-            return digest(self.text(path))
-        except TeamgraphError:
-            return None
+    def changed_files(self, digests: Mapping[str, str]) -> Iterator[str]:
+        """Yield the files that differ from their digests or cannot be read."""
+        for path, expected in digests.items():
+            try:
+                if digest(self.text(path)) != expected:
+                    yield path
+            except TeamgraphError:
+                yield path
 
     def _as_stored(self, operand: str) -> str:
         """Return a path in the Unicode form that the file's name has on disk."""

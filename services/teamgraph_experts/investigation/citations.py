@@ -13,7 +13,6 @@ _PATH = r"(?:(?!\]\()[\w./@+()\[\]$-]){1,300}"
 _SPAN = r"L?(\d{1,9})(?:[-–]L?(\d{1,9}))?"
 # A number after a comma is a further line only if a bracket or a backtick ends the list.
 _LINES = rf"(?::|#(?=L))(?P<spans>{_SPAN}(?:(?:, ?{_SPAN})+(?=[)\]`]))?)"
-_REMOVED = "[citation removed]"
 
 
 class CheckedAnswer(NamedTuple):
@@ -37,18 +36,20 @@ def check(answer: str, view: FileView, changed: Collection[str]) -> CheckedAnswe
         spans = re.findall(_SPAN, match["spans"])
         return prefix + ", ".join(cite(path, int(first), int(last or first)) for first, last in spans)
 
+    def reject(citation: str, problem: str) -> str:
+        problems.append(f"{citation}: {problem}")
+        return "[citation removed]"
+
     def cite(path: str, first: int, last: int) -> str:
+        citation = f"{path}:{first}" if first == last else f"{path}:{first}-{last}"
         try:
             text = view.text(path)
         except TeamgraphError:
-            problem = "there is no such file"
-        else:
-            is_unchecked = path in changed and path not in view.opened and path not in view.seen
-            problem = _problem(len(split_lines(text)), first, last, is_unchecked)
-        citation = f"{path}:{first}" if first == last else f"{path}:{first}-{last}"
-        if problem:
-            problems.append(f"{citation}: {problem}")
-            return _REMOVED
+            return reject(citation, "there is no such file")
+        if not 1 <= first <= last <= (line_count := len(split_lines(text))):
+            return reject(citation, f"the file has lines 1 to {line_count}")
+        if path in changed and path not in view.opened and path not in view.seen:
+            return reject(citation, "the file has changed since your earlier finding, and you have not read it again")
         citations.append(citation)
         sources[path] = view.opened.get(path) or digest(text)
         return citation
@@ -75,9 +76,3 @@ def _looks_like_a_file(path: str, suffixes: Collection[str]) -> bool:
     """Tell `src/gone.py:3` from `localhost:8080`, `https://example.com:443` and `12:30`."""
     suffix = PurePosixPath(path).suffix
     return not path.startswith("//") and (suffix in suffixes or ("/" in path and suffix[1:].isalpha()))
-
-
-def _problem(line_count: int, first: int, last: int, is_unchecked: bool) -> str:
-    if not 1 <= first <= last <= line_count:
-        return f"the file has lines 1 to {line_count}"
-    return "the file has changed since your earlier finding, and you have not read it again" if is_unchecked else ""

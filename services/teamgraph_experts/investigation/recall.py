@@ -1,9 +1,8 @@
 """Chooses the few earlier findings that go into the prompt."""
 
 import asyncio
-import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from teamgraph_contracts.operations.investigations import (
     INVESTIGATION_FINDINGS,
@@ -22,8 +21,7 @@ _LATEST = 2
 _MAX_FINDINGS = 8
 
 
-@dataclass(frozen=True)
-class RecalledFinding:
+class RecalledFinding(NamedTuple):
     finding: Finding
     changed: list[str]
     """The finding's source files that have changed since."""
@@ -42,7 +40,8 @@ async def recall(investigation: Investigation, view: FileView) -> list[RecalledF
         # Of a question that was asked more than once, only the newest answer is kept.
         newest = {finding.question.casefold(): finding for finding in sorted(candidates, key=lambda each: each.time)}
         questions = dict.fromkeys(finding.question.casefold() for finding in candidates)
-        return [_with_changes(newest[question], view) for question in itertools.islice(questions, _MAX_FINDINGS)]
+        chosen = [newest[question] for question in questions][:_MAX_FINDINGS]
+        return [RecalledFinding(finding, list(view.changed_files(finding.sources))) for finding in chosen]
 
     return await asyncio.to_thread(choose)
 
@@ -68,8 +67,3 @@ def _may_see_all(investigation: Investigation, view: FileView, audience: Audienc
         for path in view.all_files
         if selected(path, audience.paths) and selected(path, scope.domain)
     )
-
-
-def _with_changes(finding: Finding, view: FileView) -> RecalledFinding:
-    changed = [path for path, digest in finding.sources.items() if view.current_digest(path) != digest]
-    return RecalledFinding(finding, changed)

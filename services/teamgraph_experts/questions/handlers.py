@@ -1,11 +1,10 @@
 """The operations that ask, list, describe and clear experts."""
 
-import asyncio
 import time
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import Empty, NoArguments
-from teamgraph_contracts.operations.backup import PROJECT_FORGOTTEN, ProjectForgotten
+from teamgraph_contracts.operations.backup import PROJECT_FORGOTTEN
 from teamgraph_contracts.operations.experts import (
     EXPERT_ANSWER,
     EXPERT_CLEAR,
@@ -37,6 +36,7 @@ from teamgraph_runtime.sources import delete_mirrors
 
 routes = Routes[Experts]()
 routes.background(answer_questions)
+routes.on(PROJECT_FORGOTTEN)(delete_mirrors)
 
 
 @routes.handle(QUERY_EXPERT)
@@ -91,11 +91,6 @@ async def expert_clear(experts: Experts, call: Call, request: Domain) -> Cleared
 @routes.on(EXPERT_QUEUES_CHANGED)
 async def wake_waiters(experts: Experts, event: Empty) -> None:
     experts.queues.wake_waiters()
-
-
-@routes.on(PROJECT_FORGOTTEN)
-async def forget_mirrors(experts: Experts, event: ProjectForgotten) -> None:
-    await asyncio.to_thread(delete_mirrors, event.id)
 
 
 @routes.report

@@ -33,7 +33,7 @@ async def answer_questions(experts: Experts) -> None:
             states = await experts.queues.bucket.items()
             running = {key: task for key, task in running.items() if not task.done()}
             for key, state in states.items():
-                is_due = (state.queue or state.unmailed) and not state.is_held and key not in running
+                is_due = bool(state.queue or state.unmailed) and not state.is_held and key not in running
                 if is_due and len(running) < experts.settings.expert_concurrency:
                     running[key] = asyncio.create_task(_serve_under_lease(experts, key))
             await experts.runtime.pause(_POLL_S, changed)
@@ -65,14 +65,14 @@ async def _serve(experts: Experts, key: str) -> None:
         first = state.queue[0]
         is_late = await _answer(experts, first)
         await queues.publish_change()
-        state = await queues.bucket.update(key, partial(_without, id=first, to_mail=is_late))
+        state = await queues.bucket.update(key, partial(_dequeue, id=first, to_mail=is_late))
     for id in state.unmailed:
         await _mail(experts, id)
-        await queues.bucket.update(key, partial(_without, id=id, to_mail=False))
+        await queues.bucket.update(key, partial(_dequeue, id=id, to_mail=False))
 
 
-def _without(state: ExpertQueue, id: str, to_mail: bool) -> ExpertQueue:
-    """Return the state with a ticket taken out of the queue, and among the unmailed only if it is `to_mail`."""
+def _dequeue(state: ExpertQueue, id: str, to_mail: bool) -> ExpertQueue:
+    """Remove a ticket from both lists, and put it at the end of `unmailed` if it is still `to_mail`."""
     unmailed = [other for other in state.unmailed if other != id]
     return state.replace(
         queue=[other for other in state.queue if other != id], unmailed=[*unmailed, id] if to_mail else unmailed

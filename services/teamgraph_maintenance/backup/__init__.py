@@ -1,1 +1,1 @@
-"""Backs up, restores and forgets data across all services."""
+"""Backs up the data of all services."""

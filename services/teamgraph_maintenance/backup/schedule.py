@@ -5,19 +5,30 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import Field
+
 from teamgraph_contracts.operations.status import Report
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.local.locks import locked
-from teamgraph_maintenance.backup.settings import BackupSettings
 from teamgraph_maintenance.backup.source import BackupSource
 from teamgraph_runtime.archive.file import PARTIAL_SUFFIX
 from teamgraph_runtime.archive.transfer import SUFFIX, back_up, dated_name
 from teamgraph_runtime.context import Runtime
+from teamgraph_runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _PREFIX = "scheduled"
 _POLL_S = 60.0
+
+
+class BackupSettings(Settings):
+    backup_folder: Path | None = None
+    """Where the maintenance service writes backups on a schedule. Unset, it writes none."""
+    backup_every_s: float = Field(24 * 3600, ge=1)
+    """The time between scheduled backups."""
+    backup_keep: int = Field(7, ge=1)
+    """How many scheduled backups are kept."""
 
 
 class BackupSchedule:

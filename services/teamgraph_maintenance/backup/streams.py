@@ -85,11 +85,6 @@ async def erase_except_directory(streams: Streams) -> None:
     await streams.purge(_RECEIPTS, ">")
 
 
-async def projects_revision(runtime: Runtime) -> int:
-    projects = runtime.directory.projects
-    return max([(await projects.entry(id)).revision for id in await projects.items()], default=0)
-
-
 async def unregister_projects(streams: Streams, up_to_revision: int) -> None:
     if up_to_revision:
         await streams.purge(_PROJECTS, ">", before=up_to_revision + 1)

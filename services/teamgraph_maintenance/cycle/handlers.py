@@ -22,6 +22,7 @@ from teamgraph_maintenance.cycle.schedule import run_due_cycles
 from teamgraph_runtime.routes import Call, Routes
 
 routes = Routes[Maintenance]()
+routes.background(run_due_cycles)
 
 
 @routes.handle(MAINTENANCE_RUN)
@@ -51,11 +52,6 @@ async def read_report(maintenance: Maintenance, call: Call, request: ReportGet) 
 @routes.on(CYCLE_QUEUED)
 async def wake_schedule(maintenance: Maintenance, event: CycleQueued) -> None:
     maintenance.cycles.queued.set()
-
-
-@routes.background
-async def run_cycles(maintenance: Maintenance) -> None:
-    await run_due_cycles(maintenance.cycles)
 
 
 @routes.report

@@ -20,6 +20,7 @@ class Checkpoint(Model):
 
 class CycleHistory(Model):
     opened: datetime
+    """When the history was created. The first cycle falls due one interval later."""
     cycles: list[Cycle] = []
     """Oldest first. At most one is running, and at most one is queued behind it."""
     bookmark: Checkpoint = Checkpoint()

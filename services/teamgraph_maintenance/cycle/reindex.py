@@ -20,7 +20,7 @@ from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_maintenance.cycle.context import TaskContext
 from teamgraph_runtime.sources import Sources
 
-_KEPT = "The index is kept as it was."
+_INDEX_KEPT = "The index is kept as it was."
 
 
 async def reindex(context: TaskContext) -> Findings:
@@ -35,19 +35,19 @@ async def reindex(context: TaskContext) -> Findings:
     try:
         source = await Sources("maintenance").open(_on_branch(project, indexed.branch))
     except NotFound:
-        return Findings(problems=[f"The registered path {project.path} is missing. {_KEPT}"])
+        return Findings(problems=[f"The registered path {project.path} is missing. {_INDEX_KEPT}"])
     except Unavailable as error:
-        return Findings(problems=[f"{error.message} {_KEPT}"])
+        return Findings(problems=[f"{error.message} {_INDEX_KEPT}"])
     if source.notice:
-        return Findings(problems=[f"{source.notice} {_KEPT}"])
+        return Findings(problems=[f"{source.notice} {_INDEX_KEPT}"])
     checkout = find_checkout(source.root)
     if not project.path or source.root != Path(project.path).resolve():
-        findings = await _run(context, checkout, sync_mirror)
+        findings = await _sync(context, checkout, sync_mirror)
         missing = f"The registered path {project.path} is missing, so the files came from {project.git_url}."
         return findings.replace(notices=[missing] if project.path else [])
     if problem := await asyncio.to_thread(_checkout_problem, project, source.root, checkout, indexed):
-        return Findings(problems=[f"The registered path {project.path} {problem}. {_KEPT}"])
-    return await _run(context, checkout, partial(sync, parallel_uploads=1))
+        return Findings(problems=[f"The registered path {project.path} {problem}. {_INDEX_KEPT}"])
+    return await _sync(context, checkout, partial(sync, parallel_uploads=1))
 
 
 def _is_repository(project: Project) -> bool:
@@ -86,7 +86,7 @@ class _BusClient:
         return cast(ReplyT, reply.result().to_wire())
 
 
-async def _run(context: TaskContext, checkout: Checkout, index: Callable[[Requester, Checkout], Synced]) -> Findings:
+async def _sync(context: TaskContext, checkout: Checkout, index: Callable[[Requester, Checkout], Synced]) -> Findings:
     client = _BusClient(context, checkout)
     try:
         synced = await asyncio.to_thread(index, client, checkout)

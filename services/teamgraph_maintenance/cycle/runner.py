@@ -11,8 +11,7 @@ from teamgraph_contracts.operations.upkeep import Page
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.redaction import RULES_VERSION, redact
 from teamgraph_maintenance.cycle import verification
-from teamgraph_maintenance.cycle.context import TaskContext
-from teamgraph_maintenance.cycle.cycles import Cycles
+from teamgraph_maintenance.cycle.context import Cycles, TaskContext
 from teamgraph_maintenance.cycle.history import Checkpoint, with_findings
 from teamgraph_maintenance.cycle.steps import TASKS, Task
 

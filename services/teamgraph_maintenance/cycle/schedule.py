@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from functools import partial
 
 from teamgraph_core.errors import TeamgraphError
+from teamgraph_maintenance.context import Maintenance
 from teamgraph_maintenance.cycle import verification
-from teamgraph_maintenance.cycle.cycles import Cycles
+from teamgraph_maintenance.cycle.context import Cycles
 from teamgraph_maintenance.cycle.history import CycleHistory
 from teamgraph_maintenance.cycle.runner import run_cycle
 from teamgraph_runtime.buckets import Bucket
@@ -19,8 +20,9 @@ _STARTUP_DELAY_S = 120.0
 """A stack is started because someone wants to work, so a cycle that fell due while it was down waits a little."""
 
 
-async def run_due_cycles(cycles: Cycles) -> None:
-    runtime, every_s = cycles.runtime, cycles.settings.maintenance_every_s
+async def run_due_cycles(maintenance: Maintenance) -> None:
+    runtime, cycles = maintenance.runtime, maintenance.cycles
+    every_s = cycles.settings.maintenance_every_s
     lease = Lease(Bucket(runtime.bus.streams, "TG_MAINTENANCE_LEASE", LeaseRecord), "cycle", runtime.health.instance)
     schedule_starts = time.monotonic() + min(_STARTUP_DELAY_S, every_s)
     while not runtime.draining.is_set():
@@ -49,7 +51,7 @@ async def _refresh_histories(cycles: Cycles, projects: list[str], *, queue_due: 
 
     def with_due_cycle(history: CycleHistory) -> CycleHistory:
         due = history.next_due(cycles.settings.maintenance_every_s)
-        is_due = queue_due and due and due <= datetime.now(UTC) and not history.under_way
+        is_due = queue_due and due is not None and due <= datetime.now(UTC) and not history.under_way
         return history.with_request(f"due {due}", None) if is_due else history
 
     histories = await cycles.histories.items()

@@ -39,13 +39,15 @@ class Task(NamedTuple):
 
 def _memory_task(step: StepName, chore: Chore, *, is_sweep: bool = False) -> Task:
     async def run(context: TaskContext, after: str) -> Page:
-        request = MemoryUpkeep(chore=chore, after=after, active_since=_days_ago(context.settings.keep_activity_days))
-        return await context.call(MEMORY_UPKEEP, request)
+        active_since = _days_ago(context.cycles.settings.keep_activity_days)
+        return await context.call(MEMORY_UPKEEP, MemoryUpkeep(chore=chore, after=after, active_since=active_since))
 
     return Task(step, chore, run, is_sweep)
 
 
 def _unpaged(step: StepName, function: Callable[[TaskContext], Awaitable[Findings]]) -> Task:
+    """Return a task of one page. It takes the function's name, which must therefore not change."""
+
     async def run(context: TaskContext, after: str) -> Page:
         return Page(findings=await function(context))
 
@@ -53,14 +55,15 @@ def _unpaged(step: StepName, function: Callable[[TaskContext], Awaitable[Finding
 
 
 async def _drop_files(context: TaskContext) -> Findings:
-    idle_s = timedelta(days=context.settings.keep_overlays_days).total_seconds()
+    idle_s = timedelta(days=context.cycles.settings.keep_overlays_days).total_seconds()
     overlays = await context.call(indexing.CODE_EXPIRE_OVERLAYS, indexing.ExpireOverlays(idle_s=idle_s))
     files = await context.call(indexing.CODE_CLEAN_UP, NoArguments())
     return Findings(changed={"files_removed": files.removed}, expired={"overlays": overlays.removed})
 
 
 async def _expire_history(context: TaskContext) -> Findings:
-    return await context.call(HISTORY_EXPIRE, HistoryExpire(before=_days_ago(context.settings.keep_messages_days)))
+    before = _days_ago(context.cycles.settings.keep_messages_days)
+    return await context.call(HISTORY_EXPIRE, HistoryExpire(before=before))
 
 
 async def _redact_history(context: TaskContext, after: str) -> Page:
@@ -75,16 +78,16 @@ async def _link_pending(context: TaskContext) -> Findings:
 
 async def _await_vectors(context: TaskContext) -> Findings:
     """Wait for the vectors that are made in the background, and report a backlog that does not shrink."""
-    deadline, seen = time.monotonic() + _VECTOR_WAIT_S, set[int]()
+    deadline, backlog_sizes = time.monotonic() + _VECTOR_WAIT_S, set[int]()
     while True:
         backlog = await context.call(indexing.CODE_SETTLE, indexing.CodeSettle(vectors=True))
-        seen.add(backlog.vectors_pending)
+        backlog_sizes.add(backlog.vectors_pending)
         if not (backlog.vectors_pending or backlog.linking):
             return Findings()
         waiting = f"Texts that await a vector: {backlog.vectors_pending:,}."
         if backlog.notices:
             return Findings(notices=[" ".join([waiting, *backlog.notices])])
-        if time.monotonic() > deadline and len(seen) > 1:
+        if time.monotonic() > deadline and len(backlog_sizes) > 1:
             return Findings(notices=[f"{waiting} They are being made."])
         if time.monotonic() > deadline:
             return Findings(problems=[f"{waiting} None came in {_VECTOR_WAIT_S} s; `teamgraph status` shows why."])

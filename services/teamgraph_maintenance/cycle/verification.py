@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.maintenance import Cycle, Verification
 from teamgraph_contracts.operations.messages import (
     MESSAGE_SEND,
@@ -17,8 +18,7 @@ from teamgraph_contracts.operations.presence import TEAM_STATUS, Teammate, TeamS
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.operations.upkeep import REQUESTS_WITHDRAW, RequestsWithdraw
 from teamgraph_core.errors import NotFound, TeamgraphError
-from teamgraph_maintenance.cycle.context import maintenance_caller
-from teamgraph_maintenance.cycle.cycles import Cycles
+from teamgraph_maintenance.cycle.context import Cycles
 from teamgraph_maintenance.cycle.history import CycleHistory
 
 ADMIN = "admin"
@@ -37,13 +37,9 @@ async def ask(cycles: Cycles, project: Project, cycle: Cycle) -> Cycle:
         team = await mail.team()
         if not (cycle.requested_by or any(map(_is_admin, team))):
             return cycle
-        unanswered = _agents_yet_to_answer(await cycles.histories.get(project.id))
+        exempt = {cycle.requested_by, *_agents_yet_to_answer(await cycles.histories.get(project.id))}
         for agent in team:
-            if (
-                agent.status != "offline"
-                and not _is_admin(agent)
-                and agent.name not in (cycle.requested_by, *unanswered)
-            ):
+            if agent.status != "offline" and not _is_admin(agent) and agent.name not in exempt:
                 request = MessageSend(to=agent.name, text=_request_text(project, agent, cycle))
                 asked.append(Verification(agent=agent.name, request=await mail.send(cycle, request)))
         if not asked:
@@ -62,14 +58,14 @@ async def collect(cycles: Cycles, project: str, history: CycleHistory) -> CycleH
             await mail.withdraw_requests(updated)
             await mail.tell_admin(updated)
         if updated != cycle:
-            history = await cycles.change(project, partial(_merged, updated=updated))
+            history = await cycles.change(project, partial(_with_answers, updated=updated))
     return history
 
 
 class _Mail:
     def __init__(self, cycles: Cycles, project: str) -> None:
         self._bus = cycles.runtime.bus
-        self._caller = maintenance_caller(project)
+        self._caller = Caller.service("maintenance", project)
 
     async def team(self) -> list[Teammate]:
         return (await self._bus.call(TEAM_STATUS, TeamStatus(), self._caller)).agents
@@ -114,7 +110,7 @@ def _agents_yet_to_answer(history: CycleHistory | None) -> list[str]:
     return [each.agent for cycle in cycles for each in cycle.verifications if each.state == "asked"]
 
 
-def _merged(history: CycleHistory, updated: Cycle) -> CycleHistory:
+def _with_answers(history: CycleHistory, updated: Cycle) -> CycleHistory:
     """Store the updated cycle, unless another replica has collected all its answers meanwhile."""
     stored = history.cycle(updated.number)
     return history.with_cycle(updated) if stored and _is_waiting(stored) else history

@@ -18,10 +18,8 @@ def run(outcomes, **options):
     return asyncio.run(retry(lambda: call(outcomes.pop(0)), on=Busy, **options))
 
 
-def test_a_listed_error_is_reported_and_retried():
-    seen = []
-    assert run([Busy("one"), Busy("two"), "done"], before_retry=seen.append) == "done"
-    assert [error.message for error in seen] == ["one", "two"]
+def test_a_listed_error_is_retried():
+    assert run([Busy("one"), Busy("two"), "done"]) == "done"
 
 
 @pytest.mark.parametrize("error", [Invalid("no"), asyncio.CancelledError()])

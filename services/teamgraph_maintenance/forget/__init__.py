@@ -1,0 +1,1 @@
+"""Deletes a project from all services."""

@@ -1,0 +1,1 @@
+"""Replaces the data of all services with an archive's."""
