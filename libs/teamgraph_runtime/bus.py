@@ -117,8 +117,6 @@ class Bus:
         with contextlib.suppress(nats.errors.Error):
             await self.connection.publish(event.subject, payload.to_json())
 
-    announce = publish  # TEMP-ALIAS
-
     async def _request(self, operation: Operation[Any, Any], envelope: Envelope) -> Msg:
         """Send a call, and send it again only when no replica is working on it. The first reply counts."""
         deadline = time.monotonic() + operation.timeout_s

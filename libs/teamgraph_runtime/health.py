@@ -90,6 +90,3 @@ async def _run_reporter(reporter: Callable[[], Awaitable[Report]]) -> Report:
     except Exception:
         log.exception("a self-check failed")
         return Report(problems=["a self-check failed; see the log"])
-
-
-ROLL_CALL_SUBJECT = STATUS_SUBJECT  # TEMP-ALIAS

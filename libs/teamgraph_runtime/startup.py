@@ -26,6 +26,3 @@ def import_nats_without_websockets() -> None:
         import nats  # noqa: F401
     finally:
         del sys.modules["aiohttp"]
-
-
-lasting_imports = gc_frozen_imports  # TEMP-ALIAS
