@@ -46,7 +46,8 @@ def check(answer: str, view: FileView, changed: Collection[str]) -> CheckedAnswe
             text = view.text(path)
         except TeamgraphError:
             return reject(citation, "there is no such file")
-        if not 1 <= first <= last <= (line_count := len(split_lines(text))):
+        line_count = len(split_lines(text))
+        if not 1 <= first <= last <= line_count:
             return reject(citation, f"the file has lines 1 to {line_count}")
         if path in changed and path not in view.opened and path not in view.seen:
             return reject(citation, "the file has changed since your earlier finding, and you have not read it again")
