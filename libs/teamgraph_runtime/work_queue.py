@@ -4,13 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Generic, NamedTuple, TypeVar
 
 import nats.errors
 from nats.aio.msg import Msg
 from nats.js import api
 
-from teamgraph_contracts.models import Model
 from teamgraph_core.errors import Unavailable
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.tasks import cancel
@@ -53,25 +51,3 @@ async def _report_progress(message: Msg) -> None:
         await asyncio.sleep(ACK_WAIT_S / 3)
         with suppress(nats.errors.Error):
             await message.in_progress()
-
-
-JobT = TypeVar("JobT", bound=Model)  # TEMP-ALIAS: from here to the end
-
-
-class Delivery(NamedTuple, Generic[JobT]):
-    job: JobT
-
-
-class WorkQueue(Generic[JobT]):
-    def __init__(self, runtime: Runtime, model: type[JobT], **names: str) -> None:
-        self._runtime, self._model, self._names = runtime, model, names
-
-    async def ensure(self) -> None:
-        stream, subjects = self._names["stream"], [self._names["subjects"]]
-        await self._runtime.bus.streams.ensure(stream, subjects, retention=api.RetentionPolicy.WORK_QUEUE)
-
-    async def count(self, subject: str = ">") -> int:
-        return await self._runtime.bus.streams.count(self._names["stream"], subject)
-
-    async def consume(self, handle: Callable[[Delivery[JobT]], Awaitable[None]]) -> None:
-        await consume(self._runtime, lambda job: handle(Delivery(self._model.model_validate_json(job))), **self._names)

@@ -40,7 +40,7 @@ class DeadLetterLog:
         return letters
 
     async def count(self) -> int:
-        return sum((await self._streams.counts(_STREAM, ">")).values())
+        return await self._streams.count(_STREAM)
 
 
 def _subject(project: str, path: str | None = None) -> str:

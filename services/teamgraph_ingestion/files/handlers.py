@@ -16,10 +16,12 @@ from teamgraph_ingestion.files.reading import read_uploads
 from teamgraph_runtime.retries import retry
 from teamgraph_runtime.routes import Call, Routes
 from teamgraph_runtime.streams import subject_token
-from teamgraph_runtime.work_queue import Delivery
+from teamgraph_runtime.work_queue import consume
 
 routes = Routes[Ingestion]()
 
+_QUEUE = "TG_FILES"
+"""The batches that an earlier release queued. They are still indexed, and nothing is added."""
 _QUEUE_WAIT_S = 5.0
 _QUEUE_POLL_S = 0.2
 
@@ -51,7 +53,7 @@ async def wait(ingestion: Ingestion, call: Call, request: indexing.IndexWait) ->
     runtime, caller = ingestion.runtime, service_caller(call.caller.project, call.caller.checkout)
     subject = f"tg.files.{subject_token(caller.project)}.{subject_token(caller.checkout)}"
     deadline = time.monotonic() + _QUEUE_WAIT_S
-    while (batches := await ingestion.queue.count(subject)) > (request.batches or 0):
+    while (batches := await runtime.bus.streams.count(_QUEUE, subject)) > (request.batches or 0):
         if time.monotonic() > deadline or runtime.draining.is_set():
             break
         await runtime.pause(_QUEUE_POLL_S)
@@ -72,22 +74,23 @@ async def status(ingestion: Ingestion, call: Call, request: NoArguments) -> Inde
     figures = await ingestion.runtime.bus.call(indexing.CODE_FIGURES, request, caller)
     return IndexStatus(
         **figures.to_wire(),
-        batches=await ingestion.queue.count(f"tg.files.{subject_token(caller.project)}.*"),
+        batches=await ingestion.runtime.bus.streams.count(_QUEUE, f"tg.files.{subject_token(caller.project)}.*"),
         dead_letters=await ingestion.dead_letters.read(caller.project),
     )
 
 
 @routes.background
 async def index_queued_batches(ingestion: Ingestion) -> None:
-    async def index(delivery: Delivery[Batch]) -> None:
-        await retry(lambda: ingestion.indexer.index(delivery.job), on=OUTAGES, pause_s=1)
+    async def index(job: bytes) -> None:
+        batch = Batch.model_validate_json(job)
+        await retry(lambda: ingestion.indexer.index(batch), on=OUTAGES, pause_s=1)
 
-    await ingestion.queue.consume(index)
+    await consume(ingestion.runtime, index, stream=_QUEUE, subjects="tg.files.>", consumer="ingestion")
 
 
 @routes.report
 async def report(ingestion: Ingestion) -> Report:
-    batches = await ingestion.queue.count() + ingestion.indexer.batches_in_progress
+    batches = await ingestion.runtime.bus.streams.count(_QUEUE) + ingestion.indexer.batches_in_progress
     dead = await ingestion.dead_letters.count()
     notices = [f"Files that could not be indexed: {dead}. `teamgraph call index_status` lists a project's."]
     return Report(notices=notices if dead else [], figures={"file_batches_queued": batches, "dead_letters": dead})
