@@ -157,7 +157,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
     import tomllib  # Late, because it takes 8 ms, and a hook finds the project id in a cache.
 
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except tomllib.TOMLDecodeError as error:
         raise Invalid(f"{source} cannot be read as TOML: {error}") from error
 

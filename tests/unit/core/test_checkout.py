@@ -45,6 +45,14 @@ def test_a_comment_in_windows_1252_does_not_hide_the_id(tmp_path):
     assert stated_id(checkout) == "shop"
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_policy_is_read_with_any_line_end(tmp_path, line_end):
+    checkout = Checkout(str(tmp_path), None)
+    checkout.policy_file.write_text('[project]\nid = "shop"\n', newline=line_end)
+    assert checkout.policy() == {"project": {"id": "shop"}}
+    assert stated_id(checkout) == "shop"
+
+
 def test_a_policy_in_utf16_is_refused_until_a_program_that_decodes_it_has_read_it(tmp_path):
     checkout = Checkout(str(tmp_path), None)
     checkout.policy_file.write_text('[project]\nid = "shop"\n', "utf-16")
