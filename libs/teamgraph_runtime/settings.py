@@ -34,5 +34,5 @@ class Settings(BaseSettings):
 
 
 def cache_folder() -> Path:
-    """Return where downloads are kept for all homes: `TEAMGRAPH_CACHE`, or else the user's cache folder."""
+    """Return `TEAMGRAPH_CACHE`, where downloads are kept for all homes. By default it is the user's cache folder."""
     return Path(os.environ.get("TEAMGRAPH_CACHE") or platformdirs.user_cache_dir("teamgraph")).expanduser()
