@@ -1,7 +1,5 @@
 """What the hook does at each moment of a session. The moment after a tool is in `after_tool.py`."""
 
-from importlib import import_module
-
 from teamgraph_core.client.credentials import has_env_identity
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.redaction import redact
@@ -21,7 +19,6 @@ from teamgraph_hook.events import WAKE_CALL, Reply
 from teamgraph_hook.freshness import GitStatus
 from teamgraph_hook.session import Session
 from teamgraph_hook.state import SessionState
-from teamgraph_hook.tasks import Task
 
 _MAX_PROMPT_CHARACTERS = 20_000
 _MAX_REMINDED = 1000
@@ -58,7 +55,6 @@ def on_prompt(session: Session) -> Reply:
         "instructions_file": session.adapter.instructions_file,
     }
     call = BriefingCall(session, session.checkout, HOOK_PROMPT, request)
-    Task(lambda: import_module("hashlib"))  # Checking the hits needs it, and it can load while memory searches.
     return Reply(call.text(GitStatus(session).changes))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from teamgraph_core.errors import TeamgraphError, Unavailable
 from teamgraph_core.permissions.roles import MEMBER, Role
-from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout
+from teamgraph_core.workspace.checkout import POLICY_FILE, Checkout, ancestors
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Reply
 from teamgraph_hook.guard.access import AccessRequest
@@ -185,7 +185,9 @@ def _find_root(*starts: str) -> str:
 
 def _up_to_repository(folder: str) -> list[str]:
     """Return the folder and its parents, up to the top of its repository."""
-    folders = [os.path.realpath(folder)]
-    while not os.path.exists(f"{folders[-1]}/.git") and (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
+    folders = []
+    for each in ancestors(folder):
+        folders.append(each)
+        if os.path.exists(f"{each}/.git"):
+            break
     return folders
