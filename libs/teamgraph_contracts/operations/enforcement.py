@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teamgraph_contracts.models import Model, Request
+from teamgraph_contracts.checks import CheckKind, RuleCheck
+from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
 from teamgraph_contracts.operation import Access, Operation
 from teamgraph_contracts.operations.knowledge import Detail, Paths, Stored, Term
@@ -61,26 +62,94 @@ KNOWLEDGE_AT_PATHS = Operation(
 )
 
 
+class RuleWaiver(Model):
+    """Exempts the findings that match every one of its non-empty fields."""
+
+    findings: list[str] = []
+    paths: list[str] = []
+    branch: str = ""
+
+
+class EnforcedRule(Model):
+    """What it takes to hold a change against one rule."""
+
+    id: str
+    name: str = ""
+    """Its key under `[rules]`, if it is kept in `teamgraph.toml`."""
+    title: str
+    gate: bool
+    asked_by: str = ""
+    repeat_count: int = 1
+    paths: list[str] = []
+    forbid: str = ""
+    require: str = ""
+    checks: list[RuleCheck] = []
+    waivers: list[RuleWaiver] = []
+
+
+class EnforcedRules(Model):
+    rules: list[EnforcedRule]
+    """Gates first."""
+    commands: dict[str, str]
+    """The `[commands]` of the policy in force."""
+    command_timeout_s: int
+
+
+KNOWLEDGE_ENFORCED = Operation(
+    name="knowledge_enforced",
+    service="memory",
+    description="This project's gates and its rules that have a check, for checking a change where the checkout is.",
+    request=NoArguments,
+    reply=EnforcedRules,
+    access=Access.CI,
+)
+
+FindingKind = Literal["forbidden", "missing", "failed", "unaddressed", "unchecked"]
+"""The change has what a check forbids; lacks what it requires; fails its command; does not address a gate that has
+no check; or could not be checked."""
+
+
+class Breach(Request):
+    """One place where a check is broken, or could not run."""
+
+    id: Term
+    """The same for the same line of the same file, wherever it moves. A waiver names it."""
+    rule_id: Term
+    check: CheckKind
+    kind: FindingKind
+    path: Annotated[str, Field(max_length=1024)] = ""
+    """Empty if it concerns no file, as for a command or a commit message."""
+    line: Annotated[int, Field(ge=1)] = 1
+    problem: Annotated[str, Field(max_length=10_000)]
+    """What is wrong, in full sentences. It quotes no line of the change, which could hold a secret."""
+    advisory: bool = False
+    """It only warns, even if the rule is a gate."""
+
+
 class Edit(Request):
     path: RepoPath
     new_text: Annotated[str, Field(max_length=MAX_DIFF_CHARS)]
     old_text: Annotated[str, Field(max_length=MAX_DIFF_CHARS, description="Its lines do not count as added")] = ""
     first_line: Annotated[int, Field(ge=1, description="Where in the file new_text starts")] = 1
+    whole: Annotated[bool, Field(description="Both texts are the whole file")] = False
 
 
 class Check(Request):
     # A rule against committed keys must see them. No line of a change is stored, logged or sent back.
-    verbatim = frozenset({"diff", "edits"})
+    verbatim = frozenset({"diff", "edits", "commands", "messages"})
 
     diff: Annotated[str, Field(max_length=MAX_DIFF_CHARS, description="Unified, as git prints it")] = ""
     edits: list[Edit] = []
+    files: Annotated[Paths, Field(description="Changed paths that add no text: binary, renamed or deleted")] = []
+    commands: Annotated[list[list[str]], Field(max_length=1000, description="The words of each command to run")] = []
+    messages: Annotated[list[str], Field(max_length=MAX_COMMITS, description="Commit messages, one by one")] = []
 
 
 class Finding(Model):
     id: str
     """The same for the same line of the same file, wherever it moves. A waiver names it."""
-    kind: Literal["forbidden", "missing", "unaddressed"]
-    """A line matches `forbid`; no line added to the file matches `require`; or a gate has no check."""
+    kind: FindingKind
+    check: CheckKind | None = None
     gate: bool
     """Whether it blocks. Otherwise it warns."""
     path: str
@@ -111,7 +180,10 @@ KNOWLEDGE_CHECK = Operation(
 
 
 class Gate(Check):
-    files: Annotated[Paths, Field(description="Changed paths that add no text: binary, renamed or deleted")] = []
+    breaches: Annotated[
+        list[Breach] | None,
+        Field(max_length=100_000, description="What the caller found by running every check but `ask` itself"),
+    ] = None
     unread: Annotated[Paths, Field(description="Changed files too large to send")] = []
     text: Annotated[str, Field(max_length=500_000, description="Commit messages and the pull request's text")] = ""
     branch: Annotated[str, Field(max_length=255)] = ""

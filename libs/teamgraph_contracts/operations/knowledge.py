@@ -5,12 +5,12 @@ In all 13 knowledge tools, the names, arguments and result keys are those of tea
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
+from teamgraph_contracts.checks import Pattern
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
 from teamgraph_contracts.operation import Operation
-from teamgraph_core.redaction import redact
 
 Confidence = Literal["explicit", "inferred", "ambiguous"]
 ConstraintSeverity = Literal["breaking", "warning", "info"]
@@ -20,13 +20,6 @@ RuleType = Literal["design", "platform", "business"]
 SourceRole = Literal["founder", "csm", "client", "engineer", "user"]
 
 
-def _reject_secret(pattern: str) -> str:
-    # Redacting a pattern would silently change what it matches.
-    if redact(pattern) != pattern:
-        raise ValueError("holds what looks like a secret. Describe its shape instead, as in `ghp_[A-Za-z0-9]{36}`")
-    return pattern
-
-
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 """The name of a product, platform, technology or source, or an id."""
 OptionalTerm = Annotated[Term | None, BeforeValidator(lambda given: None if given == "" else given)]
@@ -34,7 +27,6 @@ OptionalTerm = Annotated[Term | None, BeforeValidator(lambda given: None if give
 Terms = Annotated[list[Term], Field(max_length=100)]
 Detail = Annotated[str, StringConstraints(max_length=100_000)]
 Paths = Annotated[list[RepoPath], Field(max_length=20_000)]
-Pattern = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_reject_secret)]
 
 
 class Decide(Request):

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from teamgraph_contracts.checks import Pattern
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import Title
 from teamgraph_contracts.operation import Access, Operation
-from teamgraph_contracts.operations.knowledge import Detail, Pattern, Preview, RuleScope, RuleSeverity, Term, Terms
+from teamgraph_contracts.operations.knowledge import Detail, Preview, RuleScope, RuleSeverity, Term, Terms
 from teamgraph_contracts.operations.knowledge_guarding import TracedRule, Violation
 
 

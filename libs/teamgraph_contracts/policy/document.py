@@ -1,14 +1,15 @@
 """The whole of `teamgraph.toml`, and what it grants."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from teamgraph_contracts.models import Request, suggest
 from teamgraph_contracts.names import AgentName, Name
 from teamgraph_contracts.policy.experts import Expert
 from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private
 from teamgraph_contracts.policy.roles import Agent, LaneGrants, Role
+from teamgraph_contracts.policy.rules import PolicyRule
 from teamgraph_contracts.policy.workflow import PERSON, WorkflowSection
 from teamgraph_core.permissions.roles import MEMBER, resolve_role
 
@@ -31,6 +32,8 @@ class ProjectSection(Request):
     """Lanes beside `shared` and the private ones."""
     isolated: bool = False
     """Keep every agent to its private lane, unless its role grants more. Code stays visible to all."""
+    command_timeout_s: int = Field(600, ge=1, le=86_400)
+    """How long each entry of `[commands]` may run."""
 
 
 class Policy(Request):
@@ -40,6 +43,9 @@ class Policy(Request):
     agents: dict[AgentName, Agent] = {}
     workflow: WorkflowSection = WorkflowSection()
     experts: dict[Name, Expert] = {}
+    commands: dict[Name, Annotated[str, Field(min_length=1, max_length=4000)]] = {}
+    """Shell lines by name, such as `test = "pytest -q"`. They run at the top of the checkout."""
+    rules: dict[Name, PolicyRule] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -61,6 +67,9 @@ class Policy(Request):
         for name, steps in self.workflow.steps.items():
             for role in {role for step in steps for role in step.roles} - {PERSON, *self.all_roles}:
                 raise ValueError(f"workflow.steps.{name}: no role {role!r}.{suggest(role, self.all_roles)}")
+        for name, rule in self.rules.items():
+            for command in {check.command for check in rule.checks if check.command} - self.commands.keys():
+                raise ValueError(f"rules.{name}: [commands] has no {command!r}.{suggest(command, self.commands)}")
         return self
 
     def _check_lanes(self, role: str) -> None:

@@ -1,0 +1,46 @@
+"""A change as the checks see it, whether it comes from git, from a diff or from a tool call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Stage = Literal["tool", "draft", "merge"]
+"""One tool call that is about to run; work that is not committed yet; or commits that are to be merged."""
+
+
+def _unknown() -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    """For a deleted file, the path that it had."""
+    status: Literal["added", "modified", "renamed", "deleted"] = "modified"
+    old_path: str = ""
+    """Set for a renamed file."""
+    added: Sequence[tuple[int, str]] = ()
+    """The number and text of each line that the diff adds, including those that only move."""
+    removed: Sequence[tuple[int, str]] = ()
+    """The same for each line that it removes, numbered as in the old file."""
+    new_text: Callable[[], str | None] = _unknown
+    """Reads the whole file, when a check needs it. It is empty for no file or a binary one, and None if unknown."""
+    old_text: Callable[[], str | None] = _unknown
+
+
+class Commit(NamedTuple):
+    id: str
+    """Empty for a commit that is about to be made."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Change:
+    stage: Stage
+    files: Sequence[FileChange] = ()
+    commits: Sequence[Commit] = ()
+    """The change's own commits, without merges."""
+    commands: Sequence[Sequence[str]] = ()
+    """The words of each command that a tool call's shell line runs."""
+    read_file: Callable[[str], str | None] = lambda path: None
+    """Reads any file of the repository as it is after the change. It returns None for one that is absent or unknown."""
