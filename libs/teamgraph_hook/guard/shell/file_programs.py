@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable
 
+from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.access import files_below
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
-from teamgraph_hook.guard.shell.invocation import Invocation, Options
+from teamgraph_hook.guard.shell.invocation import Invocation
 from teamgraph_hook.patches import patch_files
 
 _RECURSIVE = "-r -R --recursive"

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from teamgraph_core.permissions.paths import is_within
+from teamgraph_core.shell.options import Options
+from teamgraph_core.shell.wrappers import EXEC_ACTIONS, end_of_exec
 from teamgraph_hook.guard.git_queries import QUERY_TIMEOUT_S
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
-from teamgraph_hook.guard.shell.invocation import Invocation, Options
+from teamgraph_hook.guard.shell.invocation import Invocation
 
 RunProgram = Callable[[Invocation, list[str], str], None]
 """Reads a nested command, given its words and its folder."""
 
 _LINK_OPTIONS = ("-H", "-L", "-P")
-_EXEC_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _WRITE_ACTIONS = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _PRINT_ACTIONS = ("-print", "-print0", "-ls")
 _BRANCHING = {"-o", "-or", "!", "-not"}
@@ -52,7 +53,7 @@ def as_one_command(find_words: list[str], xargs_words: list[str]) -> list[str]:
     command = Options(xargs_words[1:], "-n -P", stop_at_operand=True).operands
     options = xargs_words[1 : len(xargs_words) - len(command)]
     are_plain = all(word.rstrip("0123456789") in ("", "-", "-r", "-n", "-P", "--null") for word in options)
-    only_tests = _as_listing(tests) == tests and not {*_PRINT_ACTIONS, *_EXEC_ACTIONS}.intersection(tests)
+    only_tests = _as_listing(tests) == tests and not {*_PRINT_ACTIONS, *EXEC_ACTIONS}.intersection(tests)
     if command and are_plain and only_tests and not {";", "+", "{}"}.intersection(command):
         return ["find", *words[:count], *tests, "-exec", *command, "{}", "+"]
     return []
@@ -66,18 +67,14 @@ def _apply_actions(run: Invocation, run_program: RunProgram, expression: list[st
     if "-delete" in expression:
         run.record("delete", found)
     for index, word in enumerate(expression):
-        if word in _EXEC_ACTIONS:
-            template = expression[index + 1 : _end_of_command(expression, index)]
+        if word in EXEC_ACTIONS:
+            template = expression[index + 1 : end_of_exec(expression, index)]
             for path in found:
                 command = [each.replace("{}", path) for each in template]
                 folder = path if UNKNOWN in path else os.path.dirname(path)
                 run_program(run, command, folder if word.endswith("dir") else "")
         elif word in _WRITE_ACTIONS:
             run.record("write", expression[index + 1 : index + 2])
-
-
-def _end_of_command(expression: list[str], start: int) -> int:
-    return next((index for index in range(start, len(expression)) if expression[index] in (";", "+")), len(expression))
 
 
 def _selected(run: Invocation, start: str, expression: list[str]) -> list[str] | None:
@@ -93,7 +90,7 @@ def _selected(run: Invocation, start: str, expression: list[str]) -> list[str] |
     # What the command line has written by then is not on the disk yet, and any of it may be selected.
     pending = [path for path in run.log.written() if is_within(path, folder)]
     found = list(dict.fromkeys([*(run.absolute(path) for path in printed.split("\0") if path), *pending]))
-    only_removes = all(following == "rm" for word, following in pairwise([*expression, ""]) if word in _EXEC_ACTIONS)
+    only_removes = all(following == "rm" for word, following in pairwise([*expression, ""]) if word in EXEC_ACTIONS)
     return found if len(found) <= (_MAX_DELETED if only_removes else _MAX_COMMANDS) else None
 
 
@@ -112,12 +109,12 @@ def _as_listing(expression: list[str]) -> list[str] | None:
     listing, index = ["-depth"] if "-delete" in expression else [], 0
     while index < len(expression):
         word, end = expression[index], index
-        if word in _EXEC_ACTIONS:
-            end = _end_of_command(expression, index)
+        if word in EXEC_ACTIONS:
+            end = end_of_exec(expression, index)
             # Whether the command succeeds would decide what the rest is given.
-            if _BRANCHING.intersection(expression) and {"-delete", *_EXEC_ACTIONS}.intersection(expression[end:]):
+            if _BRANCHING.intersection(expression) and {"-delete", *EXEC_ACTIONS}.intersection(expression[end:]):
                 return None
-        if word == "-delete" or word in _EXEC_ACTIONS:
+        if word == "-delete" or word in EXEC_ACTIONS:
             listing.append("-print0")
         elif word in _PRINT_ACTIONS:
             listing.append("-true")

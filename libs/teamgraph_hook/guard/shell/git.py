@@ -2,9 +2,10 @@
 
 import os
 
+from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.shell import git_files
 from teamgraph_hook.guard.shell.file_programs import apply_diff, transfer
-from teamgraph_hook.guard.shell.invocation import Invocation, Options
+from teamgraph_hook.guard.shell.invocation import Invocation
 
 _CHANGE_HISTORY = {
     *("add", "am", "checkout", "cherry-pick", "commit", "filter-branch", "merge", "pull", "push", "rebase"),

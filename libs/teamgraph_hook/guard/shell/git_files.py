@@ -2,10 +2,11 @@
 
 import os
 
+from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.access import Action
 from teamgraph_hook.guard.git_queries import query_git
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
-from teamgraph_hook.guard.shell.invocation import Invocation, Options
+from teamgraph_hook.guard.shell.invocation import Invocation
 
 _BRANCH_OPTIONS = "-b -B --orphan -d --detach -t --track"
 

@@ -2,31 +2,19 @@
 
 from collections.abc import Callable
 
+from teamgraph_core.shell import wrappers
+from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.shell import file_programs, find, git, teamgraph
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
-from teamgraph_hook.guard.shell.invocation import Invocation, Options
+from teamgraph_hook.guard.shell.invocation import Invocation
 
-_WRAPPERS = {
-    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "npx"), ""),
-    "uvx": "--from --with --python -p",
-    "exec": "-a",
-    "time": "-f -o",
-    "nice": "-n",
-    "ionice": "-c -n",
-    "stdbuf": "-i -o -e",
-    "sudo": "-u -g -p -C",
-    "doas": "-u",
-    "timeout": "-s -k --signal --kill-after",
-}
-"""Programs that run another, with their options that take a value."""
+_WRAPPERS = {**wrappers.WRAPPERS, "npx": "", "uvx": "--from --with --python -p"}
 _READ_NO_FILE = {"echo", "printf", "test", "[", "ls", "stat", "du", "basename", "dirname", "realpath", "which", "true"}
 
 
 def read_program(run: Invocation) -> None:
     if run.name in _WRAPPERS:
-        options = Options(run.arguments, _WRAPPERS[run.name], stop_at_operand=True)
-        if not (run.name == "command" and options.has("-v -V")):
-            _run(run, options.operands[1:] if run.name == "timeout" else options.operands)
+        _run(run, wrappers.wrapped_command(run.name, run.arguments, _WRAPPERS[run.name]))
     elif run.name not in _READ_NO_FILE:
         _PROGRAMS.get("python" if run.name.startswith("python") else run.name, file_programs.read_arguments)(run)
 
@@ -37,7 +25,7 @@ def _run(run: Invocation, words: list[str], folder: str = "") -> None:
 
 
 def _env(run: Invocation) -> None:
-    options = Options(run.arguments, "-u --unset -C --chdir", stop_at_operand=True)
+    options = Options(run.arguments, wrappers.ENV_OPTIONS, stop_at_operand=True)
     words, names = options.operands, options.values("-u --unset")
     while words and "=" in words[0]:
         names.append(words.pop(0).partition("=")[0])
@@ -49,7 +37,7 @@ def _env(run: Invocation) -> None:
 
 
 def _shell(run: Invocation) -> None:
-    options = Options(run.arguments, "-o -O", stop_at_operand=True)
+    options = Options(run.arguments, wrappers.SHELL_OPTIONS, stop_at_operand=True)
     if options.operands and not options.has("-c -s"):
         file_programs.read_arguments(run)
     elif not options.has("--version --help -n"):
@@ -61,7 +49,7 @@ def _shell(run: Invocation) -> None:
 
 
 def _xargs(run: Invocation) -> None:
-    options = Options(run.arguments, "-I -n -P -L -d -E -s -a", stop_at_operand=True)
+    options = Options(run.arguments, wrappers.XARGS_OPTIONS, stop_at_operand=True)
     if placeholder := options.last("-I"):
         _run(run, [word.replace(placeholder, UNKNOWN) for word in options.operands])
     elif options.operands:
@@ -83,7 +71,7 @@ def _python(run: Invocation) -> None:
 
 _PROGRAMS: dict[str, Callable[[Invocation], None]] = {
     **file_programs.PROGRAMS,
-    **dict.fromkeys(("sh", "bash", "zsh", "dash", "ksh"), _shell),
+    **dict.fromkeys(wrappers.SHELLS, _shell),
     **dict.fromkeys(("uv", "poetry", "pdm", "pipenv", "bundle", "pnpm"), _runner),
     "env": _env,
     "python": _python,

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from teamgraph_core.shell.scanner import ParseError, Part, Redirect, Word
+from teamgraph_core.shell.syntax import Node, Parser
 from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.shell import expansion
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
@@ -11,8 +13,6 @@ from teamgraph_hook.guard.shell.find import as_one_command
 from teamgraph_hook.guard.shell.git_files import repository_root
 from teamgraph_hook.guard.shell.invocation import AccessLog, Invocation
 from teamgraph_hook.guard.shell.programs import read_program
-from teamgraph_hook.guard.shell.scanner import ParseError, Part, Redirect, Word
-from teamgraph_hook.guard.shell.syntax import Node, Parser
 from teamgraph_hook.guard.shell.teamgraph import IDENTITY_VARIABLES
 
 _MAX_STEPS = 5000

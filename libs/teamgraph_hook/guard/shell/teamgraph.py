@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.access import Action
-from teamgraph_hook.guard.shell.invocation import Invocation, Options
+from teamgraph_hook.guard.shell.invocation import Invocation
 
 IDENTITY_VARIABLES = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
 """The variables that decide as whom those commands act."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from teamgraph_hook.guard.shell.scanner import ParseError, Part, Redirect, Scanner, Word
+from teamgraph_core.shell.scanner import ParseError, Part, Redirect, Scanner, Word
 
 _CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 

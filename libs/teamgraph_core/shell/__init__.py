@@ -1,0 +1,1 @@
+"""Parses Bash command lines, for the guard and for the proofs of checks."""
