@@ -18,6 +18,11 @@ def globs_by_key(policy: Policy) -> Iterator[tuple[str, list[str]]]:
     for name, steps in policy.workflow.steps.items():
         for step in steps:
             yield f"workflow.steps.{name}.{step.name}.binds", step.binds
+    for name, rule in policy.rules.items():
+        yield f"rules.{name}.paths", rule.paths
+        for index, check in enumerate(rule.checks):
+            for key, globs in (("paths", check.paths), ("needs", check.needs), ("unless", check.unless)):
+                yield f"rules.{name}.checks.{index}.{key}", globs
 
 
 def check_globs(policy: Policy) -> Policy:
