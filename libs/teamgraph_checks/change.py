@@ -30,6 +30,8 @@ class FileChange:
     new_text: Callable[[], str | None] = _unknown
     """Reads the whole file, when a check needs it. It is empty for no file or a binary one, and None if unknown."""
     old_text: Callable[[], str | None] = _unknown
+    context: Sequence[tuple[int, str]] = ()
+    """The unchanged lines that a diff shows, numbered as in the new file."""
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -98,12 +98,13 @@ class _Section:
     is_binary: bool = False
     added: _Numbered = field(default_factory=list)
     removed: _Numbered = field(default_factory=list)
+    context: _Numbered = field(default_factory=list)
 
     def to_change(self) -> FileChange:
         if self.target == _NO_FILE:
             old_text = _joined(self.removed) if self.removed else None
             return FileChange(self.source, "deleted", "", (), self.removed, str, lambda: old_text)
-        file = FileChange(self.target, added=self.added, removed=self.removed)
+        file = FileChange(self.target, added=self.added, removed=self.removed, context=self.context)
         if self.source == _NO_FILE:
             return replace(file, status="added", new_text=lambda: _joined(self.added), old_text=str)
         if self.move:
@@ -166,6 +167,8 @@ def _read_hunk(section: _Section, header: str, lines: Iterator[str]) -> None:
             section.added.append((max(new_number, 1), line[1:].removeprefix("\ufeff")))
         elif sign == "-":
             section.removed.append((old_number, line[1:].removeprefix("\ufeff")))
+        elif sign == " ":
+            section.context.append((new_number, line[1:].removeprefix("\ufeff")))
         if sign in "- ":
             old_number, old_left = old_number + 1, old_left - 1
         if sign in "+ ":

@@ -22,7 +22,7 @@ def evaluate(rules: Sequence[EnforcedRule], change: Change) -> list[Breach]:
 
 def _breaches(rules: Sequence[EnforcedRule], change: Change) -> Iterator[Breach]:
     # Rules with the same globs share a scope, and so the work of selecting its files.
-    scope = cache(partial(Scope, change))
+    scope = cache(partial(Scope, change, memo={}))
     for rule in rules:
         if rule.forbid or rule.require:
             hits = lines.find_own(rule.forbid, rule.require, scope(tuple(rule.paths), ()))

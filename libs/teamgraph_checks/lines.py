@@ -21,7 +21,7 @@ from teamgraph_core.errors import Invalid
 def find(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
     yield from _unread(scope)
     for pattern in check.forbidden:
-        yield from _forbidden(pattern, scope.files)
+        yield from _forbidden(pattern, scope)
     if check.require:
         yield from _missing_from_file(check, scope)
 
@@ -30,7 +30,7 @@ def find_own(forbid: str, require: str, scope: Scope) -> Iterator[Hit]:
     """Apply a rule's own patterns. Its `require` asks for a line among those that each file gains."""
     yield from _unread(scope)
     if forbid:
-        yield from _forbidden(forbid, scope.files)
+        yield from _forbidden(forbid, scope)
     if require:
         yield from _missing_from_added(require, scope)
 
@@ -59,12 +59,14 @@ def _is_unread(file: FileChange) -> bool:
     return file.status == "added" and bool(file.old_path) and file.new_text() is None
 
 
-def _forbidden(pattern: str, files: Sequence[FileChange]) -> Iterator[Hit]:
-    if added := [each for file in files for each in _occurrences(pattern, file, file.added_lines)]:
-        removed = (each for file in files for each in _occurrences(pattern, file, file.removed_lines))
-        lines = {(each.file.path, each.line): each.text for each in new_occurrences(removed, added)}
-        for (path, number), text in lines.items():
-            yield Hit("forbidden", f"This line matches `{pattern}`.", path, number, text.strip())
+def _forbidden(pattern: str, scope: Scope) -> Iterator[Hit]:
+    if not scope.added_lines.has(pattern):
+        return
+    added = (each for file in scope.files for each in _occurrences(pattern, file, file.added_lines))
+    removed = (each for file in scope.files for each in _occurrences(pattern, file, file.removed_lines))
+    lines = {(each.file.path, each.line): each.text for each in new_occurrences(removed, added)}
+    for (path, number), text in lines.items():
+        yield Hit("forbidden", f"This line matches `{pattern}`.", path, number, text.strip())
 
 
 def _occurrences(pattern: str, file: FileChange, lines: Lines) -> Iterator[Occurrence]:
@@ -90,8 +92,8 @@ def _gains_match(pattern: str, file: FileChange) -> bool:
 
 
 def _missing_from_file(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
-    # A file that gains the required line need not be read.
-    files = [file for file in scope.files if file.status != "deleted" and not _has(check.require, file.added_lines)]
+    # A file whose diff shows the required line need not be read.
+    files = [file for file in scope.files if file.status != "deleted" and not _shows_match(check.require, file)]
     if check.when:
         needing = _first_new_matches(check, files, scope)
         problem = f"This line matches `{check.when}`, but no line of the file matches `{check.require}`."
@@ -101,10 +103,14 @@ def _missing_from_file(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
     for file, line, _, matched in needing:
         if (text := file.new_text()) is None:
             yield text_unknown(file.path)
-        elif text.strip() and not _has(check.require, Lines(numbered_lines(text))):
+        elif text.strip() and not Lines(numbered_lines(text)).has(check.require):
             # An edit is one step of a change, and a later step may add the line. A new file is written whole.
             is_early = scope.change.stage == "tool" and file.status != "added"
             yield Hit("missing", problem, file.path, line, matched.strip(), advisory=is_early)
+
+
+def _shows_match(pattern: str, file: FileChange) -> bool:
+    return file.added_lines.has(pattern) or Lines(file.context).has(pattern)
 
 
 def _first_new_matches(check: RuleCheck, files: Iterable[FileChange], scope: Scope) -> list[Occurrence]:
@@ -123,9 +129,9 @@ def _first_new_matches(check: RuleCheck, files: Iterable[FileChange], scope: Sco
 
 
 def _was_in_breach(check: RuleCheck, file: FileChange) -> bool:
-    if not _has(check.when, file.removed_lines) or (text := file.old_text()) is None:
+    if not file.removed_lines.has(check.when) or (text := file.old_text()) is None:
         return False
-    return not _has(check.require, Lines(numbered_lines(text)))
+    return not Lines(numbered_lines(text)).has(check.require)
 
 
 def _lost(pattern: str, file: FileChange) -> list[Occurrence]:
@@ -134,10 +140,6 @@ def _lost(pattern: str, file: FileChange) -> list[Occurrence]:
     kept = _occurrences(pattern, backwards, file.added_lines)
     lost = new_occurrences(kept, _occurrences(pattern, backwards, file.removed_lines))
     return [each._replace(file=file) for each in lost]
-
-
-def _has(pattern: str, lines: Lines) -> bool:
-    return any(lines.matching(pattern))
 
 
 def _first_line(file: FileChange) -> int:

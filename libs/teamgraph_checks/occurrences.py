@@ -4,13 +4,17 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import chain, islice
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from teamgraph_checks.change import FileChange
 from teamgraph_core.paths import nfc
 
 _MIN_SIMILARITY = 0.6
+_MAX_REWRAP_DISTANCE = 3
 _MAX_CANDIDATES = 50
 """Limits the comparisons for one occurrence, which would otherwise grow with the square of a change's size."""
 _WORD = re.compile(r"\w+")
@@ -28,7 +32,10 @@ class Occurrence(NamedTuple):
     """The line or the statement that holds it."""
 
 
-class _Entry(NamedTuple):
+@dataclass
+class _Entry:
+    """An occurrence in the form in which it is compared."""
+
     order: int
     path: str
     hunk: int
@@ -36,24 +43,24 @@ class _Entry(NamedTuple):
     text: str
     source: Occurrence
 
+    @cached_property
+    def words(self) -> set[str]:
+        """Return the words of the text, without those of the match itself."""
+        return set(_WORD.findall(self.source.text)) - set(_WORD.findall(self.source.key))
+
+
+_IsPair = Callable[[_Entry, _Entry], bool]
+
 
 def new_occurrences(before: Iterable[Occurrence], after: Iterable[Occurrence]) -> list[Occurrence]:
-    """Return those of `after` that no occurrence of `before` accounts for. Each accounts for one, so a copy is new.
-
-    The surest pairs are made first: the same text, then a similar text, then whatever stands in the same hunk.
-    """
+    """Return those of `after` that no occurrence of `before` accounts for. Each accounts for one, so a copy is new."""
     before, after = list(before), list(after)
     if not (before and after):
         return after
     old, new = _entries(before, lambda file: file.removed), _entries(after, lambda file: file.added)
-    old, new = _cancel(old, new, lambda each: (each.path, each.hunk, each.key, each.text))
-    old, new = _cancel(old, new, lambda each: (each.path, each.key, each.text))
-    old, new = _cancel(old, new, lambda each: (each.key, each.text))
-    old, new = _cancel_similar(old, new, lambda each: (each.path, each.key))
-    old, new = _cancel(old, new, lambda each: (each.path, each.hunk, each.key))
-    # A pattern that ends in `.*` matches less or more once its line is wrapped or joined.
-    old, new = _cancel(old, new, lambda each: (each.path, each.hunk), lambda a, b: a.key in b.key or b.key in a.key)
-    old, new = _cancel_similar(old, new, lambda each: each.key)
+    for shared, is_pair in _PAIRINGS:
+        if old and new:
+            old, new = _cancel(old, new, attrgetter(*shared), is_pair)
     return [each.source for each in new]
 
 
@@ -104,41 +111,56 @@ def _entries(
 
 
 def _cancel(
-    old: list[_Entry],
-    new: list[_Entry],
-    group: Callable[[_Entry], Hashable],
-    is_pair: Callable[[_Entry, _Entry], bool] = lambda old, new: True,
+    old: list[_Entry], new: list[_Entry], group: Callable[[_Entry], Hashable], is_pair: _IsPair | None
 ) -> tuple[list[_Entry], list[_Entry]]:
     """Pair old with new entries of the same group, and return those of each that are left."""
-    if not (old and new):
-        return old, new
     groups: defaultdict[Hashable, list[_Entry]] = defaultdict(list)
     for entry in reversed(old):
         groups[group(entry)].append(entry)
     unpaired = []
     for entry in new:
         candidates = groups[group(entry)]
-        for index in islice(reversed(range(len(candidates))), _MAX_CANDIDATES):
-            if is_pair(candidates[index], entry):
+        for index in reversed(range(max(0, len(candidates) - _MAX_CANDIDATES), len(candidates))):
+            if is_pair is None or is_pair(candidates[index], entry):
                 del candidates[index]
                 break
         else:
             unpaired.append(entry)
-    return sorted(chain.from_iterable(groups.values()), key=lambda each: each.order), unpaired
+    return sorted(chain.from_iterable(groups.values()), key=attrgetter("order")), unpaired
 
 
-def _cancel_similar(
-    old: list[_Entry], new: list[_Entry], group: Callable[[_Entry], Hashable]
-) -> tuple[list[_Entry], list[_Entry]]:
-    """Pair entries whose texts share most of their words, besides those of the match itself."""
-    if not (old and new):
-        return old, new
-    texts = {(each.source.text, each.source.key) for each in chain(old, new)}
-    words = {(text, key): set(_WORD.findall(text)) - set(_WORD.findall(key)) for text, key in texts}
+def _is_similar(old: _Entry, new: _Entry) -> bool:
+    """Return whether most of the words of the two are shared."""
+    shared = len(old.words & new.words)
+    return shared > 0 and shared >= _MIN_SIMILARITY * (len(old.words) + len(new.words) - shared)
 
-    def is_similar(first: _Entry, second: _Entry) -> bool:
-        these, those = (words[each.source.text, each.source.key] for each in (first, second))
-        shared = len(these & those)
-        return shared > 0 and shared >= _MIN_SIMILARITY * (len(these) + len(those) - shared)
 
-    return _cancel(old, new, group, is_similar)
+def _is_extended(old: _Entry, new: _Entry) -> bool:
+    """Return whether one has most of the words of the other, and perhaps more."""
+    shared = len(old.words & new.words)
+    return shared > 1 and shared >= _MIN_SIMILARITY * min(len(old.words), len(new.words))
+
+
+def _is_rewrapped(old: _Entry, new: _Entry) -> bool:
+    """Return whether one line is a piece of the other. A bracket that both versions share splits such a hunk in two."""
+    shorter, longer = sorted((old.text, new.text), key=len)
+    return abs(old.hunk - new.hunk) <= _MAX_REWRAP_DISTANCE and shorter.strip("()[]{}\\") in longer
+
+
+def _has_part_of_key(old: _Entry, new: _Entry) -> bool:
+    """Return whether one match is part of the other, as when a line that matches `TODO.*` is wrapped or joined."""
+    return old.key in new.key or new.key in old.key
+
+
+_PAIRINGS: list[tuple[tuple[str, ...], _IsPair | None]] = [
+    (("path", "hunk", "key", "text"), None),
+    (("path", "key", "text"), None),
+    (("key", "text"), None),
+    (("path", "key"), _is_similar),
+    (("path", "hunk", "key"), None),
+    (("path", "hunk"), _has_part_of_key),
+    (("path", "key"), _is_rewrapped),
+    (("path", "key"), _is_extended),
+    (("key",), _is_similar),
+]
+"""What two occurrences must share to be the same one, and what else must hold. The surest pairs are made first."""

@@ -1,9 +1,10 @@
 """Matches regexes against lines. RE2 matches in linear time, whatever the pattern."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 import re2
@@ -11,10 +12,14 @@ import re2
 from teamgraph_core.errors import Invalid
 from teamgraph_core.paths import nfc
 
-_MAX_MATCHES_PER_LINE = 100
+_MAX_SEARCHES = 100
+"""Of one text. Each search may read to its end, so without a limit the time could grow with the square of its size."""
 _NEEDS_LINE_BY_LINE = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-")
 _LINE_BREAK = re.compile(r"\n|(?<![\\^])\\n(?![^\[]*\])")
 _LINE_END = re.compile(r"\r\n?|\n")
+
+ANY_TEXT = ("x", "Q", "7", "}", "    return total + 1", "Add a hint to the empty cart, so that people know what to do.")
+"""Probes for `validate_pattern` that also catch a pattern such as `.`, which spares only an empty line."""
 
 
 class Lines:
@@ -22,13 +27,28 @@ class Lines:
 
     def __init__(self, lines: Sequence[tuple[int, str]]) -> None:
         self._lines = lines
-        self._joined = _encode("\n".join(text for _, text in lines))
+        self._encoded = [_encode(text) for _, text in lines]
+        self._joined = b"\n".join(self._encoded)
+        self._starts = list(accumulate((len(line) + 1 for line in self._encoded), initial=0))
 
     def matching(self, pattern: str) -> Iterator[tuple[int, str]]:
-        # Nearly every file is clean, and one search of all its lines is far quicker than one for each.
-        if self._lines and (_needs_line_by_line(pattern) or _compile(f"(?m){pattern}").search(self._joined)):
-            compiled = _compile(pattern)
-            yield from (line for line in self._lines if compiled.search(_encode(line[1])))
+        compiled = _compile(pattern)
+        return (self._lines[index] for index in self._candidates(pattern) if compiled.search(self._encoded[index]))
+
+    def has(self, pattern: str) -> bool:
+        return any(self.matching(pattern))
+
+    def _candidates(self, pattern: str) -> Iterator[int]:
+        """Yield the index of each line that may match. One search of all lines is far quicker than one for each."""
+        index, searches = 0, 0 if _needs_line_by_line(pattern) else _MAX_SEARCHES
+        while index < len(self._lines) and searches:
+            if not (match := _compile(f"(?m){pattern}").search(self._joined, self._starts[index])):
+                return
+            # Here `\s` matches a line break too, so the match may span lines.
+            first, last = (bisect_right(self._starts, offset) - 1 for offset in match.span())
+            yield from range(first, last + 1)
+            index, searches = last + 1, searches - 1
+        yield from range(index, len(self._lines))
 
 
 def split_lines(text: str) -> list[str]:
@@ -42,7 +62,7 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
 
 
 def matched_texts(pattern: str, line: str) -> list[str]:
-    matches = islice(_compile(pattern).finditer(_encode(line)), _MAX_MATCHES_PER_LINE)
+    matches = islice(_compile(pattern).finditer(_encode(line)), _MAX_SEARCHES)
     return [match.group().decode(errors="replace") for match in matches]
 
 
@@ -64,10 +84,6 @@ def validate_pattern(place: str, pattern: str, *, subject: str = "line", probes:
         raise Invalid(f"{place}: {pattern!r} matches every {subject}.")
     if subject == "line" and _LINE_BREAK.search(pattern):
         raise Invalid(f"{place}: a pattern is held against one line at a time, so it cannot match a line break.")
-
-
-ANY_TEXT = ("x", "Q", "7", "}", "    return total + 1", "Add a hint to the empty cart, so that people know what to do.")
-"""Probes for `validate_pattern` that also catch `.` and `\\S+`, which pass only an empty line."""
 
 
 def _encode(text: str) -> bytes:

@@ -1,13 +1,13 @@
 """The part of a change that a rule and one of its checks cover."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 from teamgraph_checks.change import Change, FileChange
 from teamgraph_checks.occurrences import files_with_new_lines
-from teamgraph_checks.patterns import numbered_lines
+from teamgraph_checks.patterns import Lines, numbered_lines
 from teamgraph_contracts.checks import RuleCheck
 from teamgraph_contracts.operations.enforcement import EnforcedRule
 from teamgraph_core.errors import Invalid
@@ -38,6 +38,8 @@ class Scope:
     change: Change
     rule_paths: tuple[str, ...] = ()
     check_paths: tuple[str, ...] = ()
+    memo: dict[Any, Any] = field(default_factory=dict)
+    """Shared by the scopes of one evaluation, for what a check derives at a cost, such as a syntax tree."""
 
     @classmethod
     def of(cls, change: Change, rule: EnforcedRule, check: RuleCheck | None = None) -> Self:
@@ -64,6 +66,11 @@ class Scope:
         return [self._seen_from_inside(path, file) for path, file in self.touched]
 
     @cached_property
+    def added_lines(self) -> Lines:
+        """Return the added lines of all covered files, so that one search clears them of a pattern."""
+        return Lines([line for file in self.files for line in file.added])
+
+    @cached_property
     def gaining_paths(self) -> set[str]:
         """Return the covered files that gain a line which this change wrote or brought under the rule."""
         return files_with_new_lines(self.files)
@@ -74,5 +81,5 @@ class Scope:
         if file.old_path and (file.status == "added" or not self.covers(file.old_path)):
             text = file.new_text()
             added = file.added if text is None else numbered_lines(text)
-            return replace(file, status="added", added=added, removed=(), old_text=str)
+            return replace(file, status="added", added=added, removed=(), context=(), old_text=str)
         return file
