@@ -146,6 +146,7 @@ def write_knowledge(writes, shop, dev):
         "ids"
     ]
     writes.by(owner, "proposal_settle", id=proposal, confirm=True)
+    writes.by(owner, "proposal_import", rules=[{"title": "Round once", "source": "AGENTS.md:1"}])
     id = rule(owner, "Tax rates are never floats", paths=["src/tax.py"], forbid="float")
     writes.by(dev, "knowledge_violations", action="record", rule_id=id)
     writes.by(dev, "knowledge_gate", files=["src/tax.py"])

@@ -232,6 +232,7 @@ class Propose(Request):
     session: Annotated[str, Field(max_length=200)] = ""
     turns: Annotated[list[SessionTurn], Field(max_length=5000, description="Read for what was said but not saved")] = []
     proposals: Annotated[list[Proposal], Field(max_length=100)] = []
+    partial: Annotated[bool, Field(description="The session goes on, so no model reviews it yet")] = False
 
 
 class Proposed(Model):

@@ -90,6 +90,12 @@ class ListedProposal(Model):
     author: str
     repo: str
     time: str
+    paths: list[str] = []
+    source: str = ""
+    """The file and line, or the pull requests, that it was imported from. Empty for what a session said."""
+    repeats: str | None = None
+    """The id of the rule that confirming it counts for."""
+    repeats_title: str | None = None
 
 
 class Proposals(Model):
@@ -101,6 +107,45 @@ class Proposals(Model):
 class ProposalSettle(Request):
     id: Term
     confirm: Annotated[bool, Field(description="False drops it, and it is not proposed again")]
+    separate: Annotated[bool, Field(description="Make it a rule of its own, though it seems to repeat one")] = False
+
+
+MAX_IMPORTED_RULES = 5000
+MAX_REVIEW_COMMENTS = 5000
+MAX_COMMENT_CHARS = 400
+
+
+class WrittenRule(Request):
+    """A rule from an instruction file, such as AGENTS.md."""
+
+    title: Title
+    detail: Detail = ""
+    severity: RuleSeverity = "should"
+    paths: Terms = []
+    source: Annotated[str, Field(min_length=1, max_length=1100, description="The file and line")]
+
+
+class ReviewComment(Request):
+    """The prose of a reviewer's comment that opened a thread."""
+
+    text: Annotated[str, Field(min_length=1, max_length=MAX_COMMENT_CHARS)]
+    pull_request: Annotated[Term, Field(description="Such as `#12` or `!12`")]
+    path: Annotated[str, Field(max_length=1024)] = ""
+    author: Annotated[str, Field(max_length=200)] = ""
+
+
+class ProposalImport(Request):
+    rules: Annotated[list[WrittenRule], Field(max_length=MAX_IMPORTED_RULES)] = []
+    comments: Annotated[list[ReviewComment], Field(max_length=MAX_REVIEW_COMMENTS)] = []
+    dry_run: bool = False
+
+
+class ImportedProposals(Model):
+    proposals: list[ListedProposal]
+    """Those that are new, or that cover more files than before."""
+    known: int
+    """How many were rules already, or were proposed or dropped before."""
+    notices: list[str] = []
 
 
 class ViolationHistory(Request):
@@ -208,6 +253,16 @@ PROPOSAL_SETTLE: Operation[ProposalSettle, Changed] = _for_person(
     request=ProposalSettle,
     reply=Changed,
     writes=True,
+)
+
+PROPOSAL_IMPORT: Operation[ProposalImport, ImportedProposals] = _for_person(
+    name="proposal_import",
+    description="Propose the rules of instruction files, and the remarks that recur in review comments.",
+    request=ProposalImport,
+    reply=ImportedProposals,
+    needs_project=True,
+    writes=True,
+    timeout_s=300,
 )
 
 PRODUCT_MAP: Operation[NoArguments, ProductMap] = _for_person(

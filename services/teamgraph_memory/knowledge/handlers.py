@@ -13,8 +13,19 @@ from teamgraph_contracts.operations import knowledge_reports as reports
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_core.paths import require_usable_globs
 from teamgraph_memory.context import Memory
-from teamgraph_memory.knowledge.capture import decisions, extraction, feedback, importing, model_review, proposals
+from teamgraph_memory.knowledge.capture import (
+    decisions,
+    extraction,
+    feedback,
+    imported_proposals,
+    importing,
+    model_review,
+    proposals,
+    recurring,
+    repeats,
+)
 from teamgraph_memory.knowledge.enforcement import administration, briefing, checks, gate, preview, selection
 from teamgraph_memory.knowledge.model.citations import project_view, stale_citations
 from teamgraph_memory.knowledge.model.records import Entry, Proposal, Rule
@@ -88,8 +99,12 @@ async def propose(memory: Memory, call: Call, request: enforcement.Propose) -> e
     is_shared = call.caller.default_lane == SHARED
     turns = await asyncio.to_thread(extraction.without_injected, request.turns) if is_shared else []
     if found := [*request.proposals, *await asyncio.to_thread(extraction.extract_proposals, turns)]:
-        reply = await memory.knowledge.write(call, lambda uow: proposals.propose(uow, project, request.session, found))
-    if turns:
+        typed = found[len(request.proposals) :]
+        contexts = await repeats.correction_contexts(memory.store, memory.search, project.id, request.session, typed)
+        reply = await memory.knowledge.write(
+            call, lambda uow: proposals.propose(uow, project, request.session, found, contexts)
+        )
+    if turns and not request.partial:
         with suppress(asyncio.QueueFull):
             memory.review_queue.put_nowait((call, request.replace(turns=turns)))
     return reply
@@ -103,6 +118,18 @@ async def review_sessions(memory: Memory) -> None:
             await model_review.review_session(memory.knowledge, memory.runtime, call, request)
         except TeamgraphError as error:
             log.warning("No model reviewed session %s: %s", request.session, error)
+
+
+@routes.handle(rules.PROPOSAL_IMPORT)
+async def import_proposals(memory: Memory, call: Call, request: rules.ProposalImport) -> rules.ImportedProposals:
+    for rule in request.rules:
+        require_usable_globs(rule.source, rule.paths)
+    project = await _project(memory, call)
+    groups, notices = await recurring.find_recurring(memory.embedder, request.comments)
+    reply = await memory.knowledge.write(
+        call, lambda uow: imported_proposals.import_proposals(uow, project, request, groups)
+    )
+    return reply.replace(notices=notices)
 
 
 @routes.handle(rules.PROPOSAL_LIST)
@@ -122,7 +149,7 @@ async def settle_proposal(memory: Memory, call: Call, request: rules.ProposalSet
     if not request.confirm:
         return await memory.knowledge.write(call, lambda uow: proposals.drop(uow, request.id))
     origin, code = await _origin(memory, project_id), await project_view(memory.code, caller, project_id)
-    return await memory.knowledge.write(call, lambda uow: proposals.confirm(uow, origin, code, request.id))
+    return await memory.knowledge.write(call, lambda uow: proposals.confirm(uow, origin, code, request))
 
 
 # Enforcement

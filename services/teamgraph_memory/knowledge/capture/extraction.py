@@ -7,13 +7,21 @@ from typing import Literal
 
 from teamgraph_contracts.operations.enforcement import Proposal, SessionTurn
 from teamgraph_memory.conversations.text import strip_injected
+from teamgraph_memory.knowledge.capture.corrections import correction_title, says_it_is_a_repeat, without_outbursts
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
-_LEAD_IN = re.compile(r"^(?:[\s*•#-]|\d+\.|(?:ok(?:ay)?|so|and|also|no|yes|please|remember|again)\b[,:]?)+", re.I)
+_LEAD_IN = re.compile(
+    r"^(?:[\s*•#-]|\d+\.|(?:ok(?:ay)?|so|and|also|yes|please|remember|again)\b[,:]?"
+    r"|no(?:[,:]|(?= (?:no|we|you|i|let|always|never|don['’]?t|do|stop|use|from)\b)))+",
+    re.I,
+)
 _TENTATIVE = re.compile(r"\b(?:for now|this time|right now|today|never ?mind|maybe|might|perhaps|if|whether)\b", re.I)
 _RULE = re.compile(
-    r"^(?:(?:we|you) (?:should |must )?)?(?:always|never)\b|\b(?:from now on|going forward|in future)\b"
+    # "Always fails on CI" and "never seen this" are reports that leave out their subject.
+    r"^(?:(?:we|you) (?:should |must )?)?(?:always|never)\b"
+    r"(?! (?:\w+(?:[^su]s|[^e]ed)|seen|got|heard|had|been|saw|said)\b)"
+    r"|\b(?:from now on|going forward|in future)\b"
     r"|\b(?:must|should) (?:always|never)\b|^(?:don['’]t|do not) ever\b|^(?:all|every) .{1,60} must\b",
     re.I,
 )
@@ -29,7 +37,7 @@ _CONSTRAINT = re.compile(
 )
 # A sentence that refers to the one before it means nothing when it is read alone.
 _BACK_REFERENCE = re.compile(r"(?:it|this|that|these|those|they)\b", re.I)
-_MIN_WORDS, _MAX_CHARS = 4, 240
+_MIN_RULE_WORDS, _MIN_WORDS, _MAX_CHARS = 3, 4, 240
 _MAX_PROPOSALS = 100
 
 
@@ -43,19 +51,33 @@ def extract_proposals(turns: Iterable[SessionTurn]) -> list[Proposal]:
 
 def _proposals(turns: Iterable[SessionTurn]) -> Iterator[Proposal]:
     for turn in turns:
-        for quote in _SENTENCE_END.split(_CODE_BLOCK.sub("\n", turn.text)):
-            if len(quote) > _MAX_CHARS or quote.startswith(">"):
-                continue
+        sentences = _SENTENCE_END.split(_CODE_BLOCK.sub("\n", turn.text))
+        quotes = [each.strip() for each in sentences if len(each) <= _MAX_CHARS and not each.startswith(">")]
+        for index, quote in enumerate(quotes):
             sentence = _LEAD_IN.sub("", quote).replace("**", "").strip()
-            if kind := _classify(sentence, turn.by_user):
-                title = sentence[0].upper() + sentence[1:].rstrip(".!")
-                yield Proposal(kind=kind, title=title, quote=quote.strip())
+            correction = None
+            if turn.by_user:
+                sentence = without_outbursts(sentence)
+                # "Third time I'm saying this" is often a sentence of its own.
+                neighbours = quotes[max(index - 1, 0) : index + 2]
+                correction = correction_title(sentence, any(map(says_it_is_a_repeat, neighbours)))
+            if correction:
+                yield Proposal(kind="rule", title=capitalized(correction), quote=quote)
+            elif kind := _classify(sentence, turn.by_user):
+                yield Proposal(kind=kind, title=capitalized(sentence.rstrip(".!")), quote=quote)
 
 
 def _classify(sentence: str, by_user: bool) -> Literal["decision", "constraint", "rule"] | None:
-    is_statement = len(sentence.split()) >= _MIN_WORDS and not sentence.endswith(("?", ":"))
-    if not is_statement or _TENTATIVE.search(sentence) or _BACK_REFERENCE.match(sentence):
+    if sentence.endswith(("?", ":")) or _TENTATIVE.search(sentence) or _BACK_REFERENCE.match(sentence):
         return None
-    if by_user and _RULE.search(sentence):
+    length = len(sentence.split())
+    if by_user and length >= _MIN_RULE_WORDS and _RULE.search(sentence):
         return "rule"
+    if length < _MIN_WORDS:
+        return None
     return "decision" if _DECISION.search(sentence) else "constraint" if _CONSTRAINT.search(sentence) else None
+
+
+def capitalized(title: str) -> str:
+    """Capitalize the first word, unless it is a name from code."""
+    return title[0].upper() + title[1:] if re.match(r"[a-z']+\b(?![._(])", title) else title

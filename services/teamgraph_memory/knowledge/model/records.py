@@ -234,7 +234,7 @@ class Waiver(RuleRecord):
 
 
 class Proposal(Record):
-    """A statement inferred from a conversation. It has no `kind` or `text`, so search does not find it."""
+    """A statement from a session, a file or reviews. It has no `kind` or `text`, so search does not find it."""
 
     label: str = "Proposal"
     type: Literal["decision", "constraint", "rule"]
@@ -243,6 +243,14 @@ class Proposal(Record):
     quote: str = ""
     session: str = ""
     status: Literal["open", "confirmed", "dropped"] = "open"
+    severity: str = "should"
+    paths: list[str] = []
+    source: str = ""
+    """Where it was imported from. It is empty for what a session said."""
+    comments: list[str] = []
+    """Digests of the review comments behind it, by which a later export's group is recognised under any title."""
+    repeats: str = ""
+    """The id of the rule that it seemed to repeat when it was said."""
 
 
 _CLASSES: dict[str, type[Record]] = {
