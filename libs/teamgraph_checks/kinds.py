@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from teamgraph_checks import commands, commits, lines, paths
+from teamgraph_checks import code, commands, commits, imports, lines, paths
 from teamgraph_checks.breaches import Hit
 from teamgraph_checks.change import Change
 from teamgraph_checks.scope import Scope
@@ -20,6 +20,8 @@ class Kind(NamedTuple):
 
 KINDS: dict[CheckKind, Kind] = {
     "line": Kind(lines.find, lines.validate, lines.example),
+    "code": Kind(code.find, code.validate, code.example),
+    "import": Kind(imports.find, imports.validate, imports.example),
     "together": Kind(paths.find_together, paths.validate_together, paths.example),
     "frozen": Kind(paths.find_frozen, paths.validate_frozen, paths.example),
     "command": Kind(commands.find, commands.validate, commands.example),

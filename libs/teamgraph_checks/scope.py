@@ -1,9 +1,9 @@
 """The part of a change that a rule and one of its checks cover."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from teamgraph_checks.change import Change, FileChange
 from teamgraph_checks.occurrences import files_with_new_lines
@@ -12,6 +12,8 @@ from teamgraph_contracts.checks import RuleCheck
 from teamgraph_contracts.operations.enforcement import EnforcedRule
 from teamgraph_core.errors import Invalid
 from teamgraph_core.paths import require_usable_globs, selected
+
+ValueT = TypeVar("ValueT")
 
 _selected = lru_cache(maxsize=10_000)(selected)
 """Cached, because many rules share their globs."""
@@ -38,12 +40,19 @@ class Scope:
     change: Change
     rule_paths: tuple[str, ...] = ()
     check_paths: tuple[str, ...] = ()
-    memo: dict[Any, Any] = field(default_factory=dict)
+    memo: dict[Hashable, Any] = field(default_factory=dict)
     """Shared by the scopes of one evaluation, for what a check derives at a cost, such as a syntax tree."""
 
     @classmethod
     def of(cls, change: Change, rule: EnforcedRule, check: RuleCheck | None = None) -> Self:
         return cls(change, tuple(rule.paths), tuple(check.paths) if check else ())
+
+    def cached(self, key: Hashable, compute: Callable[[], ValueT]) -> ValueT:
+        """Compute a value once for all rules. Unlike a module's cache, this keeps no text beyond the evaluation."""
+        if key not in self.memo:
+            self.memo[key] = compute()
+        value: ValueT = self.memo[key]
+        return value
 
     @property
     def has_globs(self) -> bool:

@@ -1,0 +1,1 @@
+"""Reads source code for the `code` and `import` checks, with ast-grep."""
