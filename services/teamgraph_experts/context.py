@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from teamgraph_contracts.operations.experts import Review
 from teamgraph_experts.questions.queues import ExpertQueues
 from teamgraph_experts.settings import ExpertSettings
+from teamgraph_runtime.buckets import Bucket
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.sources import Sources
 
@@ -14,3 +16,4 @@ class Experts:
     settings: ExpertSettings
     sources: Sources
     queues: ExpertQueues
+    reviews: Bucket[Review]

@@ -11,6 +11,7 @@ from teamgraph_contracts.operations.messages import WAIT_TIMEOUT_S, WaitSeconds
 
 MAX_QUESTION_CHARS = 16_000
 MAX_CONVERSATION_CHARS = 200_000
+MAX_REVIEW_CHARS = 200_000
 
 
 class Usage(Model):
@@ -93,6 +94,34 @@ class Statements(Model):
     """None when no model is configured, and nothing was looked for."""
 
 
+class DiffLine(Model):
+    path: str
+    sign: Literal["+", "-", " "]
+    number: int
+    text: str
+    is_new: bool = False
+    """Whether the change wrote it, and did not merely move or re-indent it. Only such a line can be a breach."""
+
+
+class ReviewChange(Request):
+    rule: str = ""
+    question: str = ""
+    lines: list[DiffLine] = []
+    """The diff, in order. Without a new line the model is not asked, and the reply only says which one there is."""
+
+
+class ReviewComment(Model):
+    index: int
+    """The position in `lines` of the new line that the model quoted."""
+    reason: str
+
+
+class Review(Model):
+    comments: list[ReviewComment] = []
+    model: str | None = None
+    """None when no model is configured, and nothing was looked for."""
+
+
 EXPERT_QUEUES_CHANGED = Event("experts.desks_changed", Empty)
 """A question was queued or answered."""
 
@@ -160,4 +189,15 @@ EXTRACT_STATEMENTS = Operation(
     access=Access.SERVICE,
     waits=True,
     timeout_s=180,
+)
+
+REVIEW_CHANGE = Operation(
+    name="review_change",
+    service="experts",
+    description="Have the configured model find where a diff breaks a rule. The same diff gets the same answer.",
+    request=ReviewChange,
+    reply=Review,
+    access=Access.SERVICE,
+    waits=True,
+    timeout_s=300,
 )

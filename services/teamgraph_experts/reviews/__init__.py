@@ -1,0 +1,1 @@
+"""Asks the model whether a change breaks a rule."""
