@@ -16,6 +16,7 @@ from teamgraph_memory.search.recall import Recaller
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.routes import Call
+from teamgraph_runtime.sources import Sources
 
 
 @dataclass(frozen=True)
@@ -31,5 +32,6 @@ class Memory:
     presenter: Presenter
     recall: Recaller
     knowledge: KnowledgeRepository
+    sources: Sources
     review_queue: asyncio.Queue[tuple[Call, Propose]] = field(default_factory=lambda: asyncio.Queue(maxsize=32))
     """Sessions that wait for a model to look for unsaved knowledge."""

@@ -20,6 +20,7 @@ from teamgraph_memory.search.recall import Recaller
 from teamgraph_memory.store import open_store
 from teamgraph_runtime.context import Runtime
 from teamgraph_runtime.settings import cache_folder
+from teamgraph_runtime.sources import Sources
 
 
 @asynccontextmanager
@@ -44,4 +45,5 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
             presenter,
             Recaller(search, presenter, throttle, runtime.bus),
             KnowledgeRepository(store),
+            Sources("memory"),
         )

@@ -157,6 +157,9 @@ def write_knowledge(writes, shop, dev):
     writes.by(owner, "rule_deescalate", id=id, reason="Too strict")
     writes.by(owner, "rule_waive", id=id, reason="Old code", paths=["src/tax.py"])
     writes.by(owner, "rule_retire", id=id, reason="Replaced")
+    writes.by(owner, "rule_add", title="Use uv", checks=[{"kind": "command", "forbid": "pip"}])
+    writes.by_service(shop.id, "rules_sync", person="@owner", policy={"rules": {"cents": {"title": "Count in cents"}}})
+    shop.deployment.call_as_service("rules_sync", shop.id, person="@owner", policy={})
 
 
 def write_files(writes, shop, dev):

@@ -26,6 +26,9 @@ def own_knowledge(deployment):
     owner = deployment.project(name="janitor").owner
 
     def retire_all():
+        listed = owner.rule_list(everywhere=True)["rules"]
+        for project in {project for each in listed for project in each.get("declared_by", ())}:
+            deployment.call_as_service("rules_sync", project, person="@owner", policy={})
         while hits := owner.memory_search(query="", kinds=["decision", "constraint", "rule"], limit=100)["hits"]:
             for hit in hits:
                 owner.rule_retire(id=hit["id"], reason="The test is over")

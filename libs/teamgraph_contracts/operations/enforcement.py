@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teamgraph_contracts.checks import CheckKind, RuleCheck
+from teamgraph_contracts.checks import CheckKind
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
 from teamgraph_contracts.operation import Access, Operation
-from teamgraph_contracts.operations.knowledge import Detail, Paths, Stored, Term
+from teamgraph_contracts.operations.knowledge import Detail, Paths, ShownCheck, Stored, Term
 from teamgraph_contracts.operations.search import KnownIds
 
 MAX_DIFF_CHARS = 3_000_000
@@ -83,7 +83,7 @@ class EnforcedRule(Model):
     paths: list[str] = []
     forbid: str = ""
     require: str = ""
-    checks: list[RuleCheck] = []
+    checks: list[ShownCheck] = []
     waivers: list[RuleWaiver] = []
 
 
@@ -168,12 +168,14 @@ class Checked(Model):
     """Gates first, and at most 20 for each rule."""
     left_out: int = 0
     waived: int = 0
+    kinds: list[CheckKind] | None = None
+    """From `knowledge_check`, the kinds of check that are in force. A rule's own patterns count as `line`."""
 
 
 KNOWLEDGE_CHECK = Operation(
     name="knowledge_check",
     service="memory",
-    description="Check a diff or proposed edits against the rules that have a pattern. It records nothing.",
+    description="Check a diff, proposed edits or commands against the rules that have a check. It records nothing.",
     request=Check,
     reply=Checked,
 )

@@ -3,11 +3,12 @@
 In all 13 knowledge tools, the names, arguments and result keys are those of team-knowledge-graph, with additions.
 """
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, PlainSerializer, StringConstraints, model_validator
 
-from teamgraph_contracts.checks import Pattern
+from teamgraph_contracts.checks import Checks, Pattern, RuleCheck
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
 from teamgraph_contracts.operation import Operation
@@ -19,6 +20,32 @@ RuleScope = Literal["global", "product", "feature", "screen"]
 RuleType = Literal["design", "platform", "business"]
 SourceRole = Literal["founder", "csm", "client", "engineer", "user"]
 
+_CHECKS_HELP = (
+    "paths scope each. Keys by kind: "
+    "line: forbid (regexes), require (regex a changed file must have), when (only if it gains this regex). "
+    "code: language, forbid (ast-grep patterns, as eval($$$)). "
+    "import: forbid (packages or path globs). "
+    "together: needs (globs that must change too). "
+    "frozen: no edits; unless (globs whose change excuses one). "
+    "command: forbid (starts of shell commands), instead. "
+    "commit: forbid, require (regexes on the message). "
+    "run: command (a name in teamgraph.toml's [commands]). "
+    "ask: question (for a model; the last resort). "
+    "Give bad and good examples: a file's text, a command, a message, or changed paths"
+)
+
+
+def _any_of_patterns(given: Any) -> Any:
+    """Join a list of regexes, which `Request` has made JSON text, into one that matches where any of them does."""
+    try:
+        entries = json.loads(given)
+    except (TypeError, ValueError, RecursionError):
+        return given
+    if not (isinstance(entries, list) and all(isinstance(entry, str) for entry in entries)):
+        return given
+    # A flag such as `(?i)` holds to the end of its group.
+    return "|".join(f"(?:{entry})" if "(?" in entry else entry for entry in entries)
+
 
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 """The name of a product, platform, technology or source, or an id."""
@@ -27,6 +54,10 @@ OptionalTerm = Annotated[Term | None, BeforeValidator(lambda given: None if give
 Terms = Annotated[list[Term], Field(max_length=100)]
 Detail = Annotated[str, StringConstraints(max_length=100_000)]
 Paths = Annotated[list[RepoPath], Field(max_length=20_000)]
+AnyPattern = Annotated[Pattern, BeforeValidator(_any_of_patterns)]
+"""One regex, or a list of them."""
+ShownCheck = Annotated[RuleCheck, PlainSerializer(RuleCheck.stated)]
+"""A check in a reply, where it has only the keys that have a value."""
 
 
 class Decide(Request):
@@ -104,25 +135,47 @@ class Results(Model):
 
 
 class GivenRule(Request):
-    title: Title
-    type: RuleType
+    title: Title = ""
+    type: RuleType = "design"
     severity: RuleSeverity = "must"
     scope: RuleScope = "product"
     patterns: Terms = Field([], description="Topic words")
     paths: Terms = Field([], description="Globs")
-    forbid: Pattern = Field("", description="Regex no added line may match")
+    forbid: AnyPattern = Field("", description="Regex no added line may match")
     require: Pattern = Field("", description="Regex a file's added lines must match")
-    repeat_of: OptionalTerm = Field(None, description="Rule id")
+    checks: Checks = Field([], description=_CHECKS_HELP)
+    repeat_of: OptionalTerm = Field(None, description="Id of the known rule that this says again, in any words")
+    id: OptionalTerm = Field(None, description="Id of a stored rule, in place of title")
+
+    @model_validator(mode="after")
+    def _require_title(self) -> Self:
+        if not (self.title or self.id or self.repeat_of):
+            raise ValueError("title: required, unless id or repeat_of names a stored rule")
+        return self
 
 
 class Ingest(Request):
-    source: Term
-    role: SourceRole
-    feedback: Text
+    # A rule against keys proves itself on an example with one. Memory redacts the rules once they are proven.
+    verbatim = frozenset({"rules"})
+
+    source: OptionalTerm = None
+    role: SourceRole | None = None
+    feedback: Text | None = None
     products: Terms = []
     platforms: Terms = []
     rules: Annotated[list[GivenRule], Field(max_length=50)] = []
     amends: OptionalTerm = Field(None, description="A feedback_id: add to it without counting it again")
+
+    @model_validator(mode="after")
+    def _require_statement(self) -> Self:
+        missing = [name for name in ("source", "role", "feedback") if not getattr(self, name)]
+        names_stored_rules = self.rules and all(rule.id for rule in self.rules)
+        if missing and not (self.amends or (names_stored_rules and not self.feedback)):
+            raise ValueError(
+                f"{', '.join(missing)}: required to record what someone said. "
+                "To only add checks to a stored rule or to merge it, give its id under rules, and no feedback"
+            )
+        return self
 
 
 class Repeat(Model):
@@ -132,6 +185,8 @@ class Repeat(Model):
 
 
 class LikelyRepeat(Model):
+    id: str = ""
+    """The rule that this call made."""
     title: str
     """The title that this call gave."""
     repeat_of: str
@@ -139,16 +194,19 @@ class LikelyRepeat(Model):
 
 
 class Preview(Model):
-    """What a rule's globs and pattern hit in the code that is indexed now."""
+    """What a rule's globs and checks hit in the code that is indexed now, and in the changes that were merged."""
 
     rule_id: str
     files_selected: int
     files_hit: int
     examples: list[str]
+    history: str | None = None
+    """How many of the last merged changes it would have blocked, or why that is not known."""
 
 
 class Ingested(Model):
     feedback_id: str
+    """Empty if the call only gave checks to stored rules."""
     rules_created: int
     rules_repeated: int
     rule_ids: list[str]
@@ -213,10 +271,13 @@ KNOWLEDGE_INGEST = Operation(
     service="memory",
     description=(
         "Record a person's feedback, in their words, and the rules in it. Said twice, a rule is a must; "
-        "three times, a CI gate. Give paths and forbid or require where a regex can check it."
+        "three times, a CI gate. If a known rule says the same, give its id as repeat_of. Give paths and checks where "
+        "they can tell a breach. Without feedback, rules=[{id, checks}] only adds checks to a stored rule, and "
+        "rules=[{id, repeat_of}] merges it into another."
     ),
     request=Ingest,
     reply=Ingested,
     toolset="knowledge",
     writes=True,
+    timeout_s=60,
 )

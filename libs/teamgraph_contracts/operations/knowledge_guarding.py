@@ -7,7 +7,7 @@ from pydantic import model_validator
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import Text
 from teamgraph_contracts.operation import Operation
-from teamgraph_contracts.operations.knowledge import OptionalTerm, Paths, Term, Terms
+from teamgraph_contracts.operations.knowledge import OptionalTerm, Paths, ShownCheck, Term, Terms
 
 Detector = Literal["ci", "review", "repeated-feedback", "guard"]
 
@@ -38,6 +38,9 @@ class Rule(Model):
     paths: list[str] | None = None
     forbid: str | None = None
     require: str | None = None
+    checks: list[ShownCheck] | None = None
+    name: str | None = None
+    """Its key under `[rules]`, if this project's `teamgraph.toml` declares it."""
 
 
 class GuardReport(Model):
@@ -95,6 +98,7 @@ class ViolationsReply(Model):
     escalated_to: str | None = None
     violations: list[Violation] | None = None
     total: int | None = None
+    notices: list[str] | None = None
 
     def to_wire(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True)
@@ -133,6 +137,17 @@ class Change(Model):
     time: str
 
 
+class Offer(Model):
+    """A check that an agent wrote for a gate without one. It holds once a person confirms its id."""
+
+    id: str
+    author: str
+    paths: list[str]
+    forbid: str
+    require: str
+    checks: list[ShownCheck]
+
+
 class TraceReport(Model):
     shows_nulls = True
 
@@ -142,6 +157,7 @@ class TraceReport(Model):
     violations: list[Violation]
     products: list[str]
     history: list[Change]
+    offer: Offer | None = None
 
 
 KNOWLEDGE_GUARD = Operation(

@@ -27,11 +27,18 @@ class Project(ProjectSummary):
     policy: Policy = Policy()
     applied: datetime | None = None
     applied_by: str | None = None
+    declared_rules: list[str] | None = None
+    """The names of the `[rules]` that memory was last given. They outlast the policy's if memory was down."""
 
     @property
     def products(self) -> list[str]:
         """Return the products that the policy names, or else the project's own name."""
         return self.policy.project.products or [self.name]
+
+
+class AppliedPolicy(Project):
+    notices: list[str] | None = None
+    """What became of the rules under `[rules]`."""
 
 
 class Projects(Model):
@@ -51,7 +58,19 @@ class ProjectRegister(Request):
 
 
 class PolicyApply(Request):
+    # A rule against keys proves itself on an example with one. The broker redacts the policy after that.
+    verbatim = frozenset({"policy"})
+
     policy: Annotated[Policy, AfterValidator(check_globs)]
+
+
+class RulesSync(PolicyApply):
+    person: str
+    """The address of the person who applies the policy."""
+
+
+class RulesSynced(Model):
+    notices: list[str]
 
 
 PROJECT_REGISTER = Operation(
@@ -70,9 +89,21 @@ POLICY_APPLY = Operation(
     service="broker",
     description="Put the content of teamgraph.toml into force.",
     request=PolicyApply,
-    reply=Project,
+    reply=AppliedPolicy,
     access=Access.PERSON,
     writes=True,
+    timeout_s=60,
+)
+
+RULES_SYNC = Operation(
+    name="rules_sync",
+    service="memory",
+    description="Prove a policy's rules and put them in force, in place of those that the project declared before.",
+    request=RulesSync,
+    reply=RulesSynced,
+    access=Access.SERVICE,
+    writes=True,
+    timeout_s=45,
 )
 
 PROJECT_GET = Operation(

@@ -5,18 +5,20 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from teamgraph_contracts.checks import Pattern
+from teamgraph_contracts.checks import Checks, Pattern
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import Title
 from teamgraph_contracts.operation import Access, Operation
-from teamgraph_contracts.operations.knowledge import Detail, Preview, RuleScope, RuleSeverity, Term, Terms
+from teamgraph_contracts.operations.knowledge import AnyPattern, Detail, Preview, RuleScope, RuleSeverity, Term, Terms
 from teamgraph_contracts.operations.knowledge_guarding import TracedRule, Violation
+from teamgraph_contracts.policy.rules import RuleLevel
 
 
 class RuleList(Request):
     everywhere: Annotated[bool, Field(description="Not only the rules of the caller's project")] = False
     retired: Annotated[bool, Field(description="Those that no longer hold, too")] = False
     limit: Annotated[int, Field(ge=1, le=2000)] = 500
+    whole: Annotated[bool, Field(description="With each rule's detail uncut, and its checks' examples")] = False
 
 
 class ListedRule(TracedRule):
@@ -25,6 +27,10 @@ class ListedRule(TracedRule):
     products: list[str]
     open_violations: int
     recurring: bool
+    waived: list[str] | None = None
+    """The ids of the findings that are waived in the caller's project, on every branch."""
+    declared_by: list[str] | None = None
+    """The ids of the projects that have it in their `teamgraph.toml`."""
 
 
 class Rules(Model):
@@ -38,8 +44,23 @@ class RuleAction(Request):
     reason: Title
 
 
+class RuleAdd(Request):
+    # As for `Ingest`.
+    verbatim = frozenset({"checks"})
+
+    title: Title
+    level: RuleLevel = "must"
+    detail: Detail = ""
+    paths: Annotated[Terms, Field(description="Globs")] = []
+    forbid: AnyPattern = ""
+    require: Pattern = ""
+    checks: Checks = []
+
+
 class RuleEdit(RuleAction):
     """Only what is given changes. An empty text or list clears."""
+
+    verbatim = RuleAdd.verbatim
 
     title: Title | None = None
     detail: Detail | None = None
@@ -49,8 +70,9 @@ class RuleEdit(RuleAction):
     platforms: Terms | None = None
     patterns: Terms | None = None
     paths: Terms | None = None
-    forbid: Pattern | None = None
+    forbid: AnyPattern | None = None
     require: Pattern | None = None
+    checks: Checks | None = None
     gate: Annotated[Literal[True] | None, Field(description="Make it a gate now, whatever its count")] = None
 
 
@@ -192,12 +214,23 @@ RULE_LIST: Operation[RuleList, Rules] = _for_person(
     reply=Rules,
 )
 
+RULE_ADD: Operation[RuleAdd, Changed] = _for_person(
+    name="rule_add",
+    description="Make a rule for this project, at any level.",
+    request=RuleAdd,
+    reply=Changed,
+    needs_project=True,
+    writes=True,
+    timeout_s=60,
+)
+
 RULE_EDIT: Operation[RuleEdit, Changed] = _for_person(
     name="rule_edit",
     description="Change a rule's wording, reach or check.",
     request=RuleEdit,
     reply=Changed,
     writes=True,
+    timeout_s=60,
 )
 
 RULE_RETIRE: Operation[RuleAction, Changed] = _for_person(
@@ -218,7 +251,7 @@ RULE_DEESCALATE: Operation[DeEscalate, Changed] = _for_person(
 
 RULE_WAIVE: Operation[Waive, Changed] = _for_person(
     name="rule_waive",
-    description="Waive a false alarm in this project, on record.",
+    description="Waive a false alarm in this project, on record, and take back its violation.",
     request=Waive,
     reply=Changed,
     needs_project=True,

@@ -2,7 +2,16 @@
 
 from teamgraph_contracts.models import Empty
 from teamgraph_contracts.operation import ReplyT
-from teamgraph_memory.knowledge.model.records import Entry, Feedback, Proposal, RuleRecord, Violation, Waiver
+from teamgraph_memory.knowledge.model.records import (
+    Declaration,
+    Entry,
+    Feedback,
+    Proposal,
+    Rule,
+    RuleRecord,
+    Violation,
+    Waiver,
+)
 from teamgraph_memory.knowledge.model.repository import KnowledgeRepository, UnitOfWork
 from teamgraph_memory.persistence.writes import RECEIPT
 from teamgraph_memory.store.port import ORGANISATION, Commit
@@ -36,10 +45,12 @@ async def forget_project_knowledge(repository: KnowledgeRepository, call: Call, 
             if (
                 record.id in entries
                 or (isinstance(record, RuleRecord) and record.rule_id in entries)
-                or (is_own and isinstance(record, Violation | Waiver | Proposal))
+                or (is_own and isinstance(record, Violation | Waiver | Declaration | Proposal))
                 or (is_own and isinstance(record, Feedback) and entries.issuperset(record.rules))
             ):
                 uow.delete(record.id)
+            elif isinstance(record, Rule) and record.declared_in == project:
+                uow.put(record.replace(declared_in="", declared_as=""))
         for id in repo_ids - _linked_repo_ids(uow):
             uow.delete(id)
         return Empty()

@@ -4,16 +4,21 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
+from teamgraph_checks.policy import validate_rules
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import enforcement, knowledge_import, rules
 from teamgraph_contracts.operations import knowledge as api
 from teamgraph_contracts.operations import knowledge_guarding as guarding
 from teamgraph_contracts.operations import knowledge_reports as reports
-from teamgraph_contracts.operations.projects import Project
+from teamgraph_contracts.operations.projects import RULES_SYNC, Project, RulesSync, RulesSynced
 from teamgraph_contracts.policy.lanes import SHARED
+from teamgraph_contracts.redacting import redacted
 from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.paths import require_usable_globs
+from teamgraph_core.redaction import redact
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.capture import (
     decisions,
@@ -26,11 +31,15 @@ from teamgraph_memory.knowledge.capture import (
     recurring,
     repeats,
 )
-from teamgraph_memory.knowledge.enforcement import administration, briefing, checks, gate, preview, selection
+from teamgraph_memory.knowledge.enforcement import administration, briefing, declarations, gate, preview, selection
+from teamgraph_memory.knowledge.model import offers
 from teamgraph_memory.knowledge.model.citations import project_view, stale_citations
-from teamgraph_memory.knowledge.model.records import Entry, Proposal, Rule
+from teamgraph_memory.knowledge.model.escalation import reach_warning
+from teamgraph_memory.knowledge.model.records import CHECK_FIELDS, Entry, Offer, Proposal, Rule
+from teamgraph_memory.knowledge.model.repository import Knowledge
 from teamgraph_memory.knowledge.model.scope import Origin
 from teamgraph_memory.knowledge.model.similarity import rule_cosines
+from teamgraph_memory.knowledge.model.views import enforced_rule
 from teamgraph_memory.knowledge.reports import health, lint, products, query, violations
 from teamgraph_runtime.routes import Call, Routes
 
@@ -66,16 +75,16 @@ async def record_business_rule(memory: Memory, call: Call, request: api.Business
 
 @routes.handle(api.KNOWLEDGE_INGEST)
 async def record_feedback(memory: Memory, call: Call, request: api.Ingest) -> api.Ingested:
-    for rule in request.rules:
-        checks.validate_check(rule.paths, rule.forbid, rule.require)
     origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
     cosines = {
-        rule.title: await rule_cosines(memory.search, rule.title, feedback.NEAREST_RULES) for rule in request.rules
+        rule.title: await rule_cosines(memory.search, redact(rule.title), feedback.NEAREST_RULES)
+        for rule in request.rules
+        if rule.title
     }
     reply = await memory.knowledge.write(
         call, lambda uow: feedback.record_feedback(uow, origin, code, request, cosines)
     )
-    if any(rule.paths or rule.forbid or rule.require for rule in request.rules):
+    if any(map(_gives_check, request.rules)):
         return reply.replace(previews=await _previews(memory, call, reply.rule_ids) or None)
     return reply
 
@@ -134,22 +143,32 @@ async def import_proposals(memory: Memory, call: Call, request: rules.ProposalIm
 
 @routes.handle(rules.PROPOSAL_LIST)
 async def list_proposals(memory: Memory, call: Call, request: rules.ProposalList) -> rules.Proposals:
-    return proposals.list_open(await memory.knowledge.read(), call.caller.project, request)
+    knowledge = await memory.knowledge.read()
+    listed = proposals.list_open(knowledge, call.caller.project, request)
+    offered = offers.list_offers(knowledge, "" if request.everywhere else call.caller.project)
+    return listed.replace(proposals=[*offered, *listed.proposals][: request.limit], total=listed.total + len(offered))
 
 
 @routes.handle(rules.PROPOSAL_SETTLE)
 async def settle_proposal(memory: Memory, call: Call, request: rules.ProposalSettle) -> rules.Changed:
     knowledge, caller = await memory.knowledge.read(), call.caller
+    if isinstance(knowledge.records.get(request.id), Offer):
+        return await memory.knowledge.write(call, lambda uow: offers.settle_offer(uow, request))
+    request = request.replace(id=knowledge.resolve(caller.project, request.id))
     if isinstance(entry := knowledge.records.get(request.id), Entry):
         if not request.confirm:
             raise Invalid(f"{entry.id} is a {entry.kind}, not a proposal. To end it, retire it.")
         code = await project_view(memory.code, caller, entry.cited_project or entry.project or caller.project)
-        return await memory.knowledge.write(call, lambda uow: proposals.reconfirm_entry(uow, code, request.id))
+        return await memory.knowledge.write(
+            call, lambda uow: _with_warning(uow, proposals.reconfirm_entry(uow, code, request.id))
+        )
     project_id = knowledge.get(Proposal, request.id).project
     if not request.confirm:
         return await memory.knowledge.write(call, lambda uow: proposals.drop(uow, request.id))
     origin, code = await _origin(memory, project_id), await project_view(memory.code, caller, project_id)
-    return await memory.knowledge.write(call, lambda uow: proposals.confirm(uow, origin, code, request))
+    return await memory.knowledge.write(
+        call, lambda uow: _with_warning(uow, proposals.confirm(uow, origin, code, request))
+    )
 
 
 # Enforcement
@@ -159,50 +178,83 @@ async def settle_proposal(memory: Memory, call: Call, request: rules.ProposalSet
 async def brief_at_start(
     memory: Memory, call: Call, request: enforcement.KnowledgeBriefingRequest
 ) -> enforcement.KnowledgeBriefing:
-    knowledge, project = await memory.knowledge.read(), await _project(memory, call)
+    knowledge, project = await _knowledge_here(memory, call), await _project(memory, call)
     return await briefing.at_start(knowledge, project, memory.code, call.caller, request)
 
 
 @routes.handle(enforcement.KNOWLEDGE_AT_PATHS)
 async def brief_at_paths(memory: Memory, call: Call, request: enforcement.AtPaths) -> enforcement.KnowledgeBriefing:
-    knowledge, project = await memory.knowledge.read(), await _project(memory, call)
+    knowledge, project = await _knowledge_here(memory, call), await _project(memory, call)
     return await briefing.at_paths(knowledge, project, memory.code, call.caller, request)
 
 
 @routes.handle(guarding.KNOWLEDGE_GUARD)
 async def guard(memory: Memory, call: Call, request: guarding.Guard) -> guarding.GuardReport:
     origin = Origin(await _project(memory, call), await _all_projects(memory) if request.products else [])
-    return await selection.guard(await memory.knowledge.read(), origin, memory.search, request)
+    return await selection.guard(await _knowledge_here(memory, call), origin, memory.search, request)
 
 
 @routes.handle(guarding.KNOWLEDGE_REVIEW)
 async def review(memory: Memory, call: Call, request: guarding.Review) -> guarding.ReviewReport:
     origin = Origin(await _project(memory, call), await _all_projects(memory) if request.products else [])
-    return await selection.review(await memory.knowledge.read(), origin, memory.search, request)
+    return await selection.review(await _knowledge_here(memory, call), origin, memory.search, request)
+
+
+@routes.handle(enforcement.KNOWLEDGE_ENFORCED)
+async def list_enforced(memory: Memory, call: Call, request: NoArguments) -> enforcement.EnforcedRules:
+    project = await _project(memory, call)
+    return enforcement.EnforcedRules(
+        rules=gate.enforced_rules(await memory.knowledge.read(), project),
+        commands=project.policy.commands,
+        command_timeout_s=project.policy.project.command_timeout_s,
+    )
 
 
 @routes.handle(enforcement.KNOWLEDGE_CHECK)
 async def check_edit(memory: Memory, call: Call, request: enforcement.Check) -> enforcement.Checked:
-    checker = gate.ChangeChecker(await memory.knowledge.read(), await _project(memory, call), call.caller.branch)
-    return await asyncio.to_thread(checker.check_edit, request)
+    knowledge, project = await memory.knowledge.read(), await _project(memory, call)
+    check = partial(gate.check_edit, knowledge, project, call.caller.branch, request)
+    # Each shell command of each agent comes here, and must not queue for a thread behind a large change.
+    return check() if gate.has_only_commands(request) else await asyncio.to_thread(check)
 
 
 @routes.handle(enforcement.KNOWLEDGE_GATE)
 async def check_merge(memory: Memory, call: Call, request: enforcement.Gate) -> enforcement.Gated:
-    branch = request.branch or call.caller.branch
-    checker = gate.ChangeChecker(await memory.knowledge.read(), await _project(memory, call), branch)
-    verdict = await asyncio.to_thread(checker.check_merge, request)
+    knowledge, project = await memory.knowledge.read(), await _project(memory, call)
+    request = request.replace(branch=request.branch or call.caller.branch)
+    check = await asyncio.to_thread(gate.MergeCheck, knowledge, project, request)
+    verdict = await asyncio.to_thread(check.decide)
     if request.draft or not (verdict.findings or verdict.addressed):
         return verdict
-    return await memory.knowledge.write(call, lambda uow: checker.record(uow, verdict, request.commits))
+    return await memory.knowledge.write(call, lambda uow: check.record(uow, verdict))
+
+
+@routes.handle(RULES_SYNC)
+async def sync_rules(memory: Memory, call: Call, request: RulesSync) -> RulesSynced:
+    await asyncio.to_thread(validate_rules, request.policy)
+    origin = await _origin(memory, call.caller.project)
+    origin = replace(origin, project=origin.project.replace(policy=redacted(request).policy))
+    as_person = replace(call, caller=call.caller.replace(name=request.person))
+    return await memory.knowledge.write(as_person, lambda uow: RulesSynced(notices=declarations.sync(uow, origin)))
+
+
+@routes.handle(rules.RULE_ADD)
+async def add_rule(memory: Memory, call: Call, request: rules.RuleAdd) -> rules.Changed:
+    origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
+    reply = await memory.knowledge.write(call, lambda uow: administration.add(uow, origin, code, request))
+    return reply.replace(preview=next(iter(await _previews(memory, call, [reply.id])), None))
 
 
 @routes.handle(rules.RULE_EDIT)
 async def edit_rule(memory: Memory, call: Call, request: rules.RuleEdit) -> rules.Changed:
-    reply = await memory.knowledge.write(call, lambda uow: administration.edit(uow, request))
-    edits_check = (request.paths, request.forbid, request.require) != (None, None, None)
-    if call.caller.project and edits_check and (previews := await _previews(memory, call, [request.id])):
-        return reply.replace(preview=previews[0])
+    # Outside a repository, a `run` check names a command of the one where the rule was recorded.
+    entry = (await memory.knowledge.read()).records.get(request.id)
+    project_id = call.caller.project or (entry.project if entry else "")
+    project = await memory.runtime.directory.projects.get(project_id) if project_id else None
+    reply = await memory.knowledge.write(call, lambda uow: administration.edit(uow, request, project))
+    edits_check = any(getattr(request, name) is not None for name in CHECK_FIELDS)
+    if call.caller.project and (edits_check or request.gate):
+        return reply.replace(preview=next(iter(await _previews(memory, call, [reply.id])), None))
     return reply
 
 
@@ -246,7 +298,8 @@ async def record_or_find(memory: Memory, call: Call, request: guarding.Violation
 
 @routes.handle(guarding.KNOWLEDGE_TRACE)
 async def trace_rule(memory: Memory, call: Call, request: guarding.Trace) -> guarding.TraceReport:
-    return violations.trace(await memory.knowledge.read(), request.rule_id)
+    knowledge = await _knowledge_here(memory, call)
+    return violations.trace(knowledge, knowledge.resolve(call.caller.project, request.rule_id))
 
 
 @routes.handle(rules.VIOLATION_HISTORY)
@@ -258,7 +311,7 @@ async def violation_history(memory: Memory, call: Call, request: rules.Violation
 @routes.handle(rules.RULE_LIST)
 async def list_rules(memory: Memory, call: Call, request: rules.RuleList) -> rules.Rules:
     project = await _project(memory, call) if call.caller.project and not request.everywhere else None
-    return health.list_rules(await memory.knowledge.read(), project, request)
+    return health.list_rules((await memory.knowledge.read()).seen_from(project.id if project else ""), project, request)
 
 
 @routes.handle(reports.KNOWLEDGE_HEALTH)
@@ -298,6 +351,25 @@ async def _origin(memory: Memory, project_id: str) -> Origin:
     return Origin(await memory.runtime.directory.project(project_id), await _all_projects(memory))
 
 
+async def _knowledge_here(memory: Memory, call: Call) -> Knowledge:
+    return (await memory.knowledge.read()).seen_from(call.caller.project)
+
+
+def _gives_check(rule: api.GivenRule) -> bool:
+    return any(getattr(rule, name) for name in CHECK_FIELDS)
+
+
+def _with_warning(knowledge: Knowledge, reply: rules.Changed) -> rules.Changed:
+    entry = knowledge.records.get(reply.id)
+    warning = reach_warning(entry) if isinstance(entry, Rule) else ""
+    return reply.replace(summary=f"{reply.summary} {warning}") if warning else reply
+
+
 async def _previews(memory: Memory, call: Call, rule_ids: Sequence[str]) -> list[api.Preview]:
-    knowledge, code = await memory.knowledge.read(), await memory.code.view(call.caller)
-    return await preview.preview_rules(memory.store, code, call.caller, [knowledge.get(Rule, id) for id in rule_ids])
+    """Preview those of the rules that have globs or a check, be it one that waits for a person."""
+    knowledge = await _knowledge_here(memory, call)
+    stored = (knowledge.get(Rule, id) for id in rule_ids)
+    wanted = (offer.applied_to(rule) if (offer := offers.open_offer(knowledge, rule)) else rule for rule in stored)
+    enforced = [enforced_rule(rule) for rule in wanted if rule.paths or rule.has_check]
+    files = preview.IndexedFiles(memory.store, await memory.code.view(call.caller), call.caller)
+    return [await preview.preview_rule(files, rule) for rule in enforced]

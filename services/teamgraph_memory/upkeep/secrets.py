@@ -17,6 +17,11 @@ from teamgraph_memory.upkeep.vectors import stale_vector
 
 _PATTERNS = ("forbid", "require")
 """Redacting a rule's pattern would change what it matches."""
+_CHECKS = "checks"
+"""Holds each of a rule's checks as JSON text."""
+_CHECK_PATTERNS = (*_PATTERNS, "when")
+_CHECK_GLOBS = ("paths", "needs", "unless")
+_EXAMPLES = ("bad", "good")
 _NEVER_REDACTED = frozenset({*_PATTERNS, "path", "paths", "checkout", "lane", "session", "turn", "parent"})
 _INDEX_OUTDATED = "!"
 """Prefixes the paging position once a page of the partition has been rewritten."""
@@ -37,7 +42,7 @@ async def redact_stored(run: ChoreRun) -> None:
     run.notices += [
         f"The pattern of the rule {node.id} holds what looks like a secret, and was left as it is."
         for node in page
-        if any(redact_values(node.props.get(name)) != node.props.get(name) for name in _PATTERNS)
+        if redact_values(patterns := _patterns(node)) != patterns
     ]
     mark = _INDEX_OUTDATED if is_rewritten or position.startswith(_INDEX_OUTDATED) else ""
     if len(page) == PAGE_SIZE:
@@ -79,7 +84,24 @@ def _redacted_node(node: Node) -> Node:
 
 
 def _redacted(props: Properties) -> Properties:
-    return {name: value if name in _NEVER_REDACTED else redact_values(value) for name, value in props.items()}
+    redacted = {name: value if name in _NEVER_REDACTED else redact_values(value) for name, value in props.items()}
+    return redacted | {_CHECKS: list(map(_redacted_check, props[_CHECKS]))} if _CHECKS in props else redacted
+
+
+def _redacted_check(stored: str) -> str:
+    """Redact a check's prose. An example with a secret is left out, since it proves nothing redacted."""
+    check = json.loads(stored)
+    redacted = {
+        name: value if name in (*_CHECK_PATTERNS, *_CHECK_GLOBS) else redact_values(value)
+        for name, value in check.items()
+        if name not in _EXAMPLES or redact_values(value) == value
+    }
+    return stored if redacted == check else json.dumps(redacted, ensure_ascii=False)
+
+
+def _patterns(node: Node) -> list[object]:
+    checks = map(json.loads, node.props.get(_CHECKS, ()))
+    return [*map(node.props.get, _PATTERNS), *(check.get(name) for check in checks for name in _CHECK_PATTERNS)]
 
 
 def _lost_topics(project: str, old: Node, new: Node) -> list[Edge]:

@@ -5,9 +5,7 @@ import pytest
 
 from teamgraph_contracts.operations.enforcement import Check, Gate
 from teamgraph_core.errors import Invalid, TooLarge
-from teamgraph_memory.knowledge.enforcement.checks import find_breaches, validate_check
-from teamgraph_memory.knowledge.enforcement.gate import ChangeChecker
-from teamgraph_memory.knowledge.model.records import Rule
+from teamgraph_memory.knowledge.enforcement.gate import MergeCheck, check_edit
 from teamgraph_memory.knowledge.reports.violations import trace
 
 NO_PRINT = {"paths": ["src", "!src/cli"], "forbid": r"^\s*print\("}
@@ -23,8 +21,8 @@ def adding(text):
 
 def gate(team, **change):
     request = Gate(**change)
-    checker = ChangeChecker(team.knowledge, team.project, request.branch)
-    return team.write(checker.record, checker.check_merge(request), request.commits)
+    check = MergeCheck(team.knowledge, team.project, request)
+    return team.write(check.record, check.decide())
 
 
 @pytest.mark.parametrize(
@@ -37,29 +35,27 @@ def gate(team, **change):
         (["!tests"], "", "", "only exclude"),
     ],
 )
-def test_a_check_that_cannot_work_is_refused(paths, forbid, require, fix):
+def test_a_check_that_cannot_work_is_refused(team, paths, forbid, require, fix):
     with pytest.raises(Invalid, match=fix):
-        validate_check(paths, forbid, require)
+        team.tell("Unworkable", paths=paths, forbid=forbid, require=require)
 
 
 @pytest.mark.parametrize(("rule_form", "change_form"), list(product(["NFC", "NFD"], repeat=2)))
-def test_a_check_holds_in_either_unicode_form(rule_form, change_form):
+def test_a_check_holds_in_either_unicode_form(team, rule_form, change_form):
     asked, written = (unicodedata.normalize(form, "café") for form in (rule_form, change_form))
     paths = [f"{asked}/*.{{py,js}}"]
-    validate_check(paths, asked, "")
-    rules = [
-        Rule(id=kind, label="DesignRule", title="Menus", paths=paths, **{kind: f"{asked}$"})
-        for kind in ("forbid", "require")
-    ]
+    for kind in ("forbid", "require"):
+        team.add_rule(f"Menus {kind}", paths=paths, **{kind: f"{asked}$"})
+    edit = {"path": f"{written}/menu.js", "new_text": f"// {written}", "first_line": 3}
 
-    found = find_breaches(rules, {f"{written}/menu.js": [(3, f"// {written}")]})
+    found = check_edit(team.knowledge, team.project, "", Check(edits=[edit])).findings
 
     assert [(each.kind, each.line) for each in found] == [("forbidden", 3)]
 
 
 def test_a_pattern_that_would_backtrack_for_ever_is_answered(team):
     team.add_rule("No runs", forbid="(a+)+$")
-    checked = ChangeChecker(team.knowledge, team.project, "").check_edit(Check(**adding("a" * 500_000 + "!\naa")))
+    checked = check_edit(team.knowledge, team.project, "", Check(**adding("a" * 500_000 + "!\naa")))
     assert places(checked) == [("src/a.py", 2, "forbidden", False)]
 
 

@@ -4,14 +4,15 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from teamgraph_checks.scope import in_globs
 from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.check_wording import describe
 from teamgraph_contracts.operations.enforcement import AtPaths, KnowledgeBriefing, KnowledgeBriefingRequest, Section
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_core.paths import nfc
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.index.rows import epoch_seconds
-from teamgraph_memory.knowledge.enforcement.checks import matches_path
 from teamgraph_memory.knowledge.model.citations import stale_citations
 from teamgraph_memory.knowledge.model.escalation import priority
 from teamgraph_memory.knowledge.model.records import BUSINESS_RULE, DECISION, Entry, Rule
@@ -23,16 +24,18 @@ from teamgraph_memory.search.results.hits import age_in_words
 _GATES = "Repeated feedback that is now a CI gate. A change that breaks one cannot merge:"
 _REPEATED = "Repeated feedback. Do not miss these:"
 _MUST = "The team's must-follow rules:"
+_AVOID = "Commands and files to avoid:"
 _BREAKING = "Breaking constraints, for reference:"
 _DECISIONS = "Decisions, for reference:"
 _BUSINESS = "Business rules, for reference:"
 _OTHER = "Other rules and constraints, for reference:"
-_MIDDLE_HEADINGS = (_MUST, _BREAKING, _DECISIONS, _BUSINESS)
+_MIDDLE_HEADINGS = (_MUST, _AVOID, _BREAKING, _DECISIONS, _BUSINESS)
 _HEADINGS = (_GATES, _REPEATED, *_MIDDLE_HEADINGS, _OTHER)
 
 _RESERVED_PER_HEADING = 3
 """Each middle heading gets this many entries first, so that many rules cannot crowd out a breaking constraint."""
 _MAX_DETAIL_CHARS = 120
+_MAX_CHECK_CHARS = 200
 _FOOTER_CHARS = 80
 
 
@@ -50,10 +53,17 @@ async def at_paths(
     """Return the rules whose globs match the paths and the entries that name them, within the budget."""
     scope = KnowledgeScope.of(project)
     with_globs, by_path = knowledge.cached(_rules_with_globs, scope), knowledge.cached(_entries_by_path, scope)
-    ids = {rule.id for rule in with_globs if any(matches_path(rule, path) for path in request.paths)}
+    ids = {rule.id for rule in with_globs if any(_selects(rule, path) for path in request.paths)}
     ids.update(entry.id for path in request.paths for entry in by_path.get(nfc(path), ()))
     entries = [knowledge.get(Entry, id) for id in ids.difference(request.exclude)]
     return await _render(graph, caller, _rank(entries, scope), request.budget)
+
+
+def _selects(rule: Rule, path: str) -> bool:
+    """Tell whether a glob of the rule, or failing that of one of its checks, selects a file."""
+    if rule.paths:
+        return in_globs(path, rule.paths)
+    return any(in_globs(path, check.paths) for check in rule.checks if check.paths)
 
 
 def _ranked_in_scope(knowledge: Knowledge, scope: KnowledgeScope) -> list[Entry]:
@@ -61,7 +71,7 @@ def _ranked_in_scope(knowledge: Knowledge, scope: KnowledgeScope) -> list[Entry]
 
 
 def _rules_with_globs(knowledge: Knowledge, scope: KnowledgeScope) -> list[Rule]:
-    return scope.select(rule for rule in knowledge.active_rules() if rule.paths)
+    return scope.select(rule for rule in knowledge.active_rules() if rule.paths or rule.checks)
 
 
 def _entries_by_path(knowledge: Knowledge, scope: KnowledgeScope) -> dict[str, list[Entry]]:
@@ -119,7 +129,16 @@ def _fit_lines(ranked: Iterable[Entry], change_labels: Mapping[str, str], budget
 
 def _sort_key(entry: Entry, scope: KnowledgeScope) -> tuple[object, ...]:
     # A decision or constraint sorts like a `must` rule with a count of 1. This repository's own win a tie.
-    return *(priority(entry) if isinstance(entry, Rule) else (True, -1, 0)), not scope.owns(entry)
+    return (
+        *(priority(entry) if isinstance(entry, Rule) else (True, -1, 0)),
+        not _stops_tools(entry),
+        not scope.owns(entry),
+    )
+
+
+def _stops_tools(entry: Entry) -> bool:
+    """Tell whether a rule forbids a command or an edit, which no opened file would bring to an agent's mind."""
+    return isinstance(entry, Rule) and any(check.kind in ("command", "frozen") for check in entry.checks)
 
 
 def _heading(entry: Entry) -> str:
@@ -127,6 +146,8 @@ def _heading(entry: Entry) -> str:
         return _DECISIONS if entry.label == DECISION else _BREAKING if entry.severity == "breaking" else _OTHER
     if entry.is_gate or entry.is_repeated:
         return _GATES if entry.is_gate else _REPEATED
+    if entry.severity != "must" and _stops_tools(entry):
+        return _AVOID
     return _MUST if entry.severity == "must" else _BUSINESS if entry.label == BUSINESS_RULE else _OTHER
 
 
@@ -140,6 +161,7 @@ def _line(entry: Entry, change_label: str) -> str:
             f"in {' '.join(entry.paths)}" if entry.paths else "",
             f"forbids `{entry.forbid}`" if entry.forbid else "",
             f"requires `{entry.require}`" if entry.require else "",
+            *(shortened(describe(check), _MAX_CHECK_CHARS) for check in entry.checks),
         ]
     labels += ["" if entry.confidence == "explicit" else entry.confidence, change_label]
     text = f"{entry.title}: {shortened(entry.detail, _MAX_DETAIL_CHARS)}" if entry.detail else entry.title

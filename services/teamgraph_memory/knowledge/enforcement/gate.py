@@ -1,134 +1,168 @@
 """Decides whether an edit may be made, and whether a change may merge."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from teamgraph_contracts.operations.enforcement import Addressed, Check, Checked, Finding, Gate, Gated
+from teamgraph_checks.breaches import Hit, breach
+from teamgraph_checks.change import Change, Stage, changed_paths
+from teamgraph_checks.diffs import change_from_request
+from teamgraph_checks.evaluation import evaluate
+from teamgraph_checks.scope import covers
+from teamgraph_checks.verdict import decide, is_waived
+from teamgraph_contracts.operations.enforcement import Addressed, Breach, Check, Checked, EnforcedRule, Gate, Gated
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import Invalid, TooLarge
-from teamgraph_core.excerpts import one_line
-from teamgraph_core.paths import selected
-from teamgraph_memory.knowledge.enforcement import checks
-from teamgraph_memory.knowledge.enforcement.diffs import added_lines
 from teamgraph_memory.knowledge.model.escalation import priority, record_violation
-from teamgraph_memory.knowledge.model.records import HistoryEvent, Rule, Violation, Waiver
+from teamgraph_memory.knowledge.model.records import HistoryEvent, Rule, Violation
 from teamgraph_memory.knowledge.model.repository import Knowledge, UnitOfWork
-from teamgraph_memory.knowledge.model.scope import KnowledgeScope, repo_fields
+from teamgraph_memory.knowledge.model.scope import KnowledgeScope, repo_fields, trunk_names
+from teamgraph_memory.knowledge.model.views import enforced_rule
+from teamgraph_memory.knowledge.model.waivers import waivers_by_rule
 from teamgraph_memory.persistence.ids import digest
 
-_MAX_FINDINGS_PER_RULE = 20
-_MAX_REASON_CHARS = 1000
-_TRAILER = re.compile(
-    rf"^[ \t*_>-]{{0,8}}{checks.TRAILER}[*_]{{0,2}}:[*_` \t]*([\w.-]+)[`:,–— \t-]*(.*(?:\n[ \t]+\S.*)*)", re.I | re.M
-)
-# A pull request's template may show the trailer in a comment.
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_MAX_STORED_FINDINGS = 2000
+_CONTENT_KINDS = ("line", "code", "import")
 
 
-class ChangeChecker:
-    """Checks changes on one branch against a project's gates and patterns. Run the checks in a thread."""
+def enforced_rules(knowledge: Knowledge, project: Project) -> list[EnforcedRule]:
+    """Return a project's gates and its rules that have a check, gates first."""
+    return knowledge.cached(_enforced_rules, (project.id, KnowledgeScope.of(project)))
 
-    def __init__(self, knowledge: Knowledge, project: Project, branch: str) -> None:
+
+def check_edit(knowledge: Knowledge, project: Project, branch: str, request: Check) -> Checked:
+    """Judge one tool call. Unless it has only commands, run this in a thread."""
+    _require_change(request, "diff", "edits", "files", "commands", "messages")
+    # A diff is all of the work so far, while a later tool call may still add what an edit lacks.
+    stage: Stage = "draft" if request.diff else "tool"
+    rules, change = enforced_rules(knowledge, project), change_from_request(request, stage)
+    kinds = {check.kind for rule in rules for check in rule.checks}
+    if any(rule.forbid or rule.require for rule in rules):
+        kinds.add("line")
+    if has_only_commands(request):
+        rules = [rule for rule in rules if any(check.kind == "command" for check in rule.checks)]
+    verdict = decide(rules, evaluate(rules, change), stage=stage, changed=changed_paths(change), branch=branch)
+    return Checked(**dict(verdict) | {"kinds": sorted(kinds)})
+
+
+def has_only_commands(request: Check) -> bool:
+    return not (request.diff or request.edits or request.files or request.messages)
+
+
+class MergeCheck:
+    """One run of the gate on a change. Build it and call `decide` in a thread."""
+
+    def __init__(self, knowledge: Knowledge, project: Project, request: Gate) -> None:
+        _require_change(request, "diff", "edits", "files", "messages", "breaches")
         self._project = project
-        self._branch = branch
-        self._rules = knowledge.cached(_enforceable_rules, KnowledgeScope.of(project))
-        self._waivers = knowledge.by_rule(Waiver)
+        self._request = request
+        self.rules = enforced_rules(knowledge, project)
+        self.change: Change = change_from_request(request, "draft" if request.draft else "merge")
+        self._changed = sorted({*changed_paths(self.change), *request.unread})
+        self._breaches = self._evaluate() if request.breaches is None else list(request.breaches)
 
-    def check_edit(self, request: Check) -> Checked:
-        _require_change(request, "diff", "edits")
-        # An edit is one step of a change, and a later step may add the line that is required.
-        edited = {edit.path for edit in request.edits}
-        findings = [
-            each.replace(gate=False) if each.kind == "missing" and each.path in edited else each
-            for each in checks.find_breaches(self._rules, added_lines(request))
-        ]
-        return Checked(**self._verdict(findings))
+    def decide(self, answers: Sequence[Breach] = (), asked: Sequence[str] = ()) -> Gated:
+        """Return the verdict, given what a model found and the ids of the rules that it was asked about."""
+        self._breaches += answers
+        # A model's silence says nothing about a file that it was not shown.
+        unseen = {rule.id for rule in self.rules if self._covered(rule, self._request.unread, "ask")}
+        return decide(
+            self.rules,
+            self._breaches,
+            stage=self.change.stage,
+            changed=self._changed,
+            text=self._request.text,
+            branch=self._request.branch,
+            asked=[id for id in asked if id not in unseen],
+        )
 
-    def check_merge(self, request: Gate) -> Gated:
-        _require_change(request, "diff", "edits", "files")
-        self._reject_unread(request.unread)
-        added = added_lines(request)
-        findings, addressed = list(checks.find_breaches(self._rules, added)), []
-        changed, reasons = sorted({*added, *request.files, *request.unread}), _trailer_reasons(request.text)
-        for rule in self._rules:
-            if rule.is_gate and not rule.has_check and not request.draft and (paths := self._covered(rule, changed)):
-                if rule.id in reasons:
-                    addressed.append(Addressed(rule_id=rule.id, title=rule.title, reason=reasons[rule.id]))
-                else:
-                    findings.append(checks.unaddressed_finding(rule, paths))
-        return Gated(**self._verdict(findings), addressed=addressed, violations_recorded=0)
-
-    def record(self, uow: UnitOfWork, verdict: Gated, commits: Sequence[str]) -> Gated:
+    def record(self, uow: UnitOfWork, verdict: Gated) -> Gated:
         """Store a verdict's reasons and violations, unless an earlier run on the same change has."""
         for addressed in verdict.addressed:
             self._record_reason(uow, addressed)
         recorded, new_gates = 0, []
-        for id, findings in _by_rule([each for each in verdict.findings if each.kind != "unaddressed"]).items():
-            rule, fields = uow.get(Rule, id), self._violation_fields(findings, commits)
+        for id, breaches in self._violations().items():
+            rule, fields = uow.get(Rule, id), self._violation_fields(breaches)
             violation = Violation(id="", **fields)
-            if not any(_is_same_change(violation, earlier) for earlier in uow.by_rule(Violation)[id]):
-                _, escalated = record_violation(uow, rule, **fields)
-                recorded += 1
-                if escalated.is_gate and not rule.is_gate:
-                    new_gates.append(id)
+            if earlier := next((each for each in uow.by_rule(Violation)[id] if _is_same_change(violation, each)), None):
+                _add_findings(uow, earlier, violation)
+                continue
+            _, escalated = record_violation(uow, rule, **fields)
+            recorded += 1
+            if escalated.is_gate and not rule.is_gate and not uow.declaration(self._project.id, id):
+                new_gates.append(id)
         return verdict.replace(violations_recorded=recorded, new_gates=new_gates)
 
-    def _is_waived(self, rule_id: str, path: str, finding_id: str = "") -> bool:
-        return any(
-            waiver.project == self._project.id
-            and waiver.branch in ("", self._branch)
-            and (not waiver.paths or selected(path, waiver.paths))
-            and (not waiver.findings or finding_id in waiver.findings)
-            for waiver in self._waivers[rule_id]
-        )
-
-    def _covered(self, rule: Rule, paths: Sequence[str]) -> list[str]:
-        return [path for path in paths if checks.matches_path(rule, path) and not self._is_waived(rule.id, path)]
+    def _evaluate(self) -> list[Breach]:
+        """Run the checks for a caller that did not. What takes a checkout is reported as unchecked."""
+        self._reject_unread(self._request.unread)
+        return [*evaluate(self.rules, self.change), *self._not_run()]
 
     def _reject_unread(self, unread: Sequence[str]) -> None:
-        for rule in self._rules:
-            if rule.is_gate and rule.has_check and (paths := self._covered(rule, unread)):
+        for rule in self.rules:
+            paths = self._covered(rule, unread, *_CONTENT_KINDS)
+            if rule.forbid or rule.require:
+                paths += [path for path in unread if covers(rule, path) and not self._is_waived(rule, path)]
+            if paths and rule.gate:
                 raise TooLarge(
                     f"The change to {paths[0]} is too large to check, and the gate {rule.id} covers it. "
                     "Split the change, or have a person waive that file: "
                     f"`teamgraph rules waive {rule.id} --path PATH --reason TEXT`."
                 )
 
-    def _verdict(self, findings: Sequence[Finding]) -> dict[str, Any]:
-        unwaived = [each for each in findings if not self._is_waived(each.rule_id, each.path, each.id)]
-        unwaived.sort(key=lambda each: not each.gate)
-        shown = [each for group in _by_rule(unwaived).values() for each in group[:_MAX_FINDINGS_PER_RULE]]
-        return {
-            "blocked": any(each.gate for each in unwaived),
-            "findings": shown,
-            "left_out": len(unwaived) - len(shown),
-            "waived": len(findings) - len(unwaived),
-        }
+    def _not_run(self) -> Iterator[Breach]:
+        for rule in self.rules:
+            for check in rule.checks:
+                if check.kind == "run" and any(covers(rule, path, check) for path in self._changed):
+                    problem = f"The command `{check.command}` runs only in a checkout, under `teamgraph gate`."
+                    yield breach(rule, "run", Hit("unchecked", problem, text=check.command))
+
+    def _covered(self, rule: EnforcedRule, paths: Sequence[str], *kinds: str) -> list[str]:
+        checks = [check for check in rule.checks if check.kind in kinds]
+        return [
+            path
+            for path in paths
+            if any(covers(rule, path, check) for check in checks) and not self._is_waived(rule, path)
+        ]
+
+    def _is_waived(self, rule: EnforcedRule, path: str, finding_id: str = "") -> bool:
+        return is_waived(rule, path, finding_id, self._request.branch)
+
+    def _violations(self) -> dict[str, list[Breach]]:
+        """Return, by rule, the breaches that count against it. One that may only warn must not lead to a gate."""
+        rules, grouped = {rule.id: rule for rule in self.rules}, defaultdict(list)
+        for each in self._breaches:
+            counts = each.rule_id in rules and each.kind not in ("unchecked", "unaddressed") and not each.advisory
+            if counts and not self._is_waived(rules[each.rule_id], each.path, each.id):
+                grouped[each.rule_id].append(each)
+        return grouped
 
     def _record_reason(self, uow: UnitOfWork, addressed: Addressed) -> None:
-        id = f"change-{digest(f'{self._project.id}/{self._branch}/{addressed.rule_id}/{addressed.reason}')[:10]}"
+        branch = self._request.branch
+        id = f"change-{digest(f'{self._project.id}/{branch}/{addressed.rule_id}/{addressed.reason}')[:10]}"
         if id not in uow.records:
-            where = " on ".join(filter(None, [self._project.name, self._branch]))
+            where = " on ".join(filter(None, [self._project.name, branch]))
             fields = {"rule_id": addressed.rule_id, "action": "addressed", "detail": where, "reason": addressed.reason}
             uow.put(HistoryEvent(**uow.new("change") | {"id": id} | fields))
 
-    def _violation_fields(self, findings: Sequence[Finding], commits: Sequence[str]) -> dict[str, Any]:
-        is_trunk = self._branch in ("main", "master", self._project.policy.project.branch)
+    def _violation_fields(self, breaches: Sequence[Breach]) -> dict[str, Any]:
+        branch, stored = self._request.branch, breaches[:_MAX_STORED_FINDINGS]
         return repo_fields(self._project) | {
             "detected_by": "ci",
             "product": ", ".join(self._project.products),
-            "branch": "" if is_trunk else self._branch,
-            "commits": commits,
-            "findings": [each.id for each in findings],
-            "places": [f"{each.path}:{each.line}" for each in findings],
+            "branch": "" if branch in trunk_names(self._project) else branch,
+            "commits": self._request.commits,
+            "findings": [each.id for each in stored],
+            "places": [f"{each.path}:{each.line}" if each.path else f"({each.check} check)" for each in stored],
+            "is_truncated": len(stored) < len(breaches),
         }
 
 
-def _enforceable_rules(knowledge: Knowledge, scope: KnowledgeScope) -> list[Rule]:
-    rules = (rule for rule in knowledge.active_rules() if rule.is_gate or rule.has_check)
-    return sorted(scope.select(rules), key=priority)
+def _enforced_rules(knowledge: Knowledge, key: tuple[str, KnowledgeScope]) -> list[EnforcedRule]:
+    project_id, scope = key
+    rules = (rule for rule in knowledge.seen_from(project_id).active_rules() if rule.is_gate or rule.has_check)
+    waivers = waivers_by_rule(knowledge, project_id)
+    return [enforced_rule(rule, waivers[rule.id]) for rule in sorted(scope.select(rules), key=priority)]
 
 
 def _require_change(request: Check, *fields: str) -> None:
@@ -136,18 +170,15 @@ def _require_change(request: Check, *fields: str) -> None:
         raise Invalid(f"Give the change to check: {' or '.join(fields)}.")
 
 
-def _trailer_reasons(text: str) -> dict[str, str]:
-    """Return the reason that each trailer gives, by rule id. The `<reason>` placeholder does not count."""
-    trailers = _TRAILER.findall(_COMMENT.sub("", text.replace("\r\n", "\n")))
-    given = ((id.rstrip("."), one_line(reason)) for id, reason in trailers)
-    return {id: reason[:_MAX_REASON_CHARS] for id, reason in given if re.search(r"\w", reason.replace("<reason>", ""))}
-
-
-def _by_rule(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
-    grouped = defaultdict(list)
-    for finding in findings:
-        grouped[finding.rule_id].append(finding)
-    return grouped
+def _add_findings(uow: UnitOfWork, earlier: Violation, later: Violation) -> None:
+    """Note what a later run on the same change found, so that waiving the first findings does not excuse these."""
+    known = set(earlier.findings)
+    new = [(id, place) for id, place in zip(later.findings, later.places, strict=True) if id not in known]
+    if new:
+        found = [*zip(earlier.findings, earlier.places, strict=False), *new]
+        findings, places = map(list, zip(*found[:_MAX_STORED_FINDINGS], strict=True))
+        is_truncated = not earlier.lists_every_finding or later.is_truncated or len(found) > _MAX_STORED_FINDINGS
+        uow.put(earlier.replace(findings=findings, places=places, is_truncated=is_truncated))
 
 
 def _is_same_change(this: Violation, earlier: Violation) -> bool:

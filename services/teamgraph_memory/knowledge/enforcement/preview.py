@@ -1,45 +1,78 @@
-"""Runs a rule's check on the indexed code, so that its author can see whether it is precise."""
+"""Runs a rule's checks on the indexed code, so that its author can see whether they are precise."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from teamgraph_checks.change import Change
+from teamgraph_checks.diffs import file_change
+from teamgraph_checks.evaluation import evaluate
+from teamgraph_checks.scope import covers
 from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.enforcement import Breach, EnforcedRule
 from teamgraph_contracts.operations.knowledge import Preview
 from teamgraph_core.paths import selected
 from teamgraph_memory.code.view import CodeView
-from teamgraph_memory.knowledge.enforcement.checks import find_breaches, matches_path
-from teamgraph_memory.knowledge.enforcement.diffs import AddedLines
-from teamgraph_memory.knowledge.model.records import Rule
 from teamgraph_memory.store.port import GraphStore
 
 _MAX_FILES = 2000
 _MAX_EXAMPLES = 5
 _MAX_EXAMPLE_CHARS = 160
+_CONTENT_KINDS = ("line", "code", "import")
+"""The other kinds judge a change, and say nothing about code as it stands."""
 
 
-async def preview_rules(store: GraphStore, code: CodeView, caller: Caller, rules: Sequence[Rule]) -> list[Preview]:
-    """Preview the rules that have globs or a pattern, on the indexed files that the caller may read, if any."""
-    files = {file.path: file.place.file_id for file in code.files() if selected(file.path, caller.read_paths)}
-    matched = [
-        (rule, [path for path in sorted(files) if matches_path(rule, path)])
-        for rule in rules
-        if files and (rule.paths or rule.has_check)
+class IndexedFiles:
+    """The indexed files that a caller may read."""
+
+    def __init__(self, store: GraphStore, code: CodeView, caller: Caller) -> None:
+        self._store = store
+        self._project = caller.project
+        self._ids = {file.path: file.place.file_id for file in code.files() if selected(file.path, caller.read_paths)}
+        self._texts: dict[str, str] = {}
+        self.paths = sorted(self._ids)
+
+    async def read(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return the text of each path that is indexed. A line that no chunk holds is empty."""
+        known = [path for path in paths if path in self._ids]
+        if unread := [path for path in known if path not in self._texts]:
+            lines: dict[str, dict[int, str]] = defaultdict(dict)
+            for chunk in await self._store.find(
+                self._project, "Chunk", {"parent": [self._ids[each] for each in unread]}
+            ):
+                lines[chunk.props["path"]] |= enumerate(chunk.props["text"].split("\n"), chunk.props["start_line"])
+            for path in unread:
+                numbers = range(1, max(lines[path], default=0) + 1)
+                self._texts[path] = "\n".join(lines[path].get(number, "") for number in numbers)
+        return {path: self._texts[path] for path in known}
+
+
+async def preview_rule(files: IndexedFiles, rule: EnforcedRule) -> Preview:
+    paths = [path for path in files.paths if covers(rule, path)]
+    rule = rule.replace(checks=[check for check in rule.checks if check.kind in _CONTENT_KINDS])
+    to_check = [
+        path for path in paths if rule.forbid or rule.require or any(covers(rule, path, each) for each in rule.checks)
     ]
-    to_read = sorted({path for rule, paths in matched if rule.has_check for path in paths[:_MAX_FILES]})
-    lines: AddedLines = defaultdict(list)
-    for chunk in await store.find(caller.project, "Chunk", {"parent": [files[path] for path in to_read]}):
-        lines[chunk.props["path"]] += enumerate(chunk.props["text"].split("\n"), chunk.props["start_line"])
-    return [await asyncio.to_thread(_preview, rule, paths, lines) for rule, paths in matched]
+    texts, loop = await files.read(to_check[:_MAX_FILES]), asyncio.get_running_loop()
 
+    def read_file(path: str) -> str | None:
+        return asyncio.run_coroutine_threadsafe(files.read([path]), loop).result().get(path)
 
-def _preview(rule: Rule, paths: Sequence[str], lines: AddedLines) -> Preview:
-    found = list(find_breaches([rule], {path: sorted(set(lines[path])) for path in paths if path in lines}))
-    examples = [
-        f"{each.path}:{each.line}: {dict(lines[each.path])[each.line].strip()[:_MAX_EXAMPLE_CHARS]}"
-        if each.kind == "forbidden"
-        else f"{each.path}: no line matches"
-        for each in found[:_MAX_EXAMPLES]
-    ]
-    files_hit = len({each.path for each in found})
+    found = await asyncio.to_thread(_find, rule, texts, read_file)
+    examples = [_example(each, texts[each.path]) for each in found[:_MAX_EXAMPLES]]
+    files_hit = len({each.path for each in found if each.kind != "unchecked"})
     return Preview(rule_id=rule.id, files_selected=len(paths), files_hit=files_hit, examples=examples)
+
+
+def _find(rule: EnforcedRule, texts: Mapping[str, str], read_file: Callable[[str], str | None]) -> Sequence[Breach]:
+    """Return the breaches of a change that would write all of these files."""
+    change = Change("merge", [file_change(path, "", text) for path, text in texts.items()], read_file=read_file)
+    found = (each for each in evaluate([rule], change) if each.path in texts)
+    return sorted(found, key=lambda each: each.kind == "unchecked")
+
+
+def _example(breach: Breach, text: str) -> str:
+    if breach.kind != "forbidden":
+        return f"{breach.path}: {'no line matches' if breach.kind == 'missing' else breach.problem}"
+    line = text.split("\n")[breach.line - 1]
+    return f"{breach.path}:{breach.line}: {line.strip()[:_MAX_EXAMPLE_CHARS]}"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from teamgraph_checks.scope import in_globs
 from teamgraph_contracts.models import suggest
 from teamgraph_contracts.operations import knowledge_guarding as api
-from teamgraph_memory.knowledge.enforcement.checks import matches_path
 from teamgraph_memory.knowledge.model.escalation import priority, severity_rank
 from teamgraph_memory.knowledge.model.records import Rule
 from teamgraph_memory.knowledge.model.repository import Knowledge
@@ -61,7 +61,7 @@ async def _select(
 ) -> _Selection:
     in_scope, notices = _rules_in_scope(knowledge, origin, request)
     files = request.files_changed
-    candidates = [rule for rule in in_scope if not files or any(matches_path(rule, path) for path in files)]
+    candidates = [rule for rule in in_scope if not files or any(in_globs(path, rule.paths) for path in files)]
     cosines = await rule_cosines(engine, request.description) if candidates else {}
     terms = frozenset().union(*map(content_terms, [request.description, *patterns, *files]))
     scores = {rule.id: relevance(rule, terms, cosines) + (1 if files and rule.paths else 0) for rule in candidates}

@@ -3,11 +3,13 @@
 A record holds all of its facts as properties. Its edges follow from them, for search and for Neo4j Browser.
 """
 
+import json
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
+from teamgraph_contracts.checks import RuleCheck
 from teamgraph_contracts.models import Model
 from teamgraph_memory.knowledge.model.titles import title_key
 from teamgraph_memory.persistence.ids import digest
@@ -23,6 +25,9 @@ ACTIVE, STALE, SUPERSEDED, RETIRED = "active", "stale", "superseded", "retired"
 GATE, AUTOMATED = "ci-gate", "automated"
 EVERYWHERE = "*"
 """In `holds_in`: every repository."""
+CHECK_FIELDS = ("paths", "forbid", "require", "checks")
+_UNMARKED_TRUNCATION_AT = 20
+"""A violation without `is_truncated` was cut off at this many findings."""
 
 
 class Link(NamedTuple):
@@ -126,7 +131,33 @@ class Entry(Record):
 EntryT = TypeVar("EntryT", bound=Entry)
 
 
-class Rule(Entry):
+def _load_check(stored: object) -> object:
+    # It is not validated again: a stricter release must still be able to read what an earlier one accepted.
+    return RuleCheck.model_construct(**json.loads(stored)) if isinstance(stored, str) else stored
+
+
+class Checkable(Record):
+    """A record with globs and checks."""
+
+    paths: list[str] = []
+    forbid: str = ""
+    require: str = ""
+    checks: list[Annotated[RuleCheck, BeforeValidator(_load_check)]] = []
+
+    @property
+    def has_check(self) -> bool:
+        return bool(self.forbid or self.require or self.checks)
+
+    def check_fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in CHECK_FIELDS}
+
+    def properties(self) -> dict[str, Any]:
+        # A property cannot hold objects, so each check is JSON text.
+        checks = [json.dumps(check.stated(), ensure_ascii=False) for check in self.checks]
+        return super().properties() | {"checks": checks or None}
+
+
+class Rule(Entry, Checkable):
     severity: str = "should"
     scope: str = "product"
     enforcement: str = AUTOMATED
@@ -135,14 +166,15 @@ class Rule(Entry):
     platforms: list[str] = []
     patterns: list[str] = []
     """Topic words, not regular expressions."""
-    paths: list[str] = []
-    forbid: str = ""
-    require: str = ""
     source_name: str = ""
     source_role: str = ""
     last_violated: str = ""
     aliases: list[str] = []
     """Other titles under which it is recognised."""
+    declared_in: str = ""
+    """The id of the project whose `teamgraph.toml` is the truth of this rule."""
+    declared_as: str = ""
+    """Its key under `[rules]` there."""
 
     @property
     def is_global(self) -> bool:
@@ -155,10 +187,6 @@ class Rule(Entry):
     @property
     def is_repeated(self) -> bool:
         return self.repeat_count > 1
-
-    @property
-    def has_check(self) -> bool:
-        return bool(self.forbid or self.require)
 
     @property
     def level(self) -> str:
@@ -213,6 +241,12 @@ class Violation(RuleRecord):
     findings: list[str] = []
     branch: str = ""
     commits: list[str] = []
+    is_truncated: bool | None = None
+    """Whether the change had more findings than are listed."""
+
+    @property
+    def lists_every_finding(self) -> bool:
+        return len(self.findings) < _UNMARKED_TRUNCATION_AT if self.is_truncated is None else not self.is_truncated
 
 
 class HistoryEvent(RuleRecord):
@@ -231,6 +265,36 @@ class Waiver(RuleRecord):
     findings: list[str] = []
     paths: list[str] = []
     branch: str = ""
+
+
+class Declaration(RuleRecord, Checkable):
+    """A rule as the `teamgraph.toml` of one project states it."""
+
+    label: str = "Declaration"
+    name: str
+    title: str
+    level: str
+    detail: str = ""
+    waived: list[str] = []
+
+    def applied_to(self, rule: Rule) -> Rule:
+        return rule.replace(
+            **self.check_fields(),
+            **level_fields(self.level),
+            title=self.title,
+            detail=self.detail,
+            declared_in=self.project,
+            declared_as=self.name,
+        )
+
+
+class Offer(RuleRecord, Checkable):
+    """A check that an agent wrote for a gate without one. It would let changes through, so it waits for a person."""
+
+    label: str = "CheckOffer"
+
+    def applied_to(self, rule: Rule) -> Rule:
+        return rule.replace(**self.check_fields())
 
 
 class Proposal(Record):
@@ -256,7 +320,10 @@ class Proposal(Record):
 _CLASSES: dict[str, type[Record]] = {
     **dict.fromkeys((DECISION, CONSTRAINT), Entry),
     **dict.fromkeys(RULE_LABELS.values(), Rule),
-    **{each.model_fields["label"].default: each for each in (Feedback, Violation, HistoryEvent, Waiver, Proposal)},
+    **{
+        each.model_fields["label"].default: each
+        for each in (Feedback, Violation, HistoryEvent, Waiver, Declaration, Offer, Proposal)
+    },
 }
 
 
@@ -265,6 +332,15 @@ def from_node(node: Node) -> Record | None:
     if node.label not in _CLASSES:
         return None
     return _CLASSES[node.label].model_validate({**node.props, "id": node.id, "label": node.label})
+
+
+def level_fields(level: str) -> dict[str, Any]:
+    """Return the fields that put a rule at `ci-gate` or at a severity."""
+    return {"severity": "must", "enforcement": GATE} if level == GATE else {"severity": level, "enforcement": AUTOMATED}
+
+
+def declaration_id(project_id: str, rule_id: str) -> str:
+    return f"declaration-{digest(f'{project_id}/{rule_id}')[:16]}"
 
 
 def product_node(name: str) -> Node:

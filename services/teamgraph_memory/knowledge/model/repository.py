@@ -10,7 +10,7 @@ from teamgraph_contracts.models import suggest
 from teamgraph_contracts.operation import ReplyT
 from teamgraph_core.errors import Invalid, NotFound
 from teamgraph_memory.knowledge.model import records
-from teamgraph_memory.knowledge.model.records import Entry, HistoryEvent, Record, Rule, RuleRecord
+from teamgraph_memory.knowledge.model.records import Declaration, Entry, HistoryEvent, Record, Rule, RuleRecord
 from teamgraph_memory.persistence.feed import FeedFollower, NodeChanges
 from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.persistence.writes import RECEIPT_PREFIX, call_digest, write_once
@@ -57,6 +57,22 @@ class Knowledge:
             grouped[record.rule_id].append(record)
         return grouped
 
+    def declarations(self, project_id: str) -> list[Declaration]:
+        return [each for each in self.all(Declaration) if each.project == project_id]
+
+    def declaration(self, project_id: str, rule_id: str) -> Declaration | None:
+        found = self.records.get(records.declaration_id(project_id, rule_id))
+        return found if isinstance(found, Declaration) else None
+
+    def seen_from(self, project_id: str) -> "Knowledge":
+        """Return the snapshot in which each rule that a project declares is as its `teamgraph.toml` states it."""
+        return self.cached(_with_declarations, project_id)
+
+    def resolve(self, project_id: str, reference: str) -> str:
+        """Return the id of the rule that a project declares under this name. Any other reference is an id already."""
+        named = (each.rule_id for each in self.declarations(project_id) if each.name == reference)
+        return reference if reference in self.records else next(named, reference)
+
     def products(self) -> dict[str, str]:
         """Return each product's name by its id."""
         return {id: node.props["name"] for id, node in self.nodes.items() if node.label == records.PRODUCT}
@@ -69,7 +85,8 @@ class Knowledge:
         wanted = "rule, decision or constraint" if kind is Entry else kind.__name__.lower()
         if record:
             raise Invalid(f"{id} is a {record.label}, and this needs the id of a {wanted}.")
-        close = suggest(id, (each.id for each in self.all(kind)))
+        names = [each.name for each in self.all(Declaration) if each.name != id] if issubclass(kind, Entry) else []
+        close = suggest(id, [*(each.id for each in self.all(kind)), *names])
         where = " knowledge_query and `teamgraph rules list` give ids." if issubclass(kind, Entry) else ""
         raise NotFound(f"There is no {wanted} with the id {id[:80]!r}.{close}{where}")
 
@@ -198,6 +215,12 @@ class KnowledgeRepository(FeedFollower):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _with_declarations(knowledge: Knowledge, project_id: str) -> Knowledge:
+    declarations = knowledge.declarations(project_id)
+    declared = {each.rule_id: each.applied_to(knowledge.get(Rule, each.rule_id)) for each in declarations}
+    return Knowledge(knowledge.nodes, knowledge.records | declared) if declared else knowledge
 
 
 def _oldest_first(knowledge: Knowledge, kind: type[RecordT]) -> list[RecordT]:

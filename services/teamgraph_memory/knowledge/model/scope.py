@@ -38,6 +38,8 @@ class KnowledgeScope:
         return replace(self, platforms=casefolded(platforms) or self.platforms)
 
     def covers(self, entry: Entry) -> bool:
+        if isinstance(entry, Rule) and entry.declared_in in self.repos:
+            return True
         if isinstance(entry, Rule) and not self._shares_platform(entry):
             return False
         return entry.is_global or self.owns(entry) or bool(entry.technologies and not entry.products)
@@ -101,6 +103,10 @@ def resolve_product(name: str, known: Collection[str]) -> str:
 def repo_fields(project: Project) -> dict[str, Any]:
     """Return the fields that say in which repository a record was made."""
     return {"project": project.id, "repo": project.name, "repo_url": _repo_url(project)}
+
+
+def trunk_names(project: Project) -> list[str]:
+    return [name for name in ("main", "master", project.policy.project.branch) if name]
 
 
 def casefolded(names: Iterable[str]) -> frozenset[str]:

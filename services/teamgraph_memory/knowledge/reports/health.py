@@ -8,10 +8,11 @@ from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.operations.rules import ListedRule, RuleList, Rules
 from teamgraph_memory.knowledge.model import records
 from teamgraph_memory.knowledge.model.escalation import priority
-from teamgraph_memory.knowledge.model.records import Feedback, Rule, Violation
+from teamgraph_memory.knowledge.model.records import Declaration, Feedback, Rule, Violation
 from teamgraph_memory.knowledge.model.repository import Knowledge, KnowledgeRepository, now
 from teamgraph_memory.knowledge.model.scope import KnowledgeScope, casefolded
 from teamgraph_memory.knowledge.model.views import rule_fields
+from teamgraph_memory.knowledge.model.waivers import waivers_by_rule
 
 _MAX_LISTED = 5
 
@@ -54,13 +55,16 @@ def list_rules(knowledge: Knowledge, project: Project | None, request: RuleList)
     rules = knowledge.all(Rule) if request.retired else knowledge.active_rules()
     if project:
         rules = KnowledgeScope.of(project).select(rules)
-    violations = knowledge.by_rule(Violation)
+    violations, declarations = knowledge.by_rule(Violation), knowledge.by_rule(Declaration)
+    waivers = waivers_by_rule(knowledge, project.id if project else "")
     listed = [
         ListedRule(
-            **rule_fields(rule),
+            **rule_fields(rule, whole=request.whole),
             level=rule.level,
             open_violations=sum(1 for each in violations[rule.id] if not each.resolved),
             recurring=_is_recurring(rule, violations[rule.id]),
+            waived=[id for each in waivers[rule.id] if not (each.paths or each.branch) for id in each.findings] or None,
+            declared_by=[each.project for each in declarations[rule.id]] or None,
         )
         for rule in sorted(rules, key=lambda rule: (not rule.is_active, priority(rule)))[: request.limit]
     ]

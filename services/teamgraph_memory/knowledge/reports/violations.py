@@ -6,17 +6,19 @@ from datetime import UTC, datetime, timedelta
 from teamgraph_contracts.operations import knowledge_guarding as api
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_contracts.operations.rules import Day, Timeline
-from teamgraph_memory.knowledge.model.escalation import record_violation
+from teamgraph_memory.knowledge.model.escalation import reach_warning, record_violation
+from teamgraph_memory.knowledge.model.offers import open_offer
 from teamgraph_memory.knowledge.model.records import GATE, Feedback, HistoryEvent, Rule, Violation
 from teamgraph_memory.knowledge.model.repository import Knowledge, UnitOfWork
 from teamgraph_memory.knowledge.model.scope import casefolded, repo_fields
 from teamgraph_memory.knowledge.model.views import rule_fields
 
 _MAX_LISTED = 50
+_MAX_PLACES = 20
 
 
 def record(uow: UnitOfWork, project: Project, request: api.ViolationsCall) -> api.ViolationsReply:
-    rule = uow.active_rule(request.rule_id or "")
+    rule = uow.active_rule(uow.resolve(project.id, request.rule_id or ""))
     is_here = request.repo in (None, project.name)
     violation, escalated = record_violation(
         uow,
@@ -27,23 +29,27 @@ def record(uow: UnitOfWork, project: Project, request: api.ViolationsCall) -> ap
         detected_by=request.detected_by or "review",
     )
     level = GATE if escalated.is_gate else "severity:must"
-    has_risen = escalated.level != rule.level or not rule.is_repeated
-    return api.ViolationsReply(
+    has_risen = escalated.level != rule.level or not (rule.is_repeated or rule.declared_in)
+    reply = api.ViolationsReply(
         violation_id=violation.id, new_repeat_count=escalated.repeat_count, escalated_to=level if has_risen else None
     )
+    warning = reach_warning(escalated)
+    return reply.replace(notices=[warning]) if warning else reply
 
 
 def find(knowledge: Knowledge, project: Project, request: api.ViolationsCall) -> api.ViolationsReply:
     if request.rule_id:
-        knowledge.get(Rule, request.rule_id)
+        request = request.replace(rule_id=knowledge.get(Rule, knowledge.resolve(project.id, request.rule_id)).id)
     found = [each for each in knowledge.all(Violation) if _matches(each, project, request)]
     return api.ViolationsReply(violations=_latest(knowledge, found), total=len(found))
 
 
 def trace(knowledge: Knowledge, rule_id: str) -> api.TraceReport:
     rule, violations = knowledge.get(Rule, rule_id), knowledge.by_rule(Violation)[rule_id]
+    offer = open_offer(knowledge, rule)
     return api.TraceReport(
-        rule=api.TracedRule(**rule_fields(rule)),
+        rule=api.TracedRule(**rule_fields(rule) | {"checks": rule.checks or None}),
+        offer=api.Offer(**dict(offer)) if offer else None,
         origin=[
             api.Origin(**each.properties() | {"feedback_id": each.id, "date": each.date, "repo": each.repo})
             for each in knowledge.all(Feedback)
@@ -86,6 +92,10 @@ def _matches(violation: Violation, project: Project, request: api.ViolationsCall
 
 def _latest(knowledge: Knowledge, violations: list[Violation]) -> list[api.Violation]:
     return [
-        api.Violation(**each.model_dump(), rule_title=knowledge.get(Rule, each.rule_id).title, date=each.date)
+        api.Violation(
+            **each.model_dump() | {"places": each.places[:_MAX_PLACES]},
+            rule_title=knowledge.get(Rule, each.rule_id).title,
+            date=each.date,
+        )
         for each in reversed(violations[-_MAX_LISTED:])
     ]
