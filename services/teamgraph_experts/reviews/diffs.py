@@ -35,7 +35,7 @@ def render(lines: Sequence[DiffLine]) -> str:
 def quoted_lines(lines: Sequence[DiffLine], quote: str, path: str) -> list[int]:
     """Return the positions of the lines that a quote is, or is a good part of. Those of the named file come first."""
     parts = [part for row in quote.splitlines() for part in (one_line(row), one_line(row.strip().removeprefix("+")))]
-    parts = [part for part in parts if any(map(str.isalnum, part))]
+    parts = [part for part in dict.fromkeys(parts) if any(map(str.isalnum, part))]
     texts = [one_line(line.text) for line in lines]
     found = [index for part in parts for index, text in enumerate(texts) if text == part] or [
         index for part in parts if len(part) >= _MIN_PART_CHARS for index, text in enumerate(texts) if part in text
