@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 Words = Sequence[str]
@@ -13,11 +13,13 @@ ENVIRONMENT_LAUNCHERS = (
     "bundle exec",
 )
 """These run a program in the project's environment, which is often just what a rule against the bare one asks for."""
+_PYTHONS = ("python", "py")
 _LAUNCHERS = (
     *ENVIRONMENT_LAUNCHERS,
     *("npx", "pnpx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x", "corepack"),
     *("uvx", "uv tool run", "pipx run"),
-    *("python", "py", "node", "bash", "sh", "zsh"),
+    *_PYTHONS,
+    *("node", "bash", "sh", "zsh"),
 )
 _PACKAGE_MANAGERS = ("yarn", "pnpm")
 """These launch a package's program when they are given a name that is no subcommand of theirs."""
@@ -35,9 +37,12 @@ _SYNONYMS = {
     ("rm",): {"-R": "-r", "--recursive": "-r", "--force": "-f"},
 }
 _WITHOUT_VALUE = re.compile(
-    r"--no-.*|-[qvgyPruB]|-vv+|--(quiet|silent|verbose|global|yes|recursive|offline|frozen|locked|isolated|paginate)"
+    r"--no-.*|-[qvgyPruxB\d]|-vv+|--(quiet|silent|verbose|global|yes|recursive|offline|frozen|locked|isolated|paginate)"
 )
-_WITH_VALUE = re.compile(r"-C|--(message|grep|filter|package|with|from|directory|project|prefix|cwd|python)")
+_WITH_VALUE = re.compile(r"-[Ccp]|--(filter|package|with|from|directory|project|prefix|cwd|python)")
+_MAKE_WITH_VALUE = re.compile(r"-[CfIoW]|--(directory|file|makefile)")
+_GIT_SHORT_OPTIONS = re.compile(r"-([A-Za-z]*?)([mF]|u(?=no|all|normal)).*", re.DOTALL)
+"""Options of git that run into their value, as in `-amFix` and `-uno`."""
 _LONG_OPTIONS_WITH_ONE_DASH = ("find", "go", "java", "terraform", "tofu", "xcodebuild", "gcc", "clang", "ffmpeg")
 _MAX_LAUNCHERS = 4
 
@@ -55,7 +60,7 @@ def launched_commands(words: Words, launchers: tuple[str, ...] = ()) -> Iterator
     for launcher in (*_LAUNCHERS, *_PACKAGE_MANAGERS):
         program, *subcommands = launcher.split()
         if _is_program(words[0], program):
-            arguments = _split_module_option(words[1:])
+            arguments = _with_module_as_operand(words[1:]) if program in _PYTHONS else words[1:]
             for start in (each for end in _ends_of(subcommands, arguments) for each in _operands_from(arguments, end)):
                 if launcher not in _PACKAGE_MANAGERS or not _PACKAGE_SUBCOMMANDS.fullmatch(arguments[start]):
                     yield from launched_commands(arguments[start:], (*launchers, launcher))
@@ -66,11 +71,14 @@ def starts_with(words: Words, start: Words) -> bool:
     if not _is_program(words[0], start[0]):
         return False
     program = _program_name(start[0])
+    if any(_is_program(program, python) for python in _PYTHONS) and "-m" in start[1:2] and start[2:]:
+        words, start = ([program, *_with_module_as_operand(each[1:])] for each in (words, start))
     subcommands = list(takewhile(_is_operand, start[1:]))
     synonyms = _SYNONYMS.get((program,)) or _SYNONYMS.get((program, *subcommands[:1]), {})
     subcommands[:1] = [synonyms.get(word, word) for word in subcommands[:1]]
     arguments = [synonyms.get(word, word) if _is_operand(word) else word for word in words[1:]]
-    if not _ends_of(subcommands, arguments):
+    has_subcommands = _has_targets if program == "make" else _ends_of
+    if not has_subcommands(subcommands, arguments):
         return False
     wanted, given = (_spelt_out(program, each, synonyms) for each in (start[1 + len(subcommands) :], words[1:]))
     return set(wanted) <= set(given)
@@ -91,7 +99,7 @@ def _program_name(word: str) -> str:
     return re.sub(r"\.(exe|cmd)$", "", name)
 
 
-def _split_module_option(arguments: Words) -> Words:
+def _with_module_as_operand(arguments: Words) -> Words:
     """Drop the `-m` of `python -m pip` or `python -mpip`, which leaves the module where a script would be."""
     for index, word in enumerate(arguments[: max(_operands_from(arguments, 0), default=len(arguments))]):
         if module := re.fullmatch(r"-[A-Zu]*m([\w.]*)", word):
@@ -106,6 +114,12 @@ def _ends_of(subcommands: Words, arguments: Words) -> set[int]:
         starts = {index for end in ends for index in _operands_from(arguments, end)}
         ends = {index + 1 for index in starts if _plain(arguments[index]) == _plain(subcommand)}
     return ends
+
+
+def _has_targets(targets: Words, arguments: Words) -> bool:
+    """Return whether make is given these targets. It runs each of its operands, in any order."""
+    given = {word for before, word in pairwise(["", *arguments]) if not _MAKE_WITH_VALUE.fullmatch(before)}
+    return set(targets) <= given
 
 
 def _operands_from(arguments: Words, start: int) -> Iterator[int]:
@@ -142,8 +156,10 @@ def _spelt_out(program: str, arguments: Words, synonyms: dict[str, str]) -> Iter
             # What follows are operands, or the options of another program.
             yield from (f"-- {each}" if each.startswith("-") else _plain(each) for each in arguments[index + 1 :])
             return
-        if program == "git" and re.fullmatch(r"-[a-z]*m|--message", previous):
+        if program == "git" and re.fullmatch(r"-[a-ln-z]*m|--message", previous):
             parts = []
+        elif program == "git" and (options := _GIT_SHORT_OPTIONS.fullmatch(word)):
+            parts = [f"-{letter}" for letter in options[1] + options[2]]
         elif re.fullmatch(r"-[A-Za-z]{2,}", word) and program not in _LONG_OPTIONS_WITH_ONE_DASH:
             parts = [f"-{letter}" for letter in word[1:]]
         else:

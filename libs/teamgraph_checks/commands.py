@@ -36,7 +36,8 @@ def validate(place: str, check: RuleCheck, paths: Sequence[str]) -> None:
             words = _words(entry)
         except ValueError as error:
             raise Invalid(f"{place}.forbid: {entry!r} is no command ({str(error).lower()}).") from None
-        if _REGEX_SYNTAX.search(entry) or "*" in words[:2]:
+        # After an option, as in `rm -rf *`, a star is what the agent would type.
+        if _REGEX_SYNTAX.search(entry) or "*" in takewhile(lambda word: not word.startswith("-"), words):
             raise Invalid(f"{place}.forbid: {entry!r} is a pattern. Give a command's first words, as in `pip install`.")
         if any(word in _OPERATORS for word in words):
             raise Invalid(f"{place}.forbid: {entry!r} is a shell line. Give each command as an entry of its own.")

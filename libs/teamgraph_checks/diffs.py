@@ -5,6 +5,7 @@ Diffs are read here because unidiff refuses git's header for a path that holds "
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
@@ -21,7 +22,7 @@ _PREFIX = re.compile(r"^[abciow]/")
 _GIT_HEADER = "diff --git "
 _NO_FILE = "/dev/null"
 _MAX_ALIGNED_LINES = 2000
-"""Aligning two texts takes time that grows with the square of their length. Longer ones count as one hunk."""
+"""Aligning two texts takes time that grows with the square of their length. Longer ones are compared unordered."""
 
 _Numbered = list[tuple[int, str]]
 
@@ -71,14 +72,29 @@ def _compare(old: Sequence[str], new: Sequence[str], first_line: int) -> tuple[_
     start = _common_length(old, new)
     end = _common_length(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
-    is_short = max(len(old), len(new)) <= _MAX_ALIGNED_LINES
-    blocks = SequenceMatcher(None, old, new).get_matching_blocks() if is_short else []
-    kept_old = {block.a + offset for block in blocks for offset in range(block.size)}
-    kept_new = {block.b + offset for block in blocks for offset in range(block.size)}
+    kept_old, kept_new = _kept_lines(old, new)
     return (
         [(first_line + start + index, line) for index, line in enumerate(new) if index not in kept_new],
         [(first_line + start + index, line) for index, line in enumerate(old) if index not in kept_old],
     )
+
+
+def _kept_lines(old: Sequence[str], new: Sequence[str]) -> tuple[set[int], set[int]]:
+    """Return the indexes of the unchanged lines, in the old and in the new text."""
+    if max(len(old), len(new)) > _MAX_ALIGNED_LINES:
+        return _also_in(old, Counter(new)), _also_in(new, Counter(old))
+    blocks = SequenceMatcher(None, old, new).get_matching_blocks()
+    pairs = [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
+    return {before for before, _ in pairs}, {after for _, after in pairs}
+
+
+def _also_in(lines: Sequence[str], others: Counter[str]) -> set[int]:
+    indexes = set()
+    for index, line in enumerate(lines):
+        if others[line] > 0:
+            others[line] -= 1
+            indexes.add(index)
+    return indexes
 
 
 def _common_length(old: Sequence[str], new: Sequence[str]) -> int:

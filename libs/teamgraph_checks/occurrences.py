@@ -155,12 +155,14 @@ def _has_part_of_key(old: _Entry, new: _Entry) -> bool:
 _PAIRINGS: list[tuple[tuple[str, ...], _IsPair | None]] = [
     (("path", "hunk", "key", "text"), None),
     (("path", "key", "text"), None),
-    (("key", "text"), None),
+    # A bare `print(` says too little to be followed into another file, until nothing nearer accounts for it.
+    (("key", "text"), lambda old, new: bool(new.words)),
     (("path", "key"), _is_similar),
     (("path", "hunk", "key"), None),
     (("path", "hunk"), _has_part_of_key),
     (("path", "key"), _is_rewrapped),
     (("path", "key"), _is_extended),
+    (("key", "text"), None),
     (("key",), _is_similar),
 ]
 """What two occurrences must share to be the same one, and what else must hold. The surest pairs are made first."""

@@ -65,8 +65,15 @@ def example(check: RuleCheck, paths: Sequence[str], text: str) -> Change:
 def _validate_companions(place: str, globs: Sequence[str], paths: Sequence[str]) -> None:
     validate_globs(place, globs)
     has_exclusions = any(glob.startswith("!") for glob in globs)
-    if _selects_everything(globs) or (set(paths) <= set(globs) and not has_exclusions):
+    is_within = all(_is_within(glob, globs) for glob in paths if not glob.startswith("!"))
+    if _selects_everything(globs) or (is_within and not has_exclusions):
         raise Invalid(f"{place}: these select the check's own files too, so it could never be broken.")
+
+
+def _is_within(glob: str, others: Sequence[str]) -> bool:
+    """Return whether a glob starts with one of the others, and so selects nothing that they do not."""
+    parts = glob_parts(glob)
+    return any(parts[: len(start)] == start for start in map(glob_parts, others) if start)
 
 
 def _selects_everything(globs: Sequence[str]) -> bool:
