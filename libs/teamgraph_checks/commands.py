@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from teamgraph_checks.breaches import Hit
 from teamgraph_checks.change import Change
@@ -14,13 +14,15 @@ from teamgraph_contracts.checks import RuleCheck
 from teamgraph_core.errors import Invalid
 from teamgraph_core.shell.commands import commands_in
 
+_MAX_READINGS = 100
+"""Of one command. Each unknown option of a launcher doubles the ways to read what follows it."""
 _REGEX_SYNTAX = re.compile(r"^\^|\\[sbwd]|\.[*+]|\(.*\|.*\)|\w\|\w|\$$")
 _OPERATORS = ("|", "||", "&&", ";", "&", ">", ">>", "<")
 _PLACEHOLDER = re.compile(r"[<\[{(].*|[A-Z_]{2,}|\.\.\.|…")
 
 
 def find(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
-    commands = [each for words in scope.change.commands if words for each in launched_commands(words)]
+    commands = scope.cached("launched commands", lambda: _all_commands(scope.change))
     advice = f" Use `{check.instead.strip('`')}` instead." if check.instead else ""
     for entry in check.forbidden if commands else ():
         start = _words(entry)
@@ -47,6 +49,10 @@ def validate(place: str, check: RuleCheck, paths: Sequence[str]) -> None:
 
 def example(check: RuleCheck, paths: Sequence[str], text: str) -> Change:
     return Change("tool", commands=commands_in(text))
+
+
+def _all_commands(change: Change) -> list[Launched]:
+    return [each for words in change.commands if words for each in islice(launched_commands(words), _MAX_READINGS)]
 
 
 def _is_advised(command: Launched, start: Sequence[str], instead: str) -> bool:

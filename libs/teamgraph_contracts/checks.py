@@ -41,14 +41,37 @@ def _reject_secret(pattern: str) -> str:
     return pattern
 
 
-def _forbid_entries(given: Any) -> list[Any]:
-    """Take one entry for a list of it. A list may come as JSON text, but the regex `[123]` is no list of patterns."""
+def _parsed_list(given: Any) -> list[Any] | None:
+    """Return the list that a value is, or holds as JSON text. The regex `[123]` is no list of patterns."""
     if isinstance(given, str):
         with contextlib.suppress(ValueError, RecursionError):
             parsed = json.loads(given)
-            if isinstance(parsed, list) and parsed and all(isinstance(item, str | dict) for item in parsed):
-                given = parsed
-    entries = given if isinstance(given, list) else [given] if given else []
+            if isinstance(parsed, list) and all(isinstance(item, str | dict) for item in parsed):
+                return parsed
+    return given if isinstance(given, list) else None
+
+
+def _reject_list(given: Any) -> Any:
+    # `Request` turns a list into JSON text, which as a regex is a set of characters that nearly every line has.
+    if _parsed_list(given) is not None:
+        raise ValueError("give one regex. Join alternatives with `|`, and give a check for each that must match")
+    return given
+
+
+def _join_alternatives(given: Any) -> Any:
+    """Join a list of regexes into one that matches where any of them does."""
+    if (entries := _parsed_list(given)) is None:
+        return given
+    if not all(isinstance(entry, str) for entry in entries):
+        raise ValueError("give a regex or a list of them. An ast-grep rule belongs in a check of kind code")
+    # A flag such as `(?i)` holds to the end of its group.
+    return "|".join(f"(?:{entry})" if "(?" in entry else entry for entry in entries)
+
+
+def _forbid_entries(given: Any) -> list[Any]:
+    """Take one entry for a list of it."""
+    if (entries := _parsed_list(given)) is None:
+        entries = [given] if given else []
     if len(entries) > _MAX_ENTRIES:
         raise ValueError(f"give at most {_MAX_ENTRIES} entries")
     for entry in entries:
@@ -59,6 +82,9 @@ def _forbid_entries(given: Any) -> list[Any]:
 
 
 Pattern = Annotated[str, StringConstraints(max_length=_MAX_PATTERN_CHARS), AfterValidator(_reject_secret)]
+OnePattern = Annotated[Pattern, BeforeValidator(_reject_list)]
+AnyPattern = Annotated[Pattern, BeforeValidator(_join_alternatives)]
+"""A regex, or a list of which any may match."""
 Globs = Annotated[list[Annotated[str, StringConstraints(min_length=1, max_length=200)]], Field(max_length=100)]
 _Example = Annotated[str, StringConstraints(max_length=10_000)]
 
@@ -72,9 +98,9 @@ class RuleCheck(Request):
     # `str` is named only so that `Request` leaves a text as it is. The value is always a list.
     forbid: Annotated[list[str | dict[str, Any]] | str, BeforeValidator(_forbid_entries)] = []
     """One or several regexes, ast-grep patterns or rules, packages or path globs, or starts of commands."""
-    require: Pattern = ""
+    require: OnePattern = ""
     """A regex that a line of each changed file, or each commit message, must match."""
-    when: Pattern = ""
+    when: OnePattern = ""
     """Only files that gain a line which matches this regex need one that matches `require`."""
     language: Annotated[str, Field(max_length=40)] = ""
     """The language of a `code` check, such as `python` or `typescript`."""

@@ -68,8 +68,10 @@ class Policy(Request):
             for role in {role for step in steps for role in step.roles} - {PERSON, *self.all_roles}:
                 raise ValueError(f"workflow.steps.{name}: no role {role!r}.{suggest(role, self.all_roles)}")
         for name, rule in self.rules.items():
-            for command in {check.command for check in rule.checks if check.command} - self.commands.keys():
-                raise ValueError(f"rules.{name}: [commands] has no {command!r}.{suggest(command, self.commands)}")
+            for index, check in enumerate(rule.checks):
+                if check.command and check.command not in self.commands:
+                    hint = suggest(check.command, self.commands)
+                    raise ValueError(f"rules.{name}.checks.{index}.command: [commands] has no {check.command!r}.{hint}")
         return self
 
     def _check_lanes(self, role: str) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from teamgraph_contracts.checks import Checks, Globs, Pattern
+from teamgraph_contracts.checks import AnyPattern, Checks, Globs, OnePattern
 from teamgraph_contracts.models import Request
 from teamgraph_contracts.names import Name, Title
 
@@ -18,9 +18,9 @@ class PolicyRule(Request):
     detail: Annotated[str, Field(max_length=100_000)] = ""
     paths: Globs = []
     """The files that the rule and each of its checks cover. Without any, every file."""
-    forbid: Pattern = ""
-    """A regex that no added line may match."""
-    require: Pattern = ""
+    forbid: AnyPattern = ""
+    """A regex, or a list of them, that no added line may match."""
+    require: OnePattern = ""
     """A regex that one of the lines added to each file must match."""
     checks: Checks = []
     id: Name | None = None

@@ -97,3 +97,17 @@ def test_a_policys_gates_come_first_and_keep_their_ids():
 def test_a_rules_globs_are_among_the_policys():
     globs = dict(globs_by_key(policy(tidy={"paths": ["app"], "checks": [MODELS]})))
     assert (globs["rules.tidy.paths"], globs["rules.tidy.checks.0.needs"]) == (["app"], ["app/migrations"])
+
+
+def test_a_list_is_taken_for_forbid_and_refused_where_one_regex_is_needed():
+    assert policy(tidy={"forbid": ["(?i)todo", r"print\("]}).rules["tidy"].forbid == r"(?:(?i)todo)|print\("
+    assert policy(tidy={"forbid": "[123]"}).rules["tidy"].forbid == "[123]"
+    with pytest.raises(Invalid, match=r"rules\.tidy\.require: give one regex"):
+        policy(tidy={"require": ["Copyright", "Licence"]})
+    with pytest.raises(Invalid, match=r"rules\.tidy\.checks\.0\.require: give one regex"):
+        policy(tidy={"checks": [{"kind": "line", "require": ["Copyright"]}]})
+
+
+def test_a_run_check_must_name_an_entry_of_commands():
+    with pytest.raises(Invalid, match=r"rules\.tidy\.checks\.1\.command: .* Did you mean 'test'"):
+        policy(tidy={"checks": [PIP, {"kind": "run", "command": "tests"}]})
