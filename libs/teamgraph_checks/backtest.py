@@ -31,7 +31,8 @@ class _Merged(NamedTuple):
     """A commit on the branch's first-parent line. A merge stands for all that it brought in."""
 
     id: str
-    parents: list[str]
+    parent: str
+    """The first one. It is empty for the first commit."""
     date: str
     subject: str
 
@@ -49,6 +50,7 @@ def backtest(
         # A rule that never had a check is replayed: as a gate, it holds up every change that it covers.
         if rule.checks and not (gate.checks or gate.forbid or gate.require):
             return result
+        changed = changed_names(repository, {merged.id: merged.parent for merged in history})
         replayed, blocked, unchecked = 0, [], 0
         for merged in history:
             if deadline is not None:
@@ -56,7 +58,7 @@ def backtest(
                 if repository.timeout_s <= 0:
                     break
             try:
-                outcome = _replay(repository, gate, merged)
+                outcome = _replay(repository, gate, merged, changed[merged.id])
             except GitFailed:
                 if deadline is not None and time.monotonic() >= deadline:
                     break
@@ -98,9 +100,9 @@ def _history(repository: Repository, branch: str, last: int) -> tuple[str, list[
     options = ("--first-parent", f"--max-count={last}", "-z", "--no-show-signature", "--encoding=UTF-8")
     log = repository.run("log", *options, "--format=%H%n%P%n%cs%n%s", tip, "--").decode(errors="replace")
     entries = (entry.split("\n", 3) for entry in log.split("\0")[:-1])
-    history = [_Merged(id, parents.split(), date, subject) for id, parents, date, subject in entries]
+    history = [_Merged(id, parents.partition(" ")[0], date, subject) for id, parents, date, subject in entries]
     # Where a shallow clone ends, a commit would seem to have written every file.
-    if is_shallow and not history[-1].parents and repository.parents(history[-1].id):
+    if is_shallow and not history[-1].parent and repository.parents(history[-1].id):
         return name, history[:-1], True
     return name, history, False
 
@@ -115,17 +117,17 @@ def _tracked_branch(repository: Repository, branch: str) -> tuple[str, str]:
 
 
 def _replay(
-    repository: Repository, gate: EnforcedRule, merged: _Merged
+    repository: Repository, gate: EnforcedRule, merged: _Merged, changed: list[str]
 ) -> BlockedChange | Literal["passed", "unchecked"]:
     """Return what the gate would have made of one change. Raises GitFailed."""
-    before = merged.parents[0] if merged.parents else repository.empty_tree
     has_check = bool(gate.forbid or gate.require or gate.checks)
-    changed, change = changed_names(repository, before, merged.id), Change("merge")
+    change = Change("merge")
     if has_check and any(covers(gate, path) for path in changed):
+        before = merged.parent or repository.empty_tree
         change = compare(repository, before, merged.id, "merge", lambda path: covers(gate, path)).change
     if not has_check or any(check.kind == "commit" for check in gate.checks):
-        own = (merged.id, *(f"^{parent}" for parent in merged.parents[:1]))
-        change = replace(change, commits=own_commits(repository, "--no-merges", f"--max-count={MAX_COMMITS}", *own))
+        own = f"{merged.parent}..{merged.id}" if merged.parent else merged.id
+        change = replace(change, commits=own_commits(repository, "--no-merges", f"--max-count={MAX_COMMITS}", own))
     breaches = evaluate([gate], change)
     text = "\n".join(commit.message for commit in change.commits)
     verdict = decide([gate], breaches, stage="merge", changed=changed, text=text)

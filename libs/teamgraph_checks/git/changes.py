@@ -1,9 +1,9 @@
 """Reads what differs between two commits or trees, and the commits that lead there."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -33,10 +33,10 @@ def compare(repository: Repository, old: str, new: str, stage: Stage, is_covered
     which works for as long as the repository is open.
     """
     # This command, unlike `git diff`, ignores the user's settings for colour, prefixes and external tools.
-    diff = partial(repository.run, "diff-tree", "-r", "-M", "--ignore-submodules=none")
-    listed = _parse_files(repository, diff("--raw", "-z", old, new, "--"))
+    output = repository.run("diff-tree", "-r", "-M", "--ignore-submodules=none", "--raw", "-z", "-U0", old, new, "--")
+    listing, _, patch = output.partition(b"\0\0")
     files, unread = [], []
-    for file, section in zip(listed, _split_patch(diff("--unified=0", old, new, "--")), strict=True):
+    for file, section in zip(_parse_files(repository, listing), _split_patch(patch), strict=True):
         is_large, is_binary = len(section) > MAX_DIFF_CHARS, bool(_BINARY.search(section))
         if (is_large or is_binary) and not any(map(is_covered, filter(None, [file.path, file.old_path]))):
             files.append(file)
@@ -52,9 +52,21 @@ def compare(repository: Repository, old: str, new: str, stage: Stage, is_covered
     return Comparison(Change(stage, files, read_file=read_file), unread)
 
 
-def changed_names(repository: Repository, old: str, new: str) -> list[str]:
-    """Return the paths that differ, which is much quicker than reading their lines. Raises GitFailed."""
-    return _fields(repository.run("diff-tree", "-r", "--name-only", "-z", old, new, "--"))
+def changed_names(repository: Repository, parents: Mapping[str, str]) -> dict[str, list[str]]:
+    """Return the paths in which each commit differs from the given parent, if it has one. Raises GitFailed.
+
+    One process lists them all, which is much quicker than comparing each.
+    """
+    pairs = "".join(f"{commit} {parent}".strip() + "\n" for commit, parent in parents.items())
+    fields = iter(_fields(repository.run("diff-tree", "--stdin", "--root", "-r", "-z", stdin=pairs.encode())))
+    names: dict[str, list[str]] = {commit: [] for commit in parents}
+    commit = ""
+    for field in fields:
+        if field.startswith(":"):
+            names[commit].append(next(fields))
+        else:
+            commit = field
+    return names
 
 
 def own_commits(repository: Repository, *revisions: str) -> list[Commit]:
@@ -65,7 +77,7 @@ def own_commits(repository: Repository, *revisions: str) -> list[Commit]:
 
 
 def _fields(output: bytes) -> list[str]:
-    return output.decode(errors="replace").split("\0")[:-1]
+    return list(filter(None, output.decode(errors="replace").split("\0")))
 
 
 def _parse_files(repository: Repository, raw: bytes) -> Iterator[FileChange]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from teamgraph_checks.change import Change, FileChange, changed_paths
 from teamgraph_checks.evaluation import evaluate
 from teamgraph_checks.git.repository import Repository
-from teamgraph_checks.scope import covers
 from teamgraph_contracts.operations.enforcement import Breach, EnforcedRule
 
 _MERGED_COMMIT = re.compile(r"GITHEAD_([0-9a-f]{40,64})")
@@ -41,14 +40,8 @@ def own_breaches(rules: Sequence[EnforcedRule], changes: Sequence[Change]) -> li
     if not others:
         return breaches
     common = set.intersection(*({_identity(breach) for breach in other} for other in others))
-    written = changed_paths(own_part(changes))
-    touched = {rule.id for rule in rules if any(covers(rule, path) for path in written)}
-    return [
-        breach
-        for breach in breaches
-        if _identity(breach) in common
-        and (breach.rule_id in touched if breach.check == "together" else breach.path in ("", *written))
-    ]
+    written = {"", *changed_paths(own_part(changes))}
+    return [breach for breach in breaches if breach.path in written and _identity(breach) in common]
 
 
 def _is_own(versions: Sequence[FileChange]) -> bool:
@@ -62,7 +55,6 @@ def _is_own(versions: Sequence[FileChange]) -> bool:
 
 def _identity(breach: Breach) -> Hashable:
     """Return what a breach has in common with itself as seen from another parent."""
-    # What is missing is reported at the first line or file that changed, which depends on the parent.
-    path = "" if breach.check == "together" else breach.path
+    # What concerns a whole file is reported at its first changed line, which depends on the parent.
     line = breach.line if breach.kind == "forbidden" and breach.check != "frozen" else 0
-    return breach.rule_id, breach.check, breach.kind, path, line
+    return breach.rule_id, breach.check, breach.kind, breach.path, line

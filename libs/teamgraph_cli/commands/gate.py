@@ -8,22 +8,17 @@ from typing import Annotated, Literal, NoReturn
 import typer
 from pydantic import ValidationError
 
-from teamgraph_cli.connection import Connection
-from teamgraph_cli.gate import change, pull_request
-from teamgraph_cli.gate.reports import Report, plural
-from teamgraph_cli.gate.repository import Repository
+from teamgraph_cli.gate.checking import Options, check
+from teamgraph_cli.gate.reports import COULD_NOT_CHECK
 from teamgraph_cli.output import JsonFlag, printable
 from teamgraph_cli.text import decode
 from teamgraph_contracts.models import refusal
-from teamgraph_contracts.operations.enforcement import KNOWLEDGE_GATE
 from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.redaction import redact
-from teamgraph_core.workspace.checkout import find_checkout
 
 app = typer.Typer()
 
 Format = Literal["text", "json", "sarif", "github"]
-BLOCKED, COULD_NOT_CHECK = 1, 2
 
 
 @app.command()
@@ -33,6 +28,16 @@ def gate(
         typer.Option(metavar="REF", help="What the change is for. By default the pull request's target, else main."),
     ] = None,
     staged: Annotated[bool, typer.Option("--staged", help="Check what is staged, and record nothing.")] = False,
+    uncommitted: Annotated[
+        bool, typer.Option("--uncommitted", help="Check the working tree, untracked files too, and record nothing.")
+    ] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Use the rules in the base's teamgraph.toml, with no stack or token.")
+    ] = False,
+    run_budget: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="The time for all `run` checks together. 0 leaves them out."),
+    ] = None,
     text_file: Annotated[
         Path | None,
         typer.Option(help="The pull request's text, or - for stdin. On GitHub and GitLab it is found without this."),
@@ -44,7 +49,17 @@ def gate(
     """Hold this branch's commits against the team's rules. Exits 0 to pass, 1 if blocked, 2 if it could not check."""
     format = "json" if as_json else format
     try:
-        report = _check(base, staged, text_file, warn_only)
+        text = _read(text_file) if text_file else None
+        options = Options(
+            base=base,
+            staged=staged,
+            uncommitted=uncommitted,
+            offline=offline,
+            run_budget_s=run_budget,
+            text=text,
+            warn_only=warn_only,
+        )
+        report = check(options)
     except TeamgraphError as error:
         _give_up(error, format)
     except ValidationError as error:
@@ -52,30 +67,7 @@ def gate(
     except OSError as error:
         _give_up(Invalid(str(error)), format)
     print({"text": report.text, "json": report.json, "sarif": report.sarif, "github": report.github}[format]())
-    if report.verdict.blocked and not warn_only:
-        raise typer.Exit(BLOCKED)
-
-
-def _check(base: str | None, staged: bool, text_file: Path | None, warn_only: bool) -> Report:
-    checkout = find_checkout()
-    if checkout.git_folder is None:
-        raise Invalid(f"{checkout.root} is not in a git repository.")
-    if staged and base:
-        raise Invalid("--staged compares with HEAD, so it takes no --base.")
-    repository, pull = Repository(checkout), pull_request.from_environment()
-    if staged:
-        request = change.staged(repository)
-        checked = f"{plural(len(request.files), 'path')} staged"
-    else:
-        base = base or pull.base or repository.default_base()
-        request = change.committed(repository, base, _read(text_file) if text_file else pull.text)
-        checked = f"{plural(len(request.files), 'path')} changed since {base}"
-        if not request.commits:
-            checked = f"nothing to check, as {base} already has every commit here. --base REF names another base"
-        if repository.query("status", "--porcelain", "--untracked-files=no"):
-            checked += " (uncommitted changes were not checked)"
-    verdict = Connection(checkout).call(KNOWLEDGE_GATE, request.replace(branch=pull.branch))
-    return Report(verdict, checked, request.unread, warn_only)
+    raise typer.Exit(report.exit_status)
 
 
 def _read(file: Path) -> str:

@@ -134,3 +134,41 @@ def test_what_cannot_be_checked_is_exit_2_even_when_only_warning(deployment):
         (["--text-file", "absent.md"], {}, "absent.md"),
     ):
         assert cause in project.cli("gate", *arguments, status=2, **settings).stderr
+
+
+def test_only_the_applied_policy_supplies_a_command_and_a_draft_records_nothing(project):
+    policy = """
+        [commands]
+        test = "{}"
+        [rules.tests]
+        title = "Tests pass"
+        level = "ci-gate"
+        checks = [{{ kind = "run", command = "test" }}]
+    """
+    project.apply(policy.format("echo applied; exit 1"))
+    project.commit({})
+    project.git("switch", "-qc", "work")
+    project.write({"teamgraph.toml": (project.root / "teamgraph.toml").read_text().replace("exit 1", "exit 0")})
+    draft = json.loads(project.cli("gate", "--uncommitted", "--json", status=1).stdout)
+    (finding,) = draft["findings"]
+    assert (finding["kind"], finding["message"][-8:], draft["violations_recorded"]) == ("failed", "\napplied", 0)
+    project.commit({})
+    online, offline = (
+        json.loads(project.cli("gate", "--json", *more, status=1).stdout) for more in ([], ["--offline"])
+    )
+    assert (online["violations_recorded"], offline["violations_recorded"]) == (1, 0)
+    assert online["findings"][0]["id"] == offline["findings"][0]["id"] == finding["id"]
+
+
+def test_a_branch_gets_no_other_rules_by_naming_another_project(deployment, project, gate):
+    project.git("switch", "-qc", "work")
+    project.commit({"src/a.py": "print(1)\n", "teamgraph.toml": f'[project]\nid = "{deployment.project().id}"\n'})
+    printed = project.cli("gate", status=1).stdout
+    assert printed.startswith("src/a.py:1: error:") and "names another project" in printed
+
+
+def test_a_stored_rule_is_replayed_by_its_id(project, dev, gate):
+    project.commit({"src/a.py": "print(1)\n"}, "Print")
+    unchecked = rule(dev, "Screens have an empty state", paths=["ui"])
+    assert "Print\n  src/a.py:1\n" in project.cli("rules", "test", gate).stdout
+    assert "blocked none of the last 2 changes" in project.cli("rules", "test", unchecked).stdout
