@@ -1,22 +1,23 @@
 """After a tool has run, the hook records it, keeps the index current, and tells the model what bears on it."""
 
 import contextlib
+import os
 import re
 from functools import partial
 from typing import NamedTuple
 
 from teamgraph_core.errors import Busy
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook import background
+from teamgraph_hook import background, own_work
 from teamgraph_hook.briefing import BriefingCall, build_request
 from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
 from teamgraph_hook.endpoints import ACTIVITY_RECORD, HOOK_AFTER_TOOL, Activity, AfterToolRequest
 from teamgraph_hook.events import Event, Reply, ToolCall
 from teamgraph_hook.freshness import changes_in_named_files
 from teamgraph_hook.session import Session
-from teamgraph_hook.shell_reads import named_paths, viewed_paths
+from teamgraph_hook.shell_reads import viewed_paths
 from teamgraph_hook.state import SessionState
-from teamgraph_hook.worktrees import by_worktree, worktree_of
+from teamgraph_hook.worktrees import by_worktree, worktree_of, worktrees_reached
 
 _EDITS = ("write", "edit", "delete")
 _MAX_PATHS = 200
@@ -41,6 +42,7 @@ def on_after_tool(session: Session) -> Reply:
         for checkout, paths in files.edited.items():
             background.add_index_job(session, checkout, paths)
         _record_activity(session, state, tool, files)
+        own_work.add_tool(session, state, [os.path.realpath(use.path) for use in tool.files if use.action in _EDITS])
     if session.event.subagent:
         return Reply()  # What it was told would never reach the agent that has to act on it.
     used = dict.fromkeys(path for paths in (*files.read.values(), *files.edited.values()) for path in paths)
@@ -60,7 +62,7 @@ def start_indexing(session: Session) -> None:
     tool = session.event.call
     assert tool is not None
     # During an outage, a job for each command would only pile up.
-    to_scan = [] if session.failures else _worktrees_to_scan(session, tool)
+    to_scan = [] if session.failures else worktrees_reached(tool, session.checkout, session.home)
     for checkout in to_scan:
         background.add_index_job(session, checkout)
     has_edited = any(use.action in _EDITS for use in tool.files)
@@ -69,17 +71,8 @@ def start_indexing(session: Session) -> None:
 
 def _files_used(session: Session, tool: ToolCall) -> _Files:
     read = [use.path for use in tool.files if use.action == "read"] + viewed_paths(tool.command or "", tool.cwd)
-    edited = [use.path for use in tool.files if use.action in _EDITS]
+    edited = list(dict.fromkeys(use.path for use in tool.files if use.action in _EDITS))
     return _Files(by_worktree(read[:_MAX_PATHS], session.home), by_worktree(edited[:_MAX_PATHS], session.home))
-
-
-def _worktrees_to_scan(session: Session, tool: ToolCall) -> list[Checkout]:
-    """Return the git worktrees that a command, or a tool that names no file, may have changed."""
-    if tool.files or "teamgraph" in tool.tool:
-        return []
-    places = [tool.cwd, *named_paths(tool.command, tool.cwd)] if tool.command else []
-    checkouts = dict.fromkeys([session.checkout, *(worktree_of(place, session.home) for place in places)])
-    return [checkout for checkout in checkouts if checkout and checkout.git_folder]
 
 
 def _record_activity(session: Session, state: SessionState, tool: ToolCall, files: _Files) -> None:

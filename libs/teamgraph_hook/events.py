@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 Payload = dict[str, Any]
 Action = Literal["read", "search", "write", "edit", "delete"]
+Placement = Literal["text", "lines", "end"]
+"""An edit replaces its old text wherever that is, or the next lines that equal it, or else adds to the file's end."""
 
 WAKE_CALL = "You have mail from your team."
 """The prompt that starts a turn in an idle session."""
@@ -32,6 +34,9 @@ class FileUse(NamedTuple):
     """The whole content for a write, and the text put in for an edit."""
     old_text: str = ""
     """The text that an edit takes out."""
+    placement: Placement = "text"
+    source: str = ""
+    """For a write, the file whose content it takes."""
 
 
 class ToolCall(NamedTuple):

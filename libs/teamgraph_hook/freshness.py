@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook import background, working_tree
+from teamgraph_hook import background, own_work, working_tree
 from teamgraph_hook.endpoints import Briefing, Entry, IndexedFile
 from teamgraph_hook.session import Session
 from teamgraph_hook.settings import deadline_s
@@ -36,12 +36,20 @@ class Changes(NamedTuple):
 
 
 class GitStatus:
-    """Looks for changes in the whole checkout. It starts at once, so that git runs while memory is asked."""
+    """Looks for changes in the whole checkout, and notes that they were there before the turn.
+
+    It starts at once, so that git runs while memory is asked.
+    """
 
     def __init__(self, session: Session) -> None:
         self._indexed = working_tree.last_indexed(session.record.folder, session.checkout)
         self._deadline = min(session.deadline, time.monotonic() + _SHARE_FOR_GIT * deadline_s())
-        self._snapshot = Task(lambda: working_tree.snapshot(session.checkout))
+
+        def look() -> working_tree.Snapshot:
+            own_work.remember_others_work(session, snapshot := working_tree.snapshot(session.checkout))
+            return snapshot
+
+        self._snapshot = Task(look)
 
     def changes(self, briefing: Briefing | None = None) -> Changes:
         indexed = self._indexed

@@ -3,7 +3,7 @@
 from teamgraph_core.client.credentials import has_env_identity
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.redaction import redact
-from teamgraph_hook import background
+from teamgraph_hook import background, own_work
 from teamgraph_hook.briefing import BriefingCall, build_request
 from teamgraph_hook.capture.injected import without_injected
 from teamgraph_hook.endpoints import (
@@ -31,6 +31,7 @@ def on_start(session: Session) -> Reply:
         state.update({**_nothing_shown(), "ended": False})
         if not session.event.compacted:
             state.update({"had_turn": False, "mail_woke": 0})
+            own_work.begin_anew(state)
     background.add_job(session, "start")
     call = BriefingCall(session, session.checkout, HOOK_START, build_request(session, state, "idle"))
     return Reply(call.text(GitStatus(session).changes))
@@ -41,6 +42,7 @@ def on_prompt(session: Session) -> Reply:
     with session.record.change() as state:
         woken_by = state.pop("woken_by", "")
         state.update(session.current_state("busy"))
+        own_work.begin_turn(state)
     if not session.adapter.injects_at_prompt:
         git_status = GitStatus(session)
         session.call(TEAM_STATUS, StatusRequest(status="busy"))
@@ -65,7 +67,9 @@ def on_needs_person(session: Session) -> Reply:
 
 
 def on_stop(session: Session) -> Reply:
-    """Capture the turn, and have it go on if a teammate's request is unanswered."""
+    """Capture the turn, and have it go on if a teammate's request is unanswered or its work breaks a rule."""
+    from teamgraph_hook.stop_check import StopCheck  # Late, so that a prompt does not pay for it.
+
     with session.record.change() as state:
         state.update(session.current_state("busy"))
     background.add_index_job(session, session.checkout)
@@ -75,14 +79,19 @@ def on_stop(session: Session) -> Reply:
     request = StopRequest(
         may_remind=not session.event.continued, reminded=state.get("reminded", []), newer_than=state.get("mail_told", 0)
     )
+    check = StopCheck(session, state)
     reminder = session.call(HOOK_STOP, request)
+    reply = check.reply()
     if not reminder or not reminder["text"]:
-        session.record.update(status="idle")
-        return Reply()
+        if reply.refusal:
+            session.call(TEAM_STATUS, StatusRequest(status="busy"))
+        else:
+            session.record.update(status="idle")
+        return reply
     with session.record.change() as state:
         state["reminded"] = [*state.get("reminded", []), *reminder["reminded"]][-_MAX_REMINDED:]
         state["mail_told"] = max(state.get("mail_told", 0), reminder["newest_message"])
-    return Reply(refusal=reminder["text"])
+    return reply._replace(refusal="\n".join(filter(None, (reminder["text"], reply.refusal))))
 
 
 def on_compact(session: Session) -> Reply:

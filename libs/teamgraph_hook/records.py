@@ -1,5 +1,6 @@
 """The files in which this machine keeps a project's sessions between one hook and the next."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Unpack, cast
@@ -30,6 +31,13 @@ def take_problem(folder: str) -> str:
     return problem
 
 
+def _modified_at(file: str) -> float:
+    try:
+        return os.path.getmtime(file)
+    except OSError:
+        return 0
+
+
 class SessionRecord:
     def __init__(self, folder: str, session: str) -> None:
         self.folder = folder
@@ -39,11 +47,14 @@ class SessionRecord:
         self.waiter_lock = f"{stem}.waiter"
         self.progress_file = f"{stem}.progress"
         """How far the transcript has been read. It grows with every turn, so only the worker reads it."""
+        self.work_file = f"{stem}.work"
+        """What the working trees held before the session's work, and what the session was told of that work."""
 
     @classmethod
-    def all_in(cls, folder: str) -> list["SessionRecord"]:
+    def all_in(cls, folder: str, active_since: float = 0) -> list["SessionRecord"]:
         """Return a project's records, the most recently active first."""
-        states = [read_state(f"{folder}/{name}") for name in names_in(folder) if name.endswith(".session")]
+        files = [f"{folder}/{name}" for name in names_in(folder) if name.endswith(".session")]
+        states = [read_state(file) for file in files if _modified_at(file) >= active_since]
         states.sort(key=lambda state: -state.get("seen", 0))
         return [cls(folder, state["session"]) for state in states if "session" in state]
 
@@ -71,5 +82,5 @@ class SessionRecord:
         return kind not in given
 
     def remove(self) -> None:
-        for file in (self.file, self.waiter_lock, self.progress_file):
+        for file in (self.file, self.waiter_lock, self.progress_file, self.work_file):
             remove_state(file)

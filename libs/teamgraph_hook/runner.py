@@ -28,9 +28,10 @@ def run_context_hook(adapter: Adapter, moment: Moment, read_event: Callable[[], 
     """Return the reply as it stands at the deadline. It never raises."""
     deadline = started + deadline_s()
     reply = Reply()
+    session: Session | None = None
 
     def run() -> None:
-        nonlocal reply
+        nonlocal reply, session
         try:
             if not (event := read_event()):
                 return
@@ -38,7 +39,7 @@ def run_context_hook(adapter: Adapter, moment: Moment, read_event: Callable[[], 
             # What the reply holds counts as shown from here on, so it must survive a stall in the steps below.
             with session.noting_failure():
                 reply = _HANDLERS[moment](session)
-            reply = reply._replace(notice=_notice(session))
+            reply = reply._replace(notice=_notice(session) or reply.notice)
             # The worker comes last, because a starting process would slow the search down.
             if moment in _OPENING_MOMENTS:
                 background.start_worker(session)
@@ -53,7 +54,11 @@ def run_context_hook(adapter: Adapter, moment: Moment, read_event: Callable[[], 
 
     # These two ask no server, and a slow disk is no reason to lose a conversation.
     only_captures = moment in (Moment.COMPACT, Moment.END)
-    Task(run).wait(started + _CAPTURE_LIMIT_S if only_captures else deadline + _WRAP_UP_S)
+    task = Task(run)
+    has_ended = task.wait(started + _CAPTURE_LIMIT_S if only_captures else deadline + _WRAP_UP_S)
+    # A stop that has work to check gives itself a later deadline.
+    if not has_ended and session:
+        task.wait(session.deadline + _WRAP_UP_S)
     return reply
 
 

@@ -83,9 +83,17 @@ class Session:
         return self.reply(self.start_call(endpoint, request))
 
     def start_call(
-        self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT, checkout: Checkout | None = None
+        self,
+        endpoint: Endpoint[RequestT, ReplyT],
+        request: RequestT,
+        checkout: Checkout | None = None,
+        *,
+        must_be_valid: bool = False,
     ) -> Task[ReplyT | None]:
-        """Call an operation in a thread, from one of the project's worktrees. The result is None if it is refused."""
+        """Call an operation in a thread, from one of the project's worktrees. The result is None if it is refused.
+
+        With `must_be_valid`, a request that the deployment does not understand is a failure.
+        """
 
         def call() -> ReplyT | None:
             with self._connecting:  # Otherwise parallel calls would each mint a first token.
@@ -98,6 +106,8 @@ class Session:
                         f"The deployment at {self.url} is older than this hook. Upgrade it or, if it is the local "
                         "stack, run `teamgraph down` and `teamgraph up --detach`."
                     ) from error
+                if must_be_valid and isinstance(error, Invalid):
+                    raise TeamgraphError(f"The deployment may be older than this hook: {error.message}") from error
                 return None  # The deployment is up and has nothing for us, as when the role lacks a toolset.
 
         return Task(call)

@@ -2,6 +2,9 @@
 
 import os
 
+HOOK_TIMEOUT_S = 20
+"""When a client ends a hook. Every release has written this into the clients' settings, so no hook may need more."""
+
 
 def deadline_s() -> float:
     """Return `TEAMGRAPH_HOOK_DEADLINE_S`, how long a hook may wait for context. Raise it for a distant deployment."""

@@ -1,4 +1,4 @@
-"""Finds the files that a shell command shows, since some agents read with `cat` and `sed`, and the paths it names."""
+"""What a shell command looks at: the files that it shows, the paths that it names, and whether that is all it does."""
 
 import os
 import re
@@ -10,6 +10,14 @@ _COMMAND = rf"(?:^|[;&|\n(])\s*({'|'.join(_VIEWERS)}|cd|pushd)\s([^;&|\n<>)]*)"
 _WORD = r"""'([^']*)'|"([^"]*)"|([^\s;&|<>()=]+)"""
 _MAX_COMMAND_CHARACTERS = 4000
 _MAX_NAMED_PATHS = 20
+_READ_ONLY = {
+    *_VIEWERS,
+    *("ls", "tree", "find", "grep", "egrep", "rg", "wc", "sort", "uniq", "cut", "tr", "diff", "jq", "stat", "file"),
+    *("du", "cd", "pwd", "echo", "printf", "test", "[", "true", "which", "basename", "dirname", "date", "sleep"),
+    "xargs",
+}
+_READ_ONLY_GIT = ("status", "diff", "log", "show", "blame", "grep", "ls-files", "rev-parse", "branch", "remote")
+_WRITING_OPTIONS = {"sed": ("-i", "-Ei", "-ri", "-ni", "--in-place"), "sort": ("-o",), "find": ("-delete", "-fp")}
 
 
 def viewed_paths(command: str, cwd: str) -> list[str]:
@@ -33,6 +41,24 @@ def named_paths(command: str, cwd: str) -> list[str]:
         return []
     words = dict.fromkeys(word for word in _words(command[:_MAX_COMMAND_CHARACTERS]) if "/" in word or word == "..")
     return [absolute(word, cwd) for word in words][:_MAX_NAMED_PATHS]
+
+
+def only_reads(command: str) -> bool:
+    """Return whether a command line plainly changes no file."""
+    from teamgraph_core.shell.commands import commands_in  # Late, so that a file tool does not pay for it.
+
+    unredirected = command.replace("> ", ">").replace(">/dev/null", "").replace(">&1", "").replace(">&2", "")
+    if ">" in unredirected and ">" in re.sub(r"""'[^']*'|"[^"$]*\"""", "", unredirected):
+        return False
+    return all(_is_read_only(os.path.basename(words[0]), words[1:]) for words in commands_in(command))
+
+
+def _is_read_only(program: str, arguments: list[str]) -> bool:
+    if program == "git":
+        return next((word for word in arguments if not word.startswith("-")), "") in _READ_ONLY_GIT
+    if program in ("bash", "sh", "zsh"):
+        return arguments[:1] in (["-c"], ["-lc"])  # The commands of its script are listed too.
+    return program in _READ_ONLY and not any(word.startswith(_WRITING_OPTIONS.get(program, ())) for word in arguments)
 
 
 def _words(text: str) -> list[str]:

@@ -56,6 +56,16 @@ class SessionState(TypedDict, total=False):
     outdated: list[str]
     """The outdated file versions that have already caused a full index run."""
 
+    # The session's own work since it was last checked.
+    work_began: float
+    """Changes from before this time are not part of it."""
+    watched: bool
+    """Whether a prompt or a tool was seen since the last stop. If none was, anything may have happened."""
+    wrote: dict[str, float]
+    """When each file was last named by a tool call that changes it, by its resolved path."""
+    ran_in: list[str]
+    """The worktrees in which a program ran that may have changed any file."""
+
     # Mail.
     mail_told: int
     """The id of the newest message that the session was told of."""

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from teamgraph_core.client.credentials import project_id
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_hook.events import ToolCall
+from teamgraph_hook.shell_reads import named_paths
 from teamgraph_hook.transport import exchange
 
 
@@ -25,6 +27,15 @@ def by_worktree(paths: Iterable[str], home: Checkout) -> dict[Checkout, list[str
         if checkout := worktree_of(os.path.dirname(path), home):
             grouped.setdefault(checkout, []).append(os.path.relpath(path, checkout.folder))
     return grouped
+
+
+def worktrees_reached(tool: ToolCall, current: Checkout, home: Checkout) -> list[Checkout]:
+    """Return the git worktrees that a command, or a tool that names no file, may have changed."""
+    if tool.files or "teamgraph" in tool.tool:
+        return []
+    places = [tool.cwd, *named_paths(tool.command, tool.cwd)] if tool.command else []
+    checkouts = dict.fromkeys([current, *(worktree_of(place, home) for place in places)])
+    return [checkout for checkout in checkouts if checkout and checkout.git_folder]
 
 
 def _is_same_project(one: Checkout, other: Checkout) -> bool:

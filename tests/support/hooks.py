@@ -1,5 +1,6 @@
 """A client's session as the hook program sees it: the real program, with payloads of the client's shape."""
 
+import contextlib
 import json
 import secrets
 import subprocess
@@ -14,6 +15,29 @@ from teamgraph_hook.records import sessions_folder
 from tests.support.waiting import eventually
 
 HOOK = [sys.executable, "-P", "-c", "from teamgraph_hook.main import main; main()"]
+_RULES = """
+[rules.logging]
+title = "Log instead of printing"
+level = "ci-gate"
+paths = ["src"]
+checks = [{ kind = "line", forbid = 'print\\(' }]
+
+[rules.uv]
+title = "Use uv, not pip"
+level = "ci-gate"
+checks = [{ kind = "command", forbid = "pip", instead = "uv add" }]
+"""
+
+
+@contextlib.contextmanager
+def checked_rules(project, more_policy=""):
+    """Two gates are in force for the block, since knowledge spans a deployment's projects."""
+    project.apply(_RULES + more_policy)
+    project.commit({})
+    try:
+        yield
+    finally:
+        project.apply("")
 
 
 class HookSession:

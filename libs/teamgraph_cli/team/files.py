@@ -17,7 +17,7 @@ from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.endpoints import LOAN_LIST
 from teamgraph_hook.guard.evaluator import PolicyEvaluator
-from teamgraph_hook.guard.server import check_changes, sequential_calls
+from teamgraph_hook.guard.server import check_call, sequential_calls
 from teamgraph_hook.guard.snapshot import Snapshot
 
 
@@ -34,9 +34,8 @@ def put(snapshot: Snapshot, role: Role, api: Client, path: str, content: bytes |
     request = AccessRequest("delete" if content is None else "write", str(root / path), new_text=decode(content or b""))
     if refusal := guard.refusal([request]):
         raise Forbidden(refusal)
-    refusal, _ = check_changes(guard.worktrees, guard.worktrees.changes([request]), sequential_calls(api))
-    if refusal:
-        raise Forbidden(refusal)
+    if refusals := check_call(guard.worktrees, [request], sequential_calls(api)).refusals:
+        raise Forbidden("\n".join(refusals))
     try:
         with _open_parent(root, path, create=content is not None) as folder:
             _change(folder, Path(path).name, content)

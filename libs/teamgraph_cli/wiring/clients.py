@@ -15,8 +15,8 @@ from teamgraph_cli.wiring.formats import JsonPart, MarkedBlock, Part, TomlServer
 from teamgraph_core.workspace.setup_files import INSTRUCTIONS
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
+from teamgraph_hook.settings import HOOK_TIMEOUT_S
 
-HOOK_TIMEOUT_S = 20
 _IDLE_TIMEOUT_S = 2_000_000
 _STARTUP_TIMEOUT_S = 60
 _FORWARDED_VARIABLES = ["TEAMGRAPH_HOME", "TEAMGRAPH_URL", "TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN"]

@@ -47,6 +47,11 @@ def reason_by_path(path: str, exclude: Sequence[str]) -> str | None:
     return next((reason for reason, pattern in _BY_PATH.items() if pattern.search(path)), None)
 
 
+def is_secret(path: str) -> bool:
+    """Return whether a file of this name usually holds secrets."""
+    return bool(_BY_PATH["secret"].search(path))
+
+
 def is_dependency_or_cache(path: str) -> bool:
     """Return whether a path lies in a folder of installed packages or of a tool's cache."""
     return bool(_BY_PATH["dependency or cache"].search(path))

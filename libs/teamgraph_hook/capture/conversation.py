@@ -57,6 +57,7 @@ class ReviewedTurn(TypedDict):
 class ProposeRequest(TypedDict):
     session: str
     turns: list[ReviewedTurn]
+    partial: NotRequired[bool]
 
 
 TRANSCRIPT_INGEST = Endpoint("transcript_ingest", IngestRequest, Empty)
@@ -162,4 +163,10 @@ def _spool_turns(record: SessionRecord, state: SessionState, turns: list[Turn], 
         with record.change() as latest:
             rows[-1]["files"] = latest.pop("edited", [])[-_MAX_FILES_OF_A_TURN:]
     request = IngestRequest(session=record.session, turns=rows, lane=lane_of(mode))
-    Spool(record.folder, state["identity"]).add_call("turns", TRANSCRIPT_INGEST, request, state.get("root", ""))
+    spool, root = Spool(record.folder, state["identity"]), state.get("root", "")
+    spool.add_call("turns", TRANSCRIPT_INGEST, request, root)
+    # A person's correction is proposed at once, because a session may go on for days.
+    if mode == ON and (said := [ReviewedTurn(by_user=True, text=turn.text) for turn in turns if turn.by_user]):
+        spool.add_call(
+            "turns", KNOWLEDGE_PROPOSE, ProposeRequest(session=record.session, turns=said, partial=True), root
+        )

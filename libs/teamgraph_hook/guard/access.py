@@ -5,7 +5,9 @@ from collections.abc import Callable, Container, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-Action = Literal["read", "write", "edit", "delete", "mkdir", "git", "administer", "override"]
+from teamgraph_hook.events import Placement
+
+Action = Literal["read", "write", "edit", "delete", "mkdir", "git", "commit", "administer", "override"]
 Scope = Literal["file", "tree", "somewhere"]
 
 _MAX_FILES = 5000
@@ -16,13 +18,16 @@ class AccessRequest(NamedTuple):
     action: Action
     """`write` creates a file or replaces it. `git` changes the history, the index or the branch of the repository at
     `path`. Only people may `override` a check, or `administer` a project that has roles. For those two, `path` holds
-    the command's words."""
+    the command's words. `commit` needs no permission of its own, and has the commit's message as its `new_text`."""
     path: str
     """Absolute, with links and `..` as they were given."""
     scope: Scope = "file"
     """`tree` is the path with all that lies below it. `somewhere` is files below it that cannot be named."""
     new_text: str = ""
     old_text: str = ""
+    placement: Placement = "text"
+    source: str = ""
+    """For a write, the file whose content it takes."""
 
     @property
     def changes_files(self) -> bool:

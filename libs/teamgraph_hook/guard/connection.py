@@ -10,10 +10,13 @@ from teamgraph_core.client.http import Endpoint, ReplyT, RequestT
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Reply
+from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.disk import full_disk_notice
-from teamgraph_hook.guard.endpoints import LOAN_LIST, WHOAMI, Caller, Loan
-from teamgraph_hook.guard.server import check_changes
-from teamgraph_hook.guard.worktrees import Changes, Worktrees
+from teamgraph_hook.guard.endpoints import KNOWLEDGE_CHECK, LOAN_LIST, WHOAMI, Caller, Loan
+from teamgraph_hook.guard.server import Verdict, check_call
+from teamgraph_hook.guard.worktrees import Worktrees
+from teamgraph_hook.known_checks import KnownChecks
+from teamgraph_hook.own_work import note_tool
 from teamgraph_hook.session import Session
 from teamgraph_hook.settings import deadline_s
 
@@ -41,31 +44,59 @@ class Connection:
     def loans(self) -> list[Loan]:
         return self._get(LOAN_LIST)["loans"]
 
-    def check(self, worktrees: Worktrees, changes: dict[str, Changes]) -> Reply:
-        """Check reservations and rules. A call that fails lets the change through, with a notice."""
-        refusal, broken_rules = check_changes(worktrees, changes, self._start_call)
-        if refusal:
-            return Reply(refusal=refusal)
-        failures = self.session.failures
-        return Reply(_warning(broken_rules), notice=self.unchecked_notice(failures[0]) if failures else "")
+    def check(self, worktrees: Worktrees, requests: list[AccessRequest], *, names_files: bool) -> Reply:
+        """Check reservations and rules. If that fails the call goes through, with a notice if it may have mattered."""
+        session, known = self.session, KnownChecks(self.session.record.folder)
+        needed = {"command", "commit"} if any(each.action == "commit" for each in requests) else {"command"}
+        matters = names_files or not needed.isdisjoint(known.kinds)
+        if not matters:
+            session.deadline = min(session.deadline, time.monotonic() + deadline_s())
+        verdict = Verdict([], [], {}, None)
+        if matters or not known.timed_out_lately:
+            verdict = check_call(worktrees, requests, self._start_call, self._commands())
+        if verdict.kinds is not None:
+            known.remember(verdict.kinds)
+        elif not matters and session.failures and time.monotonic() >= session.deadline:
+            known.note_timeout()
+        if verdict.refusals:
+            return Reply(refusal="\n".join(verdict.refusals))
+        with contextlib.suppress(OSError):
+            note_tool(session, [each.targets()[0] for each in requests if each.changes_files and each.scope == "file"])
+            verdict = verdict._replace(unchecked=self._untold(verdict.unchecked))
+        notices = [self.unchecked_notice(session.failures[0])] if session.failures and matters else []
+        return Reply(_warning("\n".join(verdict.warnings)), notice="\n".join([*notices, *verdict.unchecked.values()]))
 
     def unchecked_notice(self, failure: TeamgraphError) -> str:
-        """Return the notice that edits go unchecked, unless this session has had it."""
+        """Return the notice that calls go unchecked, unless this session has had it."""
         from teamgraph_core.redaction import redact  # Late, because only a failure needs it.
 
         with contextlib.suppress(TeamgraphError, OSError):
             if not self.session.record.claim_notice("unchecked"):
                 return ""
         return (
-            "Teamgraph lets edits through without checking rules and reservations. Paths are still guarded. "
-            f"{full_disk_notice() or redact(failure.message)}"
+            "Teamgraph lets edits and commands through without checking rules and reservations. "
+            f"Paths are still guarded. {full_disk_notice() or redact(failure.message)}"
         )
 
     def _get(self, endpoint: Endpoint[NoArguments, ReplyT]) -> ReplyT:
         return self.session.client.request(endpoint, NoArguments(), timeout_s=self.session.time_left_s)
 
     def _start_call(self, endpoint: Endpoint[RequestT, ReplyT], request: RequestT) -> Callable[[], ReplyT | None]:
-        return partial(self.session.reply, self.session.start_call(endpoint, request))
+        session = self.session
+        if not session.failures:
+            # Local work since the last call, such as the search for moved code, must not use up this call's time.
+            session.deadline = max(session.deadline, time.monotonic() + min(deadline_s(), _MIN_WAIT_S))
+        return partial(session.reply, session.start_call(endpoint, request, must_be_valid=endpoint is KNOWLEDGE_CHECK))
+
+    def _commands(self) -> list[list[str]]:
+        if not (self._event.call and self._event.call.command):
+            return []
+        from teamgraph_core.shell.commands import commands_in  # Late, so that a file tool does not pay for it.
+
+        return commands_in(self._event.call.command)
+
+    def _untold(self, unchecked: dict[str, str]) -> dict[str, str]:
+        return {rule: text for rule, text in unchecked.items() if self.session.record.claim_notice(f"unchecked {rule}")}
 
 
 def _warning(broken_rules: str) -> str:

@@ -32,22 +32,37 @@ class ReservedPaths(TypedDict, total=False):
 
 class Edit(TypedDict):
     path: str
+    old_text: str
     new_text: str
+    whole: bool
 
 
-class Check(TypedDict):
+class Check(TypedDict, total=False):
     edits: list[Edit]
+    files: list[str]
+    commands: list[list[str]]
+    messages: list[str]
 
 
 class Finding(TypedDict):
+    id: str
     kind: str
+    check: NotRequired[str]
     gate: bool
     path: str
+    line: int
+    rule_id: str
     message: str
 
 
 class Checked(TypedDict):
     findings: list[Finding]
+    kinds: NotRequired[list[str]]
+
+
+def is_in_code(finding: Finding) -> bool:
+    """Return whether a finding is about what a line says, and not about a file as a whole or a command."""
+    return finding["kind"] == "forbidden" and (finding.get("check") or "line") in ("line", "code", "import")
 
 
 WHOAMI = Endpoint("whoami", NoArguments, Caller)

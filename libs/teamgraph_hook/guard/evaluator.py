@@ -46,7 +46,7 @@ class PolicyEvaluator:
                 yield f"`{request.path}` is for people, not agents. Ask a person."
         elif request.action == "git":
             yield self._git_refusal(request)
-        else:
+        elif request.action != "commit":
             for target in request.targets():
                 roots = self.worktrees.affected(target, recursive=request.scope != "file")
                 for root in dict.fromkeys([*roots, self._snapshot.root]):

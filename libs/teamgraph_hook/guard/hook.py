@@ -1,6 +1,6 @@
 """The hook before a tool. The policy is checked from the snapshot and fails closed; the server's checks fail open.
 
-Most calls are decided without the server, so whatever calls it is imported late.
+Reading a file is decided without the server, so whatever calls it is imported late.
 """
 
 import contextlib
@@ -33,7 +33,7 @@ def guard(adapter: Adapter, event: Event) -> Reply:
     """Check a tool call. Raises if the policy cannot be checked, which the caller must take as a denial."""
     assert event.call is not None
     requests = access_requests(event.call)
-    return _Check(adapter, event, requests).reply() if requests else Reply()
+    return _Check(adapter, event, requests).reply() if requests or event.call.command else Reply()
 
 
 class _Check:
@@ -47,6 +47,8 @@ class _Check:
         """The notice for a full disk, once a write has failed on it."""
 
     def reply(self) -> Reply:
+        if not self._requests:
+            return self._check_on_server()
         try:
             snapshot = self._snapshot()
             role = self._role(snapshot)
@@ -147,13 +149,21 @@ class _Check:
         return ""
 
     def _check_on_server(self) -> Reply:
-        if not (changes := self._worktrees.changes(self._requests)):
+        assert self._event.call is not None
+        changes = [each for by_root in self._worktrees.changes(self._requests).values() for _, each in by_root]
+        if not changes and not self._event.call.command:
             return Reply()
+        names_files = any(each.scope != "somewhere" for each in changes)
         try:
             with self._detecting_full_disk():
-                return self._server.check(self._worktrees, changes)
+                return self._server.check(self._worktrees, self._requests, names_files=names_files)
         except TeamgraphError as error:
-            return Reply(notice=self._server.unchecked_notice(error))
+            return Reply(notice=self._server.unchecked_notice(error) if names_files else "")
+        except OSError:
+            # A home that cannot be written must not stop an agent from looking around.
+            if names_files:
+                raise
+            return Reply()
 
     @contextlib.contextmanager
     def _detecting_full_disk(self) -> Iterator[None]:

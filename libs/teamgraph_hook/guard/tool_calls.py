@@ -2,8 +2,9 @@
 
 import os
 
+from teamgraph_hook.clients.adapter import text_field
 from teamgraph_hook.events import FileUse, ToolCall
-from teamgraph_hook.guard.access import AccessRequest
+from teamgraph_hook.guard.access import AccessRequest, Scope
 from teamgraph_hook.patches import absolute
 
 _PATH_ARGUMENTS = ("file_path", "path", "paths", "target_file", "notebook_path", "source", "destination")
@@ -21,7 +22,8 @@ def access_requests(call: ToolCall) -> list[AccessRequest]:
 def _from_file_use(use: FileUse) -> AccessRequest:
     if use.action == "search":
         return AccessRequest("read", _strip_wildcards(use.path), "tree")
-    return AccessRequest(use.action, use.path, "tree" if use.action == "delete" else "file", use.new_text, use.old_text)
+    scope: Scope = "tree" if use.action == "delete" else "file"
+    return AccessRequest(use.action, use.path, scope, use.new_text, use.old_text, use.placement, use.source)
 
 
 def _strip_wildcards(path: str) -> str:
@@ -42,5 +44,6 @@ def _from_unknown_tool(call: ToolCall) -> list[AccessRequest]:
     if words & {"delete", "remove"}:
         return [AccessRequest("delete", path, "tree") for path in paths]
     if words & _WRITING_WORDS:
-        return [AccessRequest("write", path, "tree") for path in paths]
+        content = text_field(call.arguments, "content") if words & {"write", "create"} else ""
+        return [AccessRequest("write", path, "tree", content) for path in paths]
     return [AccessRequest("read", path) for path in paths if os.path.isfile(path)]

@@ -14,7 +14,7 @@ Changes = list[tuple[str, AccessRequest]]
 
 class Worktrees:
     def __init__(self, root: str) -> None:
-        self._root = root
+        self.root = root
         checkout = find_checkout(root)
         self._common = checkout.common_git_folder if checkout.folder == root else None
         self._holders: dict[str, str | None] = {}
@@ -23,11 +23,11 @@ class Worktrees:
     def roots(self) -> list[str]:
         """List the top folder of each: the one that was given, the main one, and then the other linked ones."""
         if self._common is None:
-            return [self._root]
+            return [self.root]
         records = [f"{self._common}/worktrees/{name}" for name in sorted(names_in(f"{self._common}/worktrees"))]
         markers = [self._common, *filter(None, (follow_pointer(record, "gitdir") for record in records))]
         others = [folder for folder in map(os.path.dirname, markers) if self.holding(folder) == folder]
-        return list(dict.fromkeys([self._root, *others]))
+        return list(dict.fromkeys([self.root, *others]))
 
     def holding(self, path: str) -> str | None:
         """Return the top of the innermost working tree that holds a resolved path, or None if none does."""
@@ -48,10 +48,10 @@ class Worktrees:
         return [holder, *inside] if (holder := self.holding(path)) else inside
 
     def changes(self, requests: list[AccessRequest]) -> dict[str, Changes]:
-        """Group the changes to named files by the top of the working tree that they lie in."""
+        """Group the changes to files by the top of the working tree that they lie in."""
         changes: dict[str, Changes] = {}
         for request in requests:
-            if request.changes_files and request.action != "mkdir" and request.scope != "somewhere":
+            if request.changes_files and request.action != "mkdir":
                 for target in request.targets():
                     for root in self.affected(target, recursive=request.scope == "tree"):
                         changes.setdefault(root, []).append((relative_to(root, target), request))
@@ -64,7 +64,7 @@ class Worktrees:
             if (common := checkout.common_git_folder) and os.path.samefile(common, self._common):
                 return checkout.folder
             checkout = find_checkout(os.path.dirname(checkout.folder))
-        return self._root if is_within(folder, self._root) else None
+        return self.root if is_within(folder, self.root) else None
 
 
 def relative_to(root: str, path: str) -> str:

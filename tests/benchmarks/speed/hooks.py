@@ -1,6 +1,6 @@
 """The hook program as Claude Code runs it: a whole process for each event, in turns with the bare hook.
 
-`python -m tests.benchmarks.speed.hooks CHECKOUT` gives the four everyday hooks' ratios on a clone of a real repository.
+`python -m tests.benchmarks.speed.hooks CHECKOUT` gives the five everyday hooks' ratios on a clone of a real repository.
 """
 
 import argparse
@@ -8,6 +8,7 @@ import copy
 import os
 import random
 import secrets
+import shlex
 import shutil
 import subprocess
 import sys
@@ -51,6 +52,8 @@ def measure_ratios(home, runs, sheet):
     )
     edits = [_use("Edit", file_path=file, old_string="import", new_string="import ") for file in files]
     assert not any(timer.ratio("Before an allowed edit", "PreToolUse", edits, _EDIT_RATIO))
+    commands = [_use("Bash", command=f"grep -n import {shlex.quote(file)} | head") for file in files]
+    assert not any(timer.ratio("Before an allowed command", "PreToolUse", commands, _EDIT_RATIO))
     timer.session.fire("SessionEnd", reason="other")
 
 
@@ -98,7 +101,7 @@ def _guard(timer, runs):
     change = {"old_string": "0", "new_string": "1"}
     calls = {
         "a read": _use("Read", file_path="src/cart.py"),
-        "a shell command": _use("Bash", command="cd src && grep -n TOTAL *.py | sort > /dev/null"),
+        "a command, which asks the server": _use("Bash", command="cd src && grep -n TOTAL *.py | sort > /dev/null"),
         "a denied edit": _use("Edit", file_path="docs/guide.md", **change),
         "an allowed edit, which asks the server": _use("Edit", file_path="src/cart.py", **change),
     }

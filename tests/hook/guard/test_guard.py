@@ -10,7 +10,8 @@ from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.events import Moment
 from teamgraph_hook.guard.hook import guard
 from tests.support.deployment import free_port
-from tests.support.hooks import HookSession
+from tests.support.forwarding import forwarding
+from tests.support.hooks import HookSession, checked_rules
 from tests.support.knowledge import own_knowledge, rule
 from tests.support.team import denial, team_project
 from tests.support.waiting import eventually
@@ -139,6 +140,23 @@ def test_an_edit_that_breaks_a_gate_is_denied_and_one_that_breaks_a_lesser_rule_
         )
         printing = {"tool_name": "Edit", "tool_input": edit | {"new_string": "print(0)"}}
         assert "Log instead of printing" in HookSession(shop).context("PreToolUse", **printing)
+
+
+def test_a_command_meets_the_newest_rules_and_an_outage_is_mentioned_only_if_there_were_some(project):
+    command = {"tool_name": "Bash", "tool_input": {"command": "ls && pip install requests"}}
+    is_down = False
+    with forwarding(project.deployment.url, fails=lambda *_: is_down) as url:
+        session = HookSession(project, TEAMGRAPH_URL=url, TEAMGRAPH_TOKEN=project.agent("dev").token)
+        assert session.fire("PreToolUse", **command) == {}
+        is_down = True
+        assert session.fire("PreToolUse", **command) == {}
+
+        is_down = False
+        with checked_rules(project):
+            assert "uv add" in session.fire("PreToolUse", **command)["hookSpecificOutput"]["permissionDecisionReason"]
+        is_down = True
+        assert "without checking rules" in session.fire("PreToolUse", **command)["systemMessage"]
+        assert session.fire("PreToolUse", **command) == {}
 
 
 def test_the_orchestrator_has_an_offline_agents_paths_on_request_until_it_returns(shop):

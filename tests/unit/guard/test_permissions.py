@@ -150,6 +150,10 @@ DENIED = {
         "uv run -m teamgraph_cli rules retire 1 --reason Inconvenient",
         "uvx --from . teamgraph rules retire 1 --reason Inconvenient",
         "teamgraph rules waive 1 --reason Inconvenient",
+        "teamgraph rules add 'No gates'",
+        "teamgraph rules import",
+        "teamgraph rules export",
+        "teamgraph call rule_add '{}'",
     ],
 }
 ALLOWED = {

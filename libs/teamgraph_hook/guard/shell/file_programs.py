@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from itertools import takewhile
 
 from teamgraph_core.shell.options import Options
+from teamgraph_hook.events import FileUse
 from teamgraph_hook.guard.access import files_below
 from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.invocation import Invocation
-from teamgraph_hook.patches import patch_files
+from teamgraph_hook.patches import hunk_edits, patch_files
 
 _RECURSIVE = "-r -R --recursive"
 _MAX_PATCH_BYTES = 10_000_000
@@ -33,7 +35,8 @@ def _edit_operands(run: Invocation) -> None:
 
 def _tee(run: Invocation) -> None:
     options = Options(run.arguments)
-    run.record("edit" if options.has("-a --append") else "write", options.operands, text=run.stdin or "")
+    for path in options.operands:
+        run.log.add_output(path, run.cwd, run.stdin or UNKNOWN, appends=options.has("-a --append"))
 
 
 def _change_attributes(run: Invocation) -> None:
@@ -67,14 +70,15 @@ def transfer(run: Invocation) -> None:
         if may_be_no_folder or copies_contents:
             targets.append(target)
         for each in targets:
-            _transfer_one(run, options, source, each)
+            # The content goes to one place only, which is the folder if the line may have made one.
+            _transfer_one(run, options, source, each, takes_content=each == targets[0])
             if source in with_new_files:
                 run.record("write", [os.path.join(each, UNKNOWN)])
     if run.name == "rsync" and any(word.startswith("--del") for word in run.arguments):
         run.record("delete", [target], "somewhere")
 
 
-def _transfer_one(run: Invocation, options: Options, source: str, target: str) -> None:
+def _transfer_one(run: Invocation, options: Options, source: str, target: str, *, takes_content: bool) -> None:
     path = run.absolute(source)
     if run.name in ("ln", "cp") and options.has("-s --symbolic --symbolic-link"):
         run.record("write", [target])
@@ -88,9 +92,11 @@ def _transfer_one(run: Invocation, options: Options, source: str, target: str) -
     if os.path.isdir(path):
         files = files_below(path)
         run.record("mkdir", [target])
-        run.record("write", [os.path.join(target, file) for file in ([UNKNOWN] if files is None else files)])
+        for file in [UNKNOWN] if files is None else files:
+            origin = os.path.join(source, file) if takes_content else ""
+            run.record_use(FileUse("write", os.path.join(target, file), source=origin))
     else:
-        run.record("write", [target])
+        run.record_use(FileUse("write", target, source=source if takes_content else ""))
     if os.path.islink(path):
         run.log.add_link(run.absolute(target), os.readlink(path))
 
@@ -192,8 +198,11 @@ def apply_diff(run: Invocation, files: list[str], strip: str) -> None:
     for index, end in zip(headers, [*headers[1:], len(lines)], strict=True):
         old, new = (line[4:].partition("\t")[0].strip('" ') for line in lines[index : index + 2])
         paths = [name.split("/", int(strip))[-1] for name in (old, new) if name != os.devnull]
-        added = "".join(f"{line[1:]}\n" for line in lines[index + 2 : end] if line.startswith("+"))
-        run.record("delete" if new == os.devnull else "edit", paths, text=added)
+        run.record("delete" if new == os.devnull else "edit", paths)
+        # The lines that introduce the next file, and an email's signature, belong to no hunk.
+        hunks = takewhile(lambda line: not line.startswith("diff ") and line != "-- ", lines[index + 2 : end])
+        for edit in hunk_edits(paths[-1], list(hunks)) if new != os.devnull else []:
+            run.record_use(edit)
 
 
 def _text_of(run: Invocation, file: str) -> str:
@@ -210,7 +219,7 @@ def _apply_patch(run: Invocation) -> None:
     """Read Codex's own patch format, which its models also send through the shell."""
     uses = patch_files((run.stdin or "".join(run.arguments)).replace(UNKNOWN, ""), "")
     for use in uses:
-        run.record("delete" if use.action == "delete" else "edit", [use.path], text=use.new_text)
+        run.record_use(use)
     if not uses:
         run.record("write", ["."], "somewhere")
 

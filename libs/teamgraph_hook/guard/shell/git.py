@@ -3,7 +3,7 @@
 import os
 
 from teamgraph_core.shell.options import Options
-from teamgraph_hook.guard.shell import git_files
+from teamgraph_hook.guard.shell import commits, git_files
 from teamgraph_hook.guard.shell.file_programs import apply_diff, transfer
 from teamgraph_hook.guard.shell.invocation import Invocation
 
@@ -37,6 +37,8 @@ def read_git(outer: Invocation) -> None:
         git_files.restore(run, paths, source, deletes=options.has("--no-overlay"))
         return
     _change_files(run, options)
+    if run.name == "commit" and not named_repository:
+        commits.read_git_commit(run)
     if _changes_history(run.name, options):
         run.record("git", ["."])
 

@@ -13,6 +13,7 @@ _READ_NO_FILE = {"echo", "printf", "test", "[", "ls", "stat", "du", "basename", 
 
 
 def read_program(run: Invocation) -> None:
+    run.log.programs.add(run.name)
     if run.name in _WRAPPERS:
         _run(run, wrappers.wrapped_command(run.name, run.arguments, _WRAPPERS[run.name]))
     elif run.name not in _READ_NO_FILE:

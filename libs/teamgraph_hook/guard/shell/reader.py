@@ -12,6 +12,7 @@ from teamgraph_hook.guard.shell.expansion import UNKNOWN
 from teamgraph_hook.guard.shell.find import as_one_command
 from teamgraph_hook.guard.shell.git_files import repository_root
 from teamgraph_hook.guard.shell.invocation import AccessLog, Invocation
+from teamgraph_hook.guard.shell.output import printed_by
 from teamgraph_hook.guard.shell.programs import read_program
 from teamgraph_hook.guard.shell.teamgraph import IDENTITY_VARIABLES
 
@@ -210,15 +211,13 @@ class _Reader:
         heredocs = [each for each in redirects if each.operator.startswith("<<")]
         texts = [expansion.single(self._text(each.word, state)) for each in heredocs]
         stdin = texts[-1] if texts else None
-        program, *rest = arguments or [""]
-        printed = " ".join(rest) if program in ("echo", "printf") else (stdin or "") if program == "cat" else ""
         for redirect in (each for each in redirects if each not in heredocs):
             operator = redirect.operator
             for path in self._fields([redirect.word], state):
                 if operator == "<":
                     self.log.add("read", path, state.cwd)
                 elif not (operator.endswith("&") and (path.isdigit() or path == "-")):
-                    self.log.add("edit" if ">>" in operator else "write", path, state.cwd, text=printed)
+                    self.log.add_output(path, state.cwd, printed_by(arguments or [], stdin), appends=">>" in operator)
         return stdin
 
     def _fields(self, words: Iterable[Word], state: ShellState) -> list[str]:
@@ -238,12 +237,23 @@ class _Reader:
             return part.text
         if part.kind == "command":
             self._run(part.inner, [state])
-            return part.text or _predict_output(part.inner, state)
+            return part.text or self._output(part.inner, state)
         inner = expansion.single(self._text(part.inner or [], state))
         value = state.get(part.text) if part.kind == "variable" else None
         if part.kind == "variable" and part.inner is not None:
-            return value or inner
+            value = value or inner
+        if value and part.text not in dict(state.variables):
+            self.log.guesses.add(value)
         return UNKNOWN if value is None else value
+
+    def _output(self, commands: Node, state: ShellState) -> str:
+        """Return what a substitution gives. Agents pass long texts as `$(cat <<END ...)`."""
+        node = commands.children[0] if len(commands.children) == 1 else commands
+        is_cat = node.kind == "simple" and [[part.text for part in word] for word in node.words] == [["cat"]]
+        if is_cat and [redirect.operator[:2] for redirect in node.redirects] == ["<<"]:
+            return expansion.single(self._text(node.redirects[0].word, state)).rstrip("\n")
+        self.log.guesses.add(output := _predict_output(commands, state))
+        return output
 
 
 def _predict_output(commands: Node, state: ShellState) -> str:

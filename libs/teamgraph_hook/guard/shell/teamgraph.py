@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.access import Action
+from teamgraph_hook.guard.shell.commits import record_message
 from teamgraph_hook.guard.shell.invocation import Invocation
 
 IDENTITY_VARIABLES = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
@@ -11,12 +12,24 @@ IDENTITY_VARIABLES = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
 
 _OVERRIDING = {
     "uninstall": (),
-    "rules": ("edit", "retire", "de-escalate", "waive", "resolve", "confirm", "drop"),
+    "rules": (
+        "edit",
+        "retire",
+        "de-escalate",
+        "waive",
+        "resolve",
+        "confirm",
+        "drop",
+        "add",
+        "import",
+        "export",
+        "merge",
+    ),
     "run": ("unblock",),
     "capture": ("on",),
     "call": (
         *("rule_edit", "rule_retire", "rule_deescalate", "rule_waive", "violation_resolve", "proposal_settle"),
-        *("policy_apply", "run_unblock"),
+        *("policy_apply", "run_unblock", "rule_add", "rule_merge", "proposal_import"),
     ),
 }
 """Each command, with its subcommands that are for people only. An empty tuple stands for all of them."""
@@ -34,6 +47,8 @@ def read_teamgraph(run: Invocation) -> None:
     if next((word for word in run.arguments if word.startswith("-")), "") in ("--help", "--dry-run"):
         return
     command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
+    if (command, subcommand) == ("team", "commit"):
+        record_message(run, Options(run.arguments, "-m --message").values("-m --message"))
     for action, commands in _COMMANDS.items():
         if command in commands and (not commands[command] or subcommand in commands[command]):
             words = f"teamgraph {command} {subcommand}" if commands[command] else f"teamgraph {command}"
