@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.messages import MESSAGE_SEND
@@ -39,13 +40,18 @@ def test_a_cycle_redacts_what_an_earlier_release_stored_and_only_once(each_store
     graph.edit(graph.one("Turn"), text=LEAK)
     graph.edit(graph.one("Command"), command=LEAK)
     knowledge.edit(knowledge.one("Decision", title=f"Database of {project.id}"), reasoning=LEAK, text=LEAK)
+    check = {"kind": "command", "forbid": ["psql"]}
+    rule = project.owner.rule_add(title=f"Client of {project.id}", checks=[check])["id"]
+    leaked_check = json.dumps(check | {"instead": LEAK, "good": LEAK})
+    knowledge.edit(knowledge.one("DesignRule", title=f"Client of {project.id}"), checks=[leaked_check])
     mail_past_the_gateway(project, LEAK)
     index(project, vectors=True)
     vector = graph.vector(leaked)
 
     changed = by_step(run_cycle(project.owner), "changed")["repair"]
 
-    assert (changed["entries_redacted"], changed["records_redacted"]) == (6, 1)
+    assert (changed["entries_redacted"], changed["records_redacted"]) == (7, 1)
+    assert dev.knowledge_trace(rule_id=rule)["rule"]["checks"] == [check | {"instead": CLEAN}]
     assert dev.memory_get(id=note)["text"] == dev.memory_get(id=decision)["text"] == CLEAN
     assert dev.message_wait()["messages"][0]["text"] == graph.one("Command").props["command"] == CLEAN
     assert graph.one("Turn").props["text"] == graph.one("Chunk", path="notes.md").props["text"] == CLEAN

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, StringConstraints, model_validator
 
+from teamgraph_contracts.backtests import Backtest
 from teamgraph_contracts.checks import Checks, Pattern, RuleCheck
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
@@ -202,6 +203,8 @@ class Preview(Model):
     examples: list[str]
     history: str | None = None
     """How many of the last merged changes it would have blocked, or why that is not known."""
+    backtest: Backtest | None = None
+    """With at most the latest 10 of those changes."""
 
 
 class Ingested(Model):

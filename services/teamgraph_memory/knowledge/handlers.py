@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,10 +15,10 @@ from teamgraph_contracts.operations import knowledge_guarding as guarding
 from teamgraph_contracts.operations import knowledge_reports as reports
 from teamgraph_contracts.operations.projects import RULES_SYNC, Project, RulesSync, RulesSynced
 from teamgraph_contracts.policy.lanes import SHARED
+from teamgraph_contracts.policy.rules import PolicyRule
 from teamgraph_contracts.redacting import redacted
 from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.paths import require_usable_globs
-from teamgraph_core.redaction import redact
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.capture import (
     decisions,
@@ -31,7 +31,16 @@ from teamgraph_memory.knowledge.capture import (
     recurring,
     repeats,
 )
-from teamgraph_memory.knowledge.enforcement import administration, briefing, declarations, gate, preview, selection
+from teamgraph_memory.knowledge.enforcement import (
+    administration,
+    asking,
+    briefing,
+    declarations,
+    gate,
+    history,
+    preview,
+    selection,
+)
 from teamgraph_memory.knowledge.model import offers
 from teamgraph_memory.knowledge.model.citations import project_view, stale_citations
 from teamgraph_memory.knowledge.model.escalation import reach_warning
@@ -39,7 +48,6 @@ from teamgraph_memory.knowledge.model.records import CHECK_FIELDS, Entry, Offer,
 from teamgraph_memory.knowledge.model.repository import Knowledge
 from teamgraph_memory.knowledge.model.scope import Origin
 from teamgraph_memory.knowledge.model.similarity import rule_cosines
-from teamgraph_memory.knowledge.model.views import enforced_rule
 from teamgraph_memory.knowledge.reports import health, lint, products, query, violations
 from teamgraph_runtime.routes import Call, Routes
 
@@ -75,18 +83,20 @@ async def record_business_rule(memory: Memory, call: Call, request: api.Business
 
 @routes.handle(api.KNOWLEDGE_INGEST)
 async def record_feedback(memory: Memory, call: Call, request: api.Ingest) -> api.Ingested:
+    stated = redacted(request).rules
+    untried = await _try_questions(memory, call, {f"rules.{index}": rule for index, rule in enumerate(stated)})
     origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
     cosines = {
-        rule.title: await rule_cosines(memory.search, redact(rule.title), feedback.NEAREST_RULES)
-        for rule in request.rules
+        rule.title: await rule_cosines(memory.search, rule.title, feedback.NEAREST_RULES)
+        for rule in stated
         if rule.title
     }
     reply = await memory.knowledge.write(
         call, lambda uow: feedback.record_feedback(uow, origin, code, request, cosines)
     )
     if any(map(_gives_check, request.rules)):
-        return reply.replace(previews=await _previews(memory, call, reply.rule_ids) or None)
-    return reply
+        reply = reply.replace(previews=await _previews(memory, call, reply.rule_ids) or None)
+    return reply.replace(notices=[*(reply.notices or ()), *untried] or None)
 
 
 @routes.handle(api.KNOWLEDGE_RELATE)
@@ -223,7 +233,12 @@ async def check_merge(memory: Memory, call: Call, request: enforcement.Gate) -> 
     knowledge, project = await memory.knowledge.read(), await _project(memory, call)
     request = request.replace(branch=request.branch or call.caller.branch)
     check = await asyncio.to_thread(gate.MergeCheck, knowledge, project, request)
-    verdict = await asyncio.to_thread(check.decide)
+    answers = asking.Answers([], [])
+    if not request.draft:
+        answers = await asking.ask_model(
+            memory.runtime.bus, project.id, check.rules, check.change, branch=request.branch, unread=request.unread
+        )
+    verdict = await asyncio.to_thread(check.decide, answers.breaches, answers.asked)
     if request.draft or not (verdict.findings or verdict.addressed):
         return verdict
     return await memory.knowledge.write(call, lambda uow: check.record(uow, verdict))
@@ -232,17 +247,23 @@ async def check_merge(memory: Memory, call: Call, request: enforcement.Gate) -> 
 @routes.handle(RULES_SYNC)
 async def sync_rules(memory: Memory, call: Call, request: RulesSync) -> RulesSynced:
     await asyncio.to_thread(validate_rules, request.policy)
-    origin = await _origin(memory, call.caller.project)
-    origin = replace(origin, project=origin.project.replace(policy=redacted(request).policy))
+    origin, policy = await _origin(memory, call.caller.project), redacted(request).policy
+    earlier = origin.project.policy.rules
+    changed = {f"rules.{name}": rule for name, rule in policy.rules.items() if rule != earlier.get(name)}
+    untried = await _try_questions(memory, call, changed)
+    origin = replace(origin, project=origin.project.replace(policy=policy))
     as_person = replace(call, caller=call.caller.replace(name=request.person))
-    return await memory.knowledge.write(as_person, lambda uow: RulesSynced(notices=declarations.sync(uow, origin)))
+    return await memory.knowledge.write(
+        as_person, lambda uow: RulesSynced(notices=[*declarations.sync(uow, origin), *untried])
+    )
 
 
 @routes.handle(rules.RULE_ADD)
 async def add_rule(memory: Memory, call: Call, request: rules.RuleAdd) -> rules.Changed:
+    untried = await _try_questions(memory, call, {"": redacted(request)})
     origin, code = await _origin(memory, call.caller.project), await memory.code.view(call.caller)
     reply = await memory.knowledge.write(call, lambda uow: administration.add(uow, origin, code, request))
-    return reply.replace(preview=next(iter(await _previews(memory, call, [reply.id])), None))
+    return await _with_preview(memory, call, reply, untried)
 
 
 @routes.handle(rules.RULE_EDIT)
@@ -251,11 +272,12 @@ async def edit_rule(memory: Memory, call: Call, request: rules.RuleEdit) -> rule
     entry = (await memory.knowledge.read()).records.get(request.id)
     project_id = call.caller.project or (entry.project if entry else "")
     project = await memory.runtime.directory.projects.get(project_id) if project_id else None
+    untried = []
+    if isinstance(entry, Rule) and request.checks:
+        untried = await _try_questions(memory, call, {"": entry.replace(checks=redacted(request).checks)})
     reply = await memory.knowledge.write(call, lambda uow: administration.edit(uow, request, project))
-    edits_check = any(getattr(request, name) is not None for name in CHECK_FIELDS)
-    if call.caller.project and (edits_check or request.gate):
-        return reply.replace(preview=next(iter(await _previews(memory, call, [reply.id])), None))
-    return reply
+    edits_check = request.gate or any(getattr(request, name) is not None for name in CHECK_FIELDS)
+    return await _with_preview(memory, call, reply, untried) if edits_check else reply
 
 
 @routes.handle(rules.RULE_RETIRE)
@@ -365,11 +387,24 @@ def _with_warning(knowledge: Knowledge, reply: rules.Changed) -> rules.Changed:
     return reply.replace(summary=f"{reply.summary} {warning}") if warning else reply
 
 
+async def _try_questions(
+    memory: Memory, call: Call, by_place: Mapping[str, api.GivenRule | rules.RuleAdd | PolicyRule | Rule]
+) -> list[str]:
+    """Try the examples of `ask` checks on the model. Raises Invalid, and returns a notice for those not tried."""
+    prove = partial(asking.prove_examples, memory.runtime.bus, call.caller.project)
+    notices = await asyncio.gather(*(prove(place, rule.title, rule.checks) for place, rule in by_place.items()))
+    return list(filter(None, notices))
+
+
+async def _with_preview(memory: Memory, call: Call, reply: rules.Changed, notices: Sequence[str]) -> rules.Changed:
+    previews = await _previews(memory, call, [reply.id]) if call.caller.project else []
+    return reply.replace(summary=" ".join([reply.summary, *notices]), preview=next(iter(previews), None))
+
+
 async def _previews(memory: Memory, call: Call, rule_ids: Sequence[str]) -> list[api.Preview]:
-    """Preview those of the rules that have globs or a check, be it one that waits for a person."""
-    knowledge = await _knowledge_here(memory, call)
-    stored = (knowledge.get(Rule, id) for id in rule_ids)
-    wanted = (offer.applied_to(rule) if (offer := offers.open_offer(knowledge, rule)) else rule for rule in stored)
-    enforced = [enforced_rule(rule) for rule in wanted if rule.paths or rule.has_check]
+    project = await _project(memory, call)
+    if not (wanted := preview.rules_to_preview(await memory.knowledge.read(), project, rule_ids)):
+        return []
     files = preview.IndexedFiles(memory.store, await memory.code.view(call.caller), call.caller)
-    return [await preview.preview_rule(files, rule) for rule in enforced]
+    previews = [(rule, await preview.preview_rule(files, rule)) for rule in wanted]
+    return await history.with_history(memory.sources, project, call.caller, previews)

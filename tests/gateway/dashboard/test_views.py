@@ -249,6 +249,17 @@ def test_feedback_in_plain_words_becomes_a_rule_that_escalates(page):
     shows(rule, "3×", "CI gate")
 
 
+def test_a_rule_shows_its_checks_in_plain_words(page, scene):
+    checks = [{"kind": "command", "forbid": "pip", "instead": MARKUP}, {"kind": "frozen", "paths": ["client"]}]
+    id = scene.owner.rule_add(title="Tools are the team's own", level="ci-gate", checks=checks)["id"]
+    go_to(page, "Knowledge")
+    drawer = opened(card(page, "Rules"), "Tools are the team's own")
+    shows(
+        drawer, f"Agents may not run pip. They are told to use {MARKUP}.", "may not edit these files. Only in client."
+    )
+    scene.owner.rule_retire(id=id, reason="The test is over")
+
+
 def test_proposals_are_confirmed_or_dropped(page, scene):
     go_to(page, "Knowledge")
     proposals = card(page, "Proposals")

@@ -113,7 +113,10 @@ def test_ingest_invites_rules_and_a_check_and_previews_its_hits(project, dev):
     checked = dev.knowledge_ingest(**said, rules=[refined])
     (id,) = checked["rule_ids"]
     examples = ["web/a.js:3: console.log(a)"]
-    assert checked["previews"] == [{"rule_id": id, "files_selected": 2, "files_hit": 1, "examples": examples}]
+    (preview,) = checked["previews"]
+    assert [each["places"] for each in preview.pop("backtest")["blocked"]] == [["web/a.js:3"]]
+    assert preview.pop("history") == "It would have blocked 1 of the last 2 changes on main."
+    assert preview == {"rule_id": id, "files_selected": 2, "files_hit": 1, "examples": examples}
     assert standing(dev, id)[0] == len(dev.knowledge_trace(rule_id=id)["origin"]) == 1
 
 

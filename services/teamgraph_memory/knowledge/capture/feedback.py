@@ -54,11 +54,11 @@ def record_feedback(
         "source_role": feedback.role,
     }
     ids = []
-    for given, stated in zip(request.rules, _admitted(dedup, request).rules, strict=True):
+    for stated in _admitted(dedup, request).rules:
         title = stated.title.strip() or dedup.find(stated.id or stated.repeat_of or "").title
         fields = {name: getattr(stated, name) for name in ("severity", "scope", "patterns", *CHECK_FIELDS)}
         mention = Rule(**uow.new("rule"), label=RULE_LABELS[stated.type], title=title, **common, **fields)
-        ids.append(dedup.add(mention, cosines_by_title.get(given.title, {}), stated.repeat_of or stated.id).id)
+        ids.append(dedup.add(mention, cosines_by_title.get(stated.title, {}), stated.repeat_of or stated.id).id)
     uow.put(feedback.replace(rules=dedup.counted))
     dedup.notices[:0] = origin.notices(request.products)
     return _reply(dedup, feedback.id, ids)

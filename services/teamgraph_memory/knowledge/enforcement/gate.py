@@ -10,11 +10,12 @@ from teamgraph_checks.diffs import change_from_request
 from teamgraph_checks.evaluation import evaluate
 from teamgraph_checks.scope import covers
 from teamgraph_checks.verdict import decide, is_waived
+from teamgraph_contracts.checks import RuleCheck
 from teamgraph_contracts.operations.enforcement import Addressed, Breach, Check, Checked, EnforcedRule, Gate, Gated
 from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.errors import Invalid, TooLarge
 from teamgraph_memory.knowledge.model.escalation import priority, record_violation
-from teamgraph_memory.knowledge.model.records import HistoryEvent, Rule, Violation
+from teamgraph_memory.knowledge.model.records import CONTENT_KINDS, HistoryEvent, Rule, Violation
 from teamgraph_memory.knowledge.model.repository import Knowledge, UnitOfWork
 from teamgraph_memory.knowledge.model.scope import KnowledgeScope, repo_fields, trunk_names
 from teamgraph_memory.knowledge.model.views import enforced_rule
@@ -22,7 +23,7 @@ from teamgraph_memory.knowledge.model.waivers import waivers_by_rule
 from teamgraph_memory.persistence.ids import digest
 
 _MAX_STORED_FINDINGS = 2000
-_CONTENT_KINDS = ("line", "code", "import")
+_USE_THE_COMMAND = "An up-to-date `teamgraph gate` checks this."
 
 
 def enforced_rules(knowledge: Knowledge, project: Project) -> list[EnforcedRule]:
@@ -64,17 +65,16 @@ class MergeCheck:
     def decide(self, answers: Sequence[Breach] = (), asked: Sequence[str] = ()) -> Gated:
         """Return the verdict, given what a model found and the ids of the rules that it was asked about."""
         self._breaches += answers
-        # A model's silence says nothing about a file that it was not shown.
-        unseen = {rule.id for rule in self.rules if self._covered(rule, self._request.unread, "ask")}
-        return decide(
+        verdict = decide(
             self.rules,
             self._breaches,
             stage=self.change.stage,
             changed=self._changed,
             text=self._request.text,
             branch=self._request.branch,
-            asked=[id for id in asked if id not in unseen],
+            asked=asked,
         )
+        return verdict if self._request.breaches is not None else _for_caller_without_engine(verdict, self._request)
 
     def record(self, uow: UnitOfWork, verdict: Gated) -> Gated:
         """Store a verdict's reasons and violations, unless an earlier run on the same change has."""
@@ -100,9 +100,11 @@ class MergeCheck:
 
     def _reject_unread(self, unread: Sequence[str]) -> None:
         for rule in self.rules:
-            paths = self._covered(rule, unread, *_CONTENT_KINDS)
+            checks: list[RuleCheck | None] = [check for check in rule.checks if check.kind in CONTENT_KINDS]
             if rule.forbid or rule.require:
-                paths += [path for path in unread if covers(rule, path) and not self._is_waived(rule, path)]
+                checks.append(None)
+            covered = (path for path in unread if any(covers(rule, path, check) for check in checks))
+            paths = [path for path in covered if not self._is_waived(rule, path)]
             if paths and rule.gate:
                 raise TooLarge(
                     f"The change to {paths[0]} is too large to check, and the gate {rule.id} covers it. "
@@ -111,19 +113,17 @@ class MergeCheck:
                 )
 
     def _not_run(self) -> Iterator[Breach]:
+        lacks_messages = not self._request.draft and "messages" not in self._request.model_fields_set
         for rule in self.rules:
             for check in rule.checks:
-                if check.kind == "run" and any(covers(rule, path, check) for path in self._changed):
-                    problem = f"The command `{check.command}` runs only in a checkout, under `teamgraph gate`."
-                    yield breach(rule, "run", Hit("unchecked", problem, text=check.command))
-
-    def _covered(self, rule: EnforcedRule, paths: Sequence[str], *kinds: str) -> list[str]:
-        checks = [check for check in rule.checks if check.kind in kinds]
-        return [
-            path
-            for path in paths
-            if any(covers(rule, path, check) for check in checks) and not self._is_waived(rule, path)
-        ]
+                if check.kind == "run":
+                    problem = f"The command `{check.command}` runs only in a checkout. {_USE_THE_COMMAND}"
+                elif check.kind == "commit" and lacks_messages:
+                    problem = f"The commit messages were not sent one by one, as `messages`. {_USE_THE_COMMAND}"
+                else:
+                    continue
+                if any(covers(rule, path, check) for path in self._changed):
+                    yield breach(rule, check.kind, Hit("unchecked", problem, text=check.command))
 
     def _is_waived(self, rule: EnforcedRule, path: str, finding_id: str = "") -> bool:
         return is_waived(rule, path, finding_id, self._request.branch)
@@ -163,6 +163,18 @@ def _enforced_rules(knowledge: Knowledge, key: tuple[str, KnowledgeScope]) -> li
     rules = (rule for rule in knowledge.seen_from(project_id).active_rules() if rule.is_gate or rule.has_check)
     waivers = waivers_by_rule(knowledge, project_id)
     return [enforced_rule(rule, waivers[rule.id]) for rule in sorted(scope.select(rules), key=priority)]
+
+
+def _for_caller_without_engine(verdict: Gated, request: Gate) -> Gated:
+    """Such a caller reads only `blocked`, so a gate that could not be checked must not let it merge."""
+    blocked = verdict.blocked or (not request.draft and any(each.gate for each in verdict.findings))
+    # Only a command sends `unread`, and one that sends no `breaches` fails on a kind that it does not know.
+    is_older_command = "unread" in request.model_fields_set
+    findings = [
+        each.replace(kind="missing") if is_older_command and each.kind == "unchecked" else each
+        for each in verdict.findings
+    ]
+    return verdict.replace(blocked=blocked, findings=findings)
 
 
 def _require_change(request: Check, *fields: str) -> None:

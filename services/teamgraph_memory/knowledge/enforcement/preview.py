@@ -11,15 +11,19 @@ from teamgraph_checks.scope import covers
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.enforcement import Breach, EnforcedRule
 from teamgraph_contracts.operations.knowledge import Preview
+from teamgraph_contracts.operations.projects import Project
 from teamgraph_core.paths import selected
 from teamgraph_memory.code.view import CodeView
+from teamgraph_memory.knowledge.model.offers import open_offer
+from teamgraph_memory.knowledge.model.records import CONTENT_KINDS, Rule
+from teamgraph_memory.knowledge.model.repository import Knowledge
+from teamgraph_memory.knowledge.model.views import enforced_rule
+from teamgraph_memory.knowledge.model.waivers import waivers_by_rule
 from teamgraph_memory.store.port import GraphStore
 
 _MAX_FILES = 2000
 _MAX_EXAMPLES = 5
 _MAX_EXAMPLE_CHARS = 160
-_CONTENT_KINDS = ("line", "code", "import")
-"""The other kinds judge a change, and say nothing about code as it stands."""
 
 
 class IndexedFiles:
@@ -47,9 +51,17 @@ class IndexedFiles:
         return {path: self._texts[path] for path in known}
 
 
+def rules_to_preview(knowledge: Knowledge, project: Project, ids: Iterable[str]) -> list[EnforcedRule]:
+    """Return those of the rules that have globs or a check, counting one that waits for a person."""
+    here, waivers = knowledge.seen_from(project.id), waivers_by_rule(knowledge, project.id)
+    stored = (here.get(Rule, id) for id in ids)
+    wanted = (offer.applied_to(rule) if (offer := open_offer(here, rule)) else rule for rule in stored)
+    return [enforced_rule(rule, waivers[rule.id]) for rule in wanted if rule.paths or rule.has_check]
+
+
 async def preview_rule(files: IndexedFiles, rule: EnforcedRule) -> Preview:
     paths = [path for path in files.paths if covers(rule, path)]
-    rule = rule.replace(checks=[check for check in rule.checks if check.kind in _CONTENT_KINDS])
+    rule = rule.replace(checks=[check for check in rule.checks if check.kind in CONTENT_KINDS])
     to_check = [
         path for path in paths if rule.forbid or rule.require or any(covers(rule, path, each) for each in rule.checks)
     ]

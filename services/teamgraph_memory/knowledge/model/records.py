@@ -26,6 +26,8 @@ GATE, AUTOMATED = "ci-gate", "automated"
 EVERYWHERE = "*"
 """In `holds_in`: every repository."""
 CHECK_FIELDS = ("paths", "forbid", "require", "checks")
+CONTENT_KINDS = ("line", "code", "import")
+"""The kinds of check that judge a file's text with no model."""
 _UNMARKED_TRUNCATION_AT = 20
 """A violation without `is_truncated` was cut off at this many findings."""
 

@@ -30,7 +30,7 @@ export function giveFeedback(live, me, rules) {
       const request = asRequest(values, rules);
       const reply = await live.write("knowledge_ingest", request, key);
       const thank = (last) => show(thanks(last), h("footer.tools", button("Done", close, { kind: "primary" })));
-      if (reply.likely_repeats) show(askIfRepeat(live, request, reply, thank));
+      if (reply.likely_repeats) show(askIfRepeat(live, reply, thank));
       else thank(reply);
     };
     fill(content, form("Send feedback", fields(me, rules), send));
@@ -75,7 +75,7 @@ function asRequest({ feedback, source, role, repeat_of, title, type }, rules) {
   return { feedback, source, role, rules: [rule] };
 }
 
-function askIfRepeat(live, request, reply, thank) {
+function askIfRepeat(live, reply, thank) {
   const options = [
     ["", "No, it is something else"],
     ...reply.likely_repeats.map((each) => [each.repeat_of, each.existing_title]),
@@ -85,8 +85,8 @@ function askIfRepeat(live, request, reply, thank) {
     select({ name: "repeat_of" }, options, options[1][0]),
   );
   return form("Continue", question, async ({ repeat_of }, key) => {
-    const amended = { ...request, amends: reply.feedback_id, rules: [{ ...request.rules[0], repeat_of }] };
-    thank(repeat_of ? await live.write("knowledge_ingest", amended, key) : reply);
+    const merge = { rules: [{ id: reply.rule_ids[0], repeat_of }] };
+    thank(repeat_of ? await live.write("knowledge_ingest", merge, key) : reply);
   });
 }
 
@@ -94,6 +94,13 @@ function thanks({ repeat_details: [repeat], notices }) {
   const outcome = repeat
     ? `This has now come up ${repeat.repeat_count} times, and the rule counts for more each time.`
     : "It is now one of the team's rules. If it has to be said again, it becomes stricter.";
+  const warning =
+    notices?.some((text) => text.includes("hold up every change")) &&
+    h(
+      "p.prose",
+      "Nothing can check this rule yet, and it names no files. As a gate in CI it holds up every change, " +
+        "so ask an engineer to narrow it.",
+    );
   const technical =
     notices &&
     h(
@@ -101,5 +108,5 @@ function thanks({ repeat_details: [repeat], notices }) {
       h("summary", "Notes for engineers"),
       notices.map((text) => h("p", withCode(text))),
     );
-  return [empty("check", "Thank you", outcome), technical];
+  return [empty("check", "Thank you", outcome), warning, technical];
 }

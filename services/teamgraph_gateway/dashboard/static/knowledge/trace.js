@@ -8,6 +8,7 @@ import { field, form } from "../ui/forms.js";
 import { definitions, timeline } from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { formatDate } from "../ui/time.js";
+import { checkList } from "./checks.js";
 import { levelBadge } from "./levels.js";
 
 const DETECTORS = {
@@ -45,6 +46,8 @@ const details = (live, { rule, products, violation_count }) => [
     ["Files", code(rule.paths?.join(" "))],
     ["Forbids", code(rule.forbid)],
     ["Requires", code(rule.require)],
+    ["Checks", checkList(rule.checks)],
+    ["Kept in", rule.name && [code(`[rules.${rule.name}]`), " of teamgraph.toml"]],
     [
       "Id",
       h(
