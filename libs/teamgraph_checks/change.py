@@ -46,6 +46,10 @@ class FileChange:
     def removed_lines(self) -> Lines:
         return Lines(self.removed)
 
+    @cached_property
+    def context_lines(self) -> Lines:
+        return Lines(self.context)
+
 
 class Commit(NamedTuple):
     id: str

@@ -92,6 +92,8 @@ def _gains_match(pattern: str, file: FileChange) -> bool:
 
 
 def _missing_from_file(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
+    if check.when and not scope.added_lines.has(check.when):
+        return
     # A file whose diff shows the required line need not be read.
     files = [file for file in scope.files if file.status != "deleted" and not _shows_match(check.require, file)]
     if check.when:
@@ -103,14 +105,14 @@ def _missing_from_file(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
     for file, line, _, matched in needing:
         if (text := file.new_text()) is None:
             yield text_unknown(file.path)
-        elif text.strip() and not Lines(numbered_lines(text)).has(check.require):
+        elif text.strip() and not _lines_of(text, scope).has(check.require):
             # An edit is one step of a change, and a later step may add the line. A new file is written whole.
             is_early = scope.change.stage == "tool" and file.status != "added"
             yield Hit("missing", problem, file.path, line, matched.strip(), advisory=is_early)
 
 
 def _shows_match(pattern: str, file: FileChange) -> bool:
-    return file.added_lines.has(pattern) or Lines(file.context).has(pattern)
+    return file.added_lines.has(pattern) or file.context_lines.has(pattern)
 
 
 def _first_new_matches(check: RuleCheck, files: Iterable[FileChange], scope: Scope) -> list[Occurrence]:
@@ -120,7 +122,7 @@ def _first_new_matches(check: RuleCheck, files: Iterable[FileChange], scope: Sco
         if added := list(_occurrences(check.when, file, file.added_lines)):
             gained += new_occurrences(_occurrences(check.when, file, file.removed_lines), added)
     # Code that moves away from its required line is newly in breach. Code that never had one is not.
-    sources = (file for file in scope.files if gained and _was_in_breach(check, file))
+    sources = (file for file in scope.files if gained and _was_in_breach(check, file, scope))
     lost = (each for file in sources for each in _lost(check.when, file))
     first: dict[str, Occurrence] = {}
     for each in new_occurrences(lost, gained):
@@ -128,10 +130,10 @@ def _first_new_matches(check: RuleCheck, files: Iterable[FileChange], scope: Sco
     return list(first.values())
 
 
-def _was_in_breach(check: RuleCheck, file: FileChange) -> bool:
+def _was_in_breach(check: RuleCheck, file: FileChange, scope: Scope) -> bool:
     if not file.removed_lines.has(check.when) or (text := file.old_text()) is None:
         return False
-    return not Lines(numbered_lines(text)).has(check.require)
+    return not _lines_of(text, scope).has(check.require)
 
 
 def _lost(pattern: str, file: FileChange) -> list[Occurrence]:
@@ -140,6 +142,10 @@ def _lost(pattern: str, file: FileChange) -> list[Occurrence]:
     kept = _occurrences(pattern, backwards, file.added_lines)
     lost = new_occurrences(kept, _occurrences(pattern, backwards, file.removed_lines))
     return [each._replace(file=file) for each in lost]
+
+
+def _lines_of(text: str, scope: Scope) -> Lines:
+    return scope.cached(("lines", text), lambda: Lines(numbered_lines(text)))
 
 
 def _first_line(file: FileChange) -> int:

@@ -36,7 +36,7 @@ class Lines:
         return (self._lines[index] for index in self._candidates(pattern) if compiled.search(self._encoded[index]))
 
     def has(self, pattern: str) -> bool:
-        return any(self.matching(pattern))
+        return bool(self._lines) and any(self.matching(pattern))
 
     def _candidates(self, pattern: str) -> Iterator[int]:
         """Yield the index of each line that may match. One search of all lines is far quicker than one for each."""
