@@ -48,7 +48,7 @@ class StopCheck:
         self._snapshots = {each: Task(partial(working_tree.snapshot, each)) for each in self._checkouts()}
         # A turn that goes on because of a stop is never held up again, so its work waits for the next turn's stop.
         asks = self._snapshots and not session.event.continued
-        self._kinds_call = session.start_call(KNOWLEDGE_CHECK, Check()) if asks else None
+        self._kinds_call = session.start_call(KNOWLEDGE_CHECK, Check(files=[]), must_be_valid=True) if asks else None
 
     def reply(self) -> Reply:
         """Return why the turn should go on, if it should, and a notice of what could not be checked."""

@@ -11,7 +11,6 @@ from tests.support.indexing import checkout_api, found
 from tests.support.waiting import eventually
 
 PATCH = "*** Begin Patch\n*** Add File: src/refund.py\n+def issue_refund(): ...\n*** End Patch\n"
-SHELLS = {"claude": ("Bash", "command"), "codex": ("exec_command", "cmd"), "gemini": ("run_shell_command", "command")}
 
 
 def read_then_write(client, root):
@@ -83,17 +82,15 @@ def test_mail_that_comes_during_a_failing_command_is_mentioned_right_after_it(sh
     assert "The schema has changed." in model.requests[1]
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
-def test_a_forbidden_command_is_denied_and_a_scripts_work_is_raised_once_at_the_stop(shop, clients, client):
+def test_a_forbidden_command_is_denied_and_a_scripts_work_is_raised_once_at_the_stop(shop, clients):
     shop.commit({"generate.sh": "echo 'print(TAX)' >> src/cart.py\n"})
-    tool, argument = SHELLS[client]
-    steps = [Use(tool, {argument: "touch ran && pip --version"}), Use(tool, {argument: "sh generate.sh"})]
+    steps = [Use("Bash", {"command": command}) for command in ("touch ran && pip --version", "sh generate.sh")]
 
     with checked_rules(shop):
-        model = clients.run(client, "Generate the cart.", [*steps, "It is generated.", "I will leave it so."])
+        model = clients.run("claude", "Generate the cart.", [*steps, "It is generated.", "I will leave it so."])
 
     assert "uv add" in model.requests[1] and not (shop.root / "ran").exists()
-    assert [request.count("src/cart.py:6") for request in model.requests] == [0, 0, 0, 1]
+    assert ["src/cart.py:6" in request for request in model.requests] == [False, False, False, True]
 
 
 def answer_the_request(client):

@@ -1,8 +1,13 @@
 """At a stop, the real hook program tells an agent what its uncommitted work breaks."""
 
+import json
+import shlex
+import sys
+
 import pytest
 
-from tests.support.hooks import HookSession, checked_rules
+from teamgraph_cli.team.starter import team_policy
+from tests.support.hooks import HOOK, HookSession, checked_rules
 
 COMMANDS = """
 [commands]
@@ -55,3 +60,16 @@ def test_cursor_is_told_of_work_in_a_worktree(shop):
     shop.write({"trees/fix/src/cart.py": "print(1)\n"})
 
     assert "trees/fix/src/cart.py:1" in session.fire("stop", status="completed")["followup_message"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
+def test_a_sandboxed_agent_is_told_of_its_scripts_work(deployment):
+    team = deployment.project(files={"src/cart.py": "TOTAL = 0\n"})
+    payload = json.dumps({"session_id": "one", "tool_name": "Bash", "tool_input": {"command": "make"}})
+    fire = f"echo {shlex.quote(payload)} | {shlex.join(HOOK)} claude"
+    script = f"{fire} PreToolUse; echo 'print(1)' >> src/cart.py; {fire} Stop"
+
+    with checked_rules(team, team_policy(team.root)):
+        done = team.cli("team", "exec", "dev", "--", "sh", "-c", script, TEAMGRAPH_HOOK_DEADLINE_S="15")
+
+    assert "[gate, src/cart.py:2]" in json.loads(done.stdout)["reason"]
