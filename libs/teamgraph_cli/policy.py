@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from teamgraph_checks.policy import validate_rules
 from teamgraph_cli import commit_hook
 from teamgraph_cli.calls import as_received
 from teamgraph_cli.connection import Connection
@@ -20,6 +21,7 @@ from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.globs import check_globs, globs_by_key
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
 from teamgraph_core.paths import matches, may_match_below
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.snapshot import Snapshot
 
 INSTRUCTIONS_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
@@ -35,12 +37,27 @@ def parse_policy(file: Path, content: Mapping[str, Any]) -> Policy:
         raise Invalid(f"{file}: {error.message.replace('unknown argument', 'unknown key')}") from error
 
 
+def parse_with_rules(file: Path, content: Mapping[str, Any]) -> Policy:
+    """Validate a policy, and prove its rules' checks too. Raises Invalid, naming the file and each fault's place."""
+    policy = parse_policy(file, content)
+    try:
+        validate_rules(policy)
+    except Invalid as error:
+        raise Invalid("\n".join(f"{file}: {fault}" for fault in error.message.splitlines())) from error
+    return policy
+
+
+def read_policy(checkout: Checkout) -> Policy:
+    """Return the checkout's policy, with its rules proven. Raises NotFound or Invalid."""
+    if not checkout.policy_file.is_file():
+        raise NotFound(f"There is no {checkout.policy_file}. `teamgraph init` writes one.")
+    return parse_with_rules(checkout.policy_file, checkout.policy(decode))
+
+
 def apply_policy(connection: Connection) -> Project:
     """Apply the policy, and return the project with every default filled in. Raises Invalid, naming the key."""
     checkout = connection.checkout
-    if not checkout.policy_file.is_file():
-        raise NotFound(f"There is no {checkout.policy_file}. `teamgraph init` writes one.")
-    policy = parse_policy(checkout.policy_file, checkout.policy(decode))
+    policy = read_policy(checkout)
     ensure_project(connection)
     project = connection.call(POLICY_APPLY, PolicyApply(policy=policy))
     Snapshot.save(checkout, as_received(project))

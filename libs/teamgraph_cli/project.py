@@ -19,6 +19,8 @@ class Project(projects.ProjectSummary):
     roots: list[str] = []
     policy: dict[str, Any]
     applied: datetime | None = None
+    notices: list[str] | None = None
+    """After `apply`: what became of the rules under `[rules]`."""
 
 
 def _for_client(operation: Operation[RequestT, Any]) -> Operation[RequestT, Project]:

@@ -14,4 +14,10 @@ def apply(as_json: JsonFlag = False) -> None:
     """Put teamgraph.toml into force."""
     project = apply_policy(Connection(as_person=True))
     roles = ", ".join(project.policy["roles"]) or "member"
-    print_reply(project, f"The policy of {project.name} is in force. Roles: {roles}.", as_json)
+    sentences = [f"The policy of {project.name} is in force. Roles: {roles}."]
+    if rules := project.policy.get("rules"):
+        gates = [name for name, rule in rules.items() if rule["level"] == "ci-gate"]
+        sentences.append(f"Rules: {len(rules)}. Gates: {', '.join(gates) or 'none'}.")
+    if commands := project.policy.get("commands"):
+        sentences.append(f"Commands: {', '.join(commands)}.")
+    print_reply(project, "\n".join([" ".join(sentences), *(project.notices or [])]), as_json)

@@ -1,23 +1,25 @@
 """`teamgraph rules`: a person's oversight of the team's rules. The server refuses a caller who is an agent."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
+from teamgraph_cli.commands import rules_file, rules_proposals
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.output import JsonFlag, print_reply, table
+from teamgraph_cli.gate.replay import test_rule
+from teamgraph_cli.output import JsonFlag, print_reply
+from teamgraph_cli.rules import wording
+from teamgraph_cli.rules.check_options import CheckOptions, parse_checks
 from teamgraph_contracts.operation import Operation, RequestT
 from teamgraph_contracts.operations import rules as api
-from teamgraph_contracts.operations.knowledge import RuleSeverity
-from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_TRACE, Trace, TraceReport
+from teamgraph_contracts.operations.knowledge import KNOWLEDGE_INGEST, GivenRule, Ingest, RuleSeverity
+from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_TRACE, Trace
 
 app = typer.Typer()
 rules = typer.Typer(no_args_is_help=True, help="See, change and waive the team's rules, and confirm proposals.")
 app.add_typer(rules, name="rules")
 
-Id = Annotated[str, typer.Argument(help="From `rules list`, or from a search.")]
-Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
+Id = Annotated[str, typer.Argument(help="From `rules list` or a search, or a name under `[rules]`.")]
 Reason = Annotated[str, typer.Option(help="Why. It is kept in the rule's history.")]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="Of every repository, not only this one.")]
 Repeatable = list[str] | None
@@ -31,21 +33,18 @@ def list_rules(
 ) -> None:
     """Show the rules that hold here, gates first."""
     listed = Connection().call(api.RULE_LIST, api.RuleList(everywhere=everywhere, retired=retired, limit=2000))
-    rows = []
-    for rule in listed.rules:
-        level = rule.level if rule.status == "active" else rule.status
-        has_check = "yes" if rule.forbid or rule.require else "no"
-        rows.append((rule.id, level, rule.repeat_count, rule.open_violations, has_check, rule.source_name, rule.title))
-    text = table(("ID", "LEVEL", "COUNT", "OPEN", "CHECK", "ASKED BY", "RULE"), rows) + _more(listed.total - len(rows))
-    none = "No rule holds here yet. Tell your agent the feedback, and ask it to record it."
-    print_reply(listed, text if rows else none, as_json)
+    none = (
+        "No rule holds here yet. Tell your agent the feedback, and ask it to record it. "
+        "Or use `teamgraph rules add` or `teamgraph rules import`."
+    )
+    print_reply(listed, wording.rule_table(listed) if listed.rules else none, as_json)
 
 
 @rules.command()
 def show(id: Id, as_json: JsonFlag = False) -> None:
     """Tell a rule's whole story: who asked for it, where it was broken, and who changed it."""
     traced = Connection().call(KNOWLEDGE_TRACE, Trace(rule_id=id))
-    print_reply(traced, "\n".join(_trace_lines(traced)), as_json)
+    print_reply(traced, "\n".join(wording.trace_lines(traced)), as_json)
 
 
 @rules.command()
@@ -62,6 +61,7 @@ def edit(
     paths: Annotated[Repeatable, typer.Option("--path", help="A glob. Repeat for several; `!` excludes.")] = None,
     forbid: Annotated[str | None, typer.Option(help="A regex that no added line may match.")] = None,
     require: Annotated[str | None, typer.Option(help="A regex that a line added to each file must match.")] = None,
+    checks: CheckOptions = None,
     gate: Annotated[bool, typer.Option("--gate", help="Make it a gate now, whatever its count.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -79,6 +79,7 @@ def edit(
         paths=_without_empty(paths),
         forbid=forbid,
         require=require,
+        checks=parse_checks(checks) if checks else None,
         gate=True if gate else None,
     )
     _change(api.RULE_EDIT, request, as_json)
@@ -125,84 +126,30 @@ def resolve(
 
 
 @rules.command()
-def proposals(everywhere: Everywhere = False, as_json: JsonFlag = False) -> None:
-    """Show what was said in sessions but not saved. It binds nobody until you confirm it."""
-    listed = Connection().call(api.PROPOSAL_LIST, api.ProposalList(everywhere=everywhere))
-    rows = [(each.id, each.kind, each.repo, each.author, each.title) for each in listed.proposals]
-    text = table(("ID", "KIND", "REPOSITORY", "SESSION OF", "PROPOSAL"), rows) + _more(listed.total - len(rows))
-    print_reply(listed, text if rows else "No proposal waits.", as_json)
+def merge(
+    id: Annotated[str, typer.Argument(help="The paraphrase, which ends.")],
+    into: Annotated[str, typer.Argument(help="The rule that it repeats.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Merge a rule into another that says the same, where it counts as a repeat."""
+    merged = Connection().call(KNOWLEDGE_INGEST, Ingest(rules=[GivenRule(id=id, repeat_of=into)]))
+    counts = (f"Its count is {each.repeat_count}." for each in merged.repeat_details)
+    print_reply(merged, " ".join([f"Merged {id} into {into}.", *counts, *(merged.notices or [])]), as_json)
 
 
-@rules.command()
-def confirm(ids: Ids, as_json: JsonFlag = False) -> None:
-    """Accept proposals, or vouch again for entries that are stale, unsure or retired."""
-    for id in ids:
-        _change(api.PROPOSAL_SETTLE, api.ProposalSettle(id=id, confirm=True), as_json)
-
-
-@rules.command()
-def drop(ids: Ids, as_json: JsonFlag = False) -> None:
-    """Reject proposals. They are not proposed again."""
-    for id in ids:
-        _change(api.PROPOSAL_SETTLE, api.ProposalSettle(id=id, confirm=False), as_json)
+rules.command("add")(rules_file.add)
+rules.command("export")(rules_file.export)
+rules.command("test")(test_rule)
+rules.command("import")(rules_proposals.import_rules)
+rules.command("proposals")(rules_proposals.proposals)
+rules.command("confirm")(rules_proposals.confirm)
+rules.command("drop")(rules_proposals.drop)
 
 
 def _change(operation: Operation[RequestT, api.Changed], request: RequestT, as_json: bool) -> None:
     changed = Connection().call(operation, request)
-    lines = [changed.summary]
-    if preview := changed.preview:
-        lines.append(f"Indexed files that it selects: {preview.files_selected}. That it hits: {preview.files_hit}.")
-        lines += (f"  {example}" for example in preview.examples)
-    print_reply(changed, "\n".join(lines), as_json)
+    print_reply(changed, "\n".join(wording.changed_lines(changed)), as_json)
 
 
 def _without_empty(values: Repeatable) -> Repeatable:
     return list(filter(None, values)) if values else None
-
-
-def _more(count: int) -> str:
-    return f"\nAnd {count} more." if count else ""
-
-
-def _trace_lines(traced: TraceReport) -> Iterator[str]:
-    rule = traced.rule
-    level = rule.enforcement if rule.enforcement == "ci-gate" else rule.severity
-    facts = {
-        "level": f"{level if rule.status == 'active' else rule.status}, count {rule.repeat_count}",
-        "holds in": "every repository" if rule.scope == "global" else ", ".join(traced.products),
-        "platforms": ", ".join(rule.platforms),
-        "paths": ", ".join(rule.paths or []),
-        "forbid": rule.forbid,
-        "require": rule.require,
-        "detail": rule.detail,
-    }
-    yield f"{rule.title} ({rule.id})"
-    yield from (f"  {name}: {_one_line(value)}" for name, value in facts.items() if value)
-    sections = {
-        "Asked for": [
-            f"{each.date}  {each.source_name} ({each.source_role}){_prefixed(' in ', each.repo)}: {each.raw_text}"
-            for each in traced.origin
-        ],
-        f"Violations ({traced.violation_count})": [
-            f"{each.date}  {each.id}  {'resolved' if each.resolved else 'open'}, "
-            f"{each.detected_by}{_prefixed(' in ', each.repo)} {' '.join(each.places)}"
-            for each in reversed(traced.violations)
-        ],
-        "History": [
-            f"{each.time[:10]}  {each.action} by {each.author}"
-            f"{_prefixed(': ', each.detail)}{_prefixed('. Reason: ', each.reason)}"
-            for each in traced.history
-        ],
-    }
-    for heading, lines in sections.items():
-        if lines:
-            yield f"\n{heading}"
-            yield from (f"  {_one_line(line)}" for line in lines)
-
-
-def _prefixed(prefix: str, text: str) -> str:
-    return prefix + text if text else ""
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.splitlines()).rstrip()

@@ -5,13 +5,14 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+_PARSER = MarkdownIt().enable(["table", "strikethrough"])
 _SENTENCE_END = re.compile(r"`[^`]*`|\([^()]*\)|\b(?:e\.g|i\.e|etc|vs|cf)\.|(?<=[.!?])(?P<gap> +)(?![a-z])")
 
 
 def parse(markdown: str) -> SyntaxTreeNode:
     # Many files wrap their lists in tags such as `<rules>`, and an HTML block would swallow those lists.
     untagged = re.sub(r"(?m)^[ \t]*</?[A-Za-z][\w-]*>[ \t]*$", "", markdown)
-    return SyntaxTreeNode(MarkdownIt().enable(["table", "strikethrough"]).parse(untagged))
+    return SyntaxTreeNode(_PARSER.parse(untagged))
 
 
 def split_sentences(text: str) -> list[str]:

@@ -28,7 +28,8 @@ _REQUEST = re.compile(
 )
 # These recur in every repository, and are about the pull request and not about its code.
 _NOT_A_REQUEST = re.compile(
-    r"^\W*(?:lgtm|done|fixed|addressed|resolved|updated|will do|ditto|same (?:here|as|comment))\b"
+    r"^\W*(?:lgtm|done|fixed|addressed|resolved|updated|will do|ditto|same (?:here|as|comment)"
+    r"|no (?:changes?|action) (?:is |are )?(?:needed|required))\b"
     r"|\b(?:take (?:a|another) look|ptal|re-?review|please (?:review|merge|approve)|ready (?:to|for) (?:merge|review)"
     r"|let me know|(?:fix|resolve) (?:the )?(?:merge )?conflicts?|rebase|(?:can|could) you (?:explain|elaborate))\b"
     # These only introduce suggested code.
@@ -84,9 +85,8 @@ def _opening_comments(name: str, value: Any) -> Iterator[_Object]:
 def _opening_notes(holder: _Object) -> Iterator[_Object]:
     """Yield the first note of a GitLab discussion, or of each discussion of an exported merge request."""
     threads = set()
-    for note in holder["notes"]:
-        if not isinstance(note, dict) or note.get("system"):
-            continue
+    notes = [note for note in holder["notes"] if isinstance(note, dict) and not note.get("system")]
+    for note in sorted(notes, key=lambda note: str(note.get("created_at", ""))):
         thread = note.get("discussion_id") or (note.get("id") if "iid" in holder else "")
         is_by_author = "author_id" in holder and note.get("author_id") == holder["author_id"]
         if (thread is None or thread not in threads) and not is_by_author:

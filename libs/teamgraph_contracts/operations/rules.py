@@ -22,6 +22,8 @@ class RuleList(Request):
 
 
 class ListedRule(TracedRule):
+    last_violated: str | None = None
+    """A list, unlike a trace, leaves out what is None."""
     level: str
     """`ci-gate`, else the severity."""
     products: list[str]

@@ -1,6 +1,7 @@
 """Recognises a lasting rule in an English correction as people type it, and words it as a rule."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 _TOLD = (
@@ -29,6 +30,7 @@ _INTERJECTION = re.compile(
     re.I,
 )
 _CLAUSE_START = re.compile(r"^|(?:[,;:]| [-–—]+| but| so| and) +")
+_MAX_CLAUSES = 8
 _CONJUNCTION = re.compile(r"^(?:but|so|and) ", re.I)
 _TEMPORARY = re.compile(
     r"\b(?:yet|for now|this (?:time|one|run|change|pr|task)|right now|today|tonight|until|maybe|might|perhaps"
@@ -121,7 +123,7 @@ def correction_title(sentence: str, is_repeat: bool) -> str | None:
     is_emphatic = is_repeat or bool(_GENERAL.search(sentence))
     is_question = sentence.endswith("?")
     text = sentence.rstrip("?!. ")
-    for start in _CLAUSE_START.finditer(text):
+    for start in islice(_CLAUSE_START.finditer(text), _MAX_CLAUSES):
         clause = _CONJUNCTION.sub("", text[start.end() :])
         if is_question and not (is_repeat or re.match(r"why|can|could|would|will", clause, re.I)):
             continue

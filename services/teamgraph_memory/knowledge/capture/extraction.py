@@ -53,14 +53,14 @@ def _proposals(turns: Iterable[SessionTurn]) -> Iterator[Proposal]:
     for turn in turns:
         sentences = _SENTENCE_END.split(_CODE_BLOCK.sub("\n", turn.text))
         quotes = [each.strip() for each in sentences if len(each) <= _MAX_CHARS and not each.startswith(">")]
+        is_repeat = [turn.by_user and says_it_is_a_repeat(each) for each in quotes]
         for index, quote in enumerate(quotes):
             sentence = _LEAD_IN.sub("", quote).replace("**", "").strip()
             correction = None
             if turn.by_user:
                 sentence = without_outbursts(sentence)
                 # "Third time I'm saying this" is often a sentence of its own.
-                neighbours = quotes[max(index - 1, 0) : index + 2]
-                correction = correction_title(sentence, any(map(says_it_is_a_repeat, neighbours)))
+                correction = correction_title(sentence, any(is_repeat[max(index - 1, 0) : index + 2]))
             if correction:
                 yield Proposal(kind="rule", title=capitalized(correction), quote=quote)
             elif kind := _classify(sentence, turn.by_user):

@@ -60,12 +60,13 @@ def _from_reviews(uow: UnitOfWork, project: Project, comments: Sequence[api.Revi
         by_pull_request.setdefault(each.pull_request, each)
     quotes = [f"{each.author or 'Someone'} in {name}: {each.text}" for name, each in by_pull_request.items()]
     named = ", ".join(list(by_pull_request)[:_MAX_NAMED_PULL_REQUESTS])
+    unnamed = len(by_pull_request) - _MAX_NAMED_PULL_REQUESTS
     fields = {
         "type": "rule",
         "title": title,
         "quote": "\n".join(quotes[:_MAX_QUOTES]),
         "paths": scope_of(comments),
-        "source": f"{len(by_pull_request)} reviews: {named}",
+        "source": f"reviews: {named}" + (f" and {unnamed} more" if unnamed > 0 else ""),
         "comments": [digest(f"{each.pull_request}/{each.text}")[:12] for each in comments],
     }
     return new_proposal(uow, project, proposal_id(project, title), fields)

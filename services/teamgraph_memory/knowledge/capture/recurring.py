@@ -17,7 +17,8 @@ _MIN_WORD_SIMILARITY, _MIN_SIMILARITY = 0.4, 0.6
 """Without an embedder, and with one. Lower ones group remarks that only share a topic."""
 _MEANING_WEIGHT = 0.5
 """The share of the embedder's cosine in a similarity. The rest is that of shared words, weighted by TF-IDF."""
-_MIN_PULL_REQUESTS = 2
+_PAIR_MARGIN = 0.1
+"""Two remarks are often alike by chance, so with no third they must be this much closer."""
 _MIN_TERMS = 2
 _MAX_FILE_TYPES = 3
 _EMBED_WAIT_S = 240.0
@@ -56,7 +57,8 @@ def recurring_groups(comments: Sequence[ReviewComment], meaning: Vectors | None)
         similarity = _MEANING_WEIGHT * meaning + (1 - _MEANING_WEIGHT) * similarity
     # "Same here" recurs, and asks for nothing.
     unused = np.array([len(content_terms(each.text)) >= _MIN_TERMS for each in comments], dtype=bool)
-    is_close = (similarity >= (_MIN_WORD_SIMILARITY if meaning is None else _MIN_SIMILARITY)) & unused
+    minimum = _MIN_WORD_SIMILARITY if meaning is None else _MIN_SIMILARITY
+    is_close = (similarity >= minimum) & unused
     groups = []
     # Every member is close to the group's centre, so that a chain of neighbours cannot join unrelated remarks.
     for centre in np.argsort(-(similarity * is_close).sum(axis=1), kind="stable").tolist():
@@ -64,7 +66,9 @@ def recurring_groups(comments: Sequence[ReviewComment], meaning: Vectors | None)
             continue
         near = [each for each in np.flatnonzero(is_close[centre] & unused).tolist() if each != centre]
         members = [centre, *(each for each in near if not contradicts(comments[centre].text, comments[each].text))]
-        if len({comments[each].pull_request for each in members}) >= _MIN_PULL_REQUESTS:
+        elsewhere = [each for each in members if comments[each].pull_request != comments[centre].pull_request]
+        is_frequent = len({comments[each].pull_request for each in elsewhere}) > 1
+        if is_frequent or any(similarity[centre, each] >= minimum + _PAIR_MARGIN for each in elsewhere):
             unused[members] = False
             groups.append([comments[each] for each in members])
     return groups
@@ -73,14 +77,15 @@ def recurring_groups(comments: Sequence[ReviewComment], meaning: Vectors | None)
 def scope_of(comments: Sequence[ReviewComment]) -> list[str]:
     """Return globs for files like those commented on: of the same types, in the folder that holds them all."""
     paths = {each.path for each in comments if each.path}
-    if sum(1 for each in comments if each.path) < _MIN_PULL_REQUESTS:
+    if sum(1 for each in comments if each.path) <= 1:
         return []
     if len(paths) == 1:
         return list(paths)
     folder = posixpath.commonpath(posixpath.dirname(path) for path in paths)
     suffixes = sorted({posixpath.splitext(path)[1] for path in paths})
     if all(suffixes) and len(suffixes) <= _MAX_FILE_TYPES:
-        return [posixpath.join(folder, f"**/*{suffix}") for suffix in suffixes]
+        types = ",".join(suffix.removeprefix(".") for suffix in suffixes)
+        return [posixpath.join(folder, f"**/*.{types}" if len(suffixes) == 1 else f"**/*.{{{types}}}")]
     return [folder] if folder else []
 
 

@@ -8,7 +8,7 @@ from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.knowledge.model.records import Feedback, Rule
 from teamgraph_memory.knowledge.model.repository import UnitOfWork
 from teamgraph_memory.knowledge.model.similarity import Cosines, paraphrases, rule_cosines
-from teamgraph_memory.knowledge.model.titles import content_terms, contradicts
+from teamgraph_memory.knowledge.model.titles import content_terms, is_contained
 from teamgraph_memory.search.engine import SearchEngine
 from teamgraph_memory.store.port import GraphStore
 
@@ -40,11 +40,10 @@ def repeated_rule(title: str, rules: Sequence[Rule], cosines: Cosines) -> Rule |
         return same
     terms = content_terms(title)
     # "Use uv" repeats "Use uv for packages, never pip", though it has few of its words.
-    containing = [rule for rule in rules if terms and terms <= content_terms(rule.title)]
+    containing = [rule for rule in rules if is_contained(title, rule.title)]
     # An embedder finds "Use uv, not pip" close to "Use pnpm, not npm", so a word must be shared as well.
     sharing = [rule for rule in rules if terms & content_terms(rule.title)]
-    likely = [*paraphrases(title, sharing, cosines), *containing]
-    return next((rule for rule in likely if not contradicts(title, rule.title)), None)
+    return next(iter([*paraphrases(title, sharing, cosines), *containing]), None)
 
 
 def is_saved(uow: UnitOfWork, rule: Rule, correction: Proposal, context: Context) -> bool:

@@ -83,6 +83,12 @@ def word_overlap(one: str, other: str) -> float:
     return _dice(_parse(one).terms, _parse(other).terms)
 
 
+def is_contained(title: str, other: str) -> bool:
+    """Tell whether `other` has every content term of `title`, and negates the same ones."""
+    a, b = _parse(title), _parse(other)
+    return bool(a.terms) and a.terms <= b.terms and a.negated == b.negated & a.terms
+
+
 def contradicts(one: str, other: str) -> bool:
     """Tell whether two titles have the same subject and cannot both be followed."""
     if names := _differently_spelt(one, other):
