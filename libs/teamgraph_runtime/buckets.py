@@ -5,6 +5,7 @@ Reads go to the leader of the underlying stream. So a write is visible at once a
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from nats.js import api
@@ -23,11 +24,15 @@ class Versioned(NamedTuple, Generic[ValueT]):
 class Bucket(Generic[ValueT]):
     """A bucket whose keys may be any text. Every method raises Unavailable when the bus is away."""
 
-    def __init__(self, streams: Streams, name: str, model: type[ValueT], *, ttl_s: float | None = None) -> None:
+    def __init__(
+        self, streams: Streams, name: str, model: type[ValueT], *, ttl_s: float | None = None, keep_parsed: int = 0
+    ) -> None:
+        """`keep_parsed` is how many values need not be parsed again while their stored bytes stay the same."""
         self._streams = streams
         self._name = name
         self._stream = f"KV_{name}"
         self._model = model
+        self._parse: Callable[[bytes], ValueT] = lru_cache(maxsize=keep_parsed)(model.model_validate_json)
         self._ttl_s = ttl_s
 
     async def get(self, key: str) -> ValueT | None:
@@ -38,7 +43,7 @@ class Bucket(Generic[ValueT]):
         stored = await self._streams.last(self._stream, subject)
         if stored is None:
             return Versioned(None, 0)
-        return Versioned(self._model.model_validate_json(stored.data) if stored.data else None, stored.sequence)
+        return Versioned(self._parse(stored.data) if stored.data else None, stored.sequence)
 
     async def put(self, key: str, value: ValueT, *, revision: int | None = None) -> bool:
         """Store a value and return True, unless `revision` is given and is not the key's. An absent key's is 0."""
@@ -63,7 +68,7 @@ class Bucket(Generic[ValueT]):
 
     async def items(self) -> dict[str, ValueT]:
         return {
-            from_subject_token(stored.subject.rpartition(".")[2]): self._model.model_validate_json(stored.data)
+            from_subject_token(stored.subject.rpartition(".")[2]): self._parse(stored.data)
             async for stored in self._streams.read(self._stream, await self._subject(">"))
             if stored.data
         }

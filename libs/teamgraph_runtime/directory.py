@@ -48,7 +48,8 @@ class Directory:
     def __init__(self, bus: Bus) -> None:
         self.grants = Bucket(bus.streams, "TG_TOKENS", Grant)
         self.people = Bucket(bus.streams, "TG_PEOPLE", Person)
-        self.projects = Bucket(bus.streams, "TG_PROJECTS", Project)
+        # Nearly every call reads its project, and a policy with hundreds of rules is slow to parse.
+        self.projects = Bucket(bus.streams, "TG_PROJECTS", Project, keep_parsed=256)
 
     async def project(self, project_id: str) -> Project:
         """Return a registered project. Raises NotFound."""

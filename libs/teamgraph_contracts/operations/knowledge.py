@@ -50,8 +50,9 @@ def _any_of_patterns(given: Any) -> Any:
 
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 """The name of a product, platform, technology or source, or an id."""
-OptionalTerm = Annotated[Term | None, BeforeValidator(lambda given: None if given == "" else given)]
+_EMPTY_AS_NONE = BeforeValidator(lambda given: None if given == "" else given)
 """Some models send "" for an argument that they mean to leave out."""
+OptionalTerm = Annotated[Term | None, _EMPTY_AS_NONE]
 Terms = Annotated[list[Term], Field(max_length=100)]
 Detail = Annotated[str, StringConstraints(max_length=100_000)]
 Paths = Annotated[list[RepoPath], Field(max_length=20_000)]
@@ -136,7 +137,7 @@ class Results(Model):
 
 
 class GivenRule(Request):
-    title: Title = ""
+    title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] = ""
     type: RuleType = "design"
     severity: RuleSeverity = "must"
     scope: RuleScope = "product"
@@ -160,8 +161,8 @@ class Ingest(Request):
     verbatim = frozenset({"rules"})
 
     source: OptionalTerm = None
-    role: SourceRole | None = None
-    feedback: Text | None = None
+    role: Annotated[SourceRole | None, _EMPTY_AS_NONE] = None
+    feedback: Annotated[Text | None, _EMPTY_AS_NONE] = None
     products: Terms = []
     platforms: Terms = []
     rules: Annotated[list[GivenRule], Field(max_length=50)] = []
@@ -176,6 +177,8 @@ class Ingest(Request):
                 f"{', '.join(missing)}: required to record what someone said. "
                 "To only add checks to a stored rule or to merge it, give its id under rules, and no feedback"
             )
+        if not (self.feedback or self.amends) and (self.products or self.platforms):
+            raise ValueError("products, platforms: they say where feedback holds, so give them only with feedback")
         return self
 
 

@@ -57,7 +57,7 @@ def test_a_violation_stays_until_all_of_its_findings_are_waived(team, id):
     first, second = alarm(team, "one", "print(1)", "print(2)")
     (later,) = alarm(team, "one", "print(3)")
     for finding in (first, second):
-        waiving(team, id, findings=[finding])
+        assert "Still counted" in waiving(team, id, findings=[finding])
         assert standing(team, id) == (2, "must")
     waiving(team, id, findings=[later])
     assert standing(team, id) == (1, "nice-to-have")

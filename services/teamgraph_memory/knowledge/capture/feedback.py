@@ -55,7 +55,7 @@ def record_feedback(
     }
     ids = []
     for stated in _admitted(dedup, request).rules:
-        title = stated.title.strip() or dedup.find(stated.id or stated.repeat_of or "").title
+        title = stated.title or dedup.find(stated.id or stated.repeat_of or "").title
         fields = {name: getattr(stated, name) for name in ("severity", "scope", "patterns", *CHECK_FIELDS)}
         mention = Rule(**uow.new("rule"), label=RULE_LABELS[stated.type], title=title, **common, **fields)
         ids.append(dedup.add(mention, cosines_by_title.get(stated.title, {}), stated.repeat_of or stated.id).id)
@@ -81,7 +81,7 @@ def _amend_rules(dedup: RuleDeduplicator, rules: Sequence[api.GivenRule]) -> api
     ids, feedback_id = [], ""
     for index, stated in enumerate(rules):
         has_check = any(getattr(stated, name) for name in CHECK_FIELDS)
-        if stray := sorted(stated.model_fields_set & {"severity", "scope", "patterns"}):
+        if stray := list(stated.model_dump(include={"severity", "scope", "patterns"}, exclude_defaults=True)):
             raise Invalid(
                 f"rules.{index}.{stray[0]}: without feedback, only a person changes it: `teamgraph rules edit`."
             )

@@ -21,7 +21,7 @@ from teamgraph_memory.knowledge.model.scope import KnowledgeScope
 from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN
 from teamgraph_memory.search.results.hits import age_in_words
 
-_GATES = "Repeated feedback that is now a CI gate. A change that breaks one cannot merge:"
+_GATES = "CI gates. A change that breaks one cannot merge:"
 _REPEATED = "Repeated feedback. Do not miss these:"
 _MUST = "The team's must-follow rules:"
 _AVOID = "Commands and files to avoid:"

@@ -42,21 +42,20 @@ async def with_history(
 def _replay(source: Source, project: Project, rule: EnforcedRule, preview: Preview, timeout_s: float) -> Preview:
     if timeout_s <= 0:
         return _not_replayed(preview, "The time ran out.")
+    branch = project.policy.project.branch or ""
+    is_mirror = not project.path or source.root != Path(project.path).resolve()
     try:
-        result = backtest(source.root, rule, branch=_branch(source.root, project), timeout_s=timeout_s)
+        # A mirror has the project's branch checked out, under whatever name git gave it.
+        result = backtest(source.root, rule, branch="HEAD" if is_mirror else branch, timeout_s=timeout_s)
     except TeamgraphError as error:
         return _not_replayed(preview, error.message)
+    if is_mirror:
+        result = result.replace(branch=branch or "the default branch")
     sentences = [summary(result).replace("rules test ID", f"rules test {rule.id}"), source.notice]
     if len(result.blocked) > _MAX_LISTED:
         sentences.append(f"The latest {_MAX_LISTED} are listed, and `teamgraph rules test {rule.id}` lists all.")
     listed = result.replace(blocked=result.blocked[:_MAX_LISTED])
     return preview.replace(history=" ".join(filter(None, sentences)), backtest=listed)
-
-
-def _branch(root: Path, project: Project) -> str:
-    # A mirror has the project's branch checked out, under whatever name git gave it.
-    is_mirror = not project.path or root != Path(project.path).resolve()
-    return "HEAD" if is_mirror else project.policy.project.branch or ""
 
 
 def _unreadable(caller: Caller) -> list[RuleWaiver]:

@@ -39,8 +39,8 @@ def list_offers(knowledge: Knowledge, project_id: str) -> list[api.ListedProposa
                 api.ListedProposal(
                     **offer.model_dump(include={"id", "author", "repo", "time"}),
                     kind="check",
-                    title=f"A check for the gate {rule.id}, {rule.title!r}",
-                    reason=f"The gate would then block only what this finds. {describe_values(offer.check_fields())}",
+                    title=f"For the gate {rule.id}, {rule.title!r}: {describe_values(offer.check_fields())}",
+                    reason="The gate would then block only what this finds, and ask for no trailer.",
                     quote="",
                 )
             )

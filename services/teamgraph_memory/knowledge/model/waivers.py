@@ -25,18 +25,28 @@ def waivers_by_rule(knowledge: Knowledge, project_id: str) -> defaultdict[str, l
 
 
 def take_back_waived(uow: UnitOfWork, project: Project, rule_id: str, reason: str) -> str:
-    """Take back each violation of a rule whose findings are all waived, and return a sentence that says so, if any."""
+    """Take back each violation of a rule whose findings are all waived. Return what became of those with any waived."""
     rule = uow.get(Rule, rule_id)
     enforced = enforced_rule(rule, waivers_by_rule(uow, project.id)[rule_id])
-    violations = (each for each in uow.by_rule(Violation)[rule_id] if each.project == project.id)
-    false_alarms = [each for each in violations if _is_false_alarm(each, enforced, project)]
-    return take_back(uow, rule, false_alarms, reason) if false_alarms else ""
+    # Only a waiver that names neither findings nor paths is sure to cover the findings that are not listed.
+    whole_branches = enforced.replace(waivers=[each for each in enforced.waivers if not (each.findings or each.paths)])
+    false_alarms, kept = [], []
+    for violation in uow.by_rule(Violation)[rule_id]:
+        waived = _waived(violation, enforced, project) if violation.project == project.id else []
+        if waived and all(waived if violation.lists_every_finding else _waived(violation, whole_branches, project)):
+            false_alarms.append(violation)
+        elif any(waived):
+            kept.append(violation.id)
+    sentences = [take_back(uow, rule, false_alarms, reason)] if false_alarms else []
+    if kept:
+        sentences.append(f"Still counted, for findings that are not waived: {', '.join(kept)}.")
+    return " ".join(sentences)
 
 
-def _is_false_alarm(violation: Violation, rule: EnforcedRule, project: Project) -> bool:
-    found = [(place.rpartition(":")[0], id) for place, id in zip(violation.places, violation.findings, strict=False)]
-    if not violation.lists_every_finding:
-        # Only a waiver that names neither findings nor paths is sure to cover those that are not listed.
-        rule = rule.replace(waivers=[each for each in rule.waivers if not (each.findings or each.paths)])
+def _waived(violation: Violation, rule: EnforcedRule, project: Project) -> list[bool]:
+    """Tell for each finding that a violation lists whether it is waived."""
     branches = [violation.branch] if violation.branch else trunk_names(project)
-    return bool(found) and all(any(is_waived(rule, path, id, branch) for branch in branches) for path, id in found)
+    return [
+        any(is_waived(rule, place.rpartition(":")[0], id, branch) for branch in branches)
+        for place, id in zip(violation.places, violation.findings, strict=False)
+    ]

@@ -18,7 +18,7 @@ export function proposalsCard(live, everywhere) {
   return card("Proposals", body, total);
 }
 
-function entry(live, { id, kind, title, reason, quote, author, repo, time }) {
+function entry(live, { id, kind, title, reason, quote, author, repo, time, source, paths, repeats_title }) {
   const settle = (label, confirm, kind) =>
     action(label, async (key) => (await live.write("proposal_settle", { id, confirm }, key)).summary, {
       kind,
@@ -27,7 +27,9 @@ function entry(live, { id, kind, title, reason, quote, author, repo, time }) {
   return h(
     "article.proposal",
     { "aria-label": title },
-    lines(title, facts(capitalize(kind), author, repo, relativeTime(time))),
+    lines(title, facts(capitalize(kind), author, repo, source, relativeTime(time))),
+    repeats_title && h("p.prose", `Confirming it counts as a repeat of “${repeats_title}”.`),
+    paths?.length > 0 && h("p.prose", "Only in ", h("code", paths.join(" "))),
     reason && h("p.prose", reason),
     quote && h("blockquote", h("p.prose", quote)),
     h("div.tools", settle("Confirm", true, "primary"), settle("Drop", false)),
