@@ -106,8 +106,8 @@ def _missing_from_file(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
         if (text := file.new_text()) is None:
             yield text_unknown(file.path)
         elif text.strip() and not _lines_of(text, scope).has(check.require):
-            # An edit is one step of a change, and a later step may add the line. A new file is written whole.
-            is_early = scope.change.stage == "tool" and file.status != "added"
+            # An edit is one step of a change, and a later step may add the line.
+            is_early = scope.change.stage == "tool"
             yield Hit("missing", problem, file.path, line, matched.strip(), advisory=is_early)
 
 

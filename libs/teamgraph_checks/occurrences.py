@@ -14,10 +14,11 @@ from teamgraph_checks.change import FileChange
 from teamgraph_core.paths import nfc
 
 _MIN_SIMILARITY = 0.6
-_MAX_REWRAP_DISTANCE = 3
+_MAX_WRAPPED_LINES = 12
 _MAX_CANDIDATES = 50
 """Limits the comparisons for one occurrence, which would otherwise grow with the square of a change's size."""
 _WORD = re.compile(r"\w+")
+_WRAPPING = re.compile(r"[(),\\]")
 _TRAILING_COMMA = re.compile(r",(?=[)\]}])")
 
 
@@ -42,6 +43,19 @@ class _Entry:
     key: str
     text: str
     source: Occurrence
+    changed_lines: dict[int, str]
+    """Those on its side of the file's diff, by number."""
+
+    @cached_property
+    def bare(self) -> str:
+        """Return the text without the brackets and commas that wrapping it adds or drops."""
+        return _WRAPPING.sub("", self.text)
+
+    @cached_property
+    def surroundings(self) -> str:
+        """Return the changed lines around it as one bare text."""
+        numbers = range(self.source.line - _MAX_WRAPPED_LINES, self.source.line + _MAX_WRAPPED_LINES + 1)
+        return _WRAPPING.sub("", normalized("".join(self.changed_lines.get(number, "") for number in numbers)))
 
     @cached_property
     def words(self) -> set[str]:
@@ -100,13 +114,15 @@ def _entries(
     occurrences: Sequence[Occurrence], changed_lines: Callable[[FileChange], Sequence[tuple[int, str]]]
 ) -> list[_Entry]:
     files = {each.file.path: each.file for each in occurrences}
-    changed = {path: sorted(number for number, _ in changed_lines(file)) for path, file in files.items()}
+    changed = {path: dict(changed_lines(file)) for path, file in files.items()}
+    numbers = {path: sorted(lines) for path, lines in changed.items()}
     texts = {text: normalized(text) for text in {text for each in occurrences for text in (each.key, each.text)}}
     entries = []
     for order, each in enumerate(occurrences):
         # Both sides of a hunk have the same number of unchanged lines above them, so that number identifies it.
-        hunk = each.line - bisect_left(changed[each.file.path], each.line)
-        entries.append(_Entry(order, each.file.path, hunk, texts[each.key], texts[each.text], each))
+        path = each.file.path
+        hunk = each.line - bisect_left(numbers[path], each.line)
+        entries.append(_Entry(order, path, hunk, texts[each.key], texts[each.text], each, changed[path]))
     return entries
 
 
@@ -142,9 +158,9 @@ def _is_extended(old: _Entry, new: _Entry) -> bool:
 
 
 def _is_rewrapped(old: _Entry, new: _Entry) -> bool:
-    """Return whether one line is a piece of the other. A bracket that both versions share splits such a hunk in two."""
-    shorter, longer = sorted((old.text, new.text), key=len)
-    return abs(old.hunk - new.hunk) <= _MAX_REWRAP_DISTANCE and shorter.strip("()[]{}\\") in longer
+    """Return whether one line is the other, spread over several lines."""
+    piece, whole = (old, new) if len(old.bare) < len(new.bare) else (new, old)
+    return bool(whole.words) and piece.bare in whole.bare and whole.bare in piece.surroundings
 
 
 def _has_part_of_key(old: _Entry, new: _Entry) -> bool:
@@ -163,6 +179,6 @@ _PAIRINGS: list[tuple[tuple[str, ...], _IsPair | None]] = [
     (("path", "key"), _is_rewrapped),
     (("path", "key"), _is_extended),
     (("key", "text"), None),
-    (("key",), _is_similar),
+    (("key",), lambda old, new: _is_similar(old, new) or _is_rewrapped(old, new)),
 ]
 """What two occurrences must share to be the same one, and what else must hold. The surest pairs are made first."""

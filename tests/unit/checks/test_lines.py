@@ -63,6 +63,13 @@ def test_code_may_move_under_the_rule_but_a_copy_is_new(no_print):
     assert places(no_print, replace(moved("src/a.py", "src/b.py", REPORT), status="added")) == ["src/b.py:2"]
 
 
+def test_code_may_be_wrapped_as_it_moves(no_print):
+    source = file_change("src/a.py", REPORT, "")
+    method = "class Report:\n    def show(self, total):\n        print(\n            {},\n        )\n"
+    assert places(no_print, source, file_change("src/b.py", "", method.format('"total", total'))) == []
+    assert places(no_print, source, file_change("src/b.py", "", method.format('"here"'))) == ["src/b.py:3"]
+
+
 def test_what_moves_under_the_rule_from_outside_is_new(no_print):
     assert places(no_print, moved("scripts/a.py", "src/a.py", REPORT)) == ["src/a.py:2"]
     cut, pasted = file_change("scripts/a.py", REPORT, "pass\n"), file_change("src/a.py", "", REPORT)
@@ -135,10 +142,11 @@ def test_a_line_checks_require_looks_at_the_whole_file():
     assert places(rule, moved("a.py", "b.py", REPORT), file_change("c.py", old, ""), file_change("d.py", "", "")) == []
 
 
-def test_before_a_tool_only_a_new_file_must_have_its_required_line_at_once():
+def test_before_a_tool_a_missing_line_only_warns():
     rule = gate({"kind": "line", "require": "Copyright"})
     files = file_change("new.py", "", REPORT), file_change("old.py", "pass\n", REPORT)
-    assert [each.advisory for each in found(rule, *files, stage="tool")] == [False, True]
+    assert [each.advisory for each in found(rule, *files, stage="tool")] == [True, True]
+    assert [each.advisory for each in found(rule, *files, stage="draft")] == [False, False]
 
 
 def test_require_is_unchecked_if_neither_the_diff_nor_the_file_shows_the_line():
