@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 _PARSER = MarkdownIt().enable(["table", "strikethrough"])
+_COMMENT_OR_EMPHASIS = re.compile(r"<!--|</?(?:b|i|em|strong)>")
 _SENTENCE_END = re.compile(r"`[^`]*`|\([^()]*\)|\b(?:e\.g|i\.e|etc|vs|cf)\.|(?<=[.!?])(?P<gap> +)(?![a-z])")
 
 
@@ -28,8 +29,9 @@ def plain_text(node: SyntaxTreeNode) -> str:
             return "\n"
         case "code_inline":
             return f"`{node.content}`"
-        case "html_inline":
-            return "\n" * node.content.count("\n") if node.content.startswith("<!--") else node.content
+        # Any other tag is a placeholder, as in "run <command>", or the subject of a rule.
+        case "html_inline" if _COMMENT_OR_EMPHASIS.match(node.content):
+            return "\n" * node.content.count("\n")
         case "s" | "image" | "html_block":
             return ""
         case "strong" if node.markup == "__":

@@ -41,6 +41,8 @@ _FORMATS = "Give what `gh api --paginate repos/OWNER/NAME/pulls/comments` or `gl
 
 def read_comments(name: str, text: str) -> list[ReviewComment]:
     """Return the remarks that ask for something, without those of bots and replies in a thread. Raises Invalid."""
+    if not text.strip():
+        raise Invalid(f"{name} is empty, so its export may have failed. {_FORMATS}")
     comments = []
     for each in (comment for value in _json_values(name, text) for comment in _opening_comments(name, value)):
         user = _object(each, "user") or _object(each, "author")

@@ -35,6 +35,8 @@ def read_sources(root: Path, given: Sequence[Path]) -> Sources:
             sources.comments += read_comments(str(file), text)
         else:
             sources.rules += reader.rules(file, text)
+    if not (sources.rules or sources.comments):
+        sources.notices.append("Only English is recognised, and text in tables and code blocks is left out.")
     if len(sources.rules) > MAX_IMPORTED_RULES:
         raise TooLarge(
             f"There are {len(sources.rules):,} rules, and the limit is {MAX_IMPORTED_RULES:,}. Name fewer files."

@@ -116,19 +116,16 @@ def confirm(uow: UnitOfWork, origin: Origin, code: CodeView, request: api.Propos
 
 
 def _add_rule(deduplicator: RuleDeduplicator, proposal: Proposal, mention: Rule, repeated: Rule | None) -> Rule:
-    uow = deduplicator.uow
     if repeated:
         return deduplicator.add(mention.replace(title=repeated.title), {})
-    scope = KnowledgeScope.of(deduplicator.origin.project)
-    shareable = (rule for rule in uow.active_rules() if not rule.declared_in or scope.covers(rule))
-    same_title = next((rule for rule in shareable if rule.has_title(mention.title)), None)
+    same_title = deduplicator.with_title(mention.title)
     if not (proposal.source and same_title):
         return deduplicator.add(mention, {})
     # To stand in another file, or in another repository's copy of it, is not to be said again.
     widened = widen(same_title, mention)
     # Without its globs, a gate or a check would reach files that nobody chose for it.
     covers_all = not (mention.paths or widened.has_check or widened.is_gate or widened.declared_in)
-    return uow.put(widened.replace(paths=[]) if covers_all else widened)
+    return deduplicator.uow.put(widened.replace(paths=[]) if covers_all else widened)
 
 
 def _rule_to_count_for(knowledge: Knowledge, proposal: Proposal) -> Rule | None:

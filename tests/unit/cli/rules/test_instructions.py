@@ -96,6 +96,7 @@ def test_rules_keep_their_context_and_line_and_nothing_else_is_one(read, encodin
         ("- Avoid sleeps in tests. Instead:\n  - Use an event\n", ["Avoid sleeps in tests"]),
         ("## Naming\n- snake_case for functions\n", ["snake_case for functions"]),
         ("## Never commit to main\n\nIt is protected.\n", ["Never commit to main"]),
+        ("- <b>Never</b> use <div> as a button <!-- why -->\n", ["Never use <div> as a button"]),
         ("## Setup\n1. Create a database\n2. Run the server\n", []),
     ],
 )

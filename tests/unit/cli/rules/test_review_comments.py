@@ -63,6 +63,7 @@ def test_gitlab_discussions_notes_and_project_exports_are_read():
         ('[{"body": ', "not valid JSON.*line 1"),
         ('{"message": "Not Found"}', "holds the error 'Not Found'"),
         ('[{"body": "Add a test"}]', "neither pull_request_url"),
+        ("", "is empty"),
         ("[1]", "holds no review comments"),
     ],
 )
