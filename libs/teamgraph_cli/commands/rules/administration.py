@@ -1,12 +1,10 @@
-"""`teamgraph rules`: a person's oversight of the team's rules. The server refuses a caller who is an agent."""
+"""The commands that show a stored rule, and those that change, weaken or merge one."""
 
 from typing import Annotated
 
 import typer
 
-from teamgraph_cli.commands import rules_file, rules_proposals
 from teamgraph_cli.connection import Connection
-from teamgraph_cli.gate.replay import test_rule
 from teamgraph_cli.output import JsonFlag, print_reply
 from teamgraph_cli.rules import wording
 from teamgraph_cli.rules.check_options import CheckOptions, parse_checks
@@ -15,17 +13,12 @@ from teamgraph_contracts.operations import rules as api
 from teamgraph_contracts.operations.knowledge import KNOWLEDGE_INGEST, GivenRule, Ingest, RuleSeverity
 from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_TRACE, Trace
 
-app = typer.Typer()
-rules = typer.Typer(no_args_is_help=True, help="See, change and waive the team's rules, and confirm proposals.")
-app.add_typer(rules, name="rules")
-
 Id = Annotated[str, typer.Argument(help="From `rules list` or a search, or a name under `[rules]`.")]
 Reason = Annotated[str, typer.Option(help="Why. It is kept in the rule's history.")]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="Of every repository, not only this one.")]
 Repeatable = list[str] | None
 
 
-@rules.command("list")
 def list_rules(
     everywhere: Everywhere = False,
     retired: Annotated[bool, typer.Option("--retired", help="Those that no longer hold, too.")] = False,
@@ -40,14 +33,12 @@ def list_rules(
     print_reply(listed, wording.rule_table(listed) if listed.rules else none, as_json)
 
 
-@rules.command()
 def show(id: Id, as_json: JsonFlag = False) -> None:
     """Tell a rule's whole story: who asked for it, where it was broken, and who changed it."""
     traced = Connection().call(KNOWLEDGE_TRACE, Trace(rule_id=id))
     print_reply(traced, "\n".join(wording.trace_lines(traced)), as_json)
 
 
-@rules.command()
 def edit(
     id: Id,
     reason: Reason,
@@ -85,13 +76,11 @@ def edit(
     _change(api.RULE_EDIT, request, as_json)
 
 
-@rules.command()
 def retire(id: Id, reason: Reason, as_json: JsonFlag = False) -> None:
     """Take a rule, decision, constraint or waiver out of force. Its history stays."""
     _change(api.RULE_RETIRE, api.RuleAction(id=id, reason=reason), as_json)
 
 
-@rules.command("de-escalate")
 def deescalate(
     id: Id,
     reason: Reason,
@@ -102,7 +91,6 @@ def deescalate(
     _change(api.RULE_DEESCALATE, api.DeEscalate(id=id, reason=reason, to=to), as_json)
 
 
-@rules.command()
 def waive(
     id: Id,
     reason: Reason,
@@ -115,7 +103,6 @@ def waive(
     _change(api.RULE_WAIVE, api.Waive(id=id, reason=reason, findings=findings, paths=paths, branch=branch), as_json)
 
 
-@rules.command()
 def resolve(
     id: Annotated[str, typer.Argument(help="A violation, or a rule for all of its violations.")],
     reason: Reason,
@@ -125,7 +112,6 @@ def resolve(
     _change(api.VIOLATION_RESOLVE, api.RuleAction(id=id, reason=reason), as_json)
 
 
-@rules.command()
 def merge(
     id: Annotated[str, typer.Argument(help="The paraphrase, which ends.")],
     into: Annotated[str, typer.Argument(help="The rule that it repeats.")],
@@ -135,15 +121,6 @@ def merge(
     merged = Connection().call(KNOWLEDGE_INGEST, Ingest(rules=[GivenRule(id=id, repeat_of=into)]))
     counts = (f"Its count is {each.repeat_count}." for each in merged.repeat_details)
     print_reply(merged, " ".join([f"Merged {id} into {into}.", *counts, *(merged.notices or [])]), as_json)
-
-
-rules.command("add")(rules_file.add)
-rules.command("export")(rules_file.export)
-rules.command("test")(test_rule)
-rules.command("import")(rules_proposals.import_rules)
-rules.command("proposals")(rules_proposals.proposals)
-rules.command("confirm")(rules_proposals.confirm)
-rules.command("drop")(rules_proposals.drop)
 
 
 def _change(operation: Operation[RequestT, api.Changed], request: RequestT, as_json: bool) -> None:
