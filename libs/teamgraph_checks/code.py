@@ -24,9 +24,8 @@ _LANGUAGES_WITH_DOLLARS = ("bash", "php")
 
 
 def find(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
-    languages = _languages(check, scope.check_paths or scope.rule_paths) or _languages(check, scope.rule_paths)
-    if not languages:
-        yield Hit("unchecked", "This check could not run, because neither it nor its `paths` name a language.")
+    # An example is tried without the globs that name its language, as a file with that language's extension.
+    languages = _languages(check, scope.check_paths or scope.rule_paths or [file.path for file in scope.files])
     for entry in check.forbid:
         yield from new_hits(_search(entry_text(entry), languages), scope)
 
@@ -86,13 +85,14 @@ def _search(text: str, languages: tuple[Language, ...]) -> Search:
     def may_match(source: Source) -> bool:
         if (matcher := matchers.get(source.tree.grammar)) is None:
             return False
-        return matcher.may_match(source.tree.text) if source.is_whole else matcher.may_be_part(source.tree.text)
+        return matcher.may_match(source.tree.words) if source.is_whole else matcher.may_be_part(source.tree.words)
 
     def occurrences(source: Source) -> Iterator[Occurrence]:
         nodes = matchers[source.tree.grammar].find(source.tree.root)
         return (Occurrence(source.file, first_line(node), text, signature(node)) for node in nodes)
 
-    return Search(languages, may_match, occurrences, _problem)
+    words = [word for matcher in matchers.values() for word in matcher.rarest_words]
+    return Search(languages, lambda sources: sources.with_any(words), may_match, occurrences, _problem)
 
 
 def _problem(text: str) -> str:

@@ -13,9 +13,9 @@ from teamgraph_checks.syntax.import_statements import Imported
 from teamgraph_checks.syntax.import_targets import SYNTAXES, Importer
 from teamgraph_checks.syntax.languages import COMPONENTS, Language, language_named, languages_with, named_extensions
 from teamgraph_checks.syntax.manifests import Manifests
-from teamgraph_checks.syntax.modules import ModuleGlob, module_globs
-from teamgraph_checks.syntax.sources import Search, Source, new_hits
-from teamgraph_checks.syntax.trees import parse
+from teamgraph_checks.syntax.modules import ModuleGlob, module_globs, telling_word
+from teamgraph_checks.syntax.sources import Search, Source, Sources, new_hits
+from teamgraph_checks.syntax.trees import parse, words_of
 from teamgraph_contracts.checks import RuleCheck
 from teamgraph_contracts.parsed import EVERYTHING
 from teamgraph_core.errors import Invalid
@@ -28,7 +28,7 @@ _COMMONEST = tuple(map(language_named, ("python", "typescript", "go", "java", "r
 
 def find(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
     finder = _Finder(module_globs(check.forbidden), scope)
-    yield from new_hits(Search(_LANGUAGES, finder.may_match, finder.occurrences, _problem), scope)
+    yield from new_hits(Search(_LANGUAGES, finder.candidates, finder.may_match, finder.occurrences, _problem), scope)
     for path, cause in finder.failures.items():
         yield Hit("unchecked", f"Where this file's imports lead could not be checked, because {cause}.", path)
 
@@ -75,24 +75,28 @@ class _Finder:
         self._scope = scope
         self._manifests = scope.cached("manifests", lambda: Manifests(scope.change.read_file))
         self._folders = tuple(dict.fromkeys(folder for glob in globs for folder in glob.folders))
+        self._own_words = {word for glob in globs for word in glob.words}
         self._words: dict[tuple[str, str], set[str]] = {}
         self.failures: dict[str, str] = {}
         """Why a file could not be checked, by its path."""
 
+    def candidates(self, sources: Sources) -> list[Source]:
+        return sources.with_any({word for source in sources.samples for word in self._telling_words(source)})
+
     def may_match(self, source: Source) -> bool:
-        words = self._telling_words(source)
-        if not source.is_whole:
-            # A relative import need not name a folder that the file is in.
-            is_near = any(word in source.path for word in words)
-            has_import = re.search(rf"\b(?:{SYNTAXES[source.language.name].keywords})", source.tree.text)
-            return bool(is_near and has_import) or any(word and word in source.tree.text for word in words)
-        return any(word in source.tree.text or word in source.path for word in words)
+        if not self._telling_words(source).isdisjoint(source.tree.words):
+            return True
+        keywords = SYNTAXES[source.language.name].keywords.split()
+        return self._is_near(source) and (source.is_whole or not source.tree.words.isdisjoint(keywords))
 
     def occurrences(self, source: Source) -> list[Occurrence]:
         """Return each forbidden import. A name that code gives in full counts once, if no statement imports it."""
         stated: dict[tuple[int, str], Occurrence] = {}
         implied: dict[str, Occurrence] = {}
+        words, is_near = self._telling_words(source), self._is_near(source)
         for imported in self._imports(source):
+            if not (is_near or any(word in imported.module or word in imported.member for word in words)):
+                continue
             try:
                 entry, target = self._forbidding(imported, source)
             except Invalid as error:
@@ -105,14 +109,20 @@ class _Finder:
         entries = {entry for _, entry in stated}
         return [*stated.values(), *(each for entry, each in implied.items() if entry not in entries)]
 
+    def _is_near(self, source: Source) -> bool:
+        """Return whether an import may lead there without a telling word, as from the forbidden folder itself."""
+        return not self._telling_words(source).isdisjoint(["", *words_of(source.path)])
+
     def _telling_words(self, source: Source) -> set[str]:
         """Return words of which a file, or its path, must hold one if it imports something forbidden."""
+        other_names = SYNTAXES[source.language.name].other_names
+        if other_names is None:
+            return self._own_words
         key = source.language.name, posixpath.dirname(source.path)
         if key not in self._words:
-            words = {word for glob in self._globs for word in glob.words}
             importer = Importer(source.path, self._manifests, self._folders)
             try:
-                self._words[key] = words | set(SYNTAXES[source.language.name].other_names(importer, words))
+                self._words[key] = {*self._own_words, *map(telling_word, other_names(importer, self._own_words))}
             except Invalid:
                 # Whether the malformed manifest matters shows when an import is resolved.
                 self._words[key] = {""}
@@ -125,20 +135,21 @@ class _Finder:
             yield imported._replace(member="") if imported.member == EVERYTHING else imported
             if imported.member == EVERYTHING:
                 # `import java.util.*` imports `java.util.Date` for code that says `Date`.
-                words = (word for glob in self._globs for word in glob.words if word.isidentifier())
-                used = (word for word in words if _has_name(source, word))
+                used = (word for word in self._own_words if word.isidentifier() and _has_name(source, word))
                 yield from (imported._replace(member=word) for word in used)
 
     def _forbidding(self, imported: Imported, source: Source) -> tuple[str, str]:
         """Return the entry that forbids an import, or an empty string, and what its module is however it is spelt."""
+        name = f"{imported.module}/{imported.member}".rstrip("/")
         syntax, importer = SYNTAXES[source.language.name], Importer(source.path, self._manifests, self._folders)
-        name = posixpath.join(imported.module, imported.member).rstrip("/")
-        if not any(word in name or word in source.path for word in self._telling_words(source)):
-            return "", ""
         target = syntax.resolve(name, importer, syntax)
         paths = syntax.files(target, importer)
         deciding = next((glob for glob in reversed(self._globs) if glob.matches(target, paths, syntax.is_dotted)), None)
         if deciding is None or deciding.is_exception:
+            return "", ""
+        # A package's own files import each other, whoever else may not.
+        own = syntax.resolve(".", importer, syntax)
+        if target.stems and deciding.is_one_package and deciding.matches(own, [source.path], syntax.is_dotted):
             return "", ""
         module = syntax.resolve(imported.module, importer, syntax)
         return deciding.entry, next(iter([*module.stems, *module.names]), imported.module)

@@ -53,10 +53,10 @@ class ImportSyntax(NamedTuple):
     endings: tuple[str, ...]
     """What may follow a stem to name a file."""
     keywords: str
-    """A regex for the words with which an import starts."""
+    """The words with which an import starts."""
     is_dotted: bool = True
     """Whether `.`, `::` and a backslash separate the parts of a module's name. Otherwise only a slash does."""
-    other_names: Callable[[Importer, set[str]], Iterable[str]] = lambda importer, words: ()
+    other_names: Callable[[Importer, set[str]], Iterable[str]] | None = None
     """Gives the names under which a manifest lets code import a path that holds one of the words."""
 
     def files(self, target: Target, importer: Importer) -> list[str]:
@@ -146,7 +146,7 @@ def _with_source(paths: list[str], syntax: ImportSyntax) -> list[str]:
 def _script_names(importer: Importer, words: set[str]) -> Iterator[str]:
     for name, paths in importer.manifests.aliases(importer.folder):
         if any(word in path for path in paths for word in words):
-            yield name.partition("*")[0]
+            yield name
     yield from filter(None, map(importer.manifests.package_name, filter(None, importer.forbidden_folders)))
 
 
@@ -161,7 +161,7 @@ def _rust_names(importer: Importer, words: set[str]) -> Iterator[str]:
 def _php_names(importer: Importer, words: set[str]) -> Iterator[str]:
     for name, paths in importer.manifests.namespaces(importer.folder):
         if any(word in path for path in paths for word in words):
-            yield name.partition("/")[0]
+            yield name
 
 
 def _go(module: str, importer: Importer, syntax: ImportSyntax) -> Target:
@@ -176,7 +176,7 @@ def _go(module: str, importer: Importer, syntax: ImportSyntax) -> Target:
 
 def _rust(module: str, importer: Importer, syntax: ImportSyntax) -> Target:
     head, *rest = module.split("/")
-    if head not in ("crate", "self", "super"):
+    if head not in ("crate", "self", "super", "."):
         crates = (folder for folder in importer.forbidden_folders if importer.manifests.crate_name(folder) == head)
         return Target([module], [join(folder, "src", *rest) for folder in crates])
     crate = _crate_root(importer)
@@ -213,7 +213,7 @@ _SCRIPT = ImportSyntax(
     import_statements.script,
     _script,
     _SCRIPT_ENDINGS,
-    "import|require|from",
+    "import require from",
     is_dotted=False,
     other_names=_script_names,
 )
@@ -227,10 +227,16 @@ SYNTAXES = {
     "java": ImportSyntax(import_statements.java, _by_folders, (".java", ".kt"), "import"),
     "javascript": _SCRIPT,
     "kotlin": ImportSyntax(import_statements.kotlin, _by_folders, (".kt", ".java"), "import"),
-    "php": ImportSyntax(import_statements.php, _php, (".php",), "use|require|include", other_names=_php_names),
-    "python": ImportSyntax(import_statements.python, _python, (".py", "/__init__.py", ".pyi"), "import"),
-    "ruby": ImportSyntax(import_statements.ruby, _by_folders, (".rb",), "require|load", is_dotted=False),
-    "rust": ImportSyntax(import_statements.rust, _rust, (".rs", "/mod.rs"), "use|crate|super", other_names=_rust_names),
+    "php": ImportSyntax(
+        import_statements.php, _php, (".php",), "use require require_once include include_once", other_names=_php_names
+    ),
+    "python": ImportSyntax(
+        import_statements.python, _python, (".py", "/__init__.py", ".pyi"), "import import_module __import__"
+    ),
+    "ruby": ImportSyntax(
+        import_statements.ruby, _by_folders, (".rb",), "require require_relative load autoload", is_dotted=False
+    ),
+    "rust": ImportSyntax(import_statements.rust, _rust, (".rs", "/mod.rs"), "use crate super", other_names=_rust_names),
     "swift": ImportSyntax(import_statements.swift, _by_folders, (), "import"),
     "typescript": _SCRIPT,
 }

@@ -24,7 +24,7 @@ _FILE_KEYS = ("rule", "constraints", "utils")
 _REPORTING_KEYS = ("id", "language", "message", "severity", "note", "fix", "url", "metadata", "labels", "transform")
 """What a rule file of ast-grep may say about a match, without changing what matches."""
 _RULE_TEXT = re.compile(rf"""\A[\s{{]*["']?(?:{"|".join(_RULE_KEYS + _FILE_KEYS)})["']?\s*:|^rule:|"rule"\s*:""", re.M)
-_ONE_WORD_REGEX = re.compile(r"(?:\^|\\b)([^\W\d]\w+)(?:\$|\\b)")
+_ONE_WORD_REGEX = re.compile(r"(?:\^|\\b)(\w+)(?:\$|\\b)")
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,17 @@ class Matcher:
     words: list[frozenset[str]]
     """Text that holds a match has one word of each set."""
 
-    def may_match(self, text: str) -> bool:
-        return all(any(word in text for word in alternatives) for alternatives in self.words)
+    @property
+    def rarest_words(self) -> frozenset[str]:
+        """Return words of which text that holds a match has one. The empty one stands for any text."""
+        return _rarest(self.words) if self.words else frozenset([""])
 
-    def may_be_part(self, lines: str) -> bool:
-        """Return whether some lines of a file could be a part of a match."""
-        words = frozenset[str]().union(*self.words)
-        return not words or not words.isdisjoint(literal_words(lines))
+    def may_match(self, words: frozenset[str]) -> bool:
+        return not any(map(words.isdisjoint, self.words))
+
+    def may_be_part(self, words: frozenset[str]) -> bool:
+        """Return whether some lines of a file, which have these words, could be a part of a match."""
+        return not self.words or not all(map(words.isdisjoint, self.words))
 
     def find(self, root: "SgNode") -> list["SgNode"]:
         return root.find_all(cast("Config", self.config))
@@ -175,7 +179,7 @@ class _Compiler:
             )
         if "selector" in options:
             text = selected_text(text, str(options["selector"]), self._language, self._grammar) or ""
-        words = [] if options.get("strictness") == "signature" else literal_words(text)
+        words = [] if options.get("strictness") == "signature" else sorted(literal_words(text))
         branches = []
         for pattern, kind in by_grammar[self._grammar]:
             if "comment" in kind:
@@ -214,9 +218,13 @@ class _Compiler:
 def _either(branches: list[_Compiled]) -> _Compiled:
     limits = [branch.kinds for branch in branches if branch.kinds is not None]
     kinds = frozenset[str]().union(*limits) if len(limits) == len(branches) else None
-    rarest = [max(branch.words, key=lambda words: min(map(len, words))) for branch in branches if branch.words]
+    rarest = [_rarest(branch.words) for branch in branches if branch.words]
     words = [frozenset[str]().union(*rarest)] if branches and len(rarest) == len(branches) else []
     return _Compiled({"any": [branch.rule for branch in branches]}, kinds, words)
+
+
+def _rarest(sets: list[frozenset[str]]) -> frozenset[str]:
+    return max(sets, key=lambda words: min(map(len, words)))
 
 
 def _problem(config: Mapping[str, Any], grammar: str) -> str:

@@ -13,7 +13,7 @@ from teamgraph_checks.syntax.languages import languages_with
 from teamgraph_checks.syntax.manifests import ancestors
 from teamgraph_core.paths import expand_braces, matches
 
-_WILDCARD = re.compile(r"[*?]|\[[^\]]*\]")
+_WILDCARD_WORD = re.compile(r"\w*(?:[*?]|\[[^\]]*\])\w*")
 _IMPLIED_NAMES = ("index", "__init__", "mod", "lib", "d")
 """An import leaves these out of a file's name."""
 
@@ -29,6 +29,10 @@ class ModuleGlob:
     def is_exception(self) -> bool:
         return self.entry.startswith("!")
 
+    @property
+    def is_one_package(self) -> bool:
+        return "*" not in self.glob.removesuffix("/**")
+
     @cached_property
     def folders(self) -> list[str]:
         """Return the path that the glob starts with, without a file's extension, and the folders above that."""
@@ -37,9 +41,8 @@ class ModuleGlob:
 
     @cached_property
     def words(self) -> list[str]:
-        """Return the word that an import of it cannot do without. That may be the empty one."""
-        words = [word for word in re.findall(r"\w+", _WILDCARD.sub(" ", self._stem)) if word not in _IMPLIED_NAMES]
-        return [] if self.is_exception else words[-1:] or [""]
+        """Return words of which an import of it has one. Code spells the crate `serde-json` with an underscore."""
+        return [] if self.is_exception else [telling_word(each) for each in (self._stem, self._stem.replace("-", "_"))]
 
     def matches(self, target: Target, paths: Sequence[str], is_dotted: bool) -> bool:
         """Return whether it selects a module, or one above it, by its name or by one of its paths."""
@@ -48,7 +51,6 @@ class ModuleGlob:
             return True
         if self.glob.startswith(("*", "./", "/")) or (is_dotted and "/" in self.glob):
             return False
-        # Code spells the crate `serde-json` with an underscore.
         name = with_slashes(self.glob).replace("-", "_") if is_dotted else self.glob
         # The file `a/redis/client.py` does not make `a/redis` the package `redis`, but it makes it `a.redis`.
         names = [*target.names, *(target.partial_names if "/" in name else ())]
@@ -59,6 +61,12 @@ class ModuleGlob:
         stem, extension = posixpath.splitext(self.glob)
         is_path = "/" in self.glob or self.glob.startswith("*") or extension == ".py"
         return stem if is_path and languages_with([extension]) else self.glob
+
+
+def telling_word(glob: str) -> str:
+    """Return the last whole word that an import of what a glob selects must hold, or else the empty one."""
+    words = re.findall(r"\w+", _WILDCARD_WORD.sub(" ", glob))
+    return next((word for word in reversed(words) if word not in _IMPLIED_NAMES), "")
 
 
 def module_globs(entries: Sequence[str]) -> list[ModuleGlob]:

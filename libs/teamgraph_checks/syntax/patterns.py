@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from teamgraph_checks.syntax.languages import PLACEHOLDER, Language
-from teamgraph_checks.syntax.trees import descendants, parse
+from teamgraph_checks.syntax.trees import descendants, parse, words_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _METAVARIABLE = re.compile(r"\$+[A-Z_][A-Z_0-9]*|\$\$\$")
-_WORD = re.compile(r"[^\W\d]\w+")
 _OTHER_QUOTES = str.maketrans("'\"", "\"'")
 
 
@@ -37,9 +36,9 @@ def readings(pattern: str, language: Language, grammar: str) -> list[Reading]:
     return [reading for each in dict.fromkeys(spellings) for reading in _readings(each, language, grammar)]
 
 
-def literal_words(pattern: str) -> list[str]:
+def literal_words(pattern: str) -> frozenset[str]:
     """Return the words that any code which matches the pattern holds."""
-    return _WORD.findall(_METAVARIABLE.sub(" ", pattern))
+    return words_of(_METAVARIABLE.sub(" ", pattern))
 
 
 def selected_text(context: str, selector: str, language: Language, grammar: str) -> str | None:

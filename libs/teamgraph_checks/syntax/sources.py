@@ -1,6 +1,8 @@
 """Searches the old and the new version of each covered file, and keeps the matches that are new."""
 
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +13,7 @@ from teamgraph_checks.change import FileChange
 from teamgraph_checks.occurrences import Occurrence, new_occurrences, normalized
 from teamgraph_checks.scope import Scope
 from teamgraph_checks.syntax.languages import COMPONENTS, Language, extension, is_script_of
-from teamgraph_checks.syntax.trees import parse
+from teamgraph_checks.syntax.trees import parse, words_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -30,6 +32,10 @@ class Tree:
     def root(self) -> "SgNode":
         return parse(self.text, self.grammar)
 
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_of(self.text)
+
 
 class Source(NamedTuple):
     """One version of a file."""
@@ -42,8 +48,33 @@ class Source(NamedTuple):
     """If not, its text has only the lines that the diff adds or removes."""
 
 
+class Sources:
+    """One version of each covered file, indexed by its words so that a check need not look at every one."""
+
+    def __init__(self, sources: list[Source]) -> None:
+        self._sources = sources
+        self.fragments = [source for source in sources if not source.is_whole]
+        self.samples = list({(source.language, posixpath.dirname(source.path)): source for source in sources}.values())
+        """One source for each language and folder."""
+        self._by_word: defaultdict[str, set[int]] = defaultdict(set)
+        for index, source in enumerate(sources):
+            for word in source.tree.words | words_of(source.path):
+                self._by_word[word].add(index)
+
+    def with_any(self, words: Iterable[str]) -> list[Source]:
+        """Return the sources whose text or path has one of these words. All have the empty one."""
+        words = set(words)
+        if "" in words:
+            return self._sources
+        return [
+            self._sources[index] for index in sorted({each for word in words for each in self._by_word.get(word, ())})
+        ]
+
+
 class Search(NamedTuple):
     languages: tuple[Language, ...]
+    candidates: Callable[[Sources], Iterable[Source]]
+    """Leaves out most sources that cannot match, without looking at each."""
     may_match: Callable[[Source], bool]
     """Says cheaply whether a source is worth parsing, or whether the rest of its file could complete a match."""
     occurrences: Callable[[Source], Iterable[Occurrence]]
@@ -52,19 +83,20 @@ class Search(NamedTuple):
 
 
 def new_hits(search: Search, scope: Scope) -> Iterator[Hit]:
+    sources = _sources(scope, search.languages, is_old=False)
+    for source in sources.fragments:
+        if _is_newly_covered(source) or (source.tree.text.strip() and search.may_match(source)):
+            yield text_unknown(source.path)
     after: list[Occurrence] = []
-    for source in _sources(scope, search.languages, is_old=False):
-        if source.is_whole:
-            found = list(search.occurrences(source)) if search.may_match(source) else []
-            if found and source.file.old_text() is None:
+    for source in search.candidates(sources):
+        if source.is_whole and search.may_match(source) and (found := list(search.occurrences(source))):
+            if source.file.old_text() is None:
                 yield text_unknown(source.path)
             else:
                 after += found
-        elif _is_newly_covered(source) or (source.tree.text.strip() and search.may_match(source)):
-            yield text_unknown(source.path)
     if after:
         # Even a fragment shows what was moved out of its file.
-        old = filter(search.may_match, _sources(scope, search.languages, is_old=True))
+        old = filter(search.may_match, search.candidates(_sources(scope, search.languages, is_old=True)))
         before = (each for source in old for each in search.occurrences(source))
         for each in new_occurrences(before, after):
             yield Hit("forbidden", search.problem(each.key), each.file.path, each.line, normalized(each.text))
@@ -77,10 +109,10 @@ def _is_newly_covered(source: Source) -> bool:
     return bool(file.old_path) and (file.status == "added" or is_converted)
 
 
-def _sources(scope: Scope, languages: tuple[Language, ...], *, is_old: bool) -> list[Source]:
-    def read() -> list[Source]:
+def _sources(scope: Scope, languages: tuple[Language, ...], *, is_old: bool) -> Sources:
+    def read() -> Sources:
         files = (file for file in scope.files if file.status != ("added" if is_old else "deleted"))
-        return [source for file in files if (source := _source(file, scope, languages, is_old))]
+        return Sources([source for file in files if (source := _source(file, scope, languages, is_old))])
 
     return scope.cached(("sources", scope.rule_paths, scope.check_paths, languages, is_old), read)
 

@@ -1,5 +1,6 @@
 """Parses text with ast-grep, and reads its nodes."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_WORD = re.compile(r"\w+")
 _BODY_KINDS = ("block", "body", "body_statement", "compound_statement", "declaration_list", "enumerator_list")
 _MAX_SIGNATURE_TOKENS = 200
 
@@ -16,6 +18,11 @@ def parse(text: str, grammar: str) -> "SgNode":
     from ast_grep_py import SgRoot  # Late, because loading its grammars would slow every other check.
 
     return SgRoot(text.encode(errors="replace").decode(), grammar).root()
+
+
+def words_of(text: str) -> frozenset[str]:
+    """Return the words of a text, by which a check tells that it need not be parsed."""
+    return frozenset(_WORD.findall(text))
 
 
 def first_line(node: "SgNode") -> int:

@@ -180,6 +180,7 @@ def test_a_check_covers_its_languages_files_which_paths_may_imply():
     files = [file_change(path, "", "eval(a)\n") for path in ("a.js", "a.ts", "a.tsx", "a.py", "a.md")]
     assert [path for _, path, _ in found(rule("eval($A)", "typescript"), *files)] == ["a.ts", "a.tsx"]
     assert [path for _, path, _ in found(rule("eval($A)", "", ["*.{js,ts}"]), *files)] == ["a.js", "a.ts"]
+    rule("eval($A)", "", ["*.{js,ts}"], bad="eval(a)", good="// eval(a)")
 
 
 OLD = "def f(a):\n    print('total', a)\n    return a\n"

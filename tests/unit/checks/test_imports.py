@@ -203,6 +203,20 @@ def test_only_a_new_import_counts(old, new, lines):
     assert [line for _, _, line in found(rule("app.db"), file_change(PYTHON, old, new))] == lines
 
 
+@pytest.mark.parametrize(
+    ("forbid", "path", "text", "count"),
+    [
+        ("web/src/db/**", "web/src/db/a.ts", "import './store'", 0),
+        ("app.db", "backend/app/db/a.py", "from app.db import b", 0),
+        ("crate::db", "src/db/a.rs", "use super::b;", 0),
+        ("web/src/features/*", "web/src/features/a/a.ts", "import '../b'", 1),
+        ("cypress", "cypress/a.ts", "import 'cypress'", 1),
+    ],
+)
+def test_a_forbidden_packages_own_files_may_import_each_other(forbid, path, text, count):
+    assert len(found(rule(forbid), file_change(path, "", text))) == count
+
+
 def test_a_moved_file_is_judged_by_where_its_imports_lead_from_there():
     def moved(old_path, path):
         return FileChange(
