@@ -11,7 +11,7 @@ from teamgraph_checks.scope import Scope
 from teamgraph_checks.syntax.languages import Language, language_named, languages_with, named_extensions
 from teamgraph_checks.syntax.matchers import compile_matchers, entry_text, is_rule
 from teamgraph_checks.syntax.sources import Search, Source, new_hits
-from teamgraph_checks.syntax.trees import first_line, parse, signature
+from teamgraph_checks.syntax.trees import first_line, parse, signature, texts_of
 from teamgraph_contracts.checks import RuleCheck
 from teamgraph_core.errors import Invalid
 from teamgraph_core.excerpts import one_line, shortened
@@ -27,7 +27,7 @@ def find(check: RuleCheck, scope: Scope) -> Iterator[Hit]:
     # An example is tried without the globs that name its language, as a file with that language's extension.
     languages = _languages(check, scope.check_paths or scope.rule_paths or [file.path for file in scope.files])
     for entry in check.forbid:
-        yield from new_hits(_search(entry_text(entry), languages), scope)
+        yield from new_hits(_search(entry_text(entry), languages, scope), scope)
 
 
 def validate(place: str, check: RuleCheck, paths: Sequence[str]) -> None:
@@ -79,7 +79,7 @@ def _refuse_foreign_wildcards(pattern: str, language: Language) -> None:
         )
 
 
-def _search(text: str, languages: tuple[Language, ...]) -> Search:
+def _search(text: str, languages: tuple[Language, ...], scope: Scope) -> Search:
     matchers = {grammar: each for language in languages for grammar, each in compile_matchers(text, language).items()}
 
     def may_match(source: Source) -> bool:
@@ -87,9 +87,15 @@ def _search(text: str, languages: tuple[Language, ...]) -> Search:
             return False
         return matcher.may_match(source.tree.words) if source.is_whole else matcher.may_be_part(source.tree.words)
 
-    def occurrences(source: Source) -> Iterator[Occurrence]:
-        nodes = matchers[source.tree.grammar].find(source.tree.root)
-        return (Occurrence(source.file, first_line(node), text, signature(node)) for node in nodes)
+    def occurrences(source: Source) -> list[Occurrence]:
+        tree, matcher = source.tree, matchers[source.tree.grammar]
+        if kinds := matcher.kinds:
+            # Rules share the texts of a file's calls, say, and a look at those is far quicker than a walk of its tree.
+            texts = scope.cached(("texts", tree, kinds), lambda: texts_of(tree.root, kinds))
+            if not matcher.may_be_among(texts):
+                return []
+        nodes = matcher.find(tree.root)
+        return [Occurrence(source.file, first_line(node), text, signature(node)) for node in nodes]
 
     words = [word for matcher in matchers.values() for word in matcher.rarest_words]
     return Search(languages, lambda sources: sources.with_any(words), may_match, occurrences, _problem)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -32,6 +32,8 @@ class Matcher:
     config: Mapping[str, Any]
     words: list[frozenset[str]]
     """Text that holds a match has one word of each set."""
+    kinds: frozenset[str] = frozenset()
+    """If it has any, a match is a node of one of these kinds whose own text has the words."""
 
     @property
     def rarest_words(self) -> frozenset[str]:
@@ -40,6 +42,12 @@ class Matcher:
 
     def may_match(self, words: frozenset[str]) -> bool:
         return not any(map(words.isdisjoint, self.words))
+
+    def may_be_among(self, texts: Iterable[str]) -> bool:
+        """Return whether one of the texts of a file's nodes of `kinds` could be a match."""
+        for alternatives in self.words:
+            texts = {text for text in texts for word in alternatives if word in text}
+        return bool(texts)
 
     def may_be_part(self, words: frozenset[str]) -> bool:
         """Return whether some lines of a file, which have these words, could be a part of a match."""
@@ -134,7 +142,9 @@ class _Compiler:
         }
         if problem := _problem(config, self._grammar):
             raise Invalid(f"ast-grep refuses this rule: {problem}")
-        return Matcher(config, compiled.words)
+        # Only a pattern is sure to have its words within the node that it matches.
+        is_pattern = self._config["rule"].keys() == {"pattern"}
+        return Matcher(config, compiled.words, compiled.kinds if is_pattern else frozenset())
 
     def _rule(self, given: Any, keys: tuple[str, ...] = _RULE_KEYS) -> _Compiled:
         rule = dict(_mapping(given, "a rule"))

@@ -37,6 +37,10 @@ def descendants(root: "SgNode") -> Iterator["SgNode"]:
         pending += reversed(node.children())
 
 
+def texts_of(root: "SgNode", kinds: frozenset[str]) -> set[str]:
+    return {node.text() for node in root.find_all(any=[{"kind": kind} for kind in kinds])}
+
+
 def signature(node: "SgNode") -> str:
     """Return a node's source without comments and bodies, so that an edit to those leaves it the same."""
     return " ".join(islice(_signature_tokens(node), _MAX_SIGNATURE_TOKENS))
