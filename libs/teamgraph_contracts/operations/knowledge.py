@@ -3,13 +3,12 @@
 In all 13 knowledge tools, the names, arguments and result keys are those of team-knowledge-graph, with additions.
 """
 
-import json
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, StringConstraints, model_validator
 
 from teamgraph_contracts.backtests import Backtest
-from teamgraph_contracts.checks import Checks, Pattern, RuleCheck
+from teamgraph_contracts.checks import AnyPattern, Checks, OnePattern, RuleCheck
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Text, Title
 from teamgraph_contracts.operation import Operation
@@ -36,18 +35,6 @@ _CHECKS_HELP = (
 )
 
 
-def _any_of_patterns(given: Any) -> Any:
-    """Join a list of regexes, which `Request` has made JSON text, into one that matches where any of them does."""
-    try:
-        entries = json.loads(given)
-    except (TypeError, ValueError, RecursionError):
-        return given
-    if not (isinstance(entries, list) and all(isinstance(entry, str) for entry in entries)):
-        return given
-    # A flag such as `(?i)` holds to the end of its group.
-    return "|".join(f"(?:{entry})" if "(?" in entry else entry for entry in entries)
-
-
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 """The name of a product, platform, technology or source, or an id."""
 _EMPTY_AS_NONE = BeforeValidator(lambda given: None if given == "" else given)
@@ -56,8 +43,6 @@ OptionalTerm = Annotated[Term | None, _EMPTY_AS_NONE]
 Terms = Annotated[list[Term], Field(max_length=100)]
 Detail = Annotated[str, StringConstraints(max_length=100_000)]
 Paths = Annotated[list[RepoPath], Field(max_length=20_000)]
-AnyPattern = Annotated[Pattern, BeforeValidator(_any_of_patterns)]
-"""One regex, or a list of them."""
 ShownCheck = Annotated[RuleCheck, PlainSerializer(RuleCheck.stated)]
 """A check in a reply, where it has only the keys that have a value."""
 
@@ -144,7 +129,7 @@ class GivenRule(Request):
     patterns: Terms = Field([], description="Topic words")
     paths: Terms = Field([], description="Globs")
     forbid: AnyPattern = Field("", description="Regex no added line may match")
-    require: Pattern = Field("", description="Regex a file's added lines must match")
+    require: OnePattern = Field("", description="Regex a file's added lines must match")
     checks: Checks = Field([], description=_CHECKS_HELP)
     repeat_of: OptionalTerm = Field(None, description="Id of the known rule that this says again, in any words")
     id: OptionalTerm = Field(None, description="Id of a stored rule, in place of title")

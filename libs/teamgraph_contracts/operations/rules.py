@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from teamgraph_contracts.checks import Checks, Pattern
+from teamgraph_contracts.checks import AnyPattern, Checks, OnePattern
 from teamgraph_contracts.models import Model, NoArguments, Request
 from teamgraph_contracts.names import Title
 from teamgraph_contracts.operation import Access, Operation
-from teamgraph_contracts.operations.knowledge import AnyPattern, Detail, Preview, RuleScope, RuleSeverity, Term, Terms
+from teamgraph_contracts.operations.knowledge import Detail, Preview, RuleScope, RuleSeverity, Term, Terms
 from teamgraph_contracts.operations.knowledge_guarding import TracedRule, Violation
 from teamgraph_contracts.policy.rules import RuleLevel
 
@@ -55,7 +55,7 @@ class RuleAdd(Request):
     detail: Detail = ""
     paths: Annotated[Terms, Field(description="Globs")] = []
     forbid: AnyPattern = ""
-    require: Pattern = ""
+    require: OnePattern = ""
     checks: Checks = []
 
 
@@ -73,7 +73,7 @@ class RuleEdit(RuleAction):
     patterns: Terms | None = None
     paths: Terms | None = None
     forbid: AnyPattern | None = None
-    require: Pattern | None = None
+    require: OnePattern | None = None
     checks: Checks | None = None
     gate: Annotated[Literal[True] | None, Field(description="Make it a gate now, whatever its count")] = None
 
