@@ -57,7 +57,7 @@ class Checkout:
 
     def stop(self, continued=False):
         session = self.session(Moment.STOP, "own", continued=continued)
-        session.start_call = lambda *_: Task(self._answer)
+        session.start_call = lambda *_, **__: Task(self._answer)
         return StopCheck(session, session.record.load()).reply()
 
     def findings(self, *_):
