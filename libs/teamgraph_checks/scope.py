@@ -12,6 +12,7 @@ from teamgraph_contracts.checks import RuleCheck
 from teamgraph_contracts.operations.enforcement import EnforcedRule
 from teamgraph_core.errors import Invalid
 from teamgraph_core.paths import require_usable_globs, selected
+from teamgraph_core.workspace.checkout import POLICY_FILE
 
 ValueT = TypeVar("ValueT")
 
@@ -72,7 +73,9 @@ class Scope:
 
         Such an added file keeps its `old_path`. If its text is unknown, it has only the lines that the diff adds.
         """
-        return [self._seen_from_inside(path, file) for path, file in self.touched]
+        # The policy spells out what its rules forbid, so a rule would block the change that adds it.
+        unread = {POLICY_FILE} - {*self.rule_paths, *self.check_paths}
+        return [self._seen_from_inside(path, file) for path, file in self.touched if path not in unread]
 
     @cached_property
     def added_lines(self) -> Lines:

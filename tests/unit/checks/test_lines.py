@@ -183,3 +183,10 @@ def test_a_file_is_read_only_when_needed_and_then_once():
 def test_searching_all_lines_at_once_finds_what_searching_each_does(pattern, texts, copies):
     lines = list(enumerate(texts * copies, 1))
     assert list(Lines(lines).matching(pattern)) == [line for line in lines if re2.search(pattern, line[1])]
+
+
+def test_the_policy_that_states_a_rule_does_not_break_it_unless_the_rule_names_it():
+    stated = file_change("teamgraph.toml", "", '[rules.todo]\nforbid = "TODO"\n')
+    assert places(gate(forbid="TODO"), stated) == []
+    assert places(gate(forbid="TODO", paths=["*.toml"]), stated) == []
+    assert places(gate(forbid="TODO", paths=["teamgraph.toml"]), stated) == ["teamgraph.toml:2"]
