@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from teamgraph_contracts.evidence import Evidence, StepUsage
 from teamgraph_contracts.models import ActionRequest, Model, Request
 from teamgraph_contracts.names import CommaSeparated, Name, RepoPath, Title
 from teamgraph_contracts.operation import Access, Operation
@@ -20,6 +21,8 @@ Outcome = Annotated[
 RunStatus = Literal["running", "blocked", "finished", "cancelled"]
 """`blocked` means waiting for a person."""
 RunEventKind = Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
+RunJob = Literal["prepare", "verify", "commit", "shelve"]
+"""What a run needs from the machine that has its checkout: a worktree, evidence, its commit, or its work put away."""
 CommitId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 Fingerprints = Annotated[
     dict[Annotated[str, Field(max_length=1024)], Annotated[str, Field(pattern=r"^(deleted|\d{6} [0-9a-f]{40,64})$")]],
@@ -79,6 +82,22 @@ class Run(Model):
     """Set while the current step is the one that commits."""
     steps: list[StepState] | None = None
     history: list[RunEvent] | None = None
+    branch: str | None = None
+    worktree: str | None = None
+    base_branch: str | None = None
+    ports: tuple[int, int] | None = None
+    """The first and the last of the ports that are the run's own."""
+    job: RunJob | None = None
+    to_verify: list[str] | None = None
+    """For the job `verify`: the commands that have no passing evidence on this content yet, in order."""
+    left_out: list[str] | None = None
+    """Globs of hand-off and scratch files, which are no part of the change."""
+    evidence: list[Evidence] | None = None
+    warnings: list[str] | None = None
+    usage: list[StepUsage] | None = None
+    landed: str | None = None
+    """The commit at which the base took the change."""
+    pull_request: str | None = None
 
 
 class Runs(Model):

@@ -29,6 +29,8 @@ class Step(Request):
     """Globs. If one of these files changes after the step, the step has to be done again."""
     commits: bool = False
     """The commit is made during this step, which is the last."""
+    runs: list[Name] = Field([], max_length=20)
+    """Entries of `[commands]`. The step is completed or approved only once Teamgraph has run them and they passed."""
 
 
 _DOCS = ["docs", "Docs", "doc", "documentation", "*.md", "*.rst", "*.adoc"]
@@ -111,6 +113,10 @@ class WorkflowSection(Request):
     """The workflows that an agent may start. Unset, all of them. A person may start any."""
     required_for_commit: bool = False
     """Refuse a commit unless a run has reached its commit step with exactly that content."""
+    worktrees: bool = False
+    """Give each run a branch and a worktree of its own."""
+    worktree_folder: str | None = Field(None, max_length=1024)
+    """Where worktrees are made, relative to the checkout. Unset, it is `../NAME.worktrees`."""
     steps: dict[Name, list[Step]] = {}
     """Workflows of your own, by name. One named `standard` or `small` replaces ours."""
 
