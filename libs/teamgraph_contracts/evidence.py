@@ -2,16 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from teamgraph_contracts.models import Request
 from teamgraph_contracts.names import Name
+from teamgraph_core.excerpts import one_line, shortened
+from teamgraph_core.paths import selected
 
 GATE = "teamgraph gate"
 """The `command` of the gate's evidence. No entry of `[commands]` can have this name."""
+_LINE_CHARACTERS = 200
+
+
+def changes_within(files: Mapping[str, str], paths: Sequence[str], left_out: Sequence[str]) -> dict[str, str]:
+    """Return the fingerprints of the files that belong to a run. With no `paths`, it is not limited to any."""
+    return {
+        path: value for path, value in files.items() if selected(path, paths or ["**"]) and not selected(path, left_out)
+    }
 
 
 def content_id(base: str, changes: Mapping[str, str]) -> str:
@@ -32,6 +42,24 @@ class Evidence(Request):
     """The `content_id` of what it ran on."""
     sandboxed: bool = False
 
+    @model_validator(mode="after")
+    def _refuse_contradiction(self) -> Self:
+        if self.outcome == "passed" and self.exit_code not in (0, None):
+            raise ValueError(f"{self.command} exited {self.exit_code}, so its outcome cannot be passed")
+        return self
+
+
+def describe(evidence: Evidence) -> str:
+    """Return a line that says what ran and how it ended."""
+    line = shortened(one_line(evidence.line), _LINE_CHARACTERS)
+    name = f"{evidence.command} (`{line}`)" if line and evidence.command != GATE else evidence.command
+    if evidence.outcome == "not_started":
+        return f"{name} could not be started"
+    if evidence.outcome == "timed_out":
+        return f"{name} timed out, and was stopped after {evidence.duration_s:.1f} s"
+    exit_code = "" if evidence.exit_code is None else f" with exit code {evidence.exit_code}"
+    return f"{name} {evidence.outcome}{exit_code} in {evidence.duration_s:.1f} s"
+
 
 class Tokens(Request):
     input: int = Field(0, ge=0)
@@ -40,6 +68,18 @@ class Tokens(Request):
     output: int = Field(0, ge=0)
     cost_usd: float | None = Field(None, ge=0)
     """Set only where the client states it."""
+
+
+def total_tokens(counts: Iterable[Tokens]) -> Tokens:
+    """Return the sum. It has a cost if any of the counts has one."""
+    parts = list(counts)
+    costs = [part.cost_usd for part in parts if part.cost_usd is not None]
+    return Tokens(
+        input=sum(part.input for part in parts),
+        cached=sum(part.cached for part in parts),
+        output=sum(part.output for part in parts),
+        cost_usd=round(sum(costs), 6) if costs else None,
+    )
 
 
 class StepUsage(Tokens):

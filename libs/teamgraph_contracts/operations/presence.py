@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from teamgraph_contracts.evidence import Tokens
 from teamgraph_contracts.models import Empty, Model, NoArguments, Request
 from teamgraph_contracts.operation import Event, Operation
 
@@ -18,6 +19,8 @@ class Teammate(Model):
     status: AgentStatus
     doing: str | None = None
     last_seen: datetime | None = None
+    tokens: Tokens | None = None
+    """What all of its sessions have used. Only a person is told."""
 
 
 class Team(Model):

@@ -1,12 +1,13 @@
 """Runs of a workflow, and the check of a commit against them."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from teamgraph_contracts.evidence import Evidence, StepUsage
+from teamgraph_contracts.evidence import Evidence, StepUsage, Tokens, changes_within, content_id
 from teamgraph_contracts.models import ActionRequest, Model, Request
 from teamgraph_contracts.names import CommaSeparated, Name, RepoPath, Title
 from teamgraph_contracts.operation import Access, Operation
@@ -20,7 +21,28 @@ Outcome = Annotated[
 ]
 RunStatus = Literal["running", "blocked", "finished", "cancelled"]
 """`blocked` means waiting for a person."""
-RunEventKind = Literal["started", "done", "approved", "rejected", "outdated", "blocked", "unblocked", "cancelled"]
+RunEventKind = Literal[
+    "started",
+    "done",
+    "approved",
+    "rejected",
+    "outdated",
+    "blocked",
+    "unblocked",
+    "cancelled",
+    "assigned",
+    "prepared",
+    "claimed",
+    "verified",
+    "failed",
+    "skipped",
+    "committed",
+    "shelved",
+    "reopened",
+    "pull_request",
+    "landed",
+]
+"""`claimed` is a completion that waits for evidence, or that the evidence did not bear out."""
 RunJob = Literal["prepare", "verify", "commit", "shelve"]
 """What a run needs from the machine that has its checkout: a worktree, evidence, its commit, or its work put away."""
 CommitId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
@@ -50,7 +72,8 @@ class StepState(Model):
     roles: list[str]
     state: Literal["pending", "current", "done"]
     rounds_used: int | None = None
-    """How often it was rejected, or its approval was outdated."""
+    """How often it was rejected, or its approval was outdated, or its commands failed."""
+    runs: list[str] | None = None
 
 
 class RunEvent(Model):
@@ -60,6 +83,8 @@ class RunEvent(Model):
     what: RunEventKind
     note: str | None = None
     file: str | None = None
+    stands_in_for: list[str] | None = None
+    """The roles whose part a person did."""
 
 
 class Run(Model):
@@ -92,12 +117,39 @@ class Run(Model):
     """For the job `verify`: the commands that have no passing evidence on this content yet, in order."""
     left_out: list[str] | None = None
     """Globs of hand-off and scratch files, which are no part of the change."""
+    handoff: list[str] | None = None
+    """Those of `left_out` that hold proposals and reports."""
+    content: str | None = None
+    """The `content_id` of what waits for evidence or for its commit, or else of what was last handed on."""
     evidence: list[Evidence] | None = None
+    """Oldest first, and for earlier content too."""
     warnings: list[str] | None = None
     usage: list[StepUsage] | None = None
     landed: str | None = None
     """The commit at which the base took the change."""
+    ready_to_land: bool | None = None
     pull_request: str | None = None
+    started: datetime | None = None
+    start_file: str | None = None
+    summary: str | None = None
+    """The note on the last step, without what it claims about tests."""
+    requests: dict[str, int] | None = None
+    """For each of `waiting_for`, the id of the message that asks."""
+    agents: dict[str, str] | None = None
+    """For each role, the agent that has the run."""
+    task: int | None = None
+    """The task on the board that follows the run."""
+    overlaps: list[int] | None = None
+    """The runs that were found to change some of the same files."""
+    tokens: Tokens | None = None
+    """The sum of `usage`."""
+
+    def changes(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Return the fingerprints of those files that are part of the run's change."""
+        return changes_within(files, self.paths or [], self.left_out or [])
+
+    def content_id(self, content: CheckoutContent) -> str:
+        return content_id(content.base, self.changes(content.files))
 
 
 class Runs(Model):
@@ -118,6 +170,8 @@ class WorkflowCall(ActionRequest):
     file: RepoPath | None = None
     content: SkipJsonSchema[CheckoutContent | None] = None
     """Our own client code fills this in, so the tool does not offer it to a model."""
+    role: SkipJsonSchema[Name | None] = None
+    """The one role that a person stands in for. Unset, it is every role that the step still waits for."""
 
 
 class RunList(Request):

@@ -67,12 +67,18 @@ class Policy(Request):
         for name, steps in self.workflow.steps.items():
             for role in {role for step in steps for role in step.roles} - {PERSON, *self.all_roles}:
                 raise ValueError(f"workflow.steps.{name}: no role {role!r}.{suggest(role, self.all_roles)}")
+            for step in steps:
+                for command in step.runs:
+                    self._check_command(f"workflow.steps.{name}.{step.name}.runs", command)
         for name, rule in self.rules.items():
             for index, check in enumerate(rule.checks):
-                if check.command and check.command not in self.commands:
-                    hint = suggest(check.command, self.commands)
-                    raise ValueError(f"rules.{name}.checks.{index}.command: [commands] has no {check.command!r}.{hint}")
+                if check.command:
+                    self._check_command(f"rules.{name}.checks.{index}.command", check.command)
         return self
+
+    def _check_command(self, key: str, command: str) -> None:
+        if command not in self.commands:
+            raise ValueError(f"{key}: [commands] has no {command!r}.{suggest(command, self.commands)}")
 
     def _check_lanes(self, role: str) -> None:
         grants = self.lane_grants(role)

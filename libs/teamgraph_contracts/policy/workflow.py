@@ -1,5 +1,6 @@
 """Workflows, as `teamgraph.toml` declares them, and the two that come with Teamgraph."""
 
+from collections.abc import Collection
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -24,7 +25,7 @@ class Step(Request):
     on_reject: Name | None = None
     """Where a rejection leads. A step that has this is a verdict: it is approved or rejected."""
     rounds: int = Field(3, ge=1, le=20)
-    """This many rejections or outdated approvals hand the run to a person."""
+    """This many rejections, outdated approvals or failed commands hand the run to a person."""
     binds: list[str] = []
     """Globs. If one of these files changes after the step, the step has to be done again."""
     commits: bool = False
@@ -34,7 +35,7 @@ class Step(Request):
 
 
 _DOCS = ["docs", "Docs", "doc", "documentation", "*.md", "*.rst", "*.adoc"]
-_CODE = ["**", *(f"!{glob}" for glob in _DOCS)]
+CODE = ["**", *(f"!{glob}" for glob in _DOCS)]
 _COMMIT = "Commit the approved change. Then complete this step with a summary, which becomes the journal entry."
 
 BUILT_IN: dict[str, list[dict[str, object]]] = {
@@ -78,7 +79,7 @@ BUILT_IN: dict[str, list[dict[str, object]]] = {
             "roles": ["rev"],
             "reads": ["spec", "implementation"],
             "on_reject": "implementation",
-            "binds": _CODE,
+            "binds": CODE,
             "ask": "Review the change against the spec.",
         },
         {
@@ -86,7 +87,7 @@ BUILT_IN: dict[str, list[dict[str, object]]] = {
             "roles": ["val"],
             "reads": ["spec"],
             "on_reject": "spec",
-            "binds": _CODE,
+            "binds": CODE,
             "ask": "Run the tests. Approved is GO; rejected is NO GO.",
         },
         {"name": "docs", "roles": ["doc"], "reads": ["spec"], "binds": _DOCS, "ask": "Bring the docs up to date."},
@@ -105,6 +106,9 @@ BUILT_IN: dict[str, list[dict[str, object]]] = {
         {"name": "commit", "roles": ["neo"], "commits": True, "ask": _COMMIT},
     ],
 }
+_BUILT_IN_COMMANDS = ("test", "lint")
+# Evidence is kept for its content, so the later of these steps run nothing unless a file has changed.
+_VERIFIED_STEPS = ("implementation", "review", "tests", "docs")
 
 
 class WorkflowSection(Request):
@@ -134,8 +138,13 @@ class WorkflowSection(Request):
     def names(self) -> list[str]:
         return list(BUILT_IN | self.steps)
 
-    def steps_of(self, name: str) -> list[Step]:
-        return self.steps.get(name) or [Step.model_validate(step) for step in BUILT_IN[name]]
+    def steps_of(self, name: str, commands: Collection[str] = ()) -> list[Step]:
+        """Return a workflow's steps. Those of a built-in one run `test` and `lint`, where `commands` has them."""
+        if name in self.steps:
+            return self.steps[name]
+        runs = [command for command in _BUILT_IN_COMMANDS if command in commands]
+        steps = map(Step.model_validate, BUILT_IN[name])
+        return [step.replace(runs=runs) if step.name in _VERIFIED_STEPS else step for step in steps]
 
 
 def _find_problem(steps: list[Step]) -> str | None:
