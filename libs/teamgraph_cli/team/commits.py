@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from teamgraph_cli.git_hooks import NO_HOOKS, RUN_COMMIT_HOOKS
 from teamgraph_cli.team.writable import submodules
 from teamgraph_core.client.http import Client
 from teamgraph_core.client.runs import require_approved_commit
@@ -14,15 +15,6 @@ from teamgraph_core.workspace.git import GitFailed, run_git
 RunInSandbox = Callable[[list[str], str], subprocess.CompletedProcess[str]]
 """Runs a command, with that input, where the agent itself runs."""
 
-# Hooks run the repository's own code, which agents write. So they run where the agent does, and never out here.
-_NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
-_RUN_HOOKS = """
-hooks=$(git rev-parse --git-path hooks) && message=$(mktemp) && cat >"$message" || exit
-trap 'rm -f "$message"' EXIT
-if [ -x "$hooks/pre-commit" ]; then "$hooks/pre-commit" >&2 || exit; fi
-if [ -x "$hooks/commit-msg" ]; then "$hooks/commit-msg" "$message" >&2 || exit; fi
-cat "$message"
-"""
 _MAX_OUTPUT_CHARS = 4000
 
 
@@ -41,7 +33,7 @@ def commit(checkout: Checkout, api: Client, run: RunInSandbox, message: str, pat
         if not _git(root, "diff", "--cached", "--name-only"):
             raise Conflict("There is nothing to commit.")
         require_approved_commit(api, checkout)
-        hooks = run(["/bin/sh", "-c", _RUN_HOOKS], f"{message.strip()}\n")
+        hooks = run(["/bin/sh", "-c", RUN_COMMIT_HOOKS], f"{message.strip()}\n")
         if hooks.returncode:
             raise Conflict(f"A git hook refused the commit:\n{hooks.stderr.strip()[-_MAX_OUTPUT_CHARS:]}")
         _git(root, "commit", "--quiet", "--file=-", stdin=hooks.stdout)
@@ -57,7 +49,7 @@ def commit(checkout: Checkout, api: Client, run: RunInSandbox, message: str, pat
 def _git(root: Path, *arguments: str, stdin: str = "") -> str:
     try:
         # To sign a commit, ssh may ask for a passphrase on the terminal.
-        output = run_git(root, "--literal-pathspecs", *_NO_HOOKS, *arguments, stdin=stdin.encode(), terminal=True)
+        output = run_git(root, "--literal-pathspecs", *NO_HOOKS, *arguments, stdin=stdin.encode(), terminal=True)
     except GitFailed as error:
         raise Conflict(error.message) from error
     return output.decode(errors="replace").strip()

@@ -12,6 +12,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_core.workspace.git import GitFailed, commit_index, run_git
+from teamgraph_core.workspace.run_worktrees import read_marker
 
 Fingerprints = dict[str, str]
 
@@ -63,13 +64,18 @@ def head(root: Path) -> str:
 
 
 def working_changes(root: Path, base: str) -> Fingerprints:
-    """Return every file that differs from the base, staged or not, and every new one that git does not ignore."""
+    """Return every file that differs from the base, staged or not, and every new one that git does not ignore.
+
+    In a run's worktree, the files that are as its preparation left them are not among these.
+    """
     candidates = _diff(root, "diff-index", base)
     untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     modes = {path: new.partition(" ")[0] for path, (_, new) in candidates.items()}
     found = fingerprints(root, [*candidates, *(path.rstrip("/") for path in untracked)], modes)
     # Git lists any file whose time has changed, since it may not refresh its index.
-    return {path: current for path, current in found.items() if current != candidates.get(path, [DELETED])[0]}
+    changed = {path: current for path, current in found.items() if current != candidates.get(path, [DELETED])[0]}
+    baseline = marker.baseline if (marker := read_marker(root)) else {}
+    return {path: current for path, current in changed.items() if current != baseline.get(path)}
 
 
 def staged_changes(root: Path, base: str) -> Fingerprints:
