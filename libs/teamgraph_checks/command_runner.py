@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -38,18 +38,30 @@ class CommandResult:
     """The end of its output and errors, with secrets redacted."""
 
 
-def run_command(line: str, root: Path, timeout_s: float) -> CommandResult:
+def command_environment() -> dict[str, str]:
+    """Return this process's variables, less Teamgraph's tokens and those that point git at a repository."""
+    return {name: value for name, value in without_repository_variables().items() if name not in _CREDENTIALS}
+
+
+def run_command(
+    line: str,
+    root: Path,
+    timeout_s: float,
+    *,
+    wrapper: Sequence[str] = (),
+    environment: Mapping[str, str] | None = None,
+) -> CommandResult:
     """Run a shell line at the top of a checkout, with no input and none of Teamgraph's tokens.
 
     Whatever it started is killed when it exits, when the time runs out, and when this process is told to end.
+    `wrapper` is a command that starts the shell, such as a sandbox.
     """
     started = time.monotonic()
-    environment = {name: value for name, value in without_repository_variables().items() if name not in _CREDENTIALS}
     try:
         process = subprocess.Popen(
-            ["/bin/sh", "-c", line],
+            [*wrapper, "/bin/sh", "-c", line],
             cwd=root,
-            env=environment,
+            env=command_environment() if environment is None else environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

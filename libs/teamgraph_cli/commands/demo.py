@@ -11,7 +11,7 @@ import typer
 
 from teamgraph_cli.demo.environment import build_repository, existing_stack, temporary_stack
 from teamgraph_cli.demo.script import run_script
-from teamgraph_cli.team.sandbox import require_bubblewrap
+from teamgraph_cli.team.isolation import require_bubblewrap
 
 app = typer.Typer()
 

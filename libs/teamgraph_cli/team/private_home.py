@@ -63,6 +63,12 @@ def home_mounts(private: Path, client: str | None) -> list[str]:
     return options + (_client_mounts(private, real, client) if client else [])
 
 
+def moved_client_folders() -> list[Path]:
+    """Return the clients' folders that a variable has put somewhere else."""
+    moved = (os.environ.get(folder.variable) for folder in CLIENT_FOLDERS.values())
+    return [Path(path).resolve() for path in moved if path]
+
+
 def without_links(private: Path, relative: str | Path) -> Path:
     """Return a path in a folder that an agent writes, after removing any link that it left on the way."""
     path = private

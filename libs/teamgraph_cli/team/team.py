@@ -13,8 +13,8 @@ from teamgraph_cli.connection import Connection
 from teamgraph_cli.installation import PYTHON_MODULE
 from teamgraph_cli.project import PROJECT_GET
 from teamgraph_cli.team.folders import agent_folder, team_folder
+from teamgraph_cli.team.isolation import choose_sandbox, require_bubblewrap
 from teamgraph_cli.team.launch import Launch, usable_client
-from teamgraph_cli.team.sandbox import require_bubblewrap
 from teamgraph_cli.team.tmux import Tmux, Window
 from teamgraph_contracts.models import NoArguments, suggest
 from teamgraph_contracts.operations.presence import TEAM_STATUS, TeamStatus
@@ -69,7 +69,9 @@ class Team:
             for name in wanted
             if not (name in windows and windows[name].running)
         }
-        return self._start(agents, declared, fresh=fresh)
+        started = self._start(agents, declared, fresh=fresh)
+        choose_sandbox(self.checkout, sandbox)
+        return started
 
     def spawn(self, name: str, role: str | None, client: str | None, sandbox: bool | None) -> dict[str, StartOptions]:
         if (window := self.tmux.windows().get(name)) and window.running:
@@ -116,10 +118,11 @@ class Team:
     def _options(
         self, declared: Mapping[str, Any], previous: Mapping[str, Any], client: str | None, sandbox: bool | None
     ) -> StartOptions:
+        by_default = sys.platform == "linux" and choose_sandbox(self.checkout)
         return StartOptions(
             role=previous.get("role"),
             client=usable_client(self.checkout.root, declared.get("client") or client or previous.get("client")),
-            sandbox=previous.get("sandbox", sys.platform == "linux") if sandbox is None else sandbox,
+            sandbox=previous.get("sandbox", by_default) if sandbox is None else sandbox,
         )
 
     def _start(
