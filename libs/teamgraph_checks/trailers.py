@@ -31,6 +31,10 @@ class Trailers:
         for rule, reason in _TRAILER.findall(visible):
             self._reasons[rule.rstrip(".").casefold()].append(one_line(reason)[:_MAX_REASON_CHARS])
 
+    def lines(self) -> list[str]:
+        """Return each trailer as one plain line."""
+        return [f"{TRAILER}: {rule} {reason}".strip() for rule, reasons in self._reasons.items() for reason in reasons]
+
     def mention(self, rule: EnforcedRule) -> bool:
         return bool(self._given(rule))
 

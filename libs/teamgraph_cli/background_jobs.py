@@ -13,15 +13,15 @@ from teamgraph_core.local.locks import is_held
 from teamgraph_core.local.processes import describe, detach, is_alive
 from teamgraph_core.local.state_files import digest, read_state
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.run_worktrees import read_marker
 
-RUN_BRANCH_PREFIX = "teamgraph/run-"
 _POLL_S = 0.05
 _WITH_OUTPUT_TO = ("/bin/sh", "-c", 'file=$1; shift; exec "$@" >>"$file"', "sh")
 
 
 def job_checkout(checkout: Checkout) -> Checkout:
     """Return the checkout to do jobs from. That is never a run's worktree, which a job may remove."""
-    if checkout.main_tree != checkout.folder and checkout.branch.startswith(RUN_BRANCH_PREFIX):
+    if read_marker(checkout.folder):
         main = find_checkout(checkout.main_tree)
         if main.common_git_folder == checkout.common_git_folder:
             return main

@@ -7,7 +7,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from teamgraph_checks.git.repository import Repository
@@ -38,12 +38,13 @@ def staged_tree(copy: Repository) -> str:
     return copy.run(*_SETTINGS, "write-tree", "--missing-ok").decode().strip()
 
 
-def working_tree(copy: Repository) -> str:
+def working_tree(copy: Repository, left_out: Iterable[str] = ()) -> str:
     """Return the id of a tree of the files on disk, with the untracked ones that git does not ignore."""
     tracked = copy.run("diff-files", "--name-only", "-z").split(b"\0")
     untracked = copy.run("ls-files", "--others", "--exclude-standard", "-z").split(b"\0")
     # A nested repository is listed with a slash at its end, and is no part of this one.
     paths = {path for path in [*tracked, *untracked] if path and not path.endswith(b"/")}
+    paths -= set(map(os.fsencode, left_out))
     root = copy.root.resolve()
     gone = {path for path in paths if _is_gone(root / os.fsdecode(path))}
     present = paths - gone

@@ -12,17 +12,18 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, retry_if_result, wait_fixed
 
 from teamgraph_cli.bridge import wire
 from teamgraph_cli.bridge.agent import BridgedAgent
 from teamgraph_cli.bridge.wire import Message
+from teamgraph_cli.runs import outcomes
 from teamgraph_core.client.autostart import LocalStack, ensure_running
 from teamgraph_core.client.credentials import server_url
 from teamgraph_core.client.http import Unreachable
-from teamgraph_core.client.runs import WORKFLOW, with_content
+from teamgraph_core.client.runs import WORKFLOW, Runs, with_content
 from teamgraph_core.errors import DeadlineExceeded, TeamgraphError, Unavailable, error_from_wire
 from teamgraph_core.local.processes import client_process, is_alive
 from teamgraph_core.workspace.checkout import find_checkout
@@ -90,7 +91,8 @@ class Relay:
         )
         # Every attempt has the same idempotency key, so it must have the same fingerprints too.
         completed = functools.cache(lambda: self._with_fingerprints(request))
-        return retrying(lambda: self._exchange(completed()))
+        response: Message = retrying(lambda: self._exchange(completed()))
+        return self._with_outcome(request, response)
 
     def _with_fingerprints(self, request: Message) -> Message:
         # A workflow's approvals are bound to the checkout's files, which only this side can see.
@@ -98,6 +100,18 @@ class Relay:
             return request
         described = with_content(self._agent.client(), self._agent.checkout, arguments)
         return request | {"params": request["params"] | {"arguments": described}}
+
+    def _with_outcome(self, request: Message, response: Message) -> Message:
+        # The broker runs no code, so an action that waits for a job has its result only once this side has done it.
+        if (arguments := wire.arguments_of(request, WORKFLOW.name)) is None or wire.is_transient_failure(response):
+            return response
+        reply = cast(Runs, wire.reply_in(response))
+        if not (reply and outcomes.is_action(arguments)):
+            outcomes.resume(self._agent.client(), self._agent.checkout, arguments.get("id"))
+        elif reply["runs"][0].get("job"):
+            outcome = outcomes.wait_for(self._agent.client(), self._agent.checkout, reply)
+            return wire.with_reply(response, outcome.reply_or_raise())
+        return response
 
     def _exchange(self, request: Message) -> Message:
         client = self._agent.client()

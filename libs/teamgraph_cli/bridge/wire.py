@@ -1,6 +1,7 @@
 """MCP messages as standard streams carry them, and as Streamable HTTP does."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -34,6 +35,18 @@ def arguments_of(request: Message, tool: str) -> Message | None:
     """Return the arguments, or None unless the request calls this tool."""
     params = _member(request, "params")
     return _member(params, "arguments") if request["method"] == "tools/call" and params.get("name") == tool else None
+
+
+def reply_in(response: Message) -> Message:
+    """Return what a tool replied, which is empty if it failed."""
+    return _member(_member(response, "result"), "structuredContent")
+
+
+def with_reply(response: Message, reply: Mapping[str, Any]) -> Message:
+    """Replace a tool's reply, both as text and in its structured form."""
+    text = json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+    result = {"content": [{"type": "text", "text": text}], "structuredContent": reply}
+    return response | {"result": _member(response, "result") | result}
 
 
 def messages_in(body: bytes) -> list[Message]:

@@ -12,6 +12,7 @@ from teamgraph_cli.output import JsonFlag, join_present, printable, to_json
 from teamgraph_cli.text import read_stdin
 from teamgraph_contracts.operations.search import MEMORY_SEARCH, Hit, MemorySearch, NearbyTurn
 from teamgraph_core.client.http import Endpoint
+from teamgraph_core.client.runs import WORKFLOW
 from teamgraph_core.errors import Invalid
 
 app = typer.Typer()
@@ -32,6 +33,11 @@ def call(
         raise Invalid(f'The arguments are not JSON ({error}). Write them like \'{{"query": "tax"}}\'.') from error
     if not isinstance(parsed, dict):
         raise Invalid("The arguments must be a JSON object.")
+    if operation == WORKFLOW.name:
+        from teamgraph_cli.runs.acting import act  # Late, because no other operation needs the jobs' code.
+
+        print(to_json(act(Connection(), parsed).reply_or_raise()))
+        return
     print(to_json(Connection().request(Endpoint(operation, dict, dict), parsed, timeout_s=3600)))
 
 

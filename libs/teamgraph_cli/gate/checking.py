@@ -52,7 +52,7 @@ def check(options: Options) -> Report:
 
 
 def _check_work(checkout: Checkout, work: Work, pull: pull_request.PullRequest, options: Options) -> Report:
-    judge = OfflineJudge(work) if options.offline else OnlineJudge(checkout, work)
+    judge = OfflineJudge(work) if options.offline else OnlineJudge.for_project_of_base(checkout, work)
     evaluation = work.evaluate(judge.enforced.rules)
     changed, breaches = changed_paths(evaluation.change), evaluation.breaches
     # Before any command runs, since one may write files.

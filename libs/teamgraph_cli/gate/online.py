@@ -4,6 +4,8 @@ import contextlib
 import difflib
 import json
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
 
 from teamgraph_checks.change import Change, FileChange, changed_paths
 from teamgraph_checks.scope import Scope
@@ -16,6 +18,7 @@ from teamgraph_contracts.operations.enforcement import (
     MAX_DIFF_CHARS,
     Breach,
     EnforcedRule,
+    EnforcedRules,
     Gate,
     Gated,
 )
@@ -28,13 +31,21 @@ _LOOKUP_TIMEOUT_S = 30
 
 
 class OnlineJudge:
-    def __init__(self, checkout: Checkout, work: Work) -> None:
+    def __init__(self, connection: Connection, work: Work) -> None:
         self._work = work
-        self._connection = Connection(checkout)
+        self._connection = connection
         self.notices: list[str] = []
         self.problem = ""
-        self._keep_to_project_of_base()
-        self.enforced = self._connection.call(KNOWLEDGE_ENFORCED, NoArguments())
+
+    @classmethod
+    def for_project_of_base(cls, checkout: Checkout, work: Work) -> Self:
+        judge = cls(Connection(checkout), work)
+        judge._keep_to_project_of_base()
+        return judge
+
+    @cached_property
+    def enforced(self) -> EnforcedRules:
+        return self._connection.call(KNOWLEDGE_ENFORCED, NoArguments())
 
     def decide(self, evaluation: Evaluation, breaches: Sequence[Breach], text: str, branch: str) -> Gated:
         is_draft = self._work.stage == "draft"
@@ -46,7 +57,7 @@ class OnlineJudge:
             unread=unread,
             draft=is_draft,
         )
-        commits = [commit.id for commit in self._work.commits]
+        commits = [commit.id for commit in self._work.commits if commit.id]
         return self._connection.call(KNOWLEDGE_GATE, request.replace(text=text, branch=branch, commits=commits))
 
     def _keep_to_project_of_base(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from teamgraph_checks.change import Change, Commit, Stage
@@ -11,6 +12,8 @@ from teamgraph_checks.git.repository import Repository
 from teamgraph_checks.scope import covers
 from teamgraph_cli.gate.base import Base
 from teamgraph_contracts.operations.enforcement import MAX_COMMITS, Breach, EnforcedRule
+from teamgraph_core.workspace.fingerprints import fingerprints
+from teamgraph_core.workspace.run_worktrees import read_marker
 
 
 class Evaluation(NamedTuple):
@@ -62,5 +65,11 @@ def committed(repository: Repository, base: Base) -> Work:
 def uncommitted(scratch: Repository, *, staged_only: bool) -> Work:
     """Return what is staged, or all that differs from HEAD on disk. It needs a `snapshots.scratch_copy`."""
     head = scratch.commit_id("HEAD") or scratch.empty_tree
-    tree = snapshots.staged_tree(scratch) if staged_only else snapshots.working_tree(scratch)
+    tree = snapshots.staged_tree(scratch) if staged_only else snapshots.working_tree(scratch, _prepared(scratch.root))
     return Work(scratch, "draft", "HEAD", head, [head, *merges.other_parents(scratch)], tree)
+
+
+def _prepared(root: Path) -> list[str]:
+    """Return the files of a run's worktree that are as its preparation left them, and so are nobody's change."""
+    baseline = marker.baseline if (marker := read_marker(root)) else {}
+    return [path for path, value in fingerprints(root, baseline).items() if value == baseline[path]]

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 
 from teamgraph_cli.background_jobs import is_advancing, lock_file
 from teamgraph_cli.runs.context import JobContext, Progress, silent
+from teamgraph_cli.runs.verification import verify_due
 from teamgraph_contracts.operations.workflow import Run, RunJob
 from teamgraph_core.errors import Conflict
 from teamgraph_core.local.locks import locked
 from teamgraph_core.workspace.checkout import Checkout
 
-_JOBS: dict[RunJob, Callable[[JobContext, Run], None]] = {}
+_JOBS: dict[RunJob, Callable[[JobContext, Run], None]] = {
+    "verify": verify_due,
+}
 """Each function does its job and reports the result to the broker."""
 _MAX_JOBS = 20
 """Far more than follow one another without an agent's turn."""

@@ -1,0 +1,127 @@
+"""Runs as text for a person."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from teamgraph_cli.output import join_present, local_time, table
+from teamgraph_cli.runs.outcomes import JOB_DESCRIPTIONS
+from teamgraph_contracts.evidence import Tokens, describe, total_tokens
+from teamgraph_contracts.operations.workflow import Run, RunEvent
+from teamgraph_core.excerpts import one_line
+
+_STEP_MARKS = {"done": "✓", "current": "▶", "pending": " "}
+_TAIL_LINES = 15
+_EVENTS_OF_THE_RUN = (
+    *("started", "cancelled", "unblocked", "assigned", "prepared", "committed", "shelved", "pull_request", "landed"),
+)
+_EVENTS_WITHOUT_ACTOR = ("outdated", "blocked", "prepared", "verified", "failed", "skipped", "committed", "shelved")
+
+
+def listing(runs: Sequence[Run]) -> str:
+    """Return a table of runs, without the columns that say nothing about any of them."""
+    if not runs:
+        return "There is no run yet. `teamgraph run start TITLE` begins one."
+    columns: dict[str, Sequence[object]] = {
+        "RUN": [run.id for run in runs],
+        "STATUS": [_status(run) for run in runs],
+        "STEP": [run.step for run in runs],
+        "WAITS FOR": [f"Teamgraph ({run.job})" if run.job else ", ".join(run.waiting_for or []) for run in runs],
+    }
+    optional: dict[str, Sequence[object]] = {
+        "BRANCH": [run.branch for run in runs],
+        "WORKTREE": [run.worktree for run in runs],
+        "TOKENS": [run.tokens and f"{run.tokens.input + run.tokens.cached + run.tokens.output:,}" for run in runs],
+        "COST": [run.tokens and _cost(run.tokens) for run in runs],
+    }
+    columns |= {name: cells for name, cells in optional.items() if any(cells)}
+    columns["TITLE"] = [run.title for run in runs]
+    return table(list(columns), zip(*columns.values(), strict=True))
+
+
+def summary(run: Run) -> str:
+    """Say where a run stands, and which command takes it further if that is up to a person."""
+    if run.job:
+        state = f"at {run.step}" if run.status == "running" and run.step else run.status
+        return f"Run {run.id} is {state}, waiting for Teamgraph to {JOB_DESCRIPTIONS[run.job]}."
+    if run.status == "running":
+        return f"Run {run.id} is at {run.step}, waiting for {' and '.join(run.waiting_for or [])}."
+    if run.status == "blocked":
+        return f"Run {run.id} is blocked: {run.problem}. `teamgraph run unblock {run.id}` lets it go on."
+    if run.landed:
+        return f"Run {run.id} has landed on {run.base_branch or 'its base'} as commit {run.landed[:12]}."
+    committed = f" as commit {run.commit[:12]}" if run.commit else ""
+    if run.ready_to_land:
+        return f"Run {run.id} is finished{committed}, and ready to land: `teamgraph run land {run.id}`."
+    if run.status == "cancelled" and run.branch:
+        return f"Run {run.id} is cancelled. Its work is on the branch {run.branch}."
+    return f"Run {run.id} is {run.status}{committed}."
+
+
+def details(run: Run, *, is_advancing: bool) -> str:
+    """Return all that there is to say about a run. `is_advancing` is whether this machine is doing its job."""
+    steps = [f"{_STEP_MARKS[step.state]} {step.name} ({', '.join(step.roles)})" for step in run.steps or []]
+    warnings = ["Warnings:", *(f"  {one_line(warning)}" for warning in run.warnings)] if run.warnings else []
+    history = map(_format_event, run.history or [])
+    sections = [_facts(run, is_advancing), steps, _evidence(run), warnings, _usage(run), history]
+    return join_present("\n\n", *("\n".join(lines) for lines in sections))
+
+
+def _status(run: Run) -> str:
+    if run.landed:
+        return "landed"
+    return "ready to land" if run.ready_to_land else run.status
+
+
+def _facts(run: Run, is_advancing: bool) -> Iterator[str]:
+    yield run.title
+    yield summary(run)
+    if run.job and not is_advancing:
+        yield f"No process here is doing that. `teamgraph run advance {run.id}` does."
+    facts = {
+        "Branch": run.branch and join_present(", from ", run.branch, run.base_branch),
+        "Worktree": run.worktree,
+        "Ports": f"{run.ports[0]} to {run.ports[1]}" if run.ports else None,
+        "Pull request": run.pull_request,
+        "Changed": ", ".join(run.changed or []),
+        "Shares files with": ", ".join(f"run {other}" for other in run.overlaps or []),
+    }
+    yield from (f"{name}: {value}" for name, value in facts.items() if value)
+
+
+def _evidence(run: Run) -> Iterator[str]:
+    """Yield the latest result of each command, with the end of the output of one that failed."""
+    if latest := {each.command: each for each in run.evidence or []}:
+        yield "Evidence:"
+    for each in latest.values():
+        sandbox = None if each.sandboxed or not each.line else "without a sandbox"
+        age = "on earlier content" if run.content and each.content != run.content else None
+        yield f"  {join_present(', ', describe(each), sandbox, age)}"
+        if each.outcome != "passed" and each.tail:
+            yield textwrap.indent("\n".join(each.tail.splitlines()[-_TAIL_LINES:]), "    ")
+
+
+def _usage(run: Run) -> Iterator[str]:
+    if run.usage:
+        rows = [(each.step, each.agent, *_counts(each)) for each in run.usage]
+        total = total_tokens(run.usage)
+        header = ("STEP", "AGENT", "INPUT", "CACHED", "OUTPUT", "" if total.cost_usd is None else "COST")
+        yield "Tokens:"
+        yield textwrap.indent(table(header, [*rows, ("total", "", *_counts(total))]), "  ")
+
+
+def _counts(tokens: Tokens) -> list[str]:
+    return [f"{tokens.input:,}", f"{tokens.cached:,}", f"{tokens.output:,}", _cost(tokens)]
+
+
+def _cost(tokens: Tokens) -> str:
+    return "" if tokens.cost_usd is None else f"${tokens.cost_usd:,.2f}"
+
+
+def _format_event(event: RunEvent) -> str:
+    step = "" if event.what in _EVENTS_OF_THE_RUN else f"{event.step} "
+    actor = "" if event.what in _EVENTS_WITHOUT_ACTOR else f" by {event.actor}"
+    stand_in = f", standing in for {' and '.join(event.stands_in_for)}" if event.stands_in_for else ""
+    file = f" ({event.file})" if event.file else ""
+    note = f": {event.note}" if event.note else ""
+    what = event.what.replace("_", " ")
+    return f"{local_time(event.time)}  {one_line(f'{step}{what}{actor}{stand_in}{file}{note}')}"
