@@ -11,6 +11,7 @@ from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.capture.spool import Job, JobKind, Spool
 from teamgraph_hook.events import Moment
 from teamgraph_hook.session import Session, identity_of
+from teamgraph_hook.settings import is_unattended
 
 _BATCH_SIZE = 50
 
@@ -41,6 +42,8 @@ def start_worker(session: Session, *, can_wait: bool = False) -> None:
 def start_waiter(session: Session) -> None:
     """Wait for mail on behalf of a client that is woken from outside. One that has an idle hook waits in that."""
     adapter = session.adapter
+    if is_unattended():
+        return
     if adapter.can_wake() and Moment.IDLE not in adapter.moments.values() and not is_held(session.record.waiter_lock):
         _start(session, "wait")
 

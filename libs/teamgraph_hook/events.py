@@ -82,3 +82,16 @@ class Turn(NamedTuple):
     by_user: bool
     text: str
     time: str | None = None
+
+
+class Usage(NamedTuple):
+    """Token counts, as one row of a transcript gives them."""
+
+    id: str
+    """Rows with one id count the same thing, such as one reply or a running total, so only the highest counts."""
+    time: str
+    input: int
+    """With those that were written to a cache, and without those that were read from one."""
+    cached: int
+    output: int
+    """With the model's reasoning."""

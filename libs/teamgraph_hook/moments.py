@@ -1,5 +1,7 @@
 """What the hook does at each moment of a session. The moment after a tool is in `after_tool.py`."""
 
+import time
+
 from teamgraph_core.client.credentials import has_env_identity
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.redaction import redact
@@ -27,6 +29,8 @@ _MAX_REMINDED = 1000
 def on_start(session: Session) -> Reply:
     """Brief a session that starts, resumes or has been compacted."""
     with session.record.change() as state:
+        if "seen" not in state or state.get("unattended"):
+            state["tokens_since"] = time.time()
         state.update(session.current_state("idle"))
         state.update({**_nothing_shown(), "ended": False})
         if not session.event.compacted:

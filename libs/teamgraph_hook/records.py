@@ -47,6 +47,8 @@ class SessionRecord:
         self.waiter_lock = f"{stem}.waiter"
         self.progress_file = f"{stem}.progress"
         """How far the transcript has been read. It grows with every turn, so only the worker reads it."""
+        self.usage_file = f"{stem}.usage"
+        """The tokens that have been counted. Only the worker reads it."""
         self.work_file = f"{stem}.work"
         """What the working trees held before the session's work, and what the session was told of that work."""
 
@@ -82,5 +84,5 @@ class SessionRecord:
         return kind not in given
 
     def remove(self) -> None:
-        for file in (self.file, self.waiter_lock, self.progress_file, self.work_file):
+        for file in (self.file, self.waiter_lock, self.progress_file, self.usage_file, self.work_file):
             remove_state(file)

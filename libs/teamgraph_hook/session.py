@@ -17,6 +17,7 @@ from teamgraph_hook.capture.mode import mode_from_environment
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event
 from teamgraph_hook.records import SessionRecord, sessions_folder
+from teamgraph_hook.settings import is_unattended
 from teamgraph_hook.state import SessionState, Status
 from teamgraph_hook.tasks import Task
 from teamgraph_hook.transport import exchange
@@ -68,6 +69,7 @@ class Session:
             root=self.checkout.folder,
             status=status,
             seen=time.time(),
+            unattended=is_unattended(),
         )
         if self.agent:
             state["agent"] = self.agent

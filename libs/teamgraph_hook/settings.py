@@ -16,6 +16,11 @@ def context_tokens() -> int:
     return int(_number("TEAMGRAPH_CONTEXT_TOKENS", default=1000, minimum=100, maximum=2000))
 
 
+def is_unattended() -> bool:
+    """Return whether `teamgraph work` runs this session. It then starts every turn, and counts the tokens."""
+    return bool(os.environ.get("TEAMGRAPH_UNATTENDED"))
+
+
 def _number(variable: str, *, default: float, minimum: float, maximum: float) -> float:
     try:
         return max(minimum, min(maximum, float(os.environ.get(variable, ""))))

@@ -40,6 +40,12 @@ class SessionState(TypedDict, total=False):
     edited: list[str]
     """The files that were edited since the agent's last captured turn."""
 
+    # Token counts.
+    unattended: bool
+    """Whether `teamgraph work` runs the session, and counts its tokens itself."""
+    tokens_since: float
+    """Replies from before this time were copied from another session, or counted by `teamgraph work`."""
+
     # What the model has been shown, and what it has yet to be shown.
     owed_team: bool
     """Whether it has yet to be told who it is, who else there is, and what is open."""

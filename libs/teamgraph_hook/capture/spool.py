@@ -15,7 +15,7 @@ MAX_JOBS = 20_000
 _SET_ASIDE = "set-aside-"
 """Begins the file name of a job that kept failing. A waiting job's begins with a digit."""
 
-JobKind = Literal["start", "transcript", "end", "index", "turns", "activity"]
+JobKind = Literal["start", "usage", "transcript", "end", "index", "turns", "activity"]
 
 
 class Job(TypedDict, total=False):

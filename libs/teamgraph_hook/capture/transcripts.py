@@ -29,18 +29,32 @@ def read_turns(adapter: Adapter, transcript: Path, after: Bookmark) -> Iterator[
     """Yield batches of turns, each with the place where it ends. A rewritten file is read from its start."""
     batch: dict[str, Turn] = {}
     with transcript.open("rb") as file:
-        offset = file.seek(after.offset if _bookmark(file, after.offset) == after else 0)
-        while line := file.readline():
-            row = _parse_row(line)
-            if row is None and not line.endswith(b"\n"):
-                break  # The client is still writing it.
-            offset += len(line)
-            if turn := _cleaned(adapter.turn(row or {})):
+        offset = _resume(file, after)
+        for row, end in read_rows(file, after):
+            offset = end
+            if turn := _cleaned(adapter.turn(row)):
                 batch[turn.id] = turn
                 if len(batch) >= _BATCH_TURNS or sum(len(turn.text) for turn in batch.values()) > _BATCH_CHARACTERS:
-                    yield list(batch.values()), _bookmark(file, offset)
+                    yield list(batch.values()), bookmark_at(file, offset)
                     batch = {}
-        yield list(batch.values()), _bookmark(file, offset)
+        yield list(batch.values()), bookmark_at(file, offset)
+
+
+def read_rows(file: BinaryIO, after: Bookmark) -> Iterator[tuple[Payload, int]]:
+    """Yield each complete row with the offset of its end. A line that is no JSON object is an empty row."""
+    offset = _resume(file, after)
+    while line := file.readline():
+        row = _parse_row(line)
+        if row is None and not line.endswith(b"\n"):
+            return  # The client is still writing it.
+        offset += len(line)
+        yield row or {}, offset
+
+
+def bookmark_at(file: BinaryIO, offset: int) -> Bookmark:
+    """Return the bookmark for an offset, and leave the file at that offset."""
+    start = file.seek(max(0, offset - _TAIL_BYTES))
+    return Bookmark(offset, _digest(file.read(offset - start)))
 
 
 def fingerprint(turn: Turn) -> str:
@@ -63,10 +77,9 @@ def _is_time(text: str | None) -> bool:
         return False
 
 
-def _bookmark(file: BinaryIO, offset: int) -> Bookmark:
-    """Return the bookmark for an offset, and leave the file at that offset."""
-    start = file.seek(max(0, offset - _TAIL_BYTES))
-    return Bookmark(offset, _digest(file.read(offset - start)))
+def _resume(file: BinaryIO, after: Bookmark) -> int:
+    """Go to the bookmark, or to the start of a file that was rewritten, and return that offset."""
+    return file.seek(after.offset if bookmark_at(file, after.offset) == after else 0)
 
 
 def _parse_row(line: bytes) -> Payload | None:

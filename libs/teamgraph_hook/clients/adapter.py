@@ -1,9 +1,10 @@
 """What the clients have in common. Claude Code's hook format came first, and the others follow it in part."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from teamgraph_hook.events import Action, Event, FileUse, Moment, Payload, Reply, ToolCall, Turn
+from teamgraph_hook.events import Action, Event, FileUse, Moment, Payload, Reply, ToolCall, Turn, Usage
 from teamgraph_hook.patches import absolute
 
 _NEW_TEXT = ("content", "contents", "new_string", "new_source")
@@ -48,6 +49,17 @@ class Adapter:
         """Return what a person or the model said in one row of the client's transcript, if it holds that."""
         raise NotImplementedError
 
+    def usage(self, row: Payload) -> Usage | None:
+        """Return the token counts in one row of the client's transcript, if it holds any."""
+        return None
+
+    def cost_usd(self, row: Payload) -> float | None:
+        """Return the conversation's cost so far, if the row states it."""
+        return None
+
+    def subagent_transcripts(self, transcript: str, session: str) -> list[str]:
+        return []
+
     def write(self, event_name: str, reply: Reply) -> Payload:
         answer: Payload = {"systemMessage": reply.notice} if reply.notice else {}
         if reply.refusal:
@@ -78,6 +90,16 @@ def text_field(payload: Payload, *names: str) -> str:
 
 def object_field(payload: Payload, name: str) -> Payload:
     return value if isinstance(value := payload.get(name), dict) else {}
+
+
+def token_count(payload: Payload, *names: str) -> int:
+    """Return the sum of those of these fields that hold a count."""
+    return sum(value for name in names if type(value := payload.get(name)) is int and value > 0)
+
+
+def transcripts_below(folder: str) -> list[str]:
+    found = [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    return sorted(path for path in found if path.endswith(".jsonl"))
 
 
 def message_text(content: Any) -> str:

@@ -3,8 +3,16 @@
 import os
 import sys
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field
-from teamgraph_hook.events import Action, Event, Moment, Payload, ToolCall, Turn
+from teamgraph_hook.clients.adapter import (
+    Adapter,
+    file_call,
+    message_text,
+    object_field,
+    text_field,
+    token_count,
+    transcripts_below,
+)
+from teamgraph_hook.events import Action, Event, Moment, Payload, ToolCall, Turn, Usage
 
 _MOMENTS = {
     "SessionStart": Moment.START,
@@ -62,6 +70,28 @@ class Claude(Adapter):
         if said.lstrip().startswith(_CLIENT_GENERATED):
             return None
         return Turn(text_field(row, "uuid"), row["type"] == "user", said, text_field(row, "timestamp"))
+
+    def usage(self, row: Payload) -> Usage | None:
+        # A reply has a row for each of its blocks, and every one of them holds the reply's counts so far.
+        message = object_field(row, "message")
+        if row.get("type") != "assistant" or not (counts := object_field(message, "usage")):
+            return None
+        return Usage(
+            id=text_field(message, "id") or text_field(row, "uuid"),
+            time=text_field(row, "timestamp"),
+            input=token_count(counts, "input_tokens", "cache_creation_input_tokens"),
+            cached=token_count(counts, "cache_read_input_tokens"),
+            output=token_count(counts, "output_tokens"),
+        )
+
+    def cost_usd(self, row: Payload) -> float | None:
+        if row.get("type") != "cost-state" or row.get("hasUnknownModelCost"):
+            return None
+        cost = row.get("totalCostUSD")
+        return cost if isinstance(cost, int | float) and 0 <= cost < float("inf") else None
+
+    def subagent_transcripts(self, transcript: str, session: str) -> list[str]:
+        return transcripts_below(f"{transcript.removesuffix('.jsonl')}/subagents")
 
     def can_wake(self) -> bool:
         # A headless run waits for its background hooks, so one that parks there would hang it.

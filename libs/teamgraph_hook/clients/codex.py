@@ -1,7 +1,7 @@
 """Codex CLI."""
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field
-from teamgraph_hook.events import Moment, Payload, ToolCall, Turn
+from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field, token_count
+from teamgraph_hook.events import Moment, Payload, ToolCall, Turn, Usage
 from teamgraph_hook.patches import patch_files
 
 _MOMENTS = {
@@ -36,6 +36,19 @@ class Codex(Adapter):
             return None
         said = message_text(item.get("content"))
         return Turn(text_field(item, "id"), item["type"] == "UserMessage", said, text_field(row, "timestamp"))
+
+    def usage(self, row: Payload) -> Usage | None:
+        # Both rows hold the thread's running total. Newer versions write the first, before the reply's tools run.
+        payload = object_field(row, "payload")
+        if row.get("type") == "token_usage_record":
+            counts = object_field(payload, "thread_token_usage")
+        elif payload.get("type") == "token_count":
+            counts = object_field(object_field(payload, "info"), "total_token_usage")
+        else:
+            return None
+        cached = token_count(counts, "cached_input_tokens")
+        uncached = max(0, token_count(counts, "input_tokens") - cached)
+        return Usage("thread", text_field(row, "timestamp"), uncached, cached, token_count(counts, "output_tokens"))
 
     def can_wake(self) -> bool:
         return True

@@ -1,7 +1,17 @@
 """Gemini CLI."""
 
-from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, text_field
-from teamgraph_hook.events import Action, FileUse, Moment, Payload, ToolCall, Turn
+import os
+
+from teamgraph_hook.clients.adapter import (
+    Adapter,
+    file_call,
+    message_text,
+    object_field,
+    text_field,
+    token_count,
+    transcripts_below,
+)
+from teamgraph_hook.events import Action, FileUse, Moment, Payload, ToolCall, Turn, Usage
 from teamgraph_hook.patches import absolute
 
 _MOMENTS = {
@@ -47,6 +57,21 @@ class Gemini(Adapter):
         # What is displayed leaves out the content of files that the prompt mentions.
         said = message_text(row.get("displayContent") or row.get("content"))
         return Turn(text_field(row, "id"), row["type"] == "user", said, text_field(row, "timestamp"))
+
+    def usage(self, row: Payload) -> Usage | None:
+        # A reply's row is written again whenever one of its tool calls moves on.
+        if row.get("type") != "gemini" or not (counts := object_field(row, "tokens")):
+            return None
+        cached = token_count(counts, "cached")
+        uncached = max(0, token_count(counts, "input", "tool") - cached)
+        output = token_count(counts, "output", "thoughts")
+        return Usage(text_field(row, "id"), text_field(row, "timestamp"), uncached, cached, output)
+
+    def subagent_transcripts(self, transcript: str, session: str) -> list[str]:
+        # The id is used as a folder's name, and an empty one would take in every session's transcript.
+        return (
+            transcripts_below(f"{os.path.dirname(transcript)}/{session}") if session.replace("-", "").isalnum() else []
+        )
 
     def refuse(self, event_name: str, reason: str) -> Payload:
         return {"decision": "block" if self.moments[event_name] is Moment.STOP else "deny", "reason": reason}
