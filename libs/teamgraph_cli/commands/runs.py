@@ -4,14 +4,20 @@ from typing import Annotated
 
 import typer
 
+from teamgraph_cli import commit_hook
 from teamgraph_cli.background_jobs import is_advancing
 from teamgraph_cli.calls import as_received
+from teamgraph_cli.commands.worktrees import clean
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, defers_to_subcommand, join_present, print_reply, to_json
+from teamgraph_cli.project import PROJECT_GET
 from teamgraph_cli.runs import acting, display
 from teamgraph_cli.runs.outcomes import Outcome
+from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import workflow as api
 from teamgraph_core.client.runs import Runs, require_approved_commit, run_content, show_run
+from teamgraph_core.errors import Conflict
+from teamgraph_core.workspace.checkout import find_checkout
 
 app = typer.Typer()
 runs = typer.Typer()
@@ -112,8 +118,18 @@ def content(
 @runs.command()
 def check_commit() -> None:
     """Exit 1, saying why, unless what is staged may be committed. Git's pre-commit hook runs this."""
-    connection = Connection()
-    require_approved_commit(connection.client, connection.checkout)
+    checkout = find_checkout()
+    if commit_hook.is_runs_own_commit(checkout):
+        return
+    connection = Connection(checkout)
+    try:
+        require_approved_commit(connection.client, checkout)
+    except Conflict as refusal:
+        has_worktrees = connection.call(PROJECT_GET, NoArguments()).policy.get("workflow", {}).get("worktrees", False)
+        raise commit_hook.explain_refusal(checkout, refusal, has_worktrees=has_worktrees) from refusal
+
+
+runs.command()(clean)
 
 
 def _act(request: api.WorkflowCall, no_sandbox: bool, as_json: bool) -> None:

@@ -5,7 +5,10 @@ import math
 from collections.abc import Callable, Iterator
 
 from teamgraph_cli.background_jobs import is_advancing, lock_file
+from teamgraph_cli.runs.cleanup import shelve
+from teamgraph_cli.runs.committing import commit
 from teamgraph_cli.runs.context import JobContext, Progress, silent
+from teamgraph_cli.runs.preparing import prepare, restore_if_deleted
 from teamgraph_cli.runs.verification import verify_due
 from teamgraph_contracts.operations.workflow import Run, RunJob
 from teamgraph_core.errors import Conflict
@@ -13,7 +16,10 @@ from teamgraph_core.local.locks import locked
 from teamgraph_core.workspace.checkout import Checkout
 
 _JOBS: dict[RunJob, Callable[[JobContext, Run], None]] = {
+    "prepare": prepare,
     "verify": verify_due,
+    "commit": commit,
+    "shelve": shelve,
 }
 """Each function does its job and reports the result to the broker."""
 _MAX_JOBS = 20
@@ -39,6 +45,7 @@ def run_lock(checkout: Checkout, run_id: int, progress: Progress = silent) -> It
 def do_due_jobs(context: JobContext, run_id: int) -> Run:
     """Do what `advance` does, for a caller that holds the run's lock."""
     run = context.show(run_id)
+    restore_if_deleted(context, run)
     for _ in range(_MAX_JOBS):
         if run.job is None:
             return run

@@ -1,4 +1,4 @@
-"""Git as the jobs use it: with the person's rights, and so without the repository's hooks."""
+"""Git as the jobs use it: with the person's rights, and so without the repository's hooks and filters."""
 
 import contextlib
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from teamgraph_cli.git_hooks import NO_HOOKS
 from teamgraph_core.workspace.git import GitFailed, run_git, try_git
+from teamgraph_core.workspace.git_drivers import without_drivers
 
 _OPTIONS = ("--literal-pathspecs", *NO_HOOKS, "-c", "submodule.recurse=false", "-c", "i18n.commitEncoding=UTF-8")
 _FALLBACK_NAME, _FALLBACK_EMAIL = "Teamgraph", "teamgraph@localhost"
@@ -18,8 +19,13 @@ _POLL_S = 0.05
 
 def git(folder: Path, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None) -> str:
     """Run git and return its output, without the last line's end. Raises GitFailed."""
-    output = run_git(folder, *_OPTIONS, *arguments, stdin=os.fsencode(stdin), variables=variables)
-    return os.fsdecode(output).removesuffix("\n")
+    return os.fsdecode(git_bytes(folder, *arguments, stdin=os.fsencode(stdin), variables=variables)).removesuffix("\n")
+
+
+def git_bytes(folder: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
+    """Run git and return its output as it is. Raises GitFailed."""
+    variables = {**without_drivers(folder), **(variables or {})}
+    return run_git(folder, *_OPTIONS, *arguments, stdin=stdin, variables=variables)
 
 
 def git_paths(folder: Path, *arguments: str) -> list[str]:
@@ -42,14 +48,14 @@ def identity(folder: Path) -> dict[str, str]:
     variables = {}
     for role in ("AUTHOR", "COMMITTER"):
         if try_git(folder, "var", f"GIT_{role}_IDENT") is None:
-            variables[f"GIT_{role}_NAME"] = _setting(folder, "user.name") or _FALLBACK_NAME
-            variables[f"GIT_{role}_EMAIL"] = _setting(folder, "user.email") or _FALLBACK_EMAIL
+            variables[f"GIT_{role}_NAME"] = setting(folder, "user.name") or _FALLBACK_NAME
+            variables[f"GIT_{role}_EMAIL"] = setting(folder, "user.email") or _FALLBACK_EMAIL
     return variables
 
 
 def make_commit(folder: Path, tree: str, parents: Sequence[str], message: str, *, sign: bool = True) -> str:
     """Make a commit as the person, and move no ref. With `sign` it follows `commit.gpgSign`. Raises GitFailed."""
-    is_signed = sign and _setting(folder, "--type=bool", "commit.gpgSign") == "true"
+    is_signed = sign and setting(folder, "--type=bool", "commit.gpgSign") == "true"
     options = ["--gpg-sign" if is_signed else "--no-gpg-sign", *(f"-p{parent}" for parent in parents)]
     try:
         commit = run_git(
@@ -78,5 +84,6 @@ def clear_stale_locks(locks: Iterable[Path]) -> None:
             lock.unlink()
 
 
-def _setting(folder: Path, *arguments: str) -> str:
+def setting(folder: Path, *arguments: str) -> str:
+    """Return the value of one of git's settings, or an empty string."""
     return (try_git(folder, "config", "--get", *arguments) or "").strip()

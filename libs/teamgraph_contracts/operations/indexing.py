@@ -280,6 +280,21 @@ CODE_EXPIRE_OVERLAYS = Operation(
     timeout_s=600,
 )
 
+
+class DropOverlay(Request):
+    checkout: Annotated[str, Field(min_length=1, max_length=64, description="Its id")]
+
+
+CODE_DROP_OVERLAY = Operation(
+    name="code_drop_overlay",
+    service="memory",
+    description="Remove what is indexed for one checkout alone, such as a worktree that is gone.",
+    request=DropOverlay,
+    reply=Removed,
+    access=Access.PERSON,
+    timeout_s=120,
+)
+
 CODE_CLEAN_UP = Operation(
     name="code_clean_up",
     service="memory",

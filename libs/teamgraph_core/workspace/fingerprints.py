@@ -12,6 +12,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_core.workspace.git import GitFailed, commit_index, run_git
+from teamgraph_core.workspace.git_drivers import without_drivers
 from teamgraph_core.workspace.run_worktrees import read_marker
 
 Fingerprints = dict[str, str]
@@ -133,6 +134,8 @@ def _with_utf8_paths(found: Fingerprints) -> Fingerprints:
 
 
 def _git(root: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] | None = None) -> str:
+    if read_marker(root):
+        variables = {**without_drivers(root), **(variables or {})}
     try:
         return os.fsdecode(run_git(root, *arguments, stdin=stdin, variables=variables))
     except GitFailed as error:

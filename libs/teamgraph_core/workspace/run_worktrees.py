@@ -17,10 +17,12 @@ class RunMarker(NamedTuple):
     """Fingerprints of the files that Teamgraph copied in or that set-up wrote. Left so, they are no change."""
     approved_tree: str = ""
     """The tree that Teamgraph is committing, while git's hooks run."""
+    commit: str = ""
+    """The last commit that Teamgraph made here, which has passed the hooks."""
 
 
 def read_marker(folder: AnyPath) -> RunMarker | None:
-    """Return the marker of the worktree that holds a folder, or None if that is no run's, or only half made."""
+    """Return the marker of the worktree that holds a folder, or None if that is no run's."""
     git_folder = find_checkout(folder).git_folder
     state = read_state(f"{git_folder}/{_FILE}") if git_folder else {}
     return RunMarker(**state) if state.keys() == set(RunMarker._fields) else None

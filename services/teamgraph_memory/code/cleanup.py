@@ -25,6 +25,11 @@ async def expire_overlays(code: ProjectCode, idle: timedelta) -> int:
     return len(checkouts)
 
 
+async def drop_overlay(code: ProjectCode, checkout: str) -> int:
+    """Remove a checkout's files, and return how many. The overlay's own record expires as any other does."""
+    return await _drop(code, lambda file: file.place.checkout == checkout)
+
+
 async def clean_up(code: ProjectCode, exclude: Sequence[str]) -> int:
     """Remove excluded files and redundant overlay entries, and return how many."""
     excluded = await _drop(code, lambda file: selected(file.path, exclude))

@@ -116,6 +116,11 @@ async def expire_overlays(memory: Memory, call: Call, request: indexing.ExpireOv
     return Removed(removed=await cleanup.expire_overlays(code, timedelta(seconds=request.idle_s)))
 
 
+@routes.handle(indexing.CODE_DROP_OVERLAY)
+async def drop_overlay(memory: Memory, call: Call, request: indexing.DropOverlay) -> Removed:
+    return Removed(removed=await cleanup.drop_overlay(await memory.code.of(call.caller.project), request.checkout))
+
+
 @routes.handle(indexing.CODE_CLEAN_UP)
 async def clean_up(memory: Memory, call: Call, request: NoArguments) -> Removed:
     policy = await memory.runtime.directory.policy(call.caller.project)

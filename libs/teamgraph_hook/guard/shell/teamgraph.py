@@ -25,7 +25,7 @@ _OVERRIDING = {
         "export",
         "merge",
     ),
-    "run": ("unblock",),
+    "run": ("unblock", "clean"),
     "capture": ("on",),
     "call": (
         *("rule_edit", "rule_retire", "rule_deescalate", "rule_waive", "violation_resolve", "proposal_settle"),
