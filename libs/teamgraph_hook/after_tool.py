@@ -6,6 +6,7 @@ import re
 from functools import partial
 from typing import NamedTuple
 
+from teamgraph_core.context_block import render
 from teamgraph_core.errors import Busy
 from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook import background, own_work
@@ -14,6 +15,7 @@ from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
 from teamgraph_hook.endpoints import ACTIVITY_RECORD, HOOK_AFTER_TOOL, Activity, AfterToolRequest
 from teamgraph_hook.events import Event, Reply, ToolCall
 from teamgraph_hook.freshness import changes_in_named_files
+from teamgraph_hook.guard.sandbox import READ_ONLY_ADVICE, in_sandbox
 from teamgraph_hook.session import Session
 from teamgraph_hook.shell_reads import viewed_paths
 from teamgraph_hook.state import SessionState
@@ -44,7 +46,8 @@ def on_after_tool(session: Session) -> Reply:
         _record_activity(session, state, tool, files)
         own_work.add_tool(session, state, [os.path.realpath(use.path) for use in tool.files if use.action in _EDITS])
     if session.event.subagent:
-        return Reply()  # What it was told would never reach the agent that has to act on it.
+        # A briefing would never reach the agent that has to act on it.
+        return Reply(_read_only_advice(session.event))
     used = dict.fromkeys(path for paths in (*files.read.values(), *files.edited.values()) for path in paths)
     new_paths = [path for path in used if path not in state.get("files_told", [])]
     request: AfterToolRequest = {
@@ -54,7 +57,8 @@ def on_after_tool(session: Session) -> Reply:
     # Memory is asked about the first file, so it is asked from the worktree that holds that file.
     checkout = next(iter([*files.read, *files.edited, session.checkout]))
     find_changes = partial(changes_in_named_files, session, checkout, new_paths, files.edited.get(checkout, []))
-    return Reply(BriefingCall(session, checkout, HOOK_AFTER_TOOL, request).text(find_changes))
+    briefing = BriefingCall(session, checkout, HOOK_AFTER_TOOL, request).text(find_changes)
+    return Reply("\n".join(filter(None, [_read_only_advice(session.event), briefing])))
 
 
 def start_indexing(session: Session) -> None:
@@ -67,6 +71,14 @@ def start_indexing(session: Session) -> None:
         background.add_index_job(session, checkout)
     has_edited = any(use.action in _EDITS for use in tool.files)
     background.start_worker(session, can_wait=not has_edited and not to_scan)
+
+
+def _read_only_advice(event: Event) -> str:
+    """Name the fix for a write that the sandbox refused to a script, which the guard could not foresee."""
+    is_command = event.call is not None and event.call.command is not None
+    if not (is_command and in_sandbox() and "read-only file system" in str(event.result).lower()):
+        return ""
+    return render([("", READ_ONLY_ADVICE)])
 
 
 def _files_used(session: Session, tool: ToolCall) -> _Files:

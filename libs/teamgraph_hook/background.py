@@ -11,7 +11,7 @@ from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.capture.spool import Job, JobKind, Spool
 from teamgraph_hook.events import Moment
 from teamgraph_hook.session import Session, identity_of
-from teamgraph_hook.settings import is_unattended
+from teamgraph_hook.settings import may_wake
 
 _BATCH_SIZE = 50
 
@@ -42,9 +42,8 @@ def start_worker(session: Session, *, can_wait: bool = False) -> None:
 def start_waiter(session: Session) -> None:
     """Wait for mail on behalf of a client that is woken from outside. One that has an idle hook waits in that."""
     adapter = session.adapter
-    if is_unattended():
-        return
-    if adapter.can_wake() and Moment.IDLE not in adapter.moments.values() and not is_held(session.record.waiter_lock):
+    needs_waiter = may_wake() and adapter.can_wake() and Moment.IDLE not in adapter.moments.values()
+    if needs_waiter and not is_held(session.record.waiter_lock):
         _start(session, "wait")
 
 

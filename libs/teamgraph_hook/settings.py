@@ -21,6 +21,11 @@ def is_unattended() -> bool:
     return bool(os.environ.get("TEAMGRAPH_UNATTENDED"))
 
 
+def may_wake() -> bool:
+    """Return `TEAMGRAPH_WAKE`, which at `off` keeps mail from starting a turn. `teamgraph team` may set it."""
+    return os.environ.get("TEAMGRAPH_WAKE") != "off" and not is_unattended()
+
+
 def _number(variable: str, *, default: float, minimum: float, maximum: float) -> float:
     try:
         return max(minimum, min(maximum, float(os.environ.get(variable, ""))))

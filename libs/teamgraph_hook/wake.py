@@ -22,6 +22,7 @@ from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import WAKE_CALL, Event
 from teamgraph_hook.records import SessionRecord
 from teamgraph_hook.session import Session
+from teamgraph_hook.settings import may_wake
 from teamgraph_hook.state import SessionState
 
 _WATCH_S = 50
@@ -53,7 +54,7 @@ MESSAGE_WATCH = Endpoint("message_watch", WatchRequest, Mail)
 def run_idle_hook(adapter: Adapter, read_event: Callable[[], Event | None]) -> int:
     """Wait for mail in a client's background hook, and return the exit status. It never raises."""
     with contextlib.suppress(Exception):
-        if adapter.can_wake() and (event := read_event()):
+        if may_wake() and adapter.can_wake() and (event := read_event()):
             session = Session(adapter, event, time.monotonic())
             return wait_and_wake(adapter, session.record, session.home, session.agent, client_process().key)
     return 0

@@ -17,12 +17,18 @@ from teamgraph_cli.wiring.clients import ClientName
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import loans as api
 from teamgraph_core.errors import Invalid, NotFound
-from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.run_worktrees import read_marker
 from teamgraph_hook.guard.sandbox import in_sandbox
 
 app = typer.Typer()
 team = typer.Typer(no_args_is_help=True, help="Run a team of agents, each in its own tmux window and sandbox.")
 app.add_typer(team, name="team")
+
+_IF_READ_ONLY = (
+    "If the sandbox refused a write: add its folder to the role's `scratch` or `paths` in teamgraph.toml, or use "
+    "`teamgraph team put` for a file that the role may change."
+)
 
 Agent = Annotated[str, typer.Argument(help="The agent's name.")]
 ClientOption = Annotated[ClientName | None, typer.Option(help="For agents that have no client in teamgraph.toml.")]
@@ -74,10 +80,17 @@ def status(as_json: JsonFlag = False) -> None:
     """Who is running, and who is idle, busy or waiting for a person."""
     agents = Team().status()
     rows = [
-        (each["name"], each.get("role"), _client(each["client"], each["sandbox"]), _state(each), each.get("doing"))
+        (
+            each["name"],
+            each.get("role"),
+            _client(each["client"], each["sandbox"]),
+            _state(each),
+            _tokens(each),
+            each.get("doing"),
+        )
         for each in agents
     ]
-    text = table(("AGENT", "ROLE", "CLIENT", "STATUS", "DOING"), rows)
+    text = table(("AGENT", "ROLE", "CLIENT", "STATUS", "TOKENS", "DOING"), rows)
     if stuck := [each["name"] for each in agents if each["status"] == "blocked" or each["window"] == "exited"]:
         text += f"\n\nHave a look: teamgraph team attach {stuck[0]}"
     elif any(each["client"] and each["window"] == "none" for each in agents):
@@ -97,7 +110,9 @@ def attach(agent: Annotated[str | None, typer.Argument(help="Whose window to sho
 @team.command("exec")
 def run_as(agent: Agent, command: Annotated[list[str], typer.Argument(help="Put -- before it.")]) -> None:
     """Run a command as an agent, in a sandbox like its own."""
-    raise typer.Exit(run_in_sandbox(Connection(as_person=True), agent, command))
+    if status := run_in_sandbox(Connection(as_person=True), agent, command):
+        typer.echo(_IF_READ_ONLY, err=True)
+    raise typer.Exit(status)
 
 
 @team.command()
@@ -107,7 +122,8 @@ def commit(
     as_json: JsonFlag = False,
 ) -> None:
     """For the orchestrator in its sandbox: have a commit made outside."""
-    made = _call_host("commit", "git commit", message="\n\n".join(message), paths=list(map(_relative, paths or [])))
+    relative = [_relative(path, find_checkout()) for path in paths or []]
+    made = _call_host("commit", "git commit", message="\n\n".join(message), paths=relative)
     print_reply(made, f"Committed {' '.join(made['summary'].split())}", as_json)
 
 
@@ -121,7 +137,12 @@ def put(
     content = None if delete else base64.b64encode(sys.stdin.buffer.read()).decode()
     if content == "":
         raise Invalid(f"No content came on standard input, so {path} is as it was. Pipe the whole new content in.")
-    done = _call_host("put", "any editor", path=_relative(path), content=content)
+    here, target = find_checkout(), find_checkout(path.parent)
+    if read_marker(here.root) or read_marker(target.root):
+        place = {"worktree": target.folder, "path": _relative(path, target)}
+    else:
+        place = {"path": _relative(path, here)}
+    done = _call_host("put", "any editor", content=content, **place)
     print_reply(done, f"{'Deleted' if delete else 'Wrote'} {done['path']}.", as_json)
 
 
@@ -161,12 +182,19 @@ def _call_host(method: str, alternative: str, **arguments: Any) -> dict[str, Any
     return rpc.call(method, **arguments)
 
 
-def _relative(path: Path) -> str:
-    return os.path.relpath(path.parent.resolve() / path.name, find_checkout().root)
+def _relative(path: Path, checkout: Checkout) -> str:
+    return os.path.relpath(path.parent.resolve() / path.name, checkout.root)
 
 
 def _client(client: str | None, sandbox: bool) -> str:
     return f"{client}{'' if sandbox else ' (no sandbox)'}" if client else ""
+
+
+def _tokens(agent: dict[str, Any]) -> str:
+    if not (used := agent.get("tokens")):
+        return ""
+    total = sum(used.get(kind, 0) for kind in ("input", "cached", "output"))
+    return f"{total:,} (${used['cost_usd']:.2f})" if used.get("cost_usd") else f"{total:,}"
 
 
 def _state(agent: dict[str, Any]) -> str:

@@ -9,9 +9,8 @@ from pathlib import Path
 from teamgraph_checks.command_runner import CommandResult, command_environment, run_command
 from teamgraph_cli.runs.command_sandbox import command_sandbox, without_secrets
 from teamgraph_cli.team.assignments import run_variables
-from teamgraph_cli.team.folders import team_folder
+from teamgraph_cli.team.folders import remove_store, team_folder
 from teamgraph_cli.team.isolation import choose_sandbox, require_bubblewrap
-from teamgraph_cli.team.layers import remove_store
 from teamgraph_contracts.operations.workflow import Run
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.local.home import private_folder

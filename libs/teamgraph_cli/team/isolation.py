@@ -87,13 +87,13 @@ def installations(checkout: Checkout, covered: list[Path]) -> list[Path]:
         Path(checkout.common_git_folder or checkout.folder),
         Path("/etc/resolv.conf").resolve().parent,
     ]
-    stay_hidden = [*socket_folders(), Path.home().resolve()]
-    return [
-        path
-        for path in sorted({path.resolve() for path in paths if path.is_absolute() and path.is_dir()})
-        if any(folder in path.parents for folder in covered)
-        and not any(each.is_relative_to(path) for each in stay_hidden)
-    ]
+    found = sorted({path.resolve() for path in paths if path.is_absolute() and path.is_dir()})
+    return [path for path in found if not set(path.parents).isdisjoint(covered) and may_be_shown(path)]
+
+
+def may_be_shown(folder: Path) -> bool:
+    """Return whether a folder can be mounted without uncovering the home folder or one that holds sockets."""
+    return not any(hidden.is_relative_to(folder) for hidden in (*socket_folders(), Path.home().resolve()))
 
 
 def tmpfs_mounts(folders: Iterable[Path]) -> list[str]:

@@ -10,6 +10,10 @@ from teamgraph_cli.wiring.edits import is_wired
 from teamgraph_core.errors import NotFound
 
 PROGRAMS = {"claude": "claude", "codex": "codex", "gemini": "gemini", "cursor": "cursor-agent"}
+# Those of a client that a command is run from would make each agent take itself for a part of that session.
+SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR")
+_FURTHER_FOLDER = {"claude": "--add-dir", "gemini": "--include-directories"}
+"""The option without which a client's file tools keep to the folder that it started in."""
 _OUR_COMMANDS = ("commit", "put", "borrow", "loans")
 
 
@@ -26,12 +30,14 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     """That of the command which started the agent. A tmux server would hand on its own, older one."""
 
-    def command(self, session: str | None) -> list[str]:
-        """Return the client's command line, which resumes the session if one is given."""
+    def command(self, session: str | None, worktrees: Path | None = None) -> list[str]:
+        """Return the client's command line. It resumes the session, and opens the folder of worktrees, if given."""
         resume = [] if session is None else ["resume" if self.client == "codex" else "--resume", session]
-        ours = ["--settings", json.dumps(_pinned_claude_settings())] if self.client == "claude" else []
+        ours = ["--settings", json.dumps(pinned_claude_settings())] if self.client == "claude" else []
         # Sessions on Codex's shared background server would outlive their windows, and share its environment.
         ours += ["--no-daemon"] if self.client == "codex" else []
+        if worktrees and self.client in _FURTHER_FOLDER:
+            ours.append(f"{_FURTHER_FOLDER[self.client]}={worktrees}")
         return [PROGRAMS[self.client], *resume, *ours, *self.arguments]
 
 
@@ -47,7 +53,7 @@ def usable_client(root: Path, wanted: str | None) -> str:
     raise NotFound(f"{CLIENTS[name].title} is not wired up in this repository. Run `teamgraph init --client {name}`.")
 
 
-def _pinned_claude_settings() -> dict[str, object]:
+def pinned_claude_settings() -> dict[str, object]:
     """Return settings for the command line, which outranks every file, so that none can turn the guard off."""
     settings = claude_settings(Wiring.here(fail_closed=True))
     allowed = [*settings["permissions"]["allow"], *(f"Bash(teamgraph team {command}:*)" for command in _OUR_COMMANDS)]

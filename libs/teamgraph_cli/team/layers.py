@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import shutil
-import stat
 import subprocess
 from collections.abc import Collection
 from pathlib import Path
@@ -44,16 +42,6 @@ def is_too_large_to_copy(folder: Path) -> bool:
         if total > MAX_COPY_BYTES:
             return True
     return False
-
-
-def remove_store(store: Path) -> None:
-    """Delete what a sandbox wrote. An overlay's work folder and Go's modules forbid that even to their owner."""
-    for parent, folders, _ in os.walk(store):
-        for folder in (Path(parent, name) for name in folders):
-            if not folder.is_symlink():
-                with contextlib.suppress(OSError):
-                    folder.chmod(stat.S_IRWXU)
-    shutil.rmtree(store, ignore_errors=True)
 
 
 def _copy(folder: Path, copy: Path, without: Collection[Path]) -> None:

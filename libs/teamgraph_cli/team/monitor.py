@@ -38,28 +38,43 @@ class PaneMonitor:
         self._screen, self._unchanged_since = "", time.monotonic()
         self._screen_that_ignored_paste: str | None = None
         self._is_blocked = False
+        self._is_idle = False
+        self._repeated = 0
         self._woken_for = 0
         self._backlog: int | None = None
         self._due: float | None = None
 
-    def poll(self, session: SessionState) -> None:
+    def repeat(self, message: int) -> None:
+        """Wake the agent for this message even if it has read it, as in the conversation that it has just left."""
+        self._repeated = message
+
+    def observe(self, session: SessionState) -> None:
         """Call this every second or so, with the hooks' record of the session. Raises a TeamgraphError."""
         now, screen = time.monotonic(), self._tmux.screen(self._pane)
         if screen != self._screen:
             self._screen, self._unchanged_since = screen, now
         status, unchanged_s = session.get("status", "idle"), now - self._unchanged_since
         shows_dialog = bool(_DIALOG.search("\n".join(screen.rstrip().splitlines()[-_DIALOG_LINES:]) + "\n"))
-        # Between turns, what the agent last said may poll like a dialog. Only a wake-up that bounces off proves one.
+        # Between turns, what the agent last said may look like a dialog. Only a wake-up that bounces off proves one.
         is_stuck = shows_dialog and (not session or (status == "busy" and unchanged_s >= _STUCK_S))
         self._report(is_stuck or screen == self._screen_that_ignored_paste, status)
         # A turn that a person interrupts ends without a hook, but a working client never keeps its screen still.
         is_idle = unchanged_s >= _SETTLED_S if status == "idle" else unchanged_s >= _INTERRUPTED_S and not shows_dialog
-        if not (is_idle and not self._is_blocked and (newest := self._newest_unhandled_mail(session))):
+        self._is_idle = is_idle and not self._is_blocked
+
+    def is_unattended(self) -> bool:
+        """Return whether the client was between turns when last observed, and no person is typing in its window."""
+        return self._is_idle and self._tmux.seconds_since_keypress(self._pane) > _KEYBOARD_IDLE_S
+
+    def wake_if_due(self, session: SessionState) -> None:
+        """Call this after `observe`. Raises a TeamgraphError."""
+        now = time.monotonic()
+        if not (self._is_idle and (newest := max(self._newest_unhandled_mail(session), self._repeated))):
             self._due = None
         elif self._due is None:
             # The client's own wake-up gets the first try, except for mail that came before the session.
             self._due = now + (self._head_start_s if session and newest > (self._backlog or 0) else 0)
-        elif now >= self._due and self._tmux.seconds_since_keypress(self._pane) > _KEYBOARD_IDLE_S:
+        elif now >= self._due and self.is_unattended():
             self._wake(newest)
 
     def _report(self, is_blocked: bool, status: AgentStatus) -> None:
@@ -90,6 +105,6 @@ class PaneMonitor:
             time.sleep(0.5)
             if self._tmux.screen(self._pane).count(mark) > self._screen.count(mark):
                 self._tmux.press_enter(self._pane)
-                self._woken_for = newest
+                self._woken_for, self._repeated = newest, 0
                 return
         self._screen_that_ignored_paste = self._screen

@@ -40,7 +40,7 @@ def call(method: str, **arguments: Any) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def serving(path: Path, methods: Mapping[str, Method]) -> Iterator[None]:
-    """Serve calls, one at a time, for whoever can reach the socket."""
+    """Serve calls, each in a thread of its own, for whoever can reach the socket."""
 
     class Handler(socketserver.StreamRequestHandler):
         timeout = _READ_TIMEOUT_S
@@ -53,9 +53,10 @@ def serving(path: Path, methods: Mapping[str, Method]) -> Iterator[None]:
     # A socket's path may have about 100 characters, so it is reached through its folder's descriptor.
     folder = os.open(path.parent, os.O_RDONLY)
     try:
-        server = socketserver.UnixStreamServer(f"/proc/self/fd/{folder}/{path.name}", Handler)
+        server = socketserver.ThreadingUnixStreamServer(f"/proc/self/fd/{folder}/{path.name}", Handler)
     finally:
         os.close(folder)
+    server.daemon_threads = True
     with server:
         threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:

@@ -12,23 +12,21 @@ from teamgraph_cli.calls import as_received
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.installation import PYTHON_MODULE
 from teamgraph_cli.project import PROJECT_GET
-from teamgraph_cli.team.folders import agent_folder, team_folder
+from teamgraph_cli.team.folders import agent_folder, running_lock, team_folder
 from teamgraph_cli.team.isolation import choose_sandbox, require_bubblewrap
-from teamgraph_cli.team.launch import Launch, usable_client
+from teamgraph_cli.team.launch import SESSION_VARIABLES, Launch, usable_client
 from teamgraph_cli.team.tmux import Tmux, Window
 from teamgraph_contracts.models import NoArguments, suggest
 from teamgraph_contracts.operations.presence import TEAM_STATUS, TeamStatus
 from teamgraph_core.client.credentials import connect_as_agent
 from teamgraph_core.errors import Conflict, Forbidden, NotFound
-from teamgraph_core.local.locks import locked
+from teamgraph_core.local.locks import is_held, locked
 from teamgraph_core.local.processes import describe
 from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.guard.sandbox import in_sandbox
 
 _STOP_TIMEOUT_S = 15.0
-# Those of a client that this command is run from would make each agent take itself for a part of that session.
-_SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR")
 
 
 class StartOptions(TypedDict):
@@ -132,8 +130,10 @@ class Team:
         if any(options["sandbox"] for options in agents.values()):
             require_bubblewrap()
         for name, options in agents.items():
+            if is_held(running_lock(self.checkout, name)) and name not in self.tmux.windows():
+                raise Conflict(f"{name} is at work in `teamgraph work`. Wait for that, or start only the others.")
             connect_as_agent(self.checkout, name, options["role"])
-        environment = {name: value for name, value in os.environ.items() if name not in _SESSION_VARIABLES}
+        environment = {name: value for name, value in os.environ.items() if name not in SESSION_VARIABLES}
         with locked(self._file.with_suffix(".lock"), _STOP_TIMEOUT_S):
             for name, options in agents.items():
                 if window := self.tmux.windows().get(name):

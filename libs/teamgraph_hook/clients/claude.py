@@ -52,8 +52,9 @@ class Claude(Adapter):
     def read(self, moment: Moment, payload: Payload) -> Event:
         event = super().read(moment, payload)
         # A call that failed has read and changed no file, but it is still a moment to mention mail.
-        failed = payload.get("hook_event_name") == "PostToolUseFailure"
-        return event._replace(call=event.call._replace(files=())) if failed and event.call else event
+        if payload.get("hook_event_name") == "PostToolUseFailure" and event.call:
+            return event._replace(call=event.call._replace(files=()), result=payload.get("error"))
+        return event
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:

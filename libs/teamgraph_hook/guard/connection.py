@@ -12,8 +12,9 @@ from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Event, Reply
 from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.disk import full_disk_notice
-from teamgraph_hook.guard.endpoints import KNOWLEDGE_CHECK, LOAN_LIST, WHOAMI, Caller, Loan
+from teamgraph_hook.guard.endpoints import KNOWLEDGE_CHECK, LOAN_LIST, OPEN_RUNS, WHOAMI, Caller, Loan, OpenRun
 from teamgraph_hook.guard.server import Verdict, check_call
+from teamgraph_hook.guard.workplace import waiting_for
 from teamgraph_hook.guard.worktrees import Worktrees
 from teamgraph_hook.known_checks import KnownChecks
 from teamgraph_hook.own_work import note_tool
@@ -43,6 +44,11 @@ class Connection:
 
     def loans(self) -> list[Loan]:
         return self._get(LOAN_LIST)["loans"]
+
+    def asked_runs(self) -> list[OpenRun]:
+        """Return the runs that wait for this agent, or none if the server is away or the role may not see them."""
+        reply = self.session.call(OPEN_RUNS, NoArguments())
+        return waiting_for(self.session.agent or self.caller()["name"], reply["runs"]) if reply else []
 
     def check(self, worktrees: Worktrees, requests: list[AccessRequest], *, names_files: bool) -> Reply:
         """Check reservations and rules. If that fails the call goes through, with a notice if it may have mattered."""

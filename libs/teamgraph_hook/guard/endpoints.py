@@ -65,7 +65,18 @@ def is_in_code(finding: Finding) -> bool:
     return finding["kind"] == "forbidden" and (finding.get("check") or "line") in ("line", "code", "import")
 
 
+class OpenRun(TypedDict):
+    id: int
+    worktree: NotRequired[str]
+    waiting_for: NotRequired[list[str]]
+
+
+class OpenRuns(TypedDict):
+    runs: list[OpenRun]
+
+
 WHOAMI = Endpoint("whoami", NoArguments, Caller)
 LOAN_LIST = Endpoint("loan_list", NoArguments, Loans)
 RESERVATION_CHECK = Endpoint("reservation_check", ReservationCheck, ReservedPaths)
 KNOWLEDGE_CHECK = Endpoint("knowledge_check", Check, Checked)
+OPEN_RUNS = Endpoint("workflow", NoArguments, OpenRuns)

@@ -17,14 +17,14 @@ from teamgraph_hook.events import Event, Reply
 from teamgraph_hook.guard.access import AccessRequest
 from teamgraph_hook.guard.disk import full_disk_notice
 from teamgraph_hook.guard.evaluator import PolicyEvaluator
-from teamgraph_hook.guard.sandbox import in_sandbox, is_read_only
+from teamgraph_hook.guard.sandbox import in_sandbox
 from teamgraph_hook.guard.snapshot import TOKEN_MARK, Snapshot, current_credential, load_caller, remember_caller
 from teamgraph_hook.guard.tool_calls import access_requests
 from teamgraph_hook.guard.worktrees import Worktrees
 
 if TYPE_CHECKING:
     from teamgraph_hook.guard.connection import Connection
-    from teamgraph_hook.guard.endpoints import Loan
+    from teamgraph_hook.guard.endpoints import Loan, OpenRun
 
 _REFRESH_AFTER_S = 60
 
@@ -43,6 +43,8 @@ class _Check:
         self._requests = requests
         self._root = _find_root(os.environ.get(adapter.folder_variable) or event.cwd, event.cwd)
         self._worktrees = Worktrees(self._root)
+        self._assigned: dict[str, int] = {}
+        """The runs' worktrees that the agent has to keep to."""
         self._full_disk = ""
         """The notice for a full disk, once a write has failed on it."""
 
@@ -54,7 +56,7 @@ class _Check:
             role = self._role(snapshot)
         except TeamgraphError as error:
             return self._without_policy(error)
-        if refusal := self._refusal(snapshot, role) or self._sandbox_advice():
+        if refusal := self._refusal(snapshot, role) or self._workplace_refusal() or self._sandbox_advice(role):
             return Reply(refusal=refusal, notice=self._full_disk)
         reply = self._check_on_server()
         if self._full_disk and self._full_disk not in reply.notice:
@@ -66,8 +68,7 @@ class _Check:
             with self._detecting_full_disk():
                 return self._server.loans()
 
-        # The sandbox keeps ignored files read-only, since they may be run outside it.
-        return PolicyEvaluator(snapshot, role, loans, grants_scratch=not in_sandbox()).refusal(self._requests)
+        return PolicyEvaluator(snapshot, role, loans, grants_scratch=True).refusal(self._requests)
 
     def _without_policy(self, error: TeamgraphError) -> Reply:
         """Fail closed, except that on a full disk an agent may delete what any role could."""
@@ -126,27 +127,33 @@ class _Check:
             remember_caller(snapshot, caller)
         return matrix.role_of(caller["name"], caller["role"])
 
-    def _sandbox_advice(self) -> str:
-        """Explain what the role may do but its sandbox cannot, which would otherwise be a bare "read-only" error."""
+    def _workplace_refusal(self) -> str:
+        """Deny a change outside the worktree of the run that the agent works on. Without the server, less is known."""
+        if not (changed := self._worktrees.changes(self._requests)) or len(self._worktrees.roots) == 1:
+            return ""
+        # Late, because most repositories have one working tree.
+        from teamgraph_hook.guard.workplace import assigned_trees, workplace_refusal
+
+        def asked_runs() -> list["OpenRun"]:
+            with contextlib.suppress(TeamgraphError, OSError):
+                return self._server.asked_runs()
+            return []
+
+        self._assigned = assigned_trees(self._worktrees, asked_runs)
+        return workplace_refusal(changed, self._assigned)
+
+    def _sandbox_advice(self, role: Role) -> str:
         if not in_sandbox():
             return ""
+        from teamgraph_hook.guard.sandbox_advice import sandbox_advice  # Late, because only a team needs it.
+
         # Gemini CLI's file tools write a new file beside the old one.
-        replaces_files = self._adapter.name == "gemini" and self._event.call and self._event.call.files
-        for request in self._requests:
-            if request.action == "git" and self._worktrees.holding(os.path.realpath(request.path)):
-                return (
-                    "Here .git is read-only. Stage and commit in one step with `teamgraph team commit -m MESSAGE "
-                    "[PATH]...`. For pushes and branches, ask a person."
-                )
-            if request.action in ("write", "edit", "delete") and request.scope != "somewhere":
-                target = request.targets()[0]
-                written = os.path.dirname(target) if replaces_files or request.action == "delete" else target
-                if self._worktrees.holding(target) == self._root and is_read_only(written):
-                    return (
-                        f"You may change {target}, but your sandbox has it read-only. Pipe its whole new content to "
-                        "`teamgraph team put PATH`, or remove it with `teamgraph team put --delete PATH`."
-                    )
-        return ""
+        replaces_files = self._adapter.name == "gemini" and bool(self._event.call and self._event.call.files)
+        advice = (
+            sandbox_advice(request, self._worktrees, role, self._assigned, replaces_files=replaces_files)
+            for request in self._requests
+        )
+        return next(filter(None, advice), "")
 
     def _check_on_server(self) -> Reply:
         assert self._event.call is not None

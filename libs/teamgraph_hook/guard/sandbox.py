@@ -5,6 +5,13 @@ import os
 SANDBOX_SOCKET = "/run/teamgraph/attendant"
 """Exists only inside the sandbox."""
 
+RUN_COMMITS_ITSELF = "In a run's worktree Teamgraph makes the commit. Complete your step, with a summary as its note."
+READ_ONLY_ADVICE = (
+    "Your sandbox is read-only but for your role's paths, installed packages, build output and /tmp. For a file that "
+    "your role may change, pipe its whole new content to `teamgraph team put PATH`. Send a tool's other output to "
+    "/tmp, or ask a person to add its folder to your role's `scratch` or `paths` in teamgraph.toml."
+)
+
 
 def in_sandbox() -> bool:
     return os.path.exists(SANDBOX_SOCKET)

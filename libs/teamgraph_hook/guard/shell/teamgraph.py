@@ -6,12 +6,14 @@ from teamgraph_core.shell.options import Options
 from teamgraph_hook.guard.access import Action
 from teamgraph_hook.guard.shell.commits import record_message
 from teamgraph_hook.guard.shell.invocation import Invocation
+from teamgraph_hook.guard.snapshot import current_credential
 
 IDENTITY_VARIABLES = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "TEAMGRAPH_HOME")
 """The variables that decide as whom those commands act."""
 
 _OVERRIDING = {
     "uninstall": (),
+    "work": (),
     "rules": (
         "edit",
         "retire",
@@ -25,11 +27,12 @@ _OVERRIDING = {
         "export",
         "merge",
     ),
-    "run": ("unblock", "clean"),
+    "run": ("unblock", "clean", "land"),
     "capture": ("on",),
     "call": (
         *("rule_edit", "rule_retire", "rule_deescalate", "rule_waive", "violation_resolve", "proposal_settle"),
         *("policy_apply", "run_unblock", "rule_add", "rule_merge", "proposal_import"),
+        *("run_prepared", "run_verified", "run_committed", "run_shelved", "run_landing", "run_assign"),
     ),
 }
 """Each command, with its subcommands that are for people only. An empty tuple stands for all of them."""
@@ -49,6 +52,15 @@ def read_teamgraph(run: Invocation) -> None:
     command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
     if (command, subcommand) == ("team", "commit"):
         record_message(run, Options(run.arguments, "-m --message").values("-m --message"))
+    if command == "run" and "--no-sandbox" in run.arguments:
+        run.log.add_command("override", "teamgraph run --no-sandbox")
+    # Without an identity these act with the person's login, and a person may stand in for any step.
+    is_workflow_call = (command, subcommand) == ("call", "workflow")
+    completes = (command, subcommand) == ("run", "complete") or (
+        is_workflow_call and "complete" in " ".join(run.arguments)
+    )
+    if completes and not current_credential():
+        run.log.add_command("administer", "teamgraph run complete")
     for action, commands in _COMMANDS.items():
         if command in commands and (not commands[command] or subcommand in commands[command]):
             words = f"teamgraph {command} {subcommand}" if commands[command] else f"teamgraph {command}"
