@@ -38,8 +38,9 @@ class RecordedRun(Run):
         """Step, role, outcome and the files as they were, for each completion."""
 
     def attempt(self, step, role, outcome):
+        awaited = list(self.record.asks)
         self.complete(role, step, outcome, note="Why", file=DOCUMENTS.get(step))
-        self.accepted.append((step, role, outcome, dict(self.files)))
+        self.accepted += [(step, each, outcome, dict(self.files)) for each in (awaited if role == OWNER else [role])]
 
 
 def play(workflow, seed):

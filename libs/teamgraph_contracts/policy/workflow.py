@@ -36,7 +36,7 @@ class Step(Request):
 
 _DOCS = ["docs", "Docs", "doc", "documentation", "*.md", "*.rst", "*.adoc"]
 CODE = ["**", *(f"!{glob}" for glob in _DOCS)]
-_COMMIT = "Commit the approved change. Then complete this step with a summary, which becomes the journal entry."
+COMMIT_ASK = "Commit the approved change. Then complete this step with a summary, which becomes the journal entry."
 
 BUILT_IN: dict[str, list[dict[str, object]]] = {
     "standard": [
@@ -91,7 +91,7 @@ BUILT_IN: dict[str, list[dict[str, object]]] = {
             "ask": "Run the tests. Approved is GO; rejected is NO GO.",
         },
         {"name": "docs", "roles": ["doc"], "reads": ["spec"], "binds": _DOCS, "ask": "Bring the docs up to date."},
-        {"name": "commit", "roles": ["neo"], "commits": True, "ask": _COMMIT},
+        {"name": "commit", "roles": ["neo"], "commits": True, "ask": COMMIT_ASK},
     ],
     "small": [
         {"name": "implementation", "roles": ["dev"], "ask": "Make the change."},
@@ -103,7 +103,7 @@ BUILT_IN: dict[str, list[dict[str, object]]] = {
             "binds": ["**"],
             "ask": "Review the change.",
         },
-        {"name": "commit", "roles": ["neo"], "commits": True, "ask": _COMMIT},
+        {"name": "commit", "roles": ["neo"], "commits": True, "ask": COMMIT_ASK},
     ],
 }
 _BUILT_IN_COMMANDS = ("test", "lint")

@@ -7,7 +7,7 @@ from teamgraph_broker.debates.records import DEBATES
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.reservations.rules import RESERVATIONS
-from teamgraph_broker.workflow.records import RUNS, StepRequest
+from teamgraph_broker.workflow import records as runs
 from teamgraph_contracts.caller import is_service
 from teamgraph_contracts.policy.workflow import PERSON
 
@@ -27,14 +27,14 @@ def hand_over(tx: Transaction, removed: str, successor: str) -> None:
 
 
 def _hand_over_runs(tx: Transaction, removed: str, successor: str) -> None:
-    for run in tx.all(RUNS.open):
+    for run in runs.active_runs(tx):
         if run.person != removed:
             continue
         if PERSON in run.asks:
             request = inboxes.find(tx, run.asks[PERSON].message)
             resent = inboxes.post(tx, request.sender, successor, request.text, kind="request", file=request.file)
-            run = run.replace(asks=run.asks | {PERSON: StepRequest(to=successor, message=resent.id)})
-        RUNS.save(tx, run.replace(person=successor, owner=successor if run.owner == removed else run.owner))
+            run = run.replace(asks=run.asks | {PERSON: runs.StepRequest(to=successor, message=resent.id)})
+        runs.save(tx, run.replace(person=successor, owner=successor if run.owner == removed else run.owner))
 
 
 def _hand_over_debates(tx: Transaction, removed: str, successor: str) -> None:

@@ -59,8 +59,9 @@ async def _team(broker: Broker, caller: Caller) -> api.Team:
     for member in members:
         latest = heartbeats.get(member.name)
         if latest and latest.is_online(datetime.now(UTC), broker.settings.stale_s):
-            agents.append(api.Teammate(name=member.name, role=member.role, status=member.status, doing=member.doing))
+            agent = api.Teammate(name=member.name, role=member.role, status=member.status, doing=member.doing)
         else:
             last_seen = latest.at.replace(microsecond=0) if latest else None
-            agents.append(api.Teammate(name=member.name, role=member.role, status="offline", last_seen=last_seen))
+            agent = api.Teammate(name=member.name, role=member.role, status="offline", last_seen=last_seen)
+        agents.append(agent.replace(tokens=member.tokens) if caller.kind == "person" else agent)
     return api.Team(you=caller.name, agents=agents)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from teamgraph_broker.log.state import Table, Transaction
+from teamgraph_contracts.evidence import Tokens
 from teamgraph_contracts.models import Model, suggest
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import NotFound
@@ -22,6 +23,8 @@ class Member(Model):
     status: Literal["idle", "busy", "blocked"] = "idle"
     """Its status while it is online."""
     doing: str | None = None
+    tokens: Tokens | None = None
+    """What all of its sessions have used."""
 
     def skills(self, policy: Policy) -> set[str]:
         """Return its declared skills and its role, in lower case."""

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.presence.roster import TeamState
-from teamgraph_broker.workflow import approvals, machine, requests, views
-from teamgraph_broker.workflow.records import RUNS, RunRecord, add_event
+from teamgraph_broker.presence.roster import ROSTER, TeamState
+from teamgraph_broker.workflow import approvals, machine, overlaps, requests, tasks, usage, views, wording, worktrees
+from teamgraph_broker.workflow.records import RUNS, Completion, RunRecord, add_event, retract_claim, save
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import suggest
+from teamgraph_contracts.operations.shipping import RunAssign
 from teamgraph_contracts.operations.workflow import CheckoutContent, CommitCheck, CommitVerdict, WorkflowCall
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.workflow import PERSON, Step
@@ -33,6 +34,8 @@ def start(tx: Transaction, caller: Caller, request: WorkflowCall, context: StepC
     run = RunRecord(
         id=RUNS.new_id(tx),
         updated=tx.now,
+        started=tx.now,
+        start_file=request.file,
         title=request.title,
         workflow=name,
         steps=_require_workflow(caller, policy, name),
@@ -42,53 +45,88 @@ def start(tx: Transaction, caller: Caller, request: WorkflowCall, context: StepC
         handoff=[role.handoff for role in roles if role.handoff],
         scratch=[folder for role in roles for folder in role.scratch],
         rules=context.rules,
+        verifies=policy.workflow.worktrees or bool(policy.commands),
     )
+    add_event(tx, run, caller.name, "started", request.note, file=request.file)
+    if policy.workflow.worktrees:
+        ports = worktrees.free_ports(tx, caller.project, run.id)
+        return save(tx, run.replace(branch=worktrees.branch_name(run.id, run.title), ports=ports, due="prepare"))
     if content := approvals.verify(run, request.content, context.checkout):
         run = approvals.track_changes(tx, run, content)
-    add_event(tx, run, caller.name, "started", request.note, file=request.file)
     return machine.enter(tx, run, 0, content, context.team)
 
 
 def complete(tx: Transaction, caller: Caller, id: int, request: WorkflowCall, context: StepContext) -> RunRecord:
     run = _find_open(tx, id)
-    step, role = run.step, _require_turn(caller, run, request.step)
+    step, roles = run.step, _require_turn(caller, run, request)
     _require_deliverables(run, request)
     content = _require_content(run, request, context)
-    run = approvals.track_changes(tx, run, content)
+    if approvals.content_id_of(run, content) == run.content:
+        retract_claim(tx, run)
+    run = approvals.track_changes(tx, machine.clear_job(tx, run), content)
     if context.rules is not None:
         run = run.replace(rules=context.rules)
     if step.commits and not approvals.first_outdated(tx, run, content):
         _require_commit(tx, run, content)
-    outcome = request.outcome if step.on_reject and request.outcome else "done"
-    add_event(tx, run, caller.name, outcome, request.note, file=request.file)
-    files = {author: file for author, file in run.documents.get(step.name, {}).items() if author != role}
+    completion = Completion(
+        actor=caller.name,
+        roles=roles,
+        outcome=request.outcome if step.on_reject and request.outcome else "done",
+        note=request.note,
+        file=request.file,
+        stands_in=caller.kind == "person" and roles != [PERSON],
+        checkout=caller.checkout,
+    )
+    files = {author: file for author, file in run.documents.get(step.name, {}).items() if author not in roles}
     if request.file:
-        files[role] = request.file
-    run = requests.withdraw(tx, run, role)
-    run = run.replace(rejected=run.rejected or outcome == "rejected", documents=run.documents | {step.name: files})
-    if not run.asks:
-        return machine.proceed(tx, run, content, context.team)
-    if not run.rejected and (outdated := approvals.first_outdated(tx, run, content)):
-        return machine.go_back(tx, run, outdated, content, context.team)
-    return RUNS.save(tx, run)
+        files[roles[0]] = request.file
+    if caller.kind == "agent":
+        usage.end_turn(tx, run, caller.name, caller.role)
+    run = requests.answer(tx, run, completion).replace(documents=run.documents | {step.name: files})
+    return machine.complete(tx, overlaps.tell(tx, run), completion, content, context.team)
 
 
 def cancel(tx: Transaction, caller: Caller, id: int, note: str | None) -> RunRecord:
-    run = _find_open(tx, id)
+    run = RUNS.find(tx, id)
+    if not run.is_open and not run.ready_to_land:
+        raise Conflict(f"Run {id} has landed." if run.landed else f"Run {id} is {run.status}.")
     if caller.kind == "agent" and not caller.orchestrator and caller.name != run.owner:
         raise Forbidden(f"Only {run.owner}, who started it, an orchestrator or a person can cancel run {id}.")
     add_event(tx, run, caller.name, "cancelled", note)
+    tasks.follow(tx, run, "todo", "was cancelled")
     news = f"was cancelled by {caller.name}{f': {note}' if note else '.'}"
-    return machine.close(tx, run.replace(status="cancelled"), caller.name, news)
+    run = machine.clear_job(tx, run).replace(status="cancelled", due="shelve" if run.branch else None)
+    return machine.close(tx, run, caller.name, news)
 
 
 def unblock(tx: Transaction, caller: Caller, id: int, note: str | None, team: TeamState) -> RunRecord:
     run = _find_open(tx, id)
     if run.status != "blocked":
-        raise Conflict(f"Run {id} is not blocked. {_describe_state(run)}")
+        raise Conflict(f"Run {id} is not blocked. {wording.state(run)}")
     add_event(tx, run, caller.name, "unblocked", note)
+    tasks.follow(tx, run, "in_progress", "was unblocked")
     used = {name: rounds for name, rounds in run.rounds_used.items() if rounds < run.steps[run.index(name)].rounds}
-    return requests.send(tx, requests.withdraw(tx, run, *run.asks).replace(rounds_used=used), team)
+    return machine.resume(tx, requests.withdraw(tx, run, *run.asks).replace(rounds_used=used), team)
+
+
+def assign(tx: Transaction, caller: Caller, request: RunAssign) -> RunRecord:
+    """Give roles of the run to agents for good, and pass them the requests that others have."""
+    run = _find_open(tx, request.id)
+    roles = sorted({role for step in run.steps for role in step.roles} - {PERSON})
+    for role, name in request.agents.items():
+        if role not in roles:
+            raise Invalid(f"agents: run {run.id} has no step for {role!r}. Its roles: {', '.join(roles) or 'none'}.")
+        if (member := tx.get(ROSTER, name)) and member.role != role:
+            raise Invalid(f"agents: {name} has the role {member.role}, so it cannot complete the steps of {role}.")
+    if request.task is not None:
+        run = tasks.link(tx, caller, run, request.task)
+    if new := [f"{role} to {name}" for role, name in request.agents.items() if run.assigned.get(role) != name]:
+        add_event(tx, run, caller.name, "assigned", ", ".join(new))
+    run = save(tx, run.replace(assigned=run.assigned | request.agents))
+    for role, holder in run.asked_agents.items():
+        if run.assigned.get(role, holder) != holder:
+            run = requests.move(tx, run, role, run.assigned[role])
+    return run
 
 
 def check_commit(tx: Transaction, request: CommitCheck, team: TeamState) -> CommitVerdict:
@@ -111,13 +149,16 @@ def check_commit(tx: Transaction, request: CommitCheck, team: TeamState) -> Comm
 def _commit_refusal(
     tx: Transaction, run: RunRecord, paths: list[str], content: CheckoutContent, team: TeamState
 ) -> str | None:
+    if run.branch:
+        return f"Run {run.id} has a worktree, so Teamgraph makes its commit, on {run.branch}."
     if not run.may_commit:
-        return f"Run {run.id} is not ready to be committed. {_describe_state(run)}"
+        return f"Run {run.id} is not ready to be committed. {wording.state(run)}"
     run = approvals.track_changes(tx, run, content)
     if outdated := approvals.first_outdated(tx, run, content):
-        step = machine.go_back(tx, run, outdated, content, team).step.name
+        run = machine.go_back(tx, run, outdated, content, team)
         changed = approvals.format_paths(outdated.paths)
-        return f"{changed} changed after {step}, so run {run.id} has gone back to that step."
+        refusal = f"{changed} changed after {run.step.name}, so run {run.id} has gone back to that step."
+        return f"{refusal} {wording.state(run)}" if run.job else refusal
     return approvals.commit_problem(tx, run, content, paths)
 
 
@@ -134,7 +175,7 @@ def _require_workflow(caller: Caller, policy: Policy, name: str) -> list[Step]:
         raise Invalid(f"There is no workflow {name!r}.{suggest(name, names)} Workflows: {', '.join(names)}.")
     if caller.kind == "agent" and allowed is not None and name not in allowed:
         raise Forbidden(f"Only a person may start the workflow {name}. You may start: {', '.join(allowed) or 'none'}.")
-    steps = policy.workflow.steps_of(name)
+    steps = policy.workflow.steps_of(name, policy.commands)
     if missing := sorted({role for step in steps for role in step.roles} - {PERSON, *policy.all_roles}):
         raise Invalid(
             f"The workflow {name} needs the roles {', '.join(missing)}, which this project lacks. "
@@ -143,18 +184,29 @@ def _require_workflow(caller: Caller, policy: Policy, name: str) -> list[Step]:
     return steps
 
 
-def _require_turn(caller: Caller, run: RunRecord, step: str | None) -> str:
-    """Return the role in which the caller completes the step."""
+def _require_turn(caller: Caller, run: RunRecord, request: WorkflowCall) -> list[str]:
+    """Return the roles in which the caller completes the step. A held completion may be made again."""
+    step = request.step
     if step is None:
-        raise Invalid(f"step: name the step that you completed. {_describe_state(run)}")
-    if run.status == "blocked" or step != run.step.name:
-        raise Conflict(f"Run {run.id} cannot have {step} completed now. {_describe_state(run)}")
-    role = PERSON if caller.kind == "person" else caller.role
-    if role not in run.step.roles or (role == PERSON and caller.kind != "person"):
-        raise Forbidden(f"Only {' and '.join(run.step.roles)} can complete {step}, and your role is {role}.")
-    if role not in run.asks:
-        raise Conflict(f"The role {role} has done its part of {step}. {_describe_state(run)}")
-    return role
+        raise Invalid(f"step: name the step that you completed. {wording.state(run)}")
+    if run.status == "blocked" or step != run.step.name or (run.job and not run.held):
+        raise Conflict(f"Run {run.id} cannot have {step} completed now. {wording.state(run)}")
+    awaited = run.held.roles if run.held else list(run.asks)
+    if caller.kind == "person":
+        if request.role is None and PERSON not in run.step.roles:
+            return awaited
+        role = request.role or PERSON
+        if role not in run.step.roles:
+            raise Invalid(f"role: {step} is a step of {' and '.join(run.step.roles)}, and not of {role}.")
+    else:
+        role = caller.role
+        if request.role not in (None, role):
+            raise Forbidden("Only a person can stand in for another role.")
+        if role not in run.step.roles or role == PERSON:
+            raise Forbidden(f"Only {' and '.join(run.step.roles)} can complete {step}, and your role is {role}.")
+    if role not in awaited:
+        raise Conflict(f"The role {role} has done its part of {step}. {wording.state(run)}")
+    return [role]
 
 
 def _require_deliverables(run: RunRecord, request: WorkflowCall) -> None:
@@ -190,13 +242,9 @@ def _require_commit(tx: Transaction, run: RunRecord, content: CheckoutContent) -
     if not run.changed:
         within = f" in {', '.join(run.paths)}" if run.paths else ""
         raise Conflict(f"Run {run.id} has changed nothing{within}, so it has nothing to commit. Cancel it.")
+    if run.branch:
+        return
     if content.head == run.base:
         raise Conflict(f"Nothing has been committed since run {run.id} began. Commit, then complete this step.")
     if problem := approvals.commit_problem(tx, run, content):
         raise Conflict(f"{problem} Commit the approved change as it is, then complete this step.")
-
-
-def _describe_state(run: RunRecord) -> str:
-    if run.status == "blocked":
-        return f"It is blocked until {run.person} decides: {run.problem}."
-    return f"It is at {run.step.name}, waiting for {', '.join(run.waiting_for)}."

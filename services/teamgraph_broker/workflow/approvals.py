@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
+from teamgraph_broker.workflow import course
 from teamgraph_broker.workflow.records import APPROVED, ApprovedHashes, RunRecord
+from teamgraph_contracts.evidence import changes_within, content_id
 from teamgraph_contracts.operations.workflow import CheckoutContent
-from teamgraph_contracts.policy.workflow import Step
+from teamgraph_contracts.policy.workflow import CODE, Step
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.paths import selected
 
@@ -28,9 +30,9 @@ def verify(run: RunRecord, sent: CheckoutContent | None, actual: CheckoutContent
     """
     if sent and actual:
         documents = [path for path, value in actual.documents.items() if sent.documents.get(path, value) != value]
-        if paths := sorted({*documents, *_differing(changes(run, sent), changes(run, actual))}):
+        if paths := sorted({*documents, *differing(changes(run, sent), changes(run, actual))}):
             raise Conflict(
-                f"content: the checkout differs from these fingerprints in {format_paths(paths)}. "
+                f"content: {run.worktree or 'the checkout'} differs from these fingerprints in {format_paths(paths)}. "
                 "Look at what changed, then call again with fresh ones."
             )
     return actual or sent
@@ -38,18 +40,36 @@ def verify(run: RunRecord, sent: CheckoutContent | None, actual: CheckoutContent
 
 def changes(run: RunRecord, content: CheckoutContent) -> dict[str, str]:
     """Return the fingerprints of the changed files that belong to the run."""
-    files = content.files.items()
-    return {path: value for path, value in files if _in_scope(run, path) and not selected(path, run.scratch)}
+    return changes_within(content.files, run.paths, run.left_out)
+
+
+def content_id_of(run: RunRecord, content: CheckoutContent) -> str:
+    return content_id(content.base, changes(run, content))
 
 
 def track_changes(tx: Transaction, run: RunRecord, content: CheckoutContent) -> RunRecord:
     """Return the run with its changed paths brought up to date. The first content gives the run its base."""
     if run.base is None:
-        run = run.replace(base=content.base)
+        run = run.replace(base=content.base, code=_code_id(run, content))
         tx.put(APPROVED.of(run.id), _AT_START, ApprovedHashes(files=changes(run, content)))
-    elif content.base != run.base:
+    require_base(run, content)
+    return run.replace(changed=listed_paths(changes(run, content)), content=content_id_of(run, content))
+
+
+def track_code(run: RunRecord, content: CheckoutContent) -> RunRecord:
+    """Return the run with the current step noted as the one that wrote the code, if it did."""
+    code = _code_id(run, content)
+    wrote_code = code != run.code and course.is_working(run.step)
+    return run.replace(code=code, code_step=run.step.name if wrote_code else run.code_step)
+
+
+def require_base(run: RunRecord, content: CheckoutContent) -> None:
+    if content.base != run.base:
         raise Invalid(f"content: its base must be {run.base}. `teamgraph run content {run.id}` prints it afresh.")
-    return run.replace(changed=sorted(changes(run, content))[:_MAX_CHANGED_PATHS])
+
+
+def listed_paths(paths: Iterable[str]) -> list[str]:
+    return sorted(paths)[:_MAX_CHANGED_PATHS]
 
 
 def bind(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:
@@ -69,7 +89,7 @@ def first_outdated(tx: Transaction, run: RunRecord, content: CheckoutContent) ->
     for position, step in enumerate(run.steps):
         if approved := tx.get(APPROVED.of(run.id), step.name):
             edited = [file for file, value in approved.documents.items() if content.documents.get(file) != value]
-            if paths := sorted({*edited, *_differing(approved.files, _bound_files(run, step, content))}):
+            if paths := sorted({*edited, *differing(approved.files, _bound_files(run, step, content))}):
                 return Outdated(position, paths)
     return None
 
@@ -83,11 +103,11 @@ def commit_problem(tx: Transaction, run: RunRecord, content: CheckoutContent, pa
     approved = changes(run, content)
     committed = {path: value for path, value in content.committed.items() if _in_scope(run, path)}
     at_start = (tx.get(APPROVED.of(run.id), _AT_START) or ApprovedHashes(files={})).files
-    differing = _differing(approved, committed)
-    if unapproved := [path for path in differing if path in committed]:
+    mismatched = differing(approved, committed)
+    if unapproved := [path for path in mismatched if path in committed]:
         return f"The commit has {format_paths(unapproved)} in a form that run {run.id} did not approve."
     # A stray file that was there before the run began need not be committed with it.
-    if missing := [path for path in differing if at_start.get(path) != approved[path]]:
+    if missing := [path for path in mismatched if at_start.get(path) != approved[path]]:
         return f"The commit lacks {format_paths(missing)}, which run {run.id} approved."
     return None
 
@@ -101,9 +121,13 @@ def _in_scope(run: RunRecord, path: str) -> bool:
     return selected(path, run.paths or ["**"]) and not selected(path, run.handoff)
 
 
+def _code_id(run: RunRecord, content: CheckoutContent) -> str:
+    return content_id(content.base, changes_within(changes(run, content), CODE, []))
+
+
 def _bound_files(run: RunRecord, step: Step, content: CheckoutContent) -> dict[str, str]:
     return {path: value for path, value in changes(run, content).items() if selected(path, step.binds)}
 
 
-def _differing(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
+def differing(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
     return sorted(path for path in first.keys() | second.keys() if first.get(path) != second.get(path))

@@ -8,10 +8,10 @@ from teamgraph_broker.workflow.records import RunRecord
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.knowledge_guarding import KNOWLEDGE_REVIEW, Review, Rule
 from teamgraph_contracts.operations.projects import Project
-from teamgraph_contracts.operations.workflow import CheckoutContent, WorkflowCall
+from teamgraph_contracts.operations.workflow import CheckoutContent
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.excerpts import one_line, shortened
-from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_core.workspace.fingerprints import fingerprint_checkout
 from teamgraph_runtime.bus import Bus
 
@@ -20,20 +20,23 @@ _DETAIL_CHARACTERS = 200
 
 
 def visible_checkout(
-    project: Project, caller: Caller, request: WorkflowCall, run: RunRecord | None
+    project: Project, caller: Caller, run: RunRecord | None, files: list[str], sent: CheckoutContent | None
 ) -> CheckoutContent | None:
-    """Fingerprint the project's checkout on this machine, or return None if the caller does not work in it."""
+    """Fingerprint the run's worktree, or else the checkout that the caller works in, if it is on this machine."""
     checkout = find_checkout(Path(project.path)) if project.path and Path(project.path).is_dir() else None
     if checkout is None or checkout.git_folder is None:
         return None
+    if run and run.branch:
+        checkout = _worktree_of(checkout, run)
     # A caller that names no checkout and sends no fingerprints is taken to work in this one.
-    if caller.checkout != checkout.id and (caller.checkout or request.content):
+    elif caller.checkout != checkout.id and (caller.checkout or sent):
         return None
-    files = [request.file] if request.file else []
+    if checkout is None:
+        return None
     if run is None:
         return CheckoutContent.parse(fingerprint_checkout(checkout.root, documents=files))
-    files += run.files_of(run.documents)
-    content = fingerprint_checkout(checkout.root, run.base, files, "head" if run.may_commit else None)
+    documents = [*files, *run.files_of(run.documents)]
+    content = fingerprint_checkout(checkout.root, run.base, documents, "head" if run.is_committing else None)
     return CheckoutContent.parse(content)
 
 
@@ -54,3 +57,12 @@ async def applicable_rules(bus: Bus, project: str, title: str, paths: list[str])
 def _line(rule: Rule, level: str) -> str:
     detail = f": {shortened(rule.detail, _DETAIL_CHARACTERS)}" if rule.detail else ""
     return one_line(f"[{level}] {rule.title}{detail}")
+
+
+def _worktree_of(checkout: Checkout, run: RunRecord) -> Checkout | None:
+    """Return the run's worktree if it belongs to the project's repository. The broker runs git nowhere else."""
+    if not run.worktree or not run.base or not run.is_open:
+        return None
+    worktree = find_checkout(run.worktree)
+    is_there = worktree.root == Path(run.worktree).resolve()
+    return worktree if is_there and worktree.common_git_folder == checkout.common_git_folder else None

@@ -1,12 +1,14 @@
 """Stored runs."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from teamgraph_broker.log.records import Record, RecordStore
 from teamgraph_broker.log.state import Table, Transaction
+from teamgraph_contracts.evidence import Evidence, StepUsage
 from teamgraph_contracts.models import Model
-from teamgraph_contracts.operations.workflow import RunEvent, RunEventKind, RunStatus
-from teamgraph_contracts.policy.workflow import Step
+from teamgraph_contracts.operations.workflow import CheckoutContent, RunEvent, RunEventKind, RunJob, RunStatus
+from teamgraph_contracts.policy.workflow import PERSON, Step
 
 _MAX_EVENTS = 300
 
@@ -14,6 +16,26 @@ _MAX_EVENTS = 300
 class StepRequest(Model):
     to: str
     message: int
+    sent: datetime | None = None
+    rules: list[str] = []
+    """The ids of the rules that applied when it was sent."""
+
+
+class Completion(Model):
+    """A call that completes a step for one role, or a person's for several."""
+
+    actor: str
+    roles: list[str]
+    outcome: RunEventKind
+    note: str | None = None
+    file: str | None = None
+    stands_in: bool = False
+    checkout: str = ""
+    """The id of the checkout that the call came from."""
+
+
+class Warnings(Model):
+    lines: list[str]
 
 
 class ApprovedHashes(Model):
@@ -53,6 +75,38 @@ class RunRecord(Record):
     """The team's rules that apply, as memory last gave them."""
     problem: str | None = None
     commit: str | None = None
+    started: datetime | None = None
+    start_file: str | None = None
+    verifies: bool = False
+    """Whether its policy had commands or worktrees. Only then is the gate run, or a step skipped."""
+    due: RunJob | None = None
+    """The next job, which waits while the run is blocked."""
+    to_verify: list[str] = []
+    held: Completion | None = None
+    """The completion that waits for evidence. If `verify` is due without one, the step's request waits instead."""
+    content: str | None = None
+    """The `content_id` of the latest fingerprints."""
+    code: str | None = None
+    """The `content_id` of the code, without the docs, when a step was last completed."""
+    code_step: str | None = None
+    """The working step that last changed the code."""
+    agents: dict[str, str] = {}
+    """For each role, the agent that has worked on the run."""
+    assigned: dict[str, str] = {}
+    """For each role, the agent that a person chose."""
+    told: dict[str, list[str]] = {}
+    """For each agent, the ids of the rules in the requests that it has answered."""
+    task: int | None = None
+    task_lease: int | None = None
+    branch: str | None = None
+    """Set from the start for a run that gets a worktree."""
+    worktree: str | None = None
+    base_branch: str | None = None
+    ports: tuple[int, int] | None = None
+    overlaps: list[int] = []
+    reopened: bool = False
+    pull_request: str | None = None
+    landed: str | None = None
 
     @property
     def label(self) -> str:
@@ -67,8 +121,34 @@ class RunRecord(Record):
         return [request.to for request in self.asks.values()]
 
     @property
+    def asked_agents(self) -> dict[str, str]:
+        return {role: request.to for role, request in self.asks.items() if role != PERSON}
+
+    @property
+    def left_out(self) -> list[str]:
+        return [*self.handoff, *self.scratch]
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("running", "blocked")
+
+    @property
+    def job(self) -> RunJob | None:
+        return None if self.status == "blocked" else self.due
+
+    @property
     def may_commit(self) -> bool:
-        return self.status == "running" and self.step.commits
+        """Return whether an agent may commit. In a worktree, Teamgraph alone does."""
+        was_asked = self.due is None or self.held is not None
+        return self.status == "running" and self.step.commits and was_asked and not self.branch
+
+    @property
+    def is_committing(self) -> bool:
+        return self.may_commit or self.job == "commit"
+
+    @property
+    def ready_to_land(self) -> bool:
+        return self.status == "finished" and self.branch is not None and self.landed is None
 
     def index(self, step_name: str) -> int:
         return [step.name for step in self.steps].index(step_name)
@@ -79,7 +159,23 @@ class RunRecord(Record):
 
 EVENTS = Table("run_events", RunEvent)
 APPROVED = Table("run_seals", ApprovedHashes)
-RUNS = RecordStore("run", RunRecord, EVENTS, max_open=50, max_closed=200)
+EVIDENCE = Table("run_evidence", Evidence)
+WARNINGS = Table("run_warnings", Warnings)
+"""For each run, by the id of the content that they are about."""
+USAGE = Table("run_usage", StepUsage)
+HELD_CONTENT = Table("run_held_content", CheckoutContent)
+"""By run, the fingerprints that wait for evidence or for their commit."""
+RUNS = RecordStore("run", RunRecord, EVENTS, EVIDENCE, WARNINGS, USAGE, max_open=50, max_closed=200)
+
+
+def save(tx: Transaction, run: RunRecord) -> RunRecord:
+    """Store a run. A closed one is kept for as long as its work has neither landed nor been put away."""
+    return RUNS.save(tx, run, closed=not run.is_open, keep=run.ready_to_land or run.due == "shelve")
+
+
+def active_runs(tx: Transaction) -> list[RunRecord]:
+    """Return the open runs, and the closed ones whose work has neither landed nor been put away."""
+    return [*tx.all(RUNS.open), *(RUNS.find(tx, id) for id in tx.ids(RUNS.kept))]
 
 
 def add_event(
@@ -94,3 +190,23 @@ def add_event(
 ) -> None:
     event = RunEvent(time=tx.timestamp, actor=actor, step=step or run.step.name, what=what, note=note, file=file)
     tx.append(EVENTS.of(run.id), event, max_length=_MAX_EVENTS)
+
+
+def add_completion(tx: Transaction, run: RunRecord, completion: Completion, what: RunEventKind) -> None:
+    event = RunEvent(
+        time=tx.timestamp,
+        actor=completion.actor,
+        step=run.step.name,
+        what=what,
+        note=completion.note,
+        file=completion.file,
+        stands_in_for=completion.roles if completion.stands_in else None,
+    )
+    tx.append(EVENTS.of(run.id), event, max_length=_MAX_EVENTS)
+
+
+def retract_claim(tx: Transaction, run: RunRecord) -> None:
+    """Take the held completion out of the history, because it is about to be recorded again."""
+    events = zip(tx.ids(EVENTS.of(run.id)), tx.all(EVENTS.of(run.id)), strict=True)
+    if run.held and (claims := [id for id, event in events if event.what == "claimed"]):
+        tx.delete(EVENTS.of(run.id), claims[-1])

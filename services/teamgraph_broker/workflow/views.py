@@ -2,48 +2,121 @@
 
 from teamgraph_broker.budget import within_budget
 from teamgraph_broker.log.state import Transaction
-from teamgraph_broker.workflow.records import EVENTS, RUNS, RunRecord
+from teamgraph_broker.workflow import evidence, journal, wording
+from teamgraph_broker.workflow.records import EVENTS, EVIDENCE, RUNS, USAGE, RunRecord
+from teamgraph_contracts.evidence import total_tokens
 from teamgraph_contracts.operations.workflow import Run, Runs, StepState
 
 _CLOSED_RUNS_SHOWN = 5
 _HISTORY_CHARACTERS = 20_000
+_EVIDENCE_CHARACTERS = 20_000
+_SUMMARY_FIELDS = {
+    *("id", "title", "workflow", "status", "owner", "updated", "problem", "commit"),
+    *("branch", "worktree", "ports", "landed", "pull_request", "task"),
+}
 
 
 def show(tx: Transaction, id: int | None) -> Runs:
-    """Return one run with its history, or a summary of the open and the latest closed runs."""
+    """Return one run with its history, or a summary of the active and the latest closed runs."""
     if id is None:
-        return Runs(runs=[_summary(run) for run in RUNS.latest(tx, tx.count(RUNS.open) + _CLOSED_RUNS_SHOWN)])
+        limit = tx.count(RUNS.open) + tx.count(RUNS.kept) + _CLOSED_RUNS_SHOWN
+        return Runs(runs=[_summary(run) for run in RUNS.latest(tx, limit)])
     run = RUNS.find(tx, id)
-    latest = within_budget(reversed(tx.all(EVENTS.of(id))), lambda event: event.note or "", _HISTORY_CHARACTERS)
-    return Runs(runs=[with_steps(run).replace(changed=run.changed or None, history=latest[::-1])])
+    events = within_budget(reversed(tx.all(EVENTS.of(id))), lambda event: event.note or "", _HISTORY_CHARACTERS)
+    found = within_budget(reversed(tx.all(EVIDENCE.of(id))), lambda each: each.line + each.tail, _EVIDENCE_CHARACTERS)
+    shown = with_steps(tx, run).replace(
+        changed=run.changed or None,
+        history=events[::-1],
+        evidence=found[::-1] or None,
+        warnings=evidence.current_warnings(tx, run) or None,
+        usage=tx.all(USAGE.of(id)) or None,
+        summary=(journal.summary(tx, run) or None) if run.verifies else None,
+    )
+    return Runs(runs=[shown])
+
+
+def listing(tx: Transaction, limit: int) -> Runs:
+    return Runs(runs=[with_steps(tx, run) for run in RUNS.latest(tx, limit)])
 
 
 def result(tx: Transaction, run: RunRecord) -> Runs:
-    """Return the reply to an action. If the run went back, it says why, so that it is not taken for a success."""
-    last = next(event for event in reversed(tx.all(EVENTS.of(run.id))) if event.what != "blocked")
-    note = f"The run is back at {last.step}: {last.note}." if last.what == "outdated" else None
-    return Runs(runs=[_summary(run)], note=note)
+    """Return the reply to an action. If the run went back or waits for a job, it says so: that is no success yet."""
+    return Runs(runs=[_summary(run)], note=" ".join(filter(None, [_setback(tx, run), job_notice(run)])) or None)
+
+
+def job_result(tx: Transaction, run: RunRecord) -> Runs:
+    """Return the reply to a job's report, with what the next job needs."""
+    return Runs(runs=[with_steps(tx, run)], note=_setback(tx, run))
+
+
+def job_notice(run: RunRecord) -> str | None:
+    if run.job is None:
+        return None
+    if run.held:
+        state = f"{run.step.name} is not complete yet: Teamgraph has to {wording.job(run)} first. Change no file. "
+        state += "If they pass, the run goes on by itself; a failure goes back by mail, with its output."
+    else:
+        state = f"Next, Teamgraph has to {wording.job(run)}."
+    return (
+        f"{state} `teamgraph mcp` and `teamgraph run` start that themselves. "
+        f"With any other client, {run.person} has to run `teamgraph run advance {run.id}` in the checkout."
+    )
 
 
 def for_fingerprinting(run: RunRecord) -> Run:
     """Return the summary with the fields that a client needs to fingerprint its checkout."""
-    commits = True if run.may_commit else None
+    commits = True if run.is_committing else None
     return _summary(run).replace(base=run.base, documents=run.files_of(run.documents) or None, commits=commits)
 
 
-def with_steps(run: RunRecord) -> Run:
-    steps = []
-    for position, step in enumerate(run.steps):
-        state = StepState(name=step.name, roles=step.roles, state="pending", rounds_used=run.rounds_used.get(step.name))
-        if run.status == "finished" or (position < run.position and position != run.repeat):
-            state = state.replace(state="done")
-        elif position == run.position and run.status != "cancelled":
-            state = state.replace(state="current")
-        steps.append(state)
-    return for_fingerprinting(run).replace(steps=steps, paths=run.paths or None)
+def with_steps(tx: Transaction, run: RunRecord) -> Run:
+    usage = tx.all(USAGE.of(run.id))
+    shown = for_fingerprinting(run).replace(
+        steps=[_step_state(run, position) for position in range(len(run.steps))],
+        paths=run.paths or None,
+        tokens=total_tokens(usage) if usage else None,
+    )
+    if not run.verifies:
+        return shown
+    return shown.replace(
+        started=run.started,
+        start_file=run.start_file,
+        base_branch=run.base_branch,
+        content=run.content,
+        left_out=run.left_out or None,
+        handoff=run.handoff or None,
+        overlaps=run.overlaps or None,
+    )
+
+
+def _step_state(run: RunRecord, position: int) -> StepState:
+    step = run.steps[position]
+    rounds_used = run.rounds_used.get(step.name)
+    state = StepState(
+        name=step.name, roles=step.roles, state="pending", rounds_used=rounds_used, runs=step.runs or None
+    )
+    if run.status == "finished" or (position < run.position and position != run.repeat):
+        return state.replace(state="done")
+    if position == run.position and run.status != "cancelled":
+        return state.replace(state="current")
+    return state
+
+
+def _setback(tx: Transaction, run: RunRecord) -> str | None:
+    last = next(event for event in reversed(tx.all(EVENTS.of(run.id))) if event.what != "blocked")
+    if last.what == "outdated":
+        return f"The run is back at {last.step}: {last.note}."
+    return f"The run is back at {run.step.name}: {last.note}" if last.what in ("failed", "reopened") else None
 
 
 def _summary(run: RunRecord) -> Run:
-    fields = run.model_dump(include={"id", "title", "workflow", "status", "owner", "updated", "problem", "commit"})
-    step = run.step.name if run.status in ("running", "blocked") else None
-    return Run(**fields, step=step, waiting_for=run.waiting_for or None)
+    return Run(
+        **run.model_dump(include=_SUMMARY_FIELDS),
+        step=run.step.name if run.is_open else None,
+        waiting_for=run.waiting_for or None,
+        requests={request.to: request.message for request in run.asks.values()} or None,
+        agents=(run.agents | run.assigned or None) if run.verifies or run.assigned else None,
+        job=run.job,
+        to_verify=run.to_verify if run.job == "verify" else None,
+        ready_to_land=run.ready_to_land or None,
+    )

@@ -13,7 +13,7 @@ def test_only_the_current_step_can_be_completed_and_only_by_its_role():
     for error, message, call in (
         (Conflict, "It is at proposal, waiting for neo", lambda: run.complete("dev", "implementation")),
         (Forbidden, "Only neo", lambda: run.complete("dev", "proposal")),
-        (Forbidden, "Only neo", lambda: run.complete(OWNER, "proposal")),
+        (Forbidden, "Only a person can stand in", lambda: run.complete("dev", "proposal", role="neo")),
         (Invalid, "file: proposal is completed with", lambda: run.complete("neo", "proposal")),
         (Invalid, "nothing.md is no file", lambda: run.complete("neo", "proposal", file="nothing.md")),
         (Invalid, "action: say what to do with step", lambda: WorkflowCall.parse({"id": 1, "step": "proposal"})),

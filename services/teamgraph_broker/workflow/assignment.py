@@ -1,0 +1,56 @@
+"""Chooses the agent that a step's request goes to."""
+
+from teamgraph_broker.log.state import Transaction
+from teamgraph_broker.presence.roster import ROSTER, Member, TeamState
+from teamgraph_broker.workflow.records import EVENTS, RUNS, RunRecord
+from teamgraph_contracts.policy.workflow import PERSON
+
+
+def choose_recipient(tx: Transaction, run: RunRecord, role: str, team: TeamState) -> str:
+    if role == PERSON:
+        return run.person
+    if role in run.assigned:
+        return run.assigned[role]
+    agents = [agent for agent in tx.all(ROSTER) if agent.role == role]
+    if not agents:
+        # An agent that is named after a role has that role, so the request waits for it under that name.
+        return role
+    return _least_busy(tx, run, role, agents, team) if run.verifies else _most_involved(tx, run, agents, team)
+
+
+def busy_agents(tx: Transaction, run: RunRecord) -> set[str]:
+    """Return those that another run waits for, or whose work on another run is being verified."""
+    others = _other_runs(tx, run)
+    asked = {name for other in others for name in other.waiting_for}
+    return asked | {other.held.actor for other in others if other.held}
+
+
+def _least_busy(tx: Transaction, run: RunRecord, role: str, agents: list[Member], team: TeamState) -> str:
+    """Keep to the agent that has the run, unless it has gone silent and another is online."""
+    others, busy = _other_runs(tx, run), busy_agents(tx, run)
+    reserved = {name for other in others for name in other.assigned.values()}
+    involved = [name for other in others for name in other.agents.values()]
+
+    def load(agent: Member) -> tuple[bool, bool, bool, bool, int]:
+        name = agent.name
+        return name in reserved, name not in team.online, name in busy, agent.status != "idle", involved.count(name)
+
+    best = min(agents, key=load).name
+    earlier = run.agents.get(role)
+    if earlier in [agent.name for agent in agents] and not (earlier in team.expired and best in team.online):
+        return run.agents[role]
+    return best
+
+
+def _most_involved(tx: Transaction, run: RunRecord, agents: list[Member], team: TeamState) -> str:
+    """Prefer an agent that is online, then one that has worked on the run, then one that is idle."""
+    involved = {event.actor for event in tx.all(EVENTS.of(run.id))}
+
+    def rank(agent: Member) -> tuple[bool, bool, bool]:
+        return agent.name not in team.online, agent.name not in involved, agent.status != "idle"
+
+    return min(agents, key=rank).name
+
+
+def _other_runs(tx: Transaction, run: RunRecord) -> list[RunRecord]:
+    return [other for other in tx.all(RUNS.open) if other.id != run.id]
