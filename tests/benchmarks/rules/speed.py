@@ -5,6 +5,7 @@ Run `python -m tests.benchmarks.rules.speed`. CPU time is that of the command, i
 
 import argparse
 import json
+import os
 import resource
 import statistics
 import time
@@ -55,8 +56,6 @@ def mixed_rule(number):
     checks = [
         {"kind": "line", "forbid": rf"\blegacy_call_{number}\("},
         {"kind": "code", "language": "python", "forbid": f"legacy_call_{number}($$$ARGUMENTS)"},
-        # Every file has the words of this pattern, so that none can be passed over unparsed.
-        {"kind": "code", "language": "python", "forbid": "round(json.dumps($VALUE), 2)"},
         {"kind": "import", "forbid": f"legacy_package_{number}"},
         {"kind": "together", "needs": [f"src/part{(number + 1) % FOLDERS}"]},
         {"kind": "frozen", "paths": [f"**/generated{number}"]},
@@ -64,7 +63,13 @@ def mixed_rule(number):
         {"kind": "commit", "forbid": f"^draft {number}"},
         {"kind": "line", "when": rf"\bopen_session_{number}\(", "require": r"\bclose\("},
     ]
-    return {"paths": paths(number), "checks": [checks[number % len(checks)]]}
+    return {"paths": paths(number), "checks": [checks[number // 2 % len(checks)]]}
+
+
+def parsing_rule(number):
+    """Return the mixed rules, with every ninth a pattern whose words are in every file, which must then be searched."""
+    check = {"kind": "code", "language": "python", "forbid": "round(json.dumps($VALUE), 2)"}
+    return {"paths": paths(number), "checks": [check]} if number % 9 == 2 else mixed_rule(number)
 
 
 def policy(make_rule):
@@ -103,6 +108,8 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     runs = parser.parse_args().runs
     programs, services = install(RELEASED[-1]), ("gateway", "broker", "memory")
+    # The release is installed with its bytecode, and the warm-up must be able to write today's.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with scratch_folder() as folder:
         released = Deployment(folder / "released", *services)
         released.command = [str(programs / "teamgraph")]
@@ -111,7 +118,7 @@ def main():
             for number in range(RULES):
                 tell(project.owner, f"Keep to convention {number}", times=3, **regex_rule(number))
             before = measure("released, regex", project, runs)
-        for name, make_rule in (("regex", regex_rule), ("mixed", mixed_rule)):
+        for name, make_rule in (("regex", regex_rule), ("mixed", mixed_rule), ("parsing", parsing_rule)):
             with Deployment(folder / name, *services) as deployment:
                 project = changed_project(deployment, policy(make_rule))
                 for flags in ([], ["--offline"]):
