@@ -1,21 +1,17 @@
 """Takes the rules from the deployment, which also decides and records."""
 
 import contextlib
-import difflib
-import json
 from collections.abc import Sequence
 
-from teamgraph_checks.change import Change, FileChange, changed_paths
-from teamgraph_checks.scope import Scope
+from teamgraph_checks.change import changed_paths
 from teamgraph_cli.connection import Connection
+from teamgraph_cli.gate.ask_diff import diff_for_model
 from teamgraph_cli.gate.work import Evaluation, Work
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations.enforcement import (
     KNOWLEDGE_ENFORCED,
     KNOWLEDGE_GATE,
-    MAX_DIFF_CHARS,
     Breach,
-    EnforcedRule,
     Gate,
     Gated,
 )
@@ -38,7 +34,7 @@ class OnlineJudge:
 
     def decide(self, evaluation: Evaluation, breaches: Sequence[Breach], text: str, branch: str) -> Gated:
         is_draft = self._work.stage == "draft"
-        diff, unread = ("", []) if is_draft else _diff_for_model(self.enforced.rules, evaluation.change)
+        diff, unread = ("", []) if is_draft else diff_for_model(self.enforced.rules, evaluation.change)
         request = Gate(
             files=changed_paths(evaluation.change),
             breaches=list(breaches),
@@ -74,33 +70,3 @@ def _stated_id(work: Work) -> str:
     except Invalid:
         return ""
     return str(section.get("id", "")) if isinstance(section, dict) else ""
-
-
-def _diff_for_model(rules: Sequence[EnforcedRule], change: Change) -> tuple[str, list[str]]:
-    """Return the diff of the files that an `ask` check covers, and those of them that do not fit in one request."""
-    scopes = [Scope.of(change, rule, check) for rule in rules for check in rule.checks if check.kind == "ask"]
-    # A file that moves under a question is new to it, and that version has the most to show.
-    files = sorted((file for scope in scopes for file in scope.files), key=lambda file: file.status == "added")
-    diffs = {path: _unified_diff(file) for path, file in {file.path: file for file in files}.items()}
-    room, unread = MAX_DIFF_CHARS, []
-    for path in sorted(diffs, key=lambda path: len(diffs[path])):
-        room -= len(json.dumps(diffs[path]))
-        if room < 0:
-            unread.append(path)
-    return "".join(diff for path, diff in diffs.items() if path not in unread), unread
-
-
-def _unified_diff(file: FileChange) -> str:
-    """Return a diff with context, also for text that git calls binary."""
-    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (file.old_text(), file.new_text()))
-    source = "/dev/null" if file.status == "added" else _quoted(f"a/{file.old_path or file.path}")
-    target = "/dev/null" if file.status == "deleted" else _quoted(f"b/{file.path}")
-    return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, source, target, lineterm=""))
-
-
-def _quoted(path: str) -> str:
-    """Quote a path as git does."""
-    escaped = "".join(
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in path.encode()
-    )
-    return path if escaped == path else f'"{escaped}"'
