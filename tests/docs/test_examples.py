@@ -104,6 +104,15 @@ def test_knowledge(deployment):
     assert re.sub(r"\b[0-9a-f]{10}\b", "ID", shown).endswith(re.sub(r"\b[0-9a-f]{10}\b", "ID", printed))
 
 
+@pytest.mark.usefixtures("no_knowledge_left")
+def test_checks(deployment):
+    printed = blocks(ROOT / "docs/checks.md", "text")[0]
+
+    shown = run(deployment.project(files={"app/models.py": CART}), "checks.md", status=1)
+
+    assert re.sub(r"\b[0-9a-f]{10}\b", "ID", shown).endswith(re.sub(r"\b[0-9a-f]{10}\b", "ID", printed)), shown
+
+
 def test_experts(deployment):
     project = indexed(deployment, {"docs/auth.md": "# Guests\n\nA guest must sign in before the checkout.\n"})
     with (project.root / "teamgraph.toml").open("a") as policy:
