@@ -1,9 +1,9 @@
-"""Registers a feature's handlers. A service collects `routes` from each feature's `handlers.py`."""
+"""Registers a feature's handlers. A service collects `routes` from each feature's `handlers` module."""
 
 import importlib
 import importlib.util
 import pkgutil
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -64,14 +64,18 @@ class Routes(Generic[ContextT]):
         return reporter
 
 
+def combined(parts: Iterable[Routes[ContextT]]) -> Routes[ContextT]:
+    whole: Routes[ContextT] = Routes()
+    for part in parts:
+        whole.handlers |= part.handlers
+        whole.listeners += part.listeners
+        whole.jobs += part.jobs
+        whole.reporters += part.reporters
+    return whole
+
+
 def find_routes(package: str) -> Routes[Any]:
     """Return the combined routes of a service's features."""
-    found: Routes[Any] = Routes()
-    for feature in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
-        if feature.ispkg and importlib.util.find_spec(f"{feature.name}.handlers"):
-            routes: Routes[Any] = importlib.import_module(f"{feature.name}.handlers").routes
-            found.handlers |= routes.handlers
-            found.listeners += routes.listeners
-            found.jobs += routes.jobs
-            found.reporters += routes.reporters
-    return found
+    features = pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}.")
+    modules = (f"{feature.name}.handlers" for feature in features if feature.ispkg)
+    return combined(importlib.import_module(name).routes for name in modules if importlib.util.find_spec(name))
