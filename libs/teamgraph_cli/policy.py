@@ -27,10 +27,10 @@ from teamgraph_hook.guard.snapshot import Snapshot
 INSTRUCTIONS_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 
 
-def parse_policy(file: Path, content: Mapping[str, Any]) -> Policy:
+def parse_policy(file: Path, content: Mapping[str, Any], *, accepted: bool = False) -> Policy:
     """Validate a policy. Raises Invalid, naming the file and the key."""
     try:
-        return check_globs(Policy.parse(content))
+        return check_globs(Policy.parse(content, accepted=accepted))
     except ValueError as error:
         raise Invalid(f"{file}: {error}") from error
     except TeamgraphError as error:

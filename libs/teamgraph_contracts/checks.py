@@ -4,9 +4,9 @@ import contextlib
 import json
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationInfo, model_validator
 
-from teamgraph_contracts.models import Request
+from teamgraph_contracts.models import Request, is_incoming
 from teamgraph_core.redaction import redact
 
 CheckKind = Literal["line", "code", "import", "together", "frozen", "command", "commit", "run", "ask"]
@@ -34,9 +34,9 @@ _KEYS: dict[CheckKind, _Keys] = {
 }
 
 
-def _reject_secret(pattern: str) -> str:
+def _reject_secret(pattern: str, info: ValidationInfo) -> str:
     # Redacting a pattern would silently change what it matches.
-    if redact(pattern) != pattern:
+    if is_incoming(info) and redact(pattern) != pattern:
         raise ValueError("holds what looks like a secret. Describe its shape instead, as in `ghp_[A-Za-z0-9]{36}`")
     return pattern
 
@@ -68,7 +68,7 @@ def _join_alternatives(given: Any) -> Any:
     return "|".join(f"(?:{entry})" if "(?" in entry else entry for entry in entries)
 
 
-def _forbid_entries(given: Any) -> list[Any]:
+def _forbid_entries(given: Any, info: ValidationInfo) -> list[Any]:
     """Take one entry for a list of it."""
     if (entries := _parsed_list(given)) is None:
         entries = [given] if given else []
@@ -77,7 +77,7 @@ def _forbid_entries(given: Any) -> list[Any]:
     for entry in entries:
         if not (entry and isinstance(entry, str | dict)) or len(str(entry)) > _MAX_PATTERN_CHARS:
             raise ValueError(f"give a text of 1 to {_MAX_PATTERN_CHARS} characters, or a list of such texts")
-        _reject_secret(str(entry))
+        _reject_secret(str(entry), info)
     return entries
 
 

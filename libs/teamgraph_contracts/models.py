@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
 from teamgraph_core.errors import Invalid, TeamgraphError, TooLarge
 
 _MAX_REPORTED_ERRORS = 5
 _SIZE_ERROR_TYPES = {"string_too_long", "too_long"}
+_INCOMING = "incoming"
 
 
 class Model(BaseModel):
@@ -66,10 +67,13 @@ class Request(Model):
         return self.model_dump(mode="json", exclude_unset=True)
 
     @classmethod
-    def parse(cls, arguments: object) -> Self:
-        """Validate a caller's arguments. Raises Invalid or TooLarge, with a message that names each fix."""
+    def parse(cls, arguments: object, *, accepted: bool = False) -> Self:
+        """Validate a caller's arguments. Raises Invalid or TooLarge, with a message that names each fix.
+
+        With `accepted`, they are in force already, and are spared the validators that ask `is_incoming`.
+        """
         try:
-            return cls.model_validate(arguments)
+            return cls.model_validate(arguments, context=None if accepted else _INCOMING)
         except ValidationError as error:
             raise refusal(error) from None
 
@@ -89,6 +93,11 @@ class ActionRequest(Request):
         if self.action == "show" and stray:
             raise ValueError(f"action: say what to do with {', '.join(stray)}. Left out, it is show, which only reads")
         return self
+
+
+def is_incoming(info: ValidationInfo) -> bool:
+    """Return whether a caller gives the value now. What is stored must load even if a later release is stricter."""
+    return bool(info.context == _INCOMING)
 
 
 def refusal(error: ValidationError) -> TeamgraphError:

@@ -83,7 +83,9 @@ def _policy(checkout: Checkout, project: Project) -> str:
         raise CheckFailed(f"The token is for another project, {project.name}", "Unset TEAMGRAPH_TOKEN.")
     if not checkout.policy_file.is_file():
         return f"{project.name}, without a {POLICY_FILE}"
-    stated, applied = (Policy.parse(each).to_wire() for each in (checkout.policy(decode), project.policy))
+    stated, applied = (
+        Policy.parse(each, accepted=True).to_wire() for each in (checkout.policy(decode), project.policy)
+    )
     if stated != applied:
         raise CheckFailed(f"{POLICY_FILE} differs from the policy in force", "Review it, then run `teamgraph apply`.")
     return f"{project.name}, and {POLICY_FILE} is in force"

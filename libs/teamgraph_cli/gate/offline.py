@@ -46,7 +46,7 @@ class OfflineJudge:
         """Once merged, the changed file is the base of every other branch, so it must not disable their gates."""
         work = self._work
         try:
-            proposed = policy_at(work.repository, work.tree, POLICY_FILE)
+            proposed = policy_at(work.repository, work.tree, POLICY_FILE, accepted=False)
         except Invalid as error:
             self.problem = f"This change breaks the file that holds the rules. {error.message}"
             return
@@ -69,12 +69,12 @@ class OfflineJudge:
             )
 
 
-def policy_at(repository: Repository, commit: str, source: str) -> Policy | None:
+def policy_at(repository: Repository, commit: str, source: str, *, accepted: bool = True) -> Policy | None:
     """Return the policy that a commit or tree holds, or None if it has none. Raises Invalid, naming the source."""
     content = repository.blob(f"{commit}:{POLICY_FILE}")
     if content is None:
         return None
-    policy = parse_policy(Path(source), parse_toml(decode(content), source))
+    policy = parse_policy(Path(source), parse_toml(decode(content), source), accepted=accepted)
     try:
         validate_rules(policy)
     except Invalid as error:

@@ -1,8 +1,13 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from teamgraph_contracts.operations.enforcement import EnforcedRule
 from teamgraph_contracts.operations.knowledge import GivenRule
+from teamgraph_contracts.operations.projects import PolicyApply, Project
+from teamgraph_core.errors import Invalid
 from teamgraph_core.redaction import REDACTED, redact
 from tests.unit.core.secret_forms import FORMS, LOOK_ALIKES, filled
 
@@ -124,8 +129,27 @@ def test_the_name_of_a_migration_stays(migration):
     assert redact(text) == text
 
 
-def test_a_rule_may_describe_a_secret_and_may_not_hold_one():
+def test_a_rule_may_describe_a_secret():
     pattern = 'password="[A-Za-z0-9]+"'
-    assert GivenRule(title="No passwords", type="platform", forbid=pattern).forbid == pattern
-    with pytest.raises(ValueError, match="looks like a secret"):
-        GivenRule(title="No passwords", type="platform", forbid=f'password="{BODY}"')
+    assert GivenRule.parse({"title": "No passwords", "forbid": pattern}).forbid == pattern
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        {"forbid": TOKENS[0]},
+        {"require": TOKENS[0]},
+        {"checks": [{"kind": "line", "forbid": ["a", TOKENS[0]]}]},
+        {"checks": [{"kind": "line", "require": "a", "when": TOKENS[0]}]},
+    ],
+)
+def test_a_pattern_with_a_secret_is_refused_but_one_that_was_stored_loads(held):
+    """A later release may take for a secret what an earlier one accepted."""
+    rule = {"title": "No keys", **held}
+    for model, given in ((GivenRule, rule), (PolicyApply, {"policy": {"rules": {"keys": rule}}})):
+        with pytest.raises(Invalid, match="looks like a secret"):
+            model.parse(given)
+
+    project = Project.model_validate_json(json.dumps({"id": "p", "name": "p", "policy": {"rules": {"keys": rule}}}))
+    enforced = EnforcedRule.model_validate({"id": "r", "gate": True, **rule})
+    assert TOKENS[0] in str(project.policy.rules["keys"]) and TOKENS[0] in str(enforced)

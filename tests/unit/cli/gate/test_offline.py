@@ -176,3 +176,14 @@ def test_a_budget_limits_the_commands_of_a_draft(branch):
     verdict = json.loads(gate(repo, "--uncommitted", "--json", "--run-budget", "0.05", status=2).stdout)
     assert (verdict["blocked"], [each["kind"] for each in verdict["findings"]]) == (False, ["unchecked"])
     assert "`run` checks were left out" in gate(repo, "--uncommitted", "--run-budget", "0").stdout
+
+
+def test_a_merged_pattern_that_looks_like_a_secret_still_gates_but_none_can_be_added(branch):
+    key = "ghp_" + "Zx81Qw72Er63Ty54Ui45Op36As27Df18Gh09"
+    leaked = f'[rules.leaked]\ntitle = "Not the leaked key"\nlevel = "ci-gate"\nforbid = "{key}"\n'
+    repo = branch(leaked)
+    repo.commit({"a.py": f"KEY = '{key}'\n"})
+    assert repo.places() == ["a.py:1"]
+
+    repo.commit({"a.py": None, "teamgraph.toml": leaked + leaked.replace("leaked", "again")})
+    assert "rules.again.forbid: holds what looks like a secret" in gate(repo, status=2).output
