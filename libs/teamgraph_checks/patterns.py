@@ -80,6 +80,11 @@ def validate_pattern(place: str, pattern: str, *, subject: str = "line", probes:
         raise Invalid(
             f"{place}: {pattern!r} is not an RE2 pattern ({cause}). RE2 has no lookaround or backreferences."
         ) from None
+    if "\b" in pattern:
+        raise Invalid(
+            f"{place}: this holds a backspace, which is what `\\b` means between double quotes in TOML and JSON. "
+            "For the edge of a word, write `\\\\b` there."
+        )
     if all(compiled.search(_encode(probe)) for probe in probes):
         raise Invalid(f"{place}: {pattern!r} matches every {subject}.")
     if subject == "line" and _LINE_BREAK.search(pattern):

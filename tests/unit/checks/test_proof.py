@@ -19,6 +19,8 @@ def policy(**rules):
     ("check", "key", "cause"),
     [
         ({"kind": "line", "forbid": ["a", "b(?!c)"]}, "forbid", "no lookaround"),
+        ({"kind": "line", "forbid": "\bany\b"}, "forbid", "backspace"),
+        ({"kind": "commit", "require": "\bfix"}, "require", "backspace"),
         ({"kind": "line", "forbid": ".+"}, "forbid", "matches every line"),
         ({"kind": "line", "require": r"a\nb"}, "require", "one line at a time"),
         ({"kind": "line", "forbid": "a", "when": "b"}, "when", "give that too"),
