@@ -62,3 +62,10 @@ def test_proposals_keep_to_lanes_and_go_with_a_forgotten_session(deployment, pro
     kept = dev.knowledge_propose(session="s2", turns=TURNS[:1])["ids"]
     dev.transcript_forget(session="s1")
     assert [each["id"] for each in project.owner.proposal_list()["proposals"]] == kept
+
+
+def test_an_edit_keeps_every_forbidden_pattern_or_clears_them(project, dev):
+    id = rule(dev, "No dynamic code")
+    for options, stored in ((["--forbid", "eval", "--forbid", "exec"], "eval|exec"), (["--forbid", ""], None)):
+        project.cli("rules", "edit", id, *options, "--reason", "Be precise")
+        assert dev.knowledge_trace(rule_id=id)["rule"].get("forbid") == stored

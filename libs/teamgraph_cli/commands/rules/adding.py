@@ -32,7 +32,9 @@ def add(
     title: Annotated[str, typer.Argument(help="The rule, in one sentence.")],
     level: Annotated[RuleLevel, typer.Option(help="Only `ci-gate` blocks. The others warn.")] = "must",
     paths: Annotated[list[str] | None, typer.Option("--path", help="A glob. Repeat for several; `!` excludes.")] = None,
-    forbid: Annotated[list[str] | None, typer.Option(help="A regex that no added line may match.")] = None,
+    forbid: Annotated[
+        list[str] | None, typer.Option(help="A regex that no added line may match. Repeat for several.")
+    ] = None,
     require: Annotated[str, typer.Option(help="A regex that a line added to each file must match.")] = "",
     checks: CheckOptions = None,
     detail: Annotated[str, typer.Option(help="Why, or what to do instead.")] = "",

@@ -50,7 +50,9 @@ def edit(
     platforms: Annotated[Repeatable, typer.Option("--platform", help="Repeat for several.")] = None,
     patterns: Annotated[Repeatable, typer.Option("--topic", help="A word for the work that it is about.")] = None,
     paths: Annotated[Repeatable, typer.Option("--path", help="A glob. Repeat for several; `!` excludes.")] = None,
-    forbid: Annotated[str | None, typer.Option(help="A regex that no added line may match.")] = None,
+    forbid: Annotated[
+        Repeatable, typer.Option(help="A regex that no added line may match. Repeat for several.")
+    ] = None,
     require: Annotated[str | None, typer.Option(help="A regex that a line added to each file must match.")] = None,
     checks: CheckOptions = None,
     gate: Annotated[bool, typer.Option("--gate", help="Make it a gate now, whatever its count.")] = False,
@@ -68,7 +70,7 @@ def edit(
         platforms=_without_empty(platforms),
         patterns=_without_empty(patterns),
         paths=_without_empty(paths),
-        forbid=forbid,
+        forbid=_without_empty(forbid),
         require=require,
         checks=parse_checks(checks) if checks else None,
         gate=True if gate else None,
