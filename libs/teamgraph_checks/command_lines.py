@@ -73,10 +73,10 @@ def starts_with(words: Words, start: Words) -> bool:
     program = _program_name(start[0])
     if any(_is_program(program, python) for python in _PYTHONS) and "-m" in start[1:2] and start[2:]:
         words, start = ([program, *_with_module_as_operand(each[1:])] for each in (words, start))
-    subcommands = list(takewhile(_is_operand, start[1:]))
+    subcommands = list(takewhile(is_operand, start[1:]))
     synonyms = _SYNONYMS.get((program,)) or _SYNONYMS.get((program, *subcommands[:1]), {})
     subcommands[:1] = [synonyms.get(word, word) for word in subcommands[:1]]
-    arguments = [synonyms.get(word, word) if _is_operand(word) else word for word in words[1:]]
+    arguments = [synonyms.get(word, word) if is_operand(word) else word for word in words[1:]]
     has_subcommands = _has_targets if program == "make" else _ends_of
     if not has_subcommands(subcommands, arguments):
         return False
@@ -127,7 +127,7 @@ def _operands_from(arguments: Words, start: int) -> Iterator[int]:
     option = ""
     for index in range(start, len(arguments)):
         word = arguments[index]
-        if not _is_operand(word):
+        if not is_operand(word):
             option = "" if "=" in word or word[0] == "+" or word == "--" or _WITHOUT_VALUE.fullmatch(word) else word
             continue
         if not _WITH_VALUE.fullmatch(option):
@@ -137,7 +137,7 @@ def _operands_from(arguments: Words, start: int) -> Iterator[int]:
         option = ""
 
 
-def _is_operand(word: str) -> bool:
+def is_operand(word: str) -> bool:
     """Return whether a word is no option, no toolchain as in `cargo +nightly`, and no variable as in `make V=1`."""
     return not re.match(r"[-+].|[A-Z_]+=", word)
 

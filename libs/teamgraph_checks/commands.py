@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 
 from teamgraph_checks.breaches import Hit
 from teamgraph_checks.change import Change
-from teamgraph_checks.command_lines import ENVIRONMENT_LAUNCHERS, Launched, launched_commands, starts_with
+from teamgraph_checks.command_lines import ENVIRONMENT_LAUNCHERS, Launched, is_operand, launched_commands, starts_with
 from teamgraph_checks.scope import Scope
 from teamgraph_contracts.checks import RuleCheck
 from teamgraph_core.errors import Invalid
@@ -62,8 +62,22 @@ def _is_advised(command: Launched, start: Sequence[str], instead: str) -> bool:
             return True
         if launcher in ENVIRONMENT_LAUNCHERS and len(start) == 1 and not instead:
             return True
-    advised = list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), instead.strip("`").split()))
-    return len(advised) > len(start) and starts_with(advised, start) and starts_with(command.words, advised)
+    return _follows(command.words, start, instead.strip("`").split())
+
+
+def _follows(words: Sequence[str], start: Sequence[str], advice: Sequence[str]) -> bool:
+    """Return whether a command adds to the forbidden start what the advice adds, as `pytest <file>` adds a file."""
+    leading = list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), advice))
+    if len(leading) < len(start) or not starts_with(leading, start):
+        return False
+    if len(leading) > len(start):
+        return starts_with(words, leading)
+    fixed = [word for word in advice if not _PLACEHOLDER.fullmatch(word)]
+    return len(fixed) < len(advice) and starts_with(words, fixed) and _operands(words) > _operands(fixed)
+
+
+def _operands(words: Sequence[str]) -> int:
+    return len(list(filter(is_operand, words)))
 
 
 def _launches(launcher: str, start: Sequence[str], instead: str) -> bool:

@@ -106,6 +106,10 @@ def test_a_mention_or_another_command_is_allowed(entry, line):
         ("prettier", "yarn format", "yarn format", "yarn prettier ."),
         ("tsc", "`pnpm exec tsc`", "pnpm exec tsc", "npx tsc"),
         ("cargo test", "cargo test -p <crate>", "cargo test -p parser", "cargo test --workspace"),
+        ("pytest", "pytest <file>", "pytest -q tests/test_a.py", "pytest -q 2>&1 | tail"),
+        ("pytest", "pytest FILE", "python -m pytest -k cart", "python -m pytest"),
+        ("cargo test", "cargo test <name>", "cargo test parser", "cargo +nightly test --workspace"),
+        ("pip install", "pip install <package> --user", "pip install --user x", "pip install x"),
         ("pip install", "uv add", "uv add x", "uv run pip install x"),
     ],
 )
