@@ -30,13 +30,19 @@ def from_environment() -> PullRequest:
     # The first of these is set only for a merged result, which also holds the target's commits up to there.
     gitlab_start = _variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA")
     return PullRequest(
-        target=github_target or _variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+        target=github_target or _variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") or _target_of_branch_pipeline(),
         branch=_variable("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CI_COMMIT_BRANCH"),
         text=_variable("CI_MERGE_REQUEST_DESCRIPTION") or _at(event, "pull_request", "body"),
         head=_variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or _at(event, "pull_request", "head", "sha"),
         start=gitlab_start or _at(event, "merge_group", "base_sha"),
         seen_target=_at(event, "pull_request", "base", "sha"),
     )
+
+
+def _target_of_branch_pipeline() -> str:
+    """Return the default branch if GitLab runs the job for a push to another, since it then names no request."""
+    default = _variable("CI_DEFAULT_BRANCH")
+    return default if _variable("CI_COMMIT_BRANCH") not in ("", default) else ""
 
 
 def _github_event() -> Any:

@@ -67,6 +67,10 @@ def test_a_job_that_knows_only_the_targets_name_fetches_it(host):
     assert check_out(host, "work").places(CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main") == OWN
 
 
+def test_a_pipeline_for_a_pushed_branch_fetches_the_default_one(host):
+    assert check_out(host, "work").places(CI_COMMIT_BRANCH="work", CI_DEFAULT_BRANCH="main") == OWN
+
+
 def test_a_merge_queue_is_checked_from_its_own_base(host):
     event = host.folder / "event.json"
     event.write_text(json.dumps({"merge_group": {"base_ref": "refs/heads/main", "base_sha": host.tip}}))
