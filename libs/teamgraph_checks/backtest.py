@@ -15,6 +15,7 @@ from teamgraph_contracts.backtests import Backtest, BlockedChange
 from teamgraph_contracts.checks import CheckKind
 from teamgraph_contracts.operations.enforcement import MAX_COMMITS, EnforcedRule, Finding
 from teamgraph_core.excerpts import shortened
+from teamgraph_core.paths import matches
 from teamgraph_core.redaction import redact
 from teamgraph_core.workspace.git import GitFailed
 
@@ -47,6 +48,8 @@ def backtest(
     with Repository(root) as repository:
         name, history, is_cut = _history(repository, branch, last)
         result = Backtest(branch=name, not_replayed=[kind for kind in _NOT_IN_HISTORY if kind in kinds])
+        if history:
+            result = result.replace(unmatched_globs=_unmatched_globs(repository, history[0].id, rule))
         # A rule that never had a check is replayed: as a gate, it holds up every change that it covers.
         if rule.checks and not (gate.checks or gate.forbid or gate.require):
             return result
@@ -69,6 +72,10 @@ def backtest(
             elif outcome == "unchecked":
                 unchecked += 1
     timed_out = replayed < len(history)
+    paths = (path for merged in history[:replayed] for path in changed[merged.id])
+    result = result.replace(
+        untouched=bool(replayed) and not blocked and not any(_is_checked(gate, path) for path in paths)
+    )
     return result.replace(replayed=replayed, blocked=blocked, unchecked=unchecked, shallow=is_cut, timed_out=timed_out)
 
 
@@ -81,6 +88,8 @@ def summary(result: Backtest) -> str:
         sentences.append(f"It would have blocked {count} of the last {result.replayed} {changes} on {result.branch}.")
     else:
         sentences.append(f"No change on {result.branch} was replayed.")
+    if result.untouched:
+        sentences.append("None of them touched its files, so that says little.")
     if result.unchecked:
         sentences.append(f"{result.unchecked} could not be checked in full.")
     if result.timed_out:
@@ -88,7 +97,25 @@ def summary(result: Backtest) -> str:
     elif result.shallow:
         sentences.append("This clone is shallow, and `git fetch --unshallow` gets the rest.")
     sentences += (f"Its `{kind}` check is not replayed, as {_NOT_IN_HISTORY[kind]}." for kind in result.not_replayed)
+    if result.unmatched_globs:
+        globs = ", ".join(f"`{glob}`" for glob in result.unmatched_globs)
+        sentences.append(f"No file there matches {globs}. A glob with a slash starts at the top of the repository.")
     return " ".join(sentences)
+
+
+def _unmatched_globs(repository: Repository, commit: str, rule: EnforcedRule) -> list[str]:
+    of_checks = (glob for check in rule.checks for glob in (*check.paths, *check.needs, *check.unless))
+    globs = [glob for glob in dict.fromkeys([*rule.paths, *of_checks]) if not glob.startswith("!")]
+    if not globs:
+        return []
+    paths = repository.run("ls-tree", "-rz", "--name-only", "--full-tree", commit).decode(errors="replace").split("\0")
+    return [glob for glob in globs if not any(matches(path, glob) for path in paths[:-1])]
+
+
+def _is_checked(rule: EnforcedRule, path: str) -> bool:
+    if rule.forbid or rule.require or not rule.checks:
+        return covers(rule, path)
+    return any(covers(rule, path, check) for check in rule.checks)
 
 
 def _history(repository: Repository, branch: str, last: int) -> tuple[str, list[_Merged], bool]:

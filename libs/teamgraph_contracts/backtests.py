@@ -22,6 +22,10 @@ class Backtest(Model):
     """What the rule would have blocked as a gate, the latest first."""
     unchecked: int = 0
     """How many of the other replayed changes could not be checked in full."""
+    untouched: bool = False
+    """No replayed change touched a file that the rule covers."""
+    unmatched_globs: list[str] = []
+    """Those of the rule and its checks that select no file of the branch, and so may be misspelt."""
     not_replayed: list[CheckKind] = []
     """The kinds of the rule's checks that history cannot answer."""
     shallow: bool = False

@@ -59,7 +59,7 @@ def proposal_lines(proposal: ListedProposal) -> Iterator[str]:
 def changed_lines(changed: Changed) -> Iterator[str]:
     yield changed.summary
     if preview := changed.preview:
-        if preview.files_selected:
+        if preview.files_selected or not preview.backtest:
             yield f"Indexed files that it selects: {preview.files_selected}. That it hits: {preview.files_hit}."
         yield from (f"  {example}" for example in preview.examples)
         if preview.history:

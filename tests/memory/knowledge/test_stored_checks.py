@@ -40,6 +40,9 @@ def test_recording_a_check_previews_the_code_and_the_history_that_the_caller_may
     assert [each["subject"] for each in preview["backtest"]["blocked"]] == ["Evaluate input"]
     edited = project.owner.rule_edit(id=preview["rule_id"], reason="So", paths=["*.py"])["preview"]
     assert edited["history"] == "It would have blocked 2 of the last 3 changes on main."
+    for caller, unmatched in ((project.agent("dev"), ["private/c.py"]), (project.agent("web"), [])):
+        (preview,) = tell(caller, "Keep it private", paths=["private/c.py"], forbid="share")["previews"]
+        assert preview["backtest"]["unmatched_globs"] == unmatched
 
     project.owner.project_register(id=project.id, name="shop", move=True)
     added = project.owner.rule_add(title="No exec", forbid=["exec", "compile"])

@@ -44,6 +44,17 @@ def test_a_merge_is_one_change_with_its_commits_messages(repo):
     assert subjects(backtest(repo.root, rule({"kind": "commit", "forbid": "^(wip|Merge)"}))) == ["Merge the model"]
 
 
+def test_a_misspelt_glob_is_named_and_not_taken_for_a_clean_record(repo):
+    wrong_paths = summary(backtest(repo.root, rule(*PRINT.checks, paths=["source/**", "!source/gen"])))
+    wrong_needs = backtest(repo.root, rule({"kind": "together", "needs": "db/migrations"}, paths=["app/models.py"]))
+    not_replayed = backtest(repo.root, rule({"kind": "run", "command": "test", "paths": ["*.py", "*.ts"]}))
+
+    assert "None of them touched its files" in wrong_paths and "No file there matches `source/**`." in wrong_paths
+    assert (wrong_needs.unmatched_globs, wrong_needs.untouched) == (["db/migrations"], False)
+    assert (not_replayed.unmatched_globs, not_replayed.untouched) == (["*.ts"], False)
+    assert backtest(repo.root, PRINT, last=1).untouched
+
+
 def test_the_tracked_branch_is_replayed_whatever_is_checked_out(repo):
     repo.git("switch", "-q", "work")
 

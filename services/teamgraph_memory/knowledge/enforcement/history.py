@@ -34,14 +34,17 @@ async def with_history(
     replayed = []
     for index, (rule, preview) in enumerate(previews):
         share_s = (deadline - time.monotonic()) / (len(previews) - index)
-        readable = rule.replace(waivers=[*rule.waivers, *_unreadable(caller)])
-        replayed.append(await asyncio.to_thread(_replay, source, project, readable, preview, share_s))
+        replayed.append(await asyncio.to_thread(_replay, source, project, caller, rule, preview, share_s))
     return replayed
 
 
-def _replay(source: Source, project: Project, rule: EnforcedRule, preview: Preview, timeout_s: float) -> Preview:
+def _replay(
+    source: Source, project: Project, caller: Caller, rule: EnforcedRule, preview: Preview, timeout_s: float
+) -> Preview:
     if timeout_s <= 0:
         return _not_replayed(preview, "The time ran out.")
+    unreadable = _unreadable(caller)
+    rule = rule.replace(waivers=[*rule.waivers, *unreadable])
     branch = project.policy.project.branch or ""
     is_mirror = not project.path or source.root != Path(project.path).resolve()
     try:
@@ -49,6 +52,9 @@ def _replay(source: Source, project: Project, rule: EnforcedRule, preview: Previ
         result = backtest(source.root, rule, branch="HEAD" if is_mirror else branch, timeout_s=timeout_s)
     except TeamgraphError as error:
         return _not_replayed(preview, error.message)
+    if unreadable:
+        # These would tell whether a file exists that the caller may not read.
+        result = result.replace(untouched=False, unmatched_globs=[])
     if is_mirror:
         result = result.replace(branch=branch or "the default branch")
     sentences = [summary(result).replace("rules test ID", f"rules test {rule.id}"), source.notice]
