@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from teamgraph_hook.events import Placement
 
-Action = Literal["read", "write", "edit", "delete", "mkdir", "git", "commit", "administer", "override"]
+Action = Literal["read", "write", "edit", "delete", "mkdir", "git", "commit", "administer", "apply", "override"]
 Scope = Literal["file", "tree", "somewhere"]
 
 _MAX_FILES = 5000
@@ -17,8 +17,9 @@ _MAX_FILES = 5000
 class AccessRequest(NamedTuple):
     action: Action
     """`write` creates a file or replaces it. `git` changes the history, the index or the branch of the repository at
-    `path`. Only people may `override` a check, or `administer` a project that has roles. For those two, `path` holds
-    the command's words. `commit` needs no permission of its own, and has the commit's message as its `new_text`."""
+    `path`. Only people may `override` a check, `administer` a project that has roles, or `apply` a policy where there
+    are roles, rules or commands. For those three, `path` holds the command's words. `commit` needs no permission of
+    its own, and has the commit's message as its `new_text`."""
     path: str
     """Absolute, with links and `..` as they were given."""
     scope: Scope = "file"

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.local.home import home_folder
 from teamgraph_core.permissions.paths import is_within
 from teamgraph_core.permissions.roles import Role
+from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.access import AccessRequest, files_below, is_real_folder
 from teamgraph_hook.guard.protected import Protected
-from teamgraph_hook.guard.snapshot import Snapshot
+from teamgraph_hook.guard.snapshot import Snapshot, states_rules
 from teamgraph_hook.guard.worktrees import Worktrees, relative_to
 
 if TYPE_CHECKING:
@@ -41,8 +42,12 @@ class PolicyEvaluator:
 
     def _refusals(self, request: AccessRequest) -> Iterator[str]:
         """Yield the result of each check, which is empty where it passes."""
-        if request.action in ("administer", "override"):
-            if request.action == "override" or self._matrix.has_roles:
+        if request.action in ("administer", "apply", "override"):
+            if (
+                request.action == "override"
+                or self._matrix.has_roles
+                or (request.action == "apply" and self._has_rules())
+            ):
                 yield f"`{request.path}` is for people, not agents. Ask a person."
         elif request.action == "git":
             yield self._git_refusal(request)
@@ -53,6 +58,15 @@ class PolicyEvaluator:
                     yield self._protected_refusal(request, target, root)
                 for root in roots:
                     yield self._role_refusal(request, target, root)
+
+    def _has_rules(self) -> bool:
+        """An agent cannot edit the policy's file, but can check out a branch that has other rules or commands."""
+        try:
+            stated = (Checkout(root, None).policy() for root in self.worktrees.roots)
+            return self._snapshot.has_rules or any(map(states_rules, stated))
+        except Invalid:
+            # `apply` reads encodings that the hook does not.
+            return True
 
     def _git_refusal(self, request: AccessRequest) -> str:
         is_elsewhere = request.scope == "file" and not self.worktrees.holding(os.path.realpath(request.path))

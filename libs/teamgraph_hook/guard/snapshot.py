@@ -28,6 +28,7 @@ class SavedPolicy(TypedDict):
     """Where git keeps this checkout's hooks and settings, which can be anywhere."""
     git_stamp: NotRequired[str]
     """Changes with git's settings, which decide those paths."""
+    has_rules: NotRequired[bool]
 
 
 class SavedCaller(TypedDict, total=False):
@@ -44,6 +45,7 @@ class Snapshot:
         self.root = saved["root"]
         self.matrix = PermissionMatrix(saved["roles"], saved["agents"])
         self.git_paths = saved["git_paths"]
+        self.has_rules = saved.get("has_rules", False)
         self.age_s = time.time() - saved["time"]
         self._saved = saved
 
@@ -68,6 +70,7 @@ class Snapshot:
             agents=policy["agents"],
             git_paths=git_paths,
             git_stamp=_git_stamp(git_paths),
+            has_rules=states_rules(policy),
         )
         return cls(saved)
 
@@ -89,6 +92,11 @@ class Snapshot:
     def current_git_paths(self) -> list[str] | None:
         """Return `git_paths`, or None if git's settings have changed since they were found."""
         return self.git_paths if self._saved.get("git_stamp") == _git_stamp(self.git_paths) else None
+
+
+def states_rules(policy: Mapping[str, Any]) -> bool:
+    """Return whether a policy has rules, or commands that a rule may run."""
+    return bool(policy.get("rules") or policy.get("commands"))
 
 
 def renew_snapshot(checkout: Checkout, project: Mapping[str, Any], caller: Mapping[str, Any]) -> None:

@@ -208,3 +208,22 @@ def test_settings_kept_in_a_folder_of_dotfiles_are_protected_there_too(refusal, 
 
     assert "settings" in refusal("unlisted", "Write", {"file_path": f"{tmp_path}/dotfiles/settings.json"})
     assert not refusal("unlisted", "Write", {"file_path": f"{tmp_path}/dotfiles/notes.md"})
+
+
+@pytest.mark.parametrize("command", ["teamgraph apply", "teamgraph init"])
+@pytest.mark.parametrize("table", ['[commands]\ntest = "make test"\n', '[rules.tidy]\ntitle = "Be tidy"\n'])
+def test_without_roles_an_agent_may_apply_only_where_no_rule_or_command_is_at_stake(
+    tmp_path, monkeypatch, table, command
+):
+    root = tmp_path.resolve() / "shop"
+    write(root, {"teamgraph.toml": ""})
+    git(root, "init", "-b", "main")
+    guard = Guard(root, monkeypatch, tmp_path / "home")
+    assert guard.shell("", command) == ""
+
+    write(root, {"teamgraph.toml": table})
+    assert "is for people" in guard.shell("", command)
+
+    guard.apply(table)
+    write(root, {"teamgraph.toml": ""})
+    assert "is for people" in guard.shell("", command)

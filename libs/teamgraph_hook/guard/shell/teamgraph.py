@@ -29,17 +29,21 @@ _OVERRIDING = {
     "capture": ("on",),
     "call": (
         *("rule_edit", "rule_retire", "rule_deescalate", "rule_waive", "violation_resolve", "proposal_settle"),
-        *("policy_apply", "run_unblock", "rule_add", "rule_merge", "proposal_import"),
+        *("policy_apply", "run_unblock", "rule_add", "proposal_import"),
     ),
 }
 """Each command, with its subcommands that are for people only. An empty tuple stands for all of them."""
 _ADMINISTERING = {
-    **dict.fromkeys(("apply", "init", "login", "token", "tokens", "people", "backup", "restore", "down"), ()),
+    **dict.fromkeys(("login", "token", "tokens", "people", "backup", "restore", "down"), ()),
     "projects": ("forget",),
     "team": ("up", "down", "spawn", "close", "attach", "exec"),
     "call": ("token_create",),
 }
-_COMMANDS: dict[Action, Mapping[str, tuple[str, ...]]] = {"override": _OVERRIDING, "administer": _ADMINISTERING}
+_COMMANDS: dict[Action, Mapping[str, tuple[str, ...]]] = {
+    "override": _OVERRIDING,
+    "administer": _ADMINISTERING,
+    "apply": {"apply": (), "init": ()},
+}
 
 
 def read_teamgraph(run: Invocation) -> None:
