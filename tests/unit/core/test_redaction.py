@@ -146,9 +146,9 @@ def test_a_rule_may_describe_a_secret():
 def test_a_pattern_with_a_secret_is_refused_but_one_that_was_stored_loads(held):
     """A later release may take for a secret what an earlier one accepted."""
     rule = {"title": "No keys", **held}
-    for model, given in ((GivenRule, rule), (PolicyApply, {"policy": {"rules": {"keys": rule}}})):
+    for model, arguments in ((GivenRule, rule), (PolicyApply, {"policy": {"rules": {"keys": rule}}})):
         with pytest.raises(Invalid, match="looks like a secret"):
-            model.parse(given)
+            model.parse(arguments)
 
     project = Project.model_validate_json(json.dumps({"id": "p", "name": "p", "policy": {"rules": {"keys": rule}}}))
     enforced = EnforcedRule.model_validate({"id": "r", "gate": True, **rule})
