@@ -13,7 +13,7 @@ from teamgraph_cli.gate.reports import COULD_NOT_CHECK
 from teamgraph_cli.output import JsonFlag, printable
 from teamgraph_cli.text import decode
 from teamgraph_contracts.models import refusal
-from teamgraph_core.errors import Invalid, TeamgraphError
+from teamgraph_core.errors import Invalid, TeamgraphError, Unauthenticated, Unavailable
 from teamgraph_core.redaction import redact
 
 app = typer.Typer()
@@ -60,6 +60,9 @@ def gate(
             warn_only=warn_only,
         )
         report = check(options)
+    except (Unavailable, Unauthenticated) as error:
+        advice = "" if offline else " `--offline` checks the rules in teamgraph.toml without a stack."
+        _give_up(error, format, advice)
     except TeamgraphError as error:
         _give_up(error, format)
     except ValidationError as error:
@@ -74,8 +77,8 @@ def _read(file: Path) -> str:
     return decode(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
 
 
-def _give_up(error: TeamgraphError, format: Format) -> NoReturn:
+def _give_up(error: TeamgraphError, format: Format, advice: str = "") -> NoReturn:
     if format == "json":
         print(redact(json.dumps(error.to_wire())))
-    print(f"teamgraph: could not check. {printable(redact(error.message))}", file=sys.stderr)
+    print(f"teamgraph: could not check. {printable(redact(error.message))}{advice}", file=sys.stderr)
     raise typer.Exit(COULD_NOT_CHECK)

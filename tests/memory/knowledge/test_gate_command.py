@@ -129,6 +129,7 @@ def test_what_cannot_be_checked_is_exit_2_even_when_only_warning(deployment):
     away = {"TEAMGRAPH_URL": f"http://127.0.0.1:{free_port()}", "TEAMGRAPH_TOKEN": "tg_x"}
     for arguments, settings, cause in (
         (["--warn-only"], away, "cannot be reached"),
+        ([], away, "`--offline` checks"),
         ([], {"TEAMGRAPH_TOKEN": "tg_x"}, "unknown, revoked or expired"),
         (["--base", "nope"], {}, "'nope' is not in this clone"),
         (["--text-file", "absent.md"], {}, "absent.md"),
