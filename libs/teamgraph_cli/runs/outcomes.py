@@ -71,8 +71,9 @@ def resume(client: Client, checkout: Checkout, run_id: object) -> None:
     with contextlib.suppress(TeamgraphError, OSError):
         if "job" not in (run := show_run(client, run_id)) or background_jobs.is_advancing(checkout, run_id):
             return
-        has_worktree = "worktree" in run and Path(run["worktree"]).is_dir()
-        if has_worktree or background_jobs.lock_file(checkout, run_id).exists():
+        # Without a worktree there is only `verify`, for which the broker refuses any checkout but the right one.
+        is_here = Path(run["worktree"]).is_dir() if "worktree" in run else run["job"] == "verify"
+        if is_here or background_jobs.lock_file(checkout, run_id).exists():
             advance_elsewhere(checkout, run_id, 0)
 
 
@@ -104,7 +105,10 @@ def outcome_since(run: Run, moment: str, problem: str = "") -> Outcome:
 def _describe_setbacks(run: Run, setbacks: list[RunEvent]) -> str:
     state = "blocked until a person decides" if run["status"] == "blocked" else f"back at {run.get('step')}"
     reasons = "\n".join(event.get("note", "") for event in setbacks)
-    latest = run.get("evidence", [])[-1:] if any(event["what"] != "outdated" for event in setbacks) else []
-    tails = [each.get("tail", "") for each in latest if each["outcome"] != "passed"]
-    output = "".join(f"\nIts output ends:\n{tail}" for tail in tails if tail and tail not in reasons)
-    return f"Run {run['id']} is {state}: {reasons}{output}"
+    lines = [f"Run {run['id']} is {state}: {reasons}"]
+    if run["status"] == "blocked":
+        # Only a failed set-up blocks a run by itself, and its event has no output.
+        setups = run.get("evidence", [])[-1:] if len(setbacks) == 1 else []
+        lines += [each.get("tail", "") for each in setups if each["outcome"] != "passed"]
+        lines.append(f"`teamgraph run unblock {run['id']}` lets it go on.")
+    return "\n".join(filter(None, lines))

@@ -107,3 +107,13 @@ SETTINGS_SECTIONS = {
     "teamgraph.toml": ["commands"],
 }
 """For files that mostly change for other reasons, such as a new dependency, the parts that count."""
+
+DEPENDENCY_FILES = [
+    f"**/{name}"
+    for name in (
+        *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "Pipfile", "*.lock"),
+        *("package.json", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.mod", "go.sum", "Cargo.toml"),
+        *("Gemfile", "*.gemspec", "composer.json", "pom.xml", "build.gradle*", "mix.exs"),
+    )
+]
+"""Globs of files after whose change `commands.setup` must run again."""
