@@ -109,7 +109,7 @@ class Relay:
         if not (reply and outcomes.is_action(arguments)):
             outcomes.resume(self._agent.client(), self._agent.checkout, arguments.get("id"))
         elif reply["runs"][0].get("job"):
-            outcome = outcomes.wait_for(self._agent.client(), self._agent.checkout, reply)
+            outcome = outcomes.wait_for(self._agent.client(), self._agent.checkout, reply["runs"][0])
             return wire.with_reply(response, outcome.reply_or_raise())
         return response
 

@@ -15,7 +15,7 @@ from teamgraph_cli.runs import acting, display
 from teamgraph_cli.runs.outcomes import Outcome
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import workflow as api
-from teamgraph_core.client.runs import Runs, require_approved_commit, run_content, show_run
+from teamgraph_core.client.runs import require_approved_commit, run_content, show_run
 from teamgraph_core.errors import Conflict
 from teamgraph_core.workspace.checkout import find_checkout
 
@@ -88,8 +88,7 @@ def complete(
 def advance(id: RunId, no_sandbox: NoSandbox = False, as_json: JsonFlag = False) -> None:
     """Do what a run waits for on this machine: its worktree, its commands or its commit. Exits 1 if one fails."""
     connection = Connection()
-    reply = Runs(runs=[show_run(connection.client, id)])
-    _print_outcome(acting.follow(connection, reply, sandbox=not no_sandbox), as_json)
+    _print_outcome(acting.catch_up(connection, show_run(connection.client, id), sandbox=not no_sandbox), as_json)
 
 
 @runs.command()

@@ -1,6 +1,5 @@
 """Acts on a run from the command line, and then does the jobs that this makes due."""
 
-import contextlib
 import sys
 from collections.abc import Mapping
 from typing import Any, cast
@@ -8,12 +7,13 @@ from typing import Any, cast
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import printable
 from teamgraph_cli.runs import outcomes
+from teamgraph_cli.runs.display import summary
 from teamgraph_cli.runs.jobs import advance
 from teamgraph_cli.runs.outcomes import Outcome
-from teamgraph_contracts.operations.workflow import WORKFLOW
+from teamgraph_contracts.operations import workflow as api
 from teamgraph_core.client.credentials import env_agent
 from teamgraph_core.client.http import Endpoint
-from teamgraph_core.client.runs import Runs, show_run, with_content
+from teamgraph_core.client.runs import Run, Runs, show_run, with_content
 from teamgraph_core.errors import Conflict, Forbidden, TeamgraphError
 from teamgraph_hook.guard.sandbox import in_sandbox
 
@@ -24,13 +24,17 @@ def act(connection: Connection, arguments: Mapping[str, Any], *, sandbox: bool =
     _require_person_for(sandbox)
     described = dict(arguments) if "content" in arguments else with_content(client, checkout, arguments)
     try:
-        reply = cast(Runs, connection.request(Endpoint(WORKFLOW.name, dict, dict), described))
-    except Conflict:
+        reply = cast(Runs, connection.request(Endpoint(api.WORKFLOW.name, dict, dict), described))
+    except Conflict as refusal:
         # The action may be a repeat of one whose job a crash cut off.
-        with contextlib.suppress(TeamgraphError):
-            if isinstance(run_id, int) and "job" in show_run(client, run_id):
-                _advance(connection, run_id, sandbox)
-        raise
+        if not isinstance(run_id, int) or "job" not in (run := show_run(client, run_id)):
+            raise
+        if (outcome := catch_up(connection, run, sandbox=sandbox)).failed:
+            return outcome
+        state = summary(api.Run.model_validate(outcome.reply["runs"][0], extra="allow"))
+        raise Conflict(
+            f"This was not taken, because an earlier action's job had to be done first. {state}"
+        ) from refusal
     if outcomes.is_action(arguments):
         return follow(connection, reply, sandbox=sandbox)
     outcomes.resume(client, checkout, run_id)
@@ -39,14 +43,17 @@ def act(connection: Connection, arguments: Mapping[str, Any], *, sandbox: bool =
 
 def follow(connection: Connection, reply: Runs, *, sandbox: bool = True) -> Outcome:
     """Do the due jobs of the run in this reply, and return what has come of it since."""
+    return catch_up(connection, reply["runs"][0], sandbox=sandbox) if "job" in reply["runs"][0] else Outcome(reply)
+
+
+def catch_up(connection: Connection, run: Run, *, sandbox: bool = True) -> Outcome:
+    """Advance a run, and return what has come of it since it was in this state."""
     _require_person_for(sandbox)
-    if "job" not in reply["runs"][0]:
-        return Outcome(reply)
     try:
-        _advance(connection, reply["runs"][0]["id"], sandbox)
+        _advance(connection, run["id"], sandbox)
     except TeamgraphError as error:
-        return outcomes.read_outcome(connection.client, reply, error.message)
-    return outcomes.read_outcome(connection.client, reply)
+        return outcomes.read_outcome(connection.client, run, error.message)
+    return outcomes.read_outcome(connection.client, run)
 
 
 def _advance(connection: Connection, run_id: int, sandbox: bool) -> None:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from teamgraph_cli.output import join_present, local_time, table
 from teamgraph_cli.runs.outcomes import JOB_DESCRIPTIONS
-from teamgraph_contracts.evidence import Tokens, describe, total_tokens
+from teamgraph_contracts.evidence import StepUsage, Tokens, describe, total_tokens
 from teamgraph_contracts.operations.workflow import Run, RunEvent
-from teamgraph_core.excerpts import one_line
+from teamgraph_core.excerpts import one_line, shortened
 
 _STEP_MARKS = {"done": "✓", "current": "▶", "pending": " "}
 _TAIL_LINES = 15
+_FAILURE_CHARS = 200
 _EVENTS_OF_THE_RUN = (
     *("started", "cancelled", "unblocked", "assigned", "prepared", "committed", "shelved", "pull_request", "landed"),
 )
@@ -61,8 +62,8 @@ def details(run: Run, *, is_advancing: bool) -> str:
     """Return all that there is to say about a run. `is_advancing` is whether this machine is doing its job."""
     steps = [f"{_STEP_MARKS[step.state]} {step.name} ({', '.join(step.roles)})" for step in run.steps or []]
     warnings = ["Warnings:", *(f"  {one_line(warning)}" for warning in run.warnings)] if run.warnings else []
-    history = map(_format_event, run.history or [])
-    sections = [_facts(run, is_advancing), steps, _evidence(run), warnings, _usage(run), history]
+    history = [f"{local_time(event.time)}  {format_event(event)}" for event in run.history or []]
+    sections = [_facts(run, is_advancing), steps, _evidence(run), warnings, usage_lines(run.usage or []), history]
     return join_present("\n\n", *("\n".join(lines) for lines in sections))
 
 
@@ -100,10 +101,10 @@ def _evidence(run: Run) -> Iterator[str]:
             yield textwrap.indent("\n".join(each.tail.splitlines()[-_TAIL_LINES:]), "    ")
 
 
-def _usage(run: Run) -> Iterator[str]:
-    if run.usage:
-        rows = [(each.step, each.agent, *_counts(each)) for each in run.usage]
-        total = total_tokens(run.usage)
+def usage_lines(usage: Sequence[StepUsage]) -> Iterator[str]:
+    if usage:
+        rows = [(each.step, each.agent, *_counts(each)) for each in usage]
+        total = total_tokens(usage)
         header = ("STEP", "AGENT", "INPUT", "CACHED", "OUTPUT", "" if total.cost_usd is None else "COST")
         yield "Tokens:"
         yield textwrap.indent(table(header, [*rows, ("total", "", *_counts(total))]), "  ")
@@ -117,11 +118,13 @@ def _cost(tokens: Tokens) -> str:
     return "" if tokens.cost_usd is None else f"${tokens.cost_usd:,.2f}"
 
 
-def _format_event(event: RunEvent) -> str:
+def format_event(event: RunEvent) -> str:
     step = "" if event.what in _EVENTS_OF_THE_RUN else f"{event.step} "
     actor = "" if event.what in _EVENTS_WITHOUT_ACTOR else f" by {event.actor}"
     stand_in = f", standing in for {' and '.join(event.stands_in_for)}" if event.stands_in_for else ""
     file = f" ({event.file})" if event.file else ""
-    note = f": {event.note}" if event.note else ""
+    # Most of a failure's note is the command's output, which the evidence shows line by line.
+    text = shortened(event.note or "", _FAILURE_CHARS) if event.what == "failed" else event.note
+    note = f": {text}" if text else ""
     what = event.what.replace("_", " ")
-    return f"{local_time(event.time)}  {one_line(f'{step}{what}{actor}{stand_in}{file}{note}')}"
+    return one_line(f"{step}{what}{actor}{stand_in}{file}{note}")

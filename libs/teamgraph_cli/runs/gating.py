@@ -1,7 +1,6 @@
 """Holds a run's whole change against the team's rules, before any of it need be committed."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,20 +8,18 @@ from teamgraph_checks.change import Commit, changed_paths
 from teamgraph_checks.git.changes import own_commits
 from teamgraph_checks.git.repository import Repository
 from teamgraph_checks.run_checks import CommandRunner, run_breaches
-from teamgraph_checks.trailers import TRAILER, Trailers
+from teamgraph_checks.trailers import TRAILER
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.gate.online import OnlineJudge
 from teamgraph_cli.gate.reports import Report, plural
 from teamgraph_cli.gate.work import Work
+from teamgraph_cli.runs.messages import SUBJECT_HINT, trailers
 from teamgraph_cli.runs.trees import write_tree
 from teamgraph_contracts.operations.enforcement import MAX_COMMITS
 from teamgraph_contracts.operations.workflow import Run
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_core.workspace.fingerprints import working_changes
 
-_WRITTEN_BY_THE_TEAM = ("started", "claimed", "done", "approved", "unblocked")
-"""The events whose notes may address a gate. That of a failure quotes the gate, which shows such a line itself."""
-_TRAILER_START = re.compile(rf" `?(?={TRAILER}:)")
 _USE_THE_NOTE = f"In a run, the `{TRAILER}:` line goes into the note with which you complete the step."
 
 
@@ -47,12 +44,7 @@ def check_run(connection: Connection, run: Run, work: Work, runner: CommandRunne
     text = "\n".join([*trailers(run), *(commit.message for commit in work.commits)])
     verdict = judge.decide(evaluation, breaches, text, branch)
     notices = [_USE_THE_NOTE] if any(finding.kind == "unaddressed" for finding in verdict.findings) else []
+    if any(finding.check == "commit" for finding in verdict.findings):
+        notices.append(SUBJECT_HINT)
     checked = f"{plural(len(changed), 'path')} changed since {work.base_name}"
     return Report(verdict, checked, evaluation.unread, warn_only=False, notices=notices)
-
-
-def trailers(run: Run) -> list[str]:
-    """Return the `Addresses:` lines of the run's notes, oldest first."""
-    notes = [event.note or "" for event in run.history or [] if event.what in _WRITTEN_BY_THE_TEAM]
-    # A note is often one line, so a trailer may follow a sentence.
-    return list(dict.fromkeys(line for note in notes for line in Trailers(_TRAILER_START.sub("\n", note)).lines()))

@@ -3,8 +3,7 @@
 import re
 import textwrap
 
-from teamgraph_checks.trailers import TRAILER
-from teamgraph_cli.runs.gating import trailers
+from teamgraph_checks.trailers import TRAILER, Trailers
 from teamgraph_cli.runs.worktrees.records import run_key
 from teamgraph_contracts.operations.workflow import Run
 from teamgraph_core.excerpts import one_line
@@ -12,6 +11,9 @@ from teamgraph_core.excerpts import one_line
 RUN_TRAILER = "Teamgraph-Run"
 SUBJECT_HINT = "The commit's subject is the run's title. For another, put a line `Subject: ...` in your note."
 _WIDTH = 72
+_WRITTEN_BY_THE_TEAM = ("started", "claimed", "done", "approved", "unblocked")
+"""The events whose notes may address a gate. That of a failure quotes the gate, which shows such a line itself."""
+_TRAILER_START = re.compile(rf" `?(?={TRAILER}:)")
 _SUBJECT = re.compile(r"^Subject:[ \t]*(\S.*)$", re.MULTILINE)
 _TRAILERS = re.compile(rf"(?m)(^[ \t*_>-]*| )({TRAILER}|{RUN_TRAILER})[*_]*:.*(\n[ \t]+\S.*)*")
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff]")
@@ -28,6 +30,13 @@ def commit_message(run: Run, project: str) -> str:
     paragraphs = [title if len(title) > _WIDTH else "", summary if summary.rstrip(".") != title.rstrip(".") else ""]
     footer = "\n".join([*map(_cleaned, trailers(run)), run_trailer(run_key(project, run))])
     return "\n\n".join(filter(None, [subject, *map(_wrapped, paragraphs), footer])) + "\n"
+
+
+def trailers(run: Run) -> list[str]:
+    """Return the `Addresses:` lines of the run's notes, oldest first."""
+    notes = [event.note or "" for event in run.history or [] if event.what in _WRITTEN_BY_THE_TEAM]
+    # A note is often one line, so a trailer may follow a sentence.
+    return list(dict.fromkeys(line for note in notes for line in Trailers(_TRAILER_START.sub("\n", note)).lines()))
 
 
 def shelf_message(title: str, key: str) -> str:

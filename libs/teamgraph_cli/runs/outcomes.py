@@ -45,13 +45,13 @@ def is_action(arguments: Mapping[str, Any]) -> bool:
     return arguments.get("action") in ("start", "complete", "cancel")
 
 
-def wait_for(client: Client, checkout: Checkout, reply: Runs, wait_s: float = WAIT_S) -> Outcome:
+def wait_for(client: Client, checkout: Checkout, run: Run) -> Outcome:
     """Have the jobs that an action made due done by another process, and wait a while for what comes of them."""
     try:
-        advance_elsewhere(checkout, reply["runs"][0]["id"], wait_s)
+        advance_elsewhere(checkout, run["id"], WAIT_S)
     except TeamgraphError as error:
-        return read_outcome(client, reply, error.message)
-    return read_outcome(client, reply)
+        return read_outcome(client, run, error.message)
+    return read_outcome(client, run)
 
 
 def advance_elsewhere(checkout: Checkout, run_id: int, wait_s: float) -> bool:
@@ -77,9 +77,8 @@ def resume(client: Client, checkout: Checkout, run_id: object) -> None:
             advance_elsewhere(checkout, run_id, 0)
 
 
-def read_outcome(client: Client, reply: Runs, problem: str = "") -> Outcome:
-    """Return the outcome of the action that had this reply. `problem` is why its jobs could not be done."""
-    before = reply["runs"][0]
+def read_outcome(client: Client, before: Run, problem: str = "") -> Outcome:
+    """Return what has come of a run since it was in this state. `problem` is why its jobs could not be done."""
     return outcome_since(show_run(client, before["id"]), before["updated"], problem)
 
 
@@ -97,8 +96,11 @@ def outcome_since(run: Run, moment: str, problem: str = "") -> Outcome:
             reply["note"] = f"{waits}, which could not be done. {problem}"
             return Outcome(reply, failed=True)
         reply["pending"] = f"{waits}, which is under way. Change no file meanwhile. If it fails, mail will follow."
+    elif problem:
+        reply["note"] = problem
+        return Outcome(reply, failed=True)
     elif notes := [event["note"] for event in events if event["what"] == "verified" and "note" in event]:
-        reply["note"] = " ".join(notes)
+        reply["note"] = f"Teamgraph ran: {'; '.join(notes)}."
     return Outcome(reply)
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from teamgraph_cli.runs.repository import git
 from teamgraph_core.errors import Conflict
 from teamgraph_core.paths import selected
-from teamgraph_core.workspace.fingerprints import DELETED, Fingerprints, working_changes
+from teamgraph_core.workspace.fingerprints import DELETED, Fingerprints, hash_files, working_changes
 
 GITLINK, SYMLINK = "160000", "120000"
-_HASH_BATCH_SIZE = 200
 
 
 def changes(folder: Path, base: str, left_out: Sequence[str] = ()) -> Fingerprints:
@@ -40,8 +39,6 @@ def _store_blobs(folder: Path, changed: Mapping[str, str]) -> None:
     files = [path for path, value in changed.items() if not value.startswith((DELETED, GITLINK, SYMLINK))]
     targets = {path: str((folder / path).readlink()) for path in links}
     stored = {path: git(folder, "hash-object", "-w", "--stdin", stdin=target) for path, target in targets.items()}
-    for start in range(0, len(files), _HASH_BATCH_SIZE):
-        batch = files[start : start + _HASH_BATCH_SIZE]
-        stored.update(zip(batch, git(folder, "hash-object", "-w", "--", *batch).split(), strict=True))
+    stored |= hash_files(folder, files, store=True)
     if edited := [path for path, object_id in stored.items() if not changed[path].endswith(object_id)]:
         raise Conflict(f"{folder / min(edited)} changed while it was being committed. Try again.")

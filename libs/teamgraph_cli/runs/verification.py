@@ -10,6 +10,8 @@ from teamgraph_cli.runs.build_products import discard_stale
 from teamgraph_cli.runs.context import JobContext
 from teamgraph_cli.runs.evidence import EvidenceCollector
 from teamgraph_cli.runs.execution import executor
+from teamgraph_cli.runs.messages import commit_message
+from teamgraph_cli.runs.preparing import SETUP
 from teamgraph_cli.runs.review_warnings import find_warnings
 from teamgraph_cli.runs.suite_patterns import DEPENDENCY_FILES
 from teamgraph_contracts.evidence import GATE, Evidence, describe
@@ -17,8 +19,6 @@ from teamgraph_contracts.operations.shipping import RUN_VERIFIED, RunVerified
 from teamgraph_contracts.operations.workflow import CheckoutContent, Run
 from teamgraph_core.paths import selected
 from teamgraph_core.workspace.fingerprints import fingerprint_checkout
-
-_SETUP = "setup"
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,10 @@ def verify(context: JobContext, run: Run, commands: Sequence[str], *, message: s
 def _gather(context: JobContext, run: Run, content: CheckoutContent) -> Verification:
     commands = run.to_verify or []
     # What an agent installs stays in its own sandbox, so a dependency that it has added is missing here.
-    needs_setup = _SETUP not in commands and commands != [GATE] and _changes_dependencies(run, content)
-    found = verify(context, run, [_SETUP, *commands] if needs_setup else commands)
-    if needs_setup and (failure := found.failure) and failure.command == _SETUP:
+    needs_setup = SETUP not in commands and commands != [GATE] and _changes_dependencies(run, content)
+    message = commit_message(run, context.connection.client.project) if run.worktree else None
+    found = verify(context, run, [SETUP, *commands] if needs_setup else commands, message=message)
+    if needs_setup and (failure := found.failure) and failure.command == SETUP:
         return replace(found, evidence=[_as_first_command(context, run, failure)])
     return found
 

@@ -1,12 +1,12 @@
 """Fingerprints of a checkout's files, which a workflow's approvals are bound to.
 
-They are git's own object ids, so those of the working tree can be compared with those of a commit. Nothing here
-writes to `.git`, which is read-only in the sandbox.
+They are git's own object ids, so those of the working tree can be compared with those of a commit. Taking them
+writes nothing to `.git`, which is read-only in the sandbox.
 """
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict
 
@@ -103,12 +103,16 @@ def fingerprints(root: Path, paths: Iterable[str], known_modes: Mapping[str, str
             found[path] = f"{_GITLINK} {head(file)}"
         else:
             found[path] = DELETED
-    files = list(modes)
+    return found | {path: f"{modes[path]} {object_id}" for path, object_id in hash_files(root, list(modes)).items()}
+
+
+def hash_files(root: Path, files: Sequence[str], *, store: bool = False) -> dict[str, str]:
+    """Return the object id of each regular file. With `store`, git also keeps its content."""
+    object_ids: list[str] = []
     for start in range(0, len(files), _HASH_BATCH_SIZE):
         batch = files[start : start + _HASH_BATCH_SIZE]
-        for path, object_id in zip(batch, _git(root, "hash-object", "--", *batch).split(), strict=True):
-            found[path] = f"{modes[path]} {object_id}"
-    return found
+        object_ids += _git(root, "hash-object", *(["-w"] if store else []), "--", *batch).split()
+    return dict(zip(files, object_ids, strict=True))
 
 
 def _diff(

@@ -7,11 +7,9 @@ import sys
 
 import pytest
 
-from teamgraph_cli.team.isolation import choose_sandbox
 from teamgraph_contracts.catalog import public_operations
 from teamgraph_contracts.operations import shipping
 from teamgraph_core.errors import Forbidden
-from teamgraph_core.workspace.checkout import find_checkout
 from tests.cli.bridge.test_bridge import bridge
 from tests.support.teamwork import TEAM, take_texts
 from tests.support.waiting import eventually
@@ -142,12 +140,10 @@ def test_set_up_runs_first_for_a_change_to_the_dependencies(deployment):
     assert shown(project)["waiting_for"] == ["dev"]
 
 
-def test_a_job_that_a_crash_cut_off_is_named_and_taken_up_by_the_next_call(deployment, tmp_path):
-    once = shlex.quote(str(tmp_path / "once"))
-    project = started(deployment, test=f"[ -e {once} ] || {{ touch {once}; kill -9 $PPID; }}")
-    choose_sandbox(find_checkout(project.root), wanted=False)
+def test_a_job_that_a_crash_cut_off_is_named_and_taken_up_by_the_next_call(deployment):
+    project = started(deployment, test='[ -z "$CRASH" ] || kill -9 $PPID')
     project.write({"tax.py": "RATE = 2\n"})
-    complete(project, status=-9)
+    assert project.cli("run", "complete", 1, "implementation", "--no-sandbox", status=None, CRASH="1").returncode
     assert "`teamgraph run advance 1` does" in project.cli("run", "show", 1).stdout
 
     async def look():

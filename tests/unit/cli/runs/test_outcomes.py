@@ -25,7 +25,7 @@ def test_an_earlier_failure_is_not_this_actions():
     passed = run(event(BEFORE, "failed", "old"), event(AFTER, "verified", "test passed"), step="review")
     assert outcome_since(passed, ACTED).reply_or_raise() == {
         "runs": [{"id": 7, "status": "running", "step": "review"}],
-        "note": "test passed",
+        "note": "Teamgraph ran: test passed.",
     }
 
 

@@ -113,7 +113,11 @@ def test_a_new_skip_is_quoted_and_one_that_stays_or_moves_is_not(path, line):
 
 @pytest.mark.parametrize(
     ("path", "line"),
-    [("a.test.js", "describe.only('x', () => {"), ("a.test.js", "fit('x', () => {"), ("a_spec.rb", 'it "x", :focus do')],
+    [
+        ("a.test.js", "describe.only('x', () => {"),
+        ("a.test.js", "fit('x', () => {"),
+        ("a_spec.rb", 'it "x", :focus do'),
+    ],
 )
 def test_a_focused_test_is_quoted(path, line):
     assert warnings(change(path, "", f"{line}\n")) == [f"Runs only some tests in {path}: `{line}`."]
