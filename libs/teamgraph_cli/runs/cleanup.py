@@ -12,6 +12,7 @@ from teamgraph_cli.runs.worktrees import folders
 from teamgraph_cli.runs.worktrees.archive import document_fingerprints, documents_of, keep_commits, keep_documents
 from teamgraph_cli.runs.worktrees.records import WorktreeRecord, find_record, run_key
 from teamgraph_cli.runs.worktrees.submodules import repositories_with_work
+from teamgraph_cli.team.folders import forget_worktree
 from teamgraph_contracts.operations.indexing import CODE_DROP_OVERLAY, DropOverlay
 from teamgraph_contracts.operations.shipping import RUN_SHELVED, RunShelved
 from teamgraph_contracts.operations.workflow import Run
@@ -48,7 +49,7 @@ def remove_landed(context: JobContext, run: Run) -> str | None:
     if record:
         landed = [commit for commit in (run.landed, run.commit) if commit and resolve(root, f"{commit}^{{commit}}")]
         try:
-            record.clear_stale_locks(checkout)
+            record.repair(checkout)
             if record.stage == "ready":
                 _require_all_landed(checkout, record, landed)
                 if record.is_checked_out:
@@ -68,7 +69,7 @@ def put_away(checkout: Checkout, record: WorktreeRecord, documents: Sequence[str
     Returns why the worktree stays, if it does. This needs no server.
     """
     try:
-        record.clear_stale_locks(checkout)
+        record.repair(checkout)
         if record.stage == "ready" and record.is_checked_out:
             _commit_everything(record, documents)
         if record.stage == "ready":
@@ -144,8 +145,7 @@ def _require_removable(checkout: Checkout, record: WorktreeRecord) -> None:
         if paths := repositories_with_work(checkout.root, record.folder):
             raise Conflict(f"It has work in a repository or submodule of its own: {_listed(paths)}. {advice}")
     elif record.folder.exists() and not folders.is_anothers(record) and any(record.folder.iterdir()):
-        repair = "If you have moved the checkout, run `git worktree repair` there."
-        raise Conflict(f"Git does not know it as a worktree. {repair} {advice}")
+        raise Conflict(f"Git does not know it as a worktree. {advice}")
 
 
 def _is_contained(checkout: Checkout, record: WorktreeRecord, landed: Sequence[str]) -> bool:
@@ -162,6 +162,7 @@ def _remove(checkout: Checkout, record: WorktreeRecord, landed: Sequence[str]) -
         # A folder that is half deleted must not be taken for a change that deletes those files.
         record = record.replace(stage="removing").save(checkout)
     folders.remove_worktree(checkout, record)
+    forget_worktree(checkout, record.folder)
     if resolve(root, record.ref) and _is_contained(checkout, record, landed):
         with contextlib.suppress(GitFailed):  # A person has it checked out.
             git(root, "branch", "--quiet", "--delete", "--force", record.branch)

@@ -12,7 +12,7 @@ from teamgraph_cli.runs.repository import git, resolve
 from teamgraph_cli.runs.worktrees import folders
 from teamgraph_cli.runs.worktrees.archive import keep_commits
 from teamgraph_cli.runs.worktrees.includes import copy_included, require_own_environments
-from teamgraph_cli.runs.worktrees.naming import free_names, worktrees_folder
+from teamgraph_cli.runs.worktrees.naming import free_names, parent_folder
 from teamgraph_cli.runs.worktrees.records import WorktreeRecord, common_folder, find_record, registry_lock, run_key
 from teamgraph_cli.runs.worktrees.settings import bring_files, bring_settings
 from teamgraph_cli.runs.worktrees.sizes import measure
@@ -64,7 +64,7 @@ def require_worktree(context: JobContext, run: Run) -> Path:
             f"The worktree of run {run.id} was not made from {checkout.folder}, or has been removed. "
             f"Use the checkout that {run.worktree} belongs to, or cancel the run."
         )
-    record.clear_stale_locks(checkout)
+    record.repair(checkout)
     if record.stage == "ready" and record.is_checked_out:
         return record.folder
     context.progress(f"{record.path} is gone. Making it again from {record.branch}.")
@@ -123,7 +123,7 @@ def _claim(context: JobContext, run: Run) -> WorktreeRecord:
     base_branch, base = _base(context)
     key = run_key(client.project, run)
     if record := find_record(checkout, key):
-        record.clear_stale_locks(checkout)
+        record.repair(checkout)
         if _has_work(context, record) or (record.stage, record.base) == ("ready", base):
             return record
         # Whatever blocked the run may have been mended by a commit, or by another folder, so it begins afresh.
@@ -131,7 +131,7 @@ def _claim(context: JobContext, run: Run) -> WorktreeRecord:
         folders.remove_worktree(checkout, record)
         git(checkout.root, "update-ref", "-d", record.ref)
         record.delete(checkout)
-    parent = worktrees_folder(checkout, context.policy.workflow.worktree_folder)
+    parent = parent_folder(checkout, context.policy.workflow.worktree_folder)
     with registry_lock(checkout):
         folder, branch = free_names(checkout, parent / f"run-{run.id}", run.branch or f"teamgraph/run-{run.id}")
         return WorktreeRecord(

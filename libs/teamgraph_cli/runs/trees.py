@@ -1,5 +1,6 @@
 """Stores a worktree's files as a git tree, without touching its index or its HEAD."""
 
+import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -37,7 +38,8 @@ def write_tree(folder: Path, base: str | None, changed: Mapping[str, str]) -> st
 def _store_blobs(folder: Path, changed: Mapping[str, str]) -> None:
     links = [path for path, value in changed.items() if value.startswith(SYMLINK)]
     files = [path for path, value in changed.items() if not value.startswith((DELETED, GITLINK, SYMLINK))]
-    targets = {path: str((folder / path).readlink()) for path in links}
+    # A Path would drop the `./` or the last slash that git keeps.
+    targets = {path: os.readlink(folder / path) for path in links}  # noqa: PTH115
     stored = {path: git(folder, "hash-object", "-w", "--stdin", stdin=target) for path, target in targets.items()}
     stored |= hash_files(folder, files, store=True)
     if edited := [path for path, object_id in stored.items() if not changed[path].endswith(object_id)]:

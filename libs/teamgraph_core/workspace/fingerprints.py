@@ -93,7 +93,7 @@ def fingerprints(root: Path, paths: Iterable[str], known_modes: Mapping[str, str
     for path in paths:
         file = root / path
         if file.is_symlink():
-            target = os.fsencode(file.readlink())
+            target = os.readlink(os.fsencode(file))  # A Path would drop the `./` or the last slash that git keeps.
             found[path] = f"{_SYMLINK} {_git(root, 'hash-object', '--stdin', stdin=target).strip()}"
         elif file.is_file():
             mode = (known_modes or {}).get(path)

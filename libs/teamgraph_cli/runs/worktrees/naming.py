@@ -6,21 +6,21 @@ from pathlib import Path
 
 from teamgraph_cli.runs.repository import git
 from teamgraph_cli.runs.worktrees.records import all_records, common_folder
+from teamgraph_cli.team.folders import worktrees_folder
 from teamgraph_core.errors import Invalid
 from teamgraph_core.permissions.paths import is_within, normalize
 from teamgraph_core.workspace.checkout import Checkout
 
 
-def worktrees_folder(checkout: Checkout, setting: str | None) -> Path:
-    """Return the folder that holds the worktrees, given `workflow.worktree_folder`. Raises Invalid."""
-    if not setting:
-        return checkout.root.with_name(f"{checkout.root.name}.worktrees").resolve()
-    folder = (checkout.root / Path(setting).expanduser()).resolve()
+def parent_folder(checkout: Checkout, setting: str | None) -> Path:
+    """Make and return the folder for worktrees, given `workflow.worktree_folder`. Raises Invalid or OSError."""
+    folder = worktrees_folder(checkout, setting)
     if folder == checkout.root or folder.is_relative_to(common_folder(checkout)):
         raise Invalid(
             f"workflow.worktree_folder: {setting!r} is the checkout itself, or lies in its git folder. "
             "Name a folder beside the checkout, such as '../worktrees'."
         )
+    folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 

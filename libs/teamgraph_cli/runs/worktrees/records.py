@@ -15,6 +15,7 @@ from teamgraph_core.errors import Invalid
 from teamgraph_core.local.locks import locked
 from teamgraph_core.local.state_files import digest, read_state, remove_state, write_state
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
+from teamgraph_core.workspace.git import try_git
 from teamgraph_core.workspace.run_worktrees import read_marker
 
 _KEY_DIGITS = 12
@@ -70,8 +71,10 @@ class WorktreeRecord(Model):
     def delete(self, checkout: Checkout) -> None:
         remove_state(_records_folder(checkout) / f"{self.key}.json")
 
-    def clear_stale_locks(self, checkout: Checkout) -> None:
-        """Remove what a killed git left of its locks on the run's own index and refs."""
+    def repair(self, checkout: Checkout) -> None:
+        """Link the worktree to a checkout that was renamed, and remove the locks that a killed git left on it."""
+        if (self.folder / ".git").is_file() and find_checkout(self.path).git_folder is None:
+            try_git(checkout.root, "worktree", "repair", self.path)
         common = common_folder(checkout)
         locks = [common / f"{ref}.lock" for ref in (self.ref, archive_ref(self.key))]
         if self.is_checked_out:
@@ -89,7 +92,8 @@ def all_records(checkout: Checkout) -> list[WorktreeRecord]:
     for file in _records_folder(checkout).glob("*.json") if checkout.git_folder else ():
         with contextlib.suppress(ValidationError):
             records.append(WorktreeRecord.model_validate(read_state(file)))
-    return sorted(records, key=lambda record: (record.run, record.path))
+    own = [record for record in records if not _is_of_original(checkout, record)]
+    return sorted(own, key=lambda record: (record.run, record.path))
 
 
 @contextlib.contextmanager
@@ -107,6 +111,11 @@ def common_folder(checkout: Checkout) -> Path:
             "or set workflow.worktrees to false."
         )
     return Path(checkout.common_git_folder)
+
+
+def _is_of_original(checkout: Checkout, record: WorktreeRecord) -> bool:
+    """Return whether the record came along when the repository was copied, and its worktree is the original's."""
+    return record.is_checked_out and find_checkout(record.path).common_git_folder != checkout.common_git_folder
 
 
 def _records_folder(checkout: Checkout) -> Path:
