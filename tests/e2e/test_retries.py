@@ -14,6 +14,7 @@ from tests.ingestion.test_index import upload
 from tests.maintenance.rig import finished
 from tests.support.deployment import Deployment
 from tests.support.knowledge import rule
+from tests.support.reported_runs import WORKTREES, ReportedRun
 from tests.support.teamwork import TEAM, TeamRun
 
 POLICY = f'{TEAM}[experts.tax]\ndescription = "Taxes"\n'
@@ -109,6 +110,24 @@ def write_teamwork(writes, shop, neo, dev):
     writes.by(owner, "run_unblock", id=run.id)
     writes.by(neo, "commit_check")
     writes.by(neo, "workflow", action="start", title="Refunds")
+
+
+def write_shipping(writes, deployment):
+    project = deployment.project(WORKTREES, {"src/tax.py": "RATE = 0.19\n"}, name="till")
+    run, owner = ReportedRun(project), project.owner
+    writes.by(owner, "run_assign", id=run.id, agents={"dev": "dev"})
+    writes.by(owner, "run_prepared", **run.make_worktree())
+    writes.by(run.agents["dev"], "run_changes", id=run.id, paths=["src/cart.py"])
+    writes.by(run.agents["dev"], "usage_report", session="monday", tokens={"output": 10})
+    run.agents["dev"].usage_report(session="monday", tokens={"output": 30})
+    run.implement()
+    writes.by(owner, "run_verified", **run.results())
+    run.complete("rev", "review", "approved")
+    run.complete("neo", "commit")
+    writes.by(owner, "run_committed", **run.make_commit())
+    writes.by(owner, "run_landing", id=run.id, outcome="failed", content=run.content())
+    owner.workflow(action="cancel", id=run.id)
+    writes.by(owner, "run_shelved", id=run.id)
 
 
 def write_memory(writes, shop, neo, dev):
@@ -219,6 +238,7 @@ def test_a_retry_of_any_write_gets_the_first_reply_and_changes_nothing(tmp_path)
     with Deployment(tmp_path, together=True) as deployment:
         writes = Writes(deployment)
         write_administration(writes, deployment)
+        write_shipping(writes, deployment)
         shop = deployment.project(POLICY, {"src/tax.py": "RATE = 0.19\n", "src/cart.py": "ITEMS = []\n"})
         neo, dev = shop.agent("neo"), shop.agent("dev")
         write_teamwork(writes, shop, neo, dev)

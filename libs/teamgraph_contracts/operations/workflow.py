@@ -85,6 +85,8 @@ class RunEvent(Model):
     file: str | None = None
     stands_in_for: list[str] | None = None
     """The roles whose part a person did."""
+    number: int | None = None
+    """It grows with each event of the run, where `time` has only whole seconds."""
 
 
 class Run(Model):
@@ -129,6 +131,10 @@ class Run(Model):
     """The commit at which the base took the change."""
     ready_to_land: bool | None = None
     pull_request: str | None = None
+    checkout: str | None = None
+    """The id of the checkout that it was started in."""
+    last_event: int | None = None
+    """The `number` of its latest event."""
     started: datetime | None = None
     start_file: str | None = None
     summary: str | None = None

@@ -3,8 +3,20 @@
 from typing import NamedTuple
 
 from teamgraph_broker.log.state import Transaction
+from teamgraph_broker.mail import inboxes
 from teamgraph_broker.presence.roster import ROSTER, TeamState
-from teamgraph_broker.workflow import approvals, machine, overlaps, requests, tasks, usage, views, wording, worktrees
+from teamgraph_broker.workflow import (
+    approvals,
+    course,
+    machine,
+    overlaps,
+    requests,
+    tasks,
+    usage,
+    views,
+    wording,
+    worktrees,
+)
 from teamgraph_broker.workflow.records import RUNS, Completion, RunRecord, add_event, retract_claim, save
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.models import suggest
@@ -36,6 +48,7 @@ def start(tx: Transaction, caller: Caller, request: WorkflowCall, context: StepC
         updated=tx.now,
         started=tx.now,
         start_file=request.file,
+        checkout=caller.checkout,
         title=request.title,
         workflow=name,
         steps=_require_workflow(caller, policy, name),
@@ -50,7 +63,8 @@ def start(tx: Transaction, caller: Caller, request: WorkflowCall, context: StepC
     add_event(tx, run, caller.name, "started", request.note, file=request.file)
     if policy.workflow.worktrees:
         ports = worktrees.free_ports(tx, caller.project, run.id)
-        return save(tx, run.replace(branch=worktrees.branch_name(run.id, run.title), ports=ports, due="prepare"))
+        run = save(tx, run.replace(branch=worktrees.branch_name(run.id, run.title), ports=ports, due="prepare"))
+        return _announce_job(tx, caller, request, run)
     if content := approvals.verify(run, request.content, context.checkout):
         run = approvals.track_changes(tx, run, content)
     return machine.enter(tx, run, 0, content, context.team)
@@ -64,6 +78,8 @@ def complete(tx: Transaction, caller: Caller, id: int, request: WorkflowCall, co
     if approvals.content_id_of(run, content) == run.content:
         retract_claim(tx, run)
     run = approvals.track_changes(tx, machine.clear_job(tx, run), content)
+    if run.branch and course.is_working(step):
+        _require_within_paths(tx, run, content)
     if context.rules is not None:
         run = run.replace(rules=context.rules)
     if step.commits and not approvals.first_outdated(tx, run, content):
@@ -83,7 +99,8 @@ def complete(tx: Transaction, caller: Caller, id: int, request: WorkflowCall, co
     if caller.kind == "agent":
         usage.end_turn(tx, run, caller.name, caller.role)
     run = requests.answer(tx, run, completion).replace(documents=run.documents | {step.name: files})
-    return machine.complete(tx, overlaps.tell(tx, run), completion, content, context.team)
+    run = machine.complete(tx, overlaps.tell(tx, run), completion, content, context.team)
+    return _announce_job(tx, caller, request, run)
 
 
 def cancel(tx: Transaction, caller: Caller, id: int, note: str | None) -> RunRecord:
@@ -162,6 +179,14 @@ def _commit_refusal(
     return approvals.commit_problem(tx, run, content, paths)
 
 
+def _announce_job(tx: Transaction, caller: Caller, request: WorkflowCall, run: RunRecord) -> RunRecord:
+    """Tell the run's person of a job that nobody starts: a client that sends no fingerprints is none of ours."""
+    if run.job and caller.kind == "agent" and request.content is None:
+        news = f"{run.label} waits for Teamgraph to {wording.job(run)}, which the client of {caller.name} cannot start."
+        inboxes.post(tx, inboxes.WORKFLOW, run.person, f"{news} Run `teamgraph run advance {run.id}` in the checkout.")
+    return run
+
+
 def _find_open(tx: Transaction, id: int) -> RunRecord:
     run = RUNS.find(tx, id)
     if not tx.has(RUNS.open, id):
@@ -236,6 +261,14 @@ def _require_content(run: RunRecord, request: WorkflowCall, context: StepContext
     if request.file and content.documents.get(request.file, DELETED) == DELETED:
         raise Invalid(f"file: {request.file} is no file. Write it first, and give its path from the repository's root.")
     return content
+
+
+def _require_within_paths(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:
+    if strays := approvals.outside_paths(tx, run, content):
+        raise Conflict(
+            f"Run {run.id} is limited to {', '.join(run.paths)}, and its worktree also has changes to "
+            f"{approvals.format_paths(strays)}. They would be tested and never committed, so undo them first."
+        )
 
 
 def _require_commit(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:

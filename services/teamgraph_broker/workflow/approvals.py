@@ -51,7 +51,8 @@ def track_changes(tx: Transaction, run: RunRecord, content: CheckoutContent) -> 
     """Return the run with its changed paths brought up to date. The first content gives the run its base."""
     if run.base is None:
         run = run.replace(base=content.base, code=_code_id(run, content))
-        tx.put(APPROVED.of(run.id), _AT_START, ApprovedHashes(files=changes(run, content)))
+        at_start = changes_within(content.files, [] if run.branch else run.paths, run.left_out)
+        tx.put(APPROVED.of(run.id), _AT_START, ApprovedHashes(files=at_start))
     require_base(run, content)
     return run.replace(changed=listed_paths(changes(run, content)), content=content_id_of(run, content))
 
@@ -102,7 +103,7 @@ def commit_problem(tx: Transaction, run: RunRecord, content: CheckoutContent, pa
         return f"Run {run.id} is limited to {', '.join(run.paths)}, and the commit also has {format_paths(foreign)}."
     approved = changes(run, content)
     committed = {path: value for path, value in content.committed.items() if _in_scope(run, path)}
-    at_start = (tx.get(APPROVED.of(run.id), _AT_START) or ApprovedHashes(files={})).files
+    at_start = _files_at_start(tx, run)
     mismatched = differing(approved, committed)
     if unapproved := [path for path in mismatched if path in committed]:
         return f"The commit has {format_paths(unapproved)} in a form that run {run.id} did not approve."
@@ -112,9 +113,20 @@ def commit_problem(tx: Transaction, run: RunRecord, content: CheckoutContent, pa
     return None
 
 
+def outside_paths(tx: Transaction, run: RunRecord, content: CheckoutContent) -> list[str]:
+    """Return the files that have changed outside the run's paths since its worktree was set up."""
+    at_start, files = _files_at_start(tx, run), changes_within(content.files, [], run.left_out)
+    return sorted(path for path, value in files.items() if not _in_scope(run, path) and at_start.get(path) != value)
+
+
 def format_paths(paths: list[str]) -> str:
     rest = len(paths[_MAX_PATHS_LISTED:])
     return ", ".join(paths[:_MAX_PATHS_LISTED]) + (f" and {rest} more" if rest else "")
+
+
+def _files_at_start(tx: Transaction, run: RunRecord) -> dict[str, str]:
+    stored = tx.get(APPROVED.of(run.id), _AT_START)
+    return stored.files if stored else {}
 
 
 def _in_scope(run: RunRecord, path: str) -> bool:

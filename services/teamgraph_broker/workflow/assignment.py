@@ -18,16 +18,25 @@ def choose_recipient(tx: Transaction, run: RunRecord, role: str, team: TeamState
     return _least_busy(tx, run, role, agents, team) if run.verifies else _most_involved(tx, run, agents, team)
 
 
-def busy_agents(tx: Transaction, run: RunRecord) -> set[str]:
-    """Return those that another run waits for, or whose work on another run is being verified."""
-    others = _other_runs(tx, run)
-    asked = {name for other in others for name in other.waiting_for}
-    return asked | {other.held.actor for other in others if other.held}
+def other_runs(tx: Transaction, run: RunRecord) -> list[RunRecord]:
+    return [other for other in tx.all(RUNS.open) if other.id != run.id]
+
+
+def busy_agents(runs: list[RunRecord]) -> set[str]:
+    """Return those that one of the runs waits for, or whose work on one is being verified."""
+    return {name for run in runs for name in run.waiting_for} | {run.held.actor for run in runs if run.held}
+
+
+def free_agents(tx: Transaction, team: TeamState) -> dict[str, str]:
+    """Return the role of each agent that is online and idle, and has nothing to do for any run."""
+    available = team.online - busy_agents(tx.all(RUNS.open))
+    return {agent.name: agent.role for agent in tx.all(ROSTER) if agent.name in available and agent.status == "idle"}
 
 
 def _least_busy(tx: Transaction, run: RunRecord, role: str, agents: list[Member], team: TeamState) -> str:
     """Keep to the agent that has the run, unless it has gone silent and another is online."""
-    others, busy = _other_runs(tx, run), busy_agents(tx, run)
+    others = other_runs(tx, run)
+    busy = busy_agents(others)
     reserved = {name for other in others for name in other.assigned.values()}
     involved = [name for other in others for name in other.agents.values()]
 
@@ -50,7 +59,3 @@ def _most_involved(tx: Transaction, run: RunRecord, agents: list[Member], team: 
         return agent.name not in team.online, agent.name not in involved, agent.status != "idle"
 
     return min(agents, key=rank).name
-
-
-def _other_runs(tx: Transaction, run: RunRecord) -> list[RunRecord]:
-    return [other for other in tx.all(RUNS.open) if other.id != run.id]

@@ -125,8 +125,8 @@ def _void(
 
 def _release(tx: Transaction, run: RunRecord, content: CheckoutContent, team: TeamState) -> RunRecord:
     completion = run.held
+    passed = [describe(each) for each in evidence.current(tx, run) if each.outcome == "passed"]
+    add_event(tx, run, WORKFLOW, "verified", "; ".join(passed) or "the policy has none of its commands any more")
     retract_claim(tx, run)
-    if passed := [describe(each) for each in evidence.current(tx, run) if each.outcome == "passed"]:
-        add_event(tx, run, WORKFLOW, "verified", "; ".join(passed))
     run = machine.clear_job(tx, run)
     return machine.complete(tx, run, completion, content, team) if completion else machine.resume(tx, run, team)

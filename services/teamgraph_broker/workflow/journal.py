@@ -12,7 +12,7 @@ from teamgraph_contracts.operations.notes import MEMORY_SAVE, MemorySave
 from teamgraph_contracts.operations.workflow import RunEvent
 
 _CHECKS = r"(?:tests?|specs?|suites?|checks?|lint(?:ers?|ing)?|gates?|CI|builds?|pytest|ruff|mypy|eslint|tsc|clippy)"
-_LINKS = r"(?:all|both|are|is|was|were|still|now|again|have|has|do|does|run|runs|ran|and|locally|\d+)"
+_LINKS = rf"(?:{_CHECKS}|all|both|are|is|was|were|still|now|again|have|has|do|does|run|runs|ran|and|locally|\d+)"
 # "Tests pass the token to ..." has an object, and so says what the tests do and not how they ended.
 _RESULT = r"(?:pass(?:es|ed|ing)?(?!\ (?:the|an?|its?|their)\b)|green|clean|ok|succeed(?:s|ed)?)"
 _CLAIM = re.compile(
@@ -73,10 +73,21 @@ def without_claims(note: str) -> str:
 
 
 def _sentence_without_claims(sentence: str) -> str:
-    first, *rest = _CLAUSE_START.split(sentence)
-    later = "".join(clause for clause in rest if not _CLAIM.search(clause))
-    kept = re.sub(r"^\W+", "", later) if _CLAIM.search(first) else first + later
+    first, *rest = map(_clause_without_claim, _CLAUSE_START.split(sentence))
+    kept = first + "".join(rest)
+    if not first:
+        kept = re.sub(r"^\W+(?:and |but )?", "", kept)
+        kept = kept[:1].upper() + kept[1:]
     return f"{kept}." if kept and sentence.endswith(".") and not kept.endswith(".") else kept
+
+
+def _clause_without_claim(clause: str) -> str:
+    """Return what a clause says before an "and" that leads to a claim, or all of it if it claims nothing."""
+    claim = _CLAIM.search(clause)
+    if claim is None:
+        return clause
+    before = clause[: claim.start()].rpartition(" and ")[0]
+    return before if re.search(r"\w", before) else ""
 
 
 def _evidence_paragraph(tx: Transaction, run: RunRecord) -> str:

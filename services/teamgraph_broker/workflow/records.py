@@ -77,6 +77,7 @@ class RunRecord(Record):
     commit: str | None = None
     started: datetime | None = None
     start_file: str | None = None
+    checkout: str = ""
     verifies: bool = False
     """Whether its policy had commands or worktrees. Only then is the gate run, or a step skipped."""
     due: RunJob | None = None
@@ -189,7 +190,7 @@ def add_event(
     step: str | None = None,
 ) -> None:
     event = RunEvent(time=tx.timestamp, actor=actor, step=step or run.step.name, what=what, note=note, file=file)
-    tx.append(EVENTS.of(run.id), event, max_length=_MAX_EVENTS)
+    _append_event(tx, run, event)
 
 
 def add_completion(tx: Transaction, run: RunRecord, completion: Completion, what: RunEventKind) -> None:
@@ -202,7 +203,11 @@ def add_completion(tx: Transaction, run: RunRecord, completion: Completion, what
         file=completion.file,
         stands_in_for=completion.roles if completion.stands_in else None,
     )
-    tx.append(EVENTS.of(run.id), event, max_length=_MAX_EVENTS)
+    _append_event(tx, run, event)
+
+
+def last_event(tx: Transaction, run: RunRecord) -> int:
+    return max(tx.ids(EVENTS.of(run.id)), default=0)
 
 
 def retract_claim(tx: Transaction, run: RunRecord) -> None:
@@ -210,3 +215,8 @@ def retract_claim(tx: Transaction, run: RunRecord) -> None:
     events = zip(tx.ids(EVENTS.of(run.id)), tx.all(EVENTS.of(run.id)), strict=True)
     if run.held and (claims := [id for id, event in events if event.what == "claimed"]):
         tx.delete(EVENTS.of(run.id), claims[-1])
+
+
+def _append_event(tx: Transaction, run: RunRecord, event: RunEvent) -> None:
+    number = last_event(tx, run) + 1 if run.verifies else None
+    tx.append(EVENTS.of(run.id), event.replace(number=number), max_length=_MAX_EVENTS)

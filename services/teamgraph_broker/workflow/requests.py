@@ -43,6 +43,7 @@ def move(tx: Transaction, run: RunRecord, role: str, to: str) -> RunRecord:
 def redirect(tx: Transaction, team: TeamState) -> None:
     """Pass a request on to an online agent of its role, if its own agent is gone, or is busy and has not begun it."""
     pending = [(ask.message, run.id, role) for run in tx.all(RUNS.open) for role, ask in run.asks.items()]
+    free = assignment.free_agents(tx, team)
     # The newest go first, so that an agent with two requests keeps the one that it got first.
     for _, id, role in sorted(pending, reverse=True):
         run = RUNS.find(tx, id)
@@ -50,17 +51,15 @@ def redirect(tx: Transaction, team: TeamState) -> None:
             continue
         holder = run.asks[role].to
         is_absent = holder in team.expired or not tx.has(ROSTER, holder)
-        if not is_absent and not _is_queued(tx, run, role):
+        if not is_absent and not (role in free.values() and _is_queued(tx, run, role)):
             continue
         other = assignment.choose_recipient(tx, run, role, team)
-        if other == holder or other not in team.online:
-            continue
-        if is_absent:
+        if other != holder and other in (team.online if is_absent else free):
             move(tx, run, role, other)
-        elif other not in assignment.busy_agents(tx, run):
-            move(tx, run, role, other)
-            # Mail counts as unread until it is acknowledged, so the agent may have seen the request.
-            inboxes.post(tx, inboxes.WORKFLOW, holder, f"{run.label} went to {other}, who is free. Leave it to them.")
+            free.pop(other, None)
+            if not is_absent:
+                # Mail counts as unread until it is acknowledged, so the agent may have seen the request.
+                inboxes.post(tx, inboxes.WORKFLOW, holder, f"{run.label} went to {other}, who is free. Leave it alone.")
 
 
 def _is_queued(tx: Transaction, run: RunRecord, role: str) -> bool:
@@ -68,7 +67,7 @@ def _is_queued(tx: Transaction, run: RunRecord, role: str) -> bool:
     request = run.asks[role]
     if not run.verifies or role in run.agents or not tx.has(inboxes.UNREAD.of(request.to), request.message):
         return False
-    return request.to in assignment.busy_agents(tx, run)
+    return request.to in assignment.busy_agents(assignment.other_runs(tx, run))
 
 
 def _send_to(tx: Transaction, run: RunRecord, role: str, to: str) -> StepRequest:

@@ -3,7 +3,7 @@
 from teamgraph_broker.budget import within_budget
 from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.workflow import evidence, journal, wording
-from teamgraph_broker.workflow.records import EVENTS, EVIDENCE, RUNS, USAGE, RunRecord
+from teamgraph_broker.workflow.records import EVENTS, EVIDENCE, RUNS, USAGE, RunRecord, last_event
 from teamgraph_contracts.evidence import total_tokens
 from teamgraph_contracts.operations.workflow import Run, Runs, StepState
 
@@ -41,26 +41,14 @@ def listing(tx: Transaction, limit: int) -> Runs:
 
 def result(tx: Transaction, run: RunRecord) -> Runs:
     """Return the reply to an action. If the run went back or waits for a job, it says so: that is no success yet."""
-    return Runs(runs=[_summary(run)], note=" ".join(filter(None, [_setback(tx, run), job_notice(run)])) or None)
+    note = " ".join(filter(None, [_setback(tx, run), _job_notice(run)]))
+    shown = _summary(run).replace(last_event=last_event(tx, run) if run.verifies else None)
+    return Runs(runs=[shown], note=note or None)
 
 
 def job_result(tx: Transaction, run: RunRecord) -> Runs:
     """Return the reply to a job's report, with what the next job needs."""
     return Runs(runs=[with_steps(tx, run)], note=_setback(tx, run))
-
-
-def job_notice(run: RunRecord) -> str | None:
-    if run.job is None:
-        return None
-    if run.held:
-        state = f"{run.step.name} is not complete yet: Teamgraph has to {wording.job(run)} first. Change no file. "
-        state += "If they pass, the run goes on by itself; a failure goes back by mail, with its output."
-    else:
-        state = f"Next, Teamgraph has to {wording.job(run)}."
-    return (
-        f"{state} `teamgraph mcp` and `teamgraph run` start that themselves. "
-        f"With any other client, {run.person} has to run `teamgraph run advance {run.id}` in the checkout."
-    )
 
 
 def for_fingerprinting(run: RunRecord) -> Run:
@@ -79,6 +67,7 @@ def with_steps(tx: Transaction, run: RunRecord) -> Run:
     if not run.verifies:
         return shown
     return shown.replace(
+        last_event=last_event(tx, run),
         started=run.started,
         start_file=run.start_file,
         base_branch=run.base_branch,
@@ -109,6 +98,20 @@ def _setback(tx: Transaction, run: RunRecord) -> str | None:
     return f"The run is back at {run.step.name}: {last.note}" if last.what in ("failed", "reopened") else None
 
 
+def _job_notice(run: RunRecord) -> str | None:
+    if run.job is None:
+        return None
+    if run.held:
+        state = f"{run.step.name} is not complete yet: Teamgraph has to {wording.job(run)} first. Change no file. "
+        state += "If they pass, the run goes on by itself; a failure goes back by mail, with its output."
+    else:
+        state = f"Next, Teamgraph has to {wording.job(run)}."
+    return (
+        f"{state} `teamgraph mcp` and `teamgraph run` start that themselves. "
+        f"With any other client, it waits until {run.person} runs `teamgraph run advance {run.id}` in the checkout."
+    )
+
+
 def _summary(run: RunRecord) -> Run:
     return Run(
         **run.model_dump(include=_SUMMARY_FIELDS),
@@ -116,6 +119,7 @@ def _summary(run: RunRecord) -> Run:
         waiting_for=run.waiting_for or None,
         requests={request.to: request.message for request in run.asks.values()} or None,
         agents=(run.agents | run.assigned or None) if run.verifies or run.assigned else None,
+        checkout=(run.checkout or None) if run.verifies else None,
         job=run.job,
         to_verify=run.to_verify if run.job == "verify" else None,
         ready_to_land=run.ready_to_land or None,

@@ -7,6 +7,7 @@ from teamgraph_core.client.http import Client
 from tests.support.browser import card, go_to, sign_in
 from tests.support.deployment import Deployment, free_port
 from tests.support.project import Api
+from tests.support.reported_runs import WORKTREES, ReportedRun
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("deployment", "partial")
@@ -113,3 +114,31 @@ def test_a_link_and_its_session_hold_on_another_replica_and_through_its_death(pa
     partial.launch("gateway", **replica)
     expect(card(page, "Board")).to_contain_text("Meanwhile")
     expect(page.get_by_text("this may be out of date")).to_be_hidden()
+
+
+def test_a_run_shows_its_branch_evidence_and_tokens_until_it_has_landed(page, partial):
+    project = partial.project(WORKTREES, {"src/tax.py": "RATE = 0.19\n"})
+    run, owner = ReportedRun(project), project.owner
+    owner.run_prepared(**run.make_worktree())
+    run.agents["dev"].usage_report(session="monday", tokens={"input": 1200, "output": 30, "cost_usd": 0.25})
+    run.implement(note="142 passed")
+    sign_in(page, owner)
+    runs = card(page, "Workflow runs")
+    for text in ("teamgraph/run-1-round-the-tax", "waits for evidence"):
+        expect(runs).to_contain_text(text)
+
+    owner.run_verified(**run.results("<b>SyntaxError</b>"))
+    run.implement("RATE = 0.21\n")
+    owner.run_verified(**run.results(), warnings=["<b>tests/test_tax.py</b> is deleted"])
+    owner.workflow(action="complete", id=run.id, step="review", outcome="approved")
+    run.complete("neo", "commit")
+    commit = owner.run_committed(**run.make_commit())["runs"][0]["commit"]
+    card(page, "Waiting on you").get_by_role("button", name="ready to land").click()
+    dialog = page.get_by_role("dialog")
+    for text in (
+        *("Implementation claimed", "Implementation failed", "<b>SyntaxError</b>", "test: passed, 2.0 s"),
+        *("<b>tests/test_tax.py</b> is deleted", "in place of rev", "1,200 in, 0 cached, 30 out, $0.25"),
+    ):
+        expect(dialog).to_contain_text(text)
+    owner.run_landing(id=run.id, outcome="landed", commit=commit)
+    expect(dialog).to_contain_text(f"Landed as{commit[:12]}")

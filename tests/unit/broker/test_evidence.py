@@ -115,6 +115,13 @@ def test_content_that_changes_meanwhile_voids_the_completion(seen_by):
     assert f"{CODE} changed" in reply.note
 
 
+def test_what_follows_a_hold_has_later_numbers_even_within_the_same_second():
+    run = held_run()
+    before = run.show().last_event
+    run.verify()
+    assert [event.what for event in run.show().history if event.number > before] == ["verified", "done"]
+
+
 def test_a_late_or_repeated_report_changes_nothing():
     run = held_run()
     first, files = run.show().content, dict(run.files)
@@ -198,7 +205,8 @@ def test_the_journal_states_the_evidence_in_place_of_the_claim():
         ("Add the flag; 142 passed in 3.2s.", "Add the flag."),
         ("Add the flag (all 12 tests pass). Lint is clean. See the spec.", "Add the flag. See the spec."),
         ("Tests: 14 passed, 0 failed\nAdd the flag", "Add the flag"),
-        ("All tests are green, and the flag is indexed", "and the flag is indexed"),
+        ("All tests are green, and the flag is indexed", "The flag is indexed"),
+        ("Added the flag and all 142 tests and lint pass.", "Added the flag."),
         ("Retry 3 failed uploads.", "Retry 3 failed uploads."),
         ("The tests pass the token as a header.", "The tests pass the token as a header."),
         ("Addresses: r1 the tests pass without it", "Addresses: r1 the tests pass without it"),

@@ -108,6 +108,17 @@ def test_without_a_commit_step_a_run_is_committed_too_and_its_last_verdict_cover
     assert run.show().summary == "Round half up"
 
 
+def test_a_change_outside_the_runs_paths_is_refused_unless_the_set_up_made_it():
+    run = ShippedRun(paths=["src"], prepare=False)
+    run.edit("uv.lock")
+    run.prepare()
+    run.edit(), run.edit(PROPOSAL), run.edit("conftest.py")
+    with pytest.raises(Conflict, match=r"also has changes to conftest\.py\. "):
+        run.complete("dev", "implementation")
+    del run.files["conftest.py"]
+    assert run.go_to(None).show().changed == [CODE]
+
+
 def test_a_commit_in_the_main_checkout_is_not_judged_by_a_run_with_a_worktree():
     run = ShippedRun(policy=f"{WORKTREES}required_for_commit = true").go_to("commit")
     world = run.world

@@ -11,7 +11,7 @@ export function pendingFor(name, { agents }, { messages }, { runs }, { debates }
   const isAsked = (work) => work.waiting_for?.includes(name);
   const isReady = (task) => !task.waiting_on && !["done", "cancelled"].includes(task.status);
   const byKind = {
-    run: runs.filter((run) => run.status === "blocked" || isAsked(run)),
+    run: runs.filter((run) => run.status === "blocked" || isAsked(run) || (run.ready_to_land && !run.pull_request)),
     agent: agents.filter((agent) => agent.status === "blocked"),
     request: messages.filter((message) => message.to === name && !BROKER_SENDERS.has(message.sender)),
     debate: debates.filter((debate) => isAsked(debate) || isVerdictOverdue(debate)),
@@ -20,8 +20,13 @@ export function pendingFor(name, { agents }, { messages }, { runs }, { debates }
   return Object.entries(byKind).flatMap(([kind, items]) => items.map((item) => ({ kind, item })));
 }
 
+function whyRunWaits(run) {
+  if (run.ready_to_land) return `Run ${run.id} is ready to land`;
+  return run.status === "blocked" ? `Run ${run.id} is blocked` : `Your step: ${run.step}`;
+}
+
 export const SUMMARIES = {
-  run: (run) => ["run", run.title, run.status === "blocked" ? `Run ${run.id} is blocked` : `Your step: ${run.step}`],
+  run: (run) => ["run", run.title, whyRunWaits(run)],
   agent: (agent) => ["pause", `${agent.name} needs a person`, agent.doing ?? "Look at its terminal"],
   request: (message) => ["message", message.text, `${message.sender} asks`],
   debate: (debate) => ["debate", debate.topic, `A verdict is due from ${debate.judge}`],

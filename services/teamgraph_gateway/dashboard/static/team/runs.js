@@ -2,7 +2,7 @@
 
 import { openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
-import { capitalize, pluralize } from "../ui/format.js";
+import { capitalize, formatNumber, humanize, pluralize } from "../ui/format.js";
 import { field, form } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { badge, card, definitions, empty, facts, notice, timeline } from "../ui/parts.js";
@@ -17,7 +17,25 @@ const EVENT_TONES = {
   outdated: "warn",
   blocked: "warn",
   unblocked: "accent",
+  verified: "good",
+  committed: "good",
+  landed: "good",
+  claimed: "warn",
+  reopened: "warn",
+  failed: "bad",
 };
+// These happen to the run as a whole, so their title names no step.
+const RUN_EVENTS = new Set([
+  "started",
+  "assigned",
+  "prepared",
+  "committed",
+  "shelved",
+  "reopened",
+  "pull_request",
+  "landed",
+]);
+const JOBS = { prepare: "its worktree", verify: "evidence", commit: "its commit", shelve: "its work to be put away" };
 
 export function runsCard(team) {
   const list = expandableList("runs", 3);
@@ -53,11 +71,18 @@ const summary = (team, run) =>
     h(
       "header",
       h("button.title", { type: "button", key: `run-${run.id}`, onclick: () => openRun(team, run.id) }, run.title),
-      facts(`Run ${run.id}`, run.waiting_for && `waits for ${run.waiting_for.join(", ")}`, relativeTime(run.updated)),
-      badge(capitalize(run.status), TONES[run.status]),
+      facts(`Run ${run.id}`, run.branch, awaited(run) && `waits for ${awaited(run)}`, relativeTime(run.updated)),
+      status(run),
     ),
     steps(run),
   );
+
+const awaited = (run) => run.waiting_for?.join(", ") ?? JOBS[run.job];
+
+function status(run) {
+  if (run.ready_to_land) return badge("Ready to land", "accent");
+  return badge(run.landed ? "Landed" : capitalize(run.status), TONES[run.status]);
+}
 
 const steps = (run) =>
   h(
@@ -86,21 +111,49 @@ function details(run, me) {
     run.problem && notice(run.problem),
     // An approval binds the files of a checkout, which a browser does not have.
     isMine && notice(`This step is yours. In the repository, run \`teamgraph run complete ${run.id} ${run.step}\`.`),
+    run.ready_to_land && notice(`To land it, run \`teamgraph run land ${run.id}\` in the repository.`, "accent"),
     steps(run),
     definitions([
-      ["Status", badge(capitalize(run.status), TONES[run.status])],
+      ["Status", status(run)],
       ["Workflow", run.workflow],
       ["Started by", run.owner],
-      ["Waits for", run.waiting_for?.join(", ")],
+      ["Waits for", awaited(run)],
+      ["Branch", run.branch && h("code", run.branch)],
+      ["Worktree", run.worktree && h("code", run.worktree)],
       ["Changed", run.changed?.join(", ")],
       ["Commit", run.commit && h("code", run.commit.slice(0, 12))],
+      ["Landed as", run.landed && h("code", run.landed.slice(0, 12))],
+      ["Pull request", run.pull_request],
+      ["Evidence", listed(currentEvidence(run).map(describeEvidence))],
+      ["Look closely at", listed(run.warnings ?? [])],
+      ["Tokens", run.tokens && listed([describeTokens(run.tokens), ...run.usage.map(describeUsage)])],
     ]),
   ];
 }
 
-const event = ({ step, what, actor, time, note, file }) => ({
-  title: what === "started" ? "Started" : `${capitalize(step)} ${what}`,
-  by: actor,
+const listed = (texts) => texts.length > 0 && texts.map((text) => h("div", text));
+
+/** The latest evidence of each command on the run's content. */
+function currentEvidence({ evidence = [], content }) {
+  const current = evidence.filter((each) => each.content === content);
+  return [...new Map(current.map((each) => [each.command, each])).values()];
+}
+
+function describeEvidence({ command, outcome, exit_code, duration_s }) {
+  const exit = exit_code ? ` with exit code ${exit_code}` : "";
+  return `${command}: ${humanize(outcome)}${exit}, ${duration_s.toFixed(1)} s`;
+}
+
+function describeTokens({ input, cached, output, cost_usd }) {
+  const cost = cost_usd === undefined ? "" : `, $${cost_usd.toFixed(2)}`;
+  return `${formatNumber(input)} in, ${formatNumber(cached)} cached, ${formatNumber(output)} out${cost}`;
+}
+
+const describeUsage = (usage) => `${usage.step} by ${usage.agent}: ${describeTokens(usage)}`;
+
+const event = ({ step, what, actor, time, note, file, stands_in_for }) => ({
+  title: capitalize(RUN_EVENTS.has(what) ? humanize(what) : `${step} ${what}`),
+  by: stands_in_for ? `${actor}, in place of ${stands_in_for.join(" and ")}` : actor,
   time: relativeTime(time),
   text: [note, file].filter(Boolean).join("\n"),
   tone: EVENT_TONES[what],
