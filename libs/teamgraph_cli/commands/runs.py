@@ -7,6 +7,7 @@ import typer
 from teamgraph_cli import commit_hook
 from teamgraph_cli.background_jobs import is_advancing
 from teamgraph_cli.calls import as_received
+from teamgraph_cli.commands.landing import land
 from teamgraph_cli.commands.worktrees import clean
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, defers_to_subcommand, join_present, print_reply, to_json
@@ -128,6 +129,7 @@ def check_commit() -> None:
         raise commit_hook.explain_refusal(checkout, refusal, has_worktrees=has_worktrees) from refusal
 
 
+runs.command()(land)
 runs.command()(clean)
 
 
