@@ -41,6 +41,7 @@ _SECTIONS = {
         "team": ("team", "Run a team of agents, each in its own tmux window and sandbox."),
         "apply": ("policy", "Put teamgraph.toml into force."),
         "run": ("runs", "Start, follow, unblock or cancel runs of a workflow."),
+        "work": ("work", "Take a change to a branch that is ready to land, with headless clients."),
         "board": ("board", "See and change the task board."),
         "reservations": ("board", "See who has reserved which files, and take or release reservations."),
         "debate": ("debates", "Open, read and judge debates."),

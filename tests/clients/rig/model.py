@@ -37,7 +37,7 @@ class ScriptedModel(ThreadingHTTPServer):
         with self.changed:
             return self.changed.wait_for(lambda: self.saw(text), timeout_s)
 
-    def answer(self, request):
+    def answer(self, request, _client):
         with self.changed:
             self.requests.append(request)
             step = self.steps.pop(0) if self.steps else "Done."
@@ -59,9 +59,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send("application/json", json.dumps({"input_tokens": 100, "totalTokens": 100}))
         # Codex asks for a session's title with an output format.
         in_loop = not body.get("text", {}).get("format") if "/responses" in self.path else body.get("tools")
-        step, number = self.server.answer("\n".join(_strings(body))) if in_loop else ("Done.", 0)
-        dialect = _anthropic if "/messages" in self.path else _openai if "/responses" in self.path else _gemini
-        events = dialect(step, number)
+        client = "claude" if "/messages" in self.path else "codex" if "/responses" in self.path else "gemini"
+        step, number = self.server.answer("\n".join(_strings(body)), client) if in_loop else ("Done.", 0)
+        events = {"claude": _anthropic, "codex": _openai, "gemini": _gemini}[client](step, number)
         if ":generateContent" in self.path:
             return self._send("application/json", json.dumps(events[0]))
         names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]

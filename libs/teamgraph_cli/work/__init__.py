@@ -1,0 +1,1 @@
+"""Unattended work: takes runs through their steps with headless clients."""
