@@ -11,6 +11,8 @@ from teamgraph_core.workspace.git import GitFailed, run_git, try_git
 from teamgraph_core.workspace.git_drivers import without_drivers
 
 _OPTIONS = ("--literal-pathspecs", *NO_HOOKS, "-c", "submodule.recurse=false", "-c", "i18n.commitEncoding=UTF-8")
+_READ_NO_FILE = ("for-each-ref", "ls-tree", "rev-list", "rev-parse", "symbolic-ref", "update-ref")
+"""These run no filter, which saves the process that looks for filters."""
 _FALLBACK_NAME, _FALLBACK_EMAIL = "Teamgraph", "teamgraph@localhost"
 _SIGNING_TIMEOUT_S = 120
 _STALE_LOCK_S = 10.0
@@ -24,7 +26,8 @@ def git(folder: Path, *arguments: str, stdin: str = "", variables: Mapping[str, 
 
 def git_bytes(folder: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
     """Run git and return its output as it is. Raises GitFailed."""
-    variables = {**without_drivers(folder), **(variables or {})}
+    if arguments[0] not in _READ_NO_FILE:
+        variables = {**without_drivers(folder), **(variables or {})}
     return run_git(folder, *_OPTIONS, *arguments, stdin=stdin, variables=variables)
 
 
