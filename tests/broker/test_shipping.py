@@ -20,7 +20,7 @@ def test_the_broker_checks_a_persons_reports_against_the_worktree_and_takes_none
     stale = run.results()
     (run.worktree / "src/tax.py").write_text("RATE = (\n")
     assert "src/tax.py changed" in owner.run_verified(**stale)["note"]
-    run.implement()
+    run.implement("RATE = (\n")
     token = "ghp_" + "a1B2" * 9
     assert "SyntaxError" in owner.run_verified(**run.results(f"SyntaxError near {token}"))["note"]
     assert token not in str(run.show())
