@@ -217,6 +217,8 @@ def _require_turn(caller: Caller, run: RunRecord, request: WorkflowCall) -> list
     if run.status == "blocked" or step != run.step.name or (run.job and not run.held):
         raise Conflict(f"Run {run.id} cannot have {step} completed now. {wording.state(run)}")
     awaited = run.held.roles if run.held else list(run.asks)
+    if run.held and len(awaited) > 1 and (caller.kind != "person" or request.role):
+        raise Conflict(f"{run.held.actor} has done {step} for {' and '.join(awaited)}. {wording.state(run)}")
     if caller.kind == "person":
         if request.role is None and PERSON not in run.step.roles:
             return awaited

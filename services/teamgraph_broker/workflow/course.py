@@ -26,15 +26,16 @@ def is_review(run: RunRecord, position: int) -> bool:
 
 
 def with_review_bound(run: RunRecord) -> RunRecord:
-    """Widen what the current verdict binds, so that a branch never gets content that changed after its review."""
-    step = run.step
-    if not run.branch or not step.on_reject:
+    """Widen what the current step binds, so that a branch never gets content that changed after its review."""
+    step, later = run.step, run.steps[run.position + 1 :]
+    if not run.branch:
         return run
-    if not any(is_working(later) for later in run.steps[run.position + 1 :]):
+    is_final_verdict = step.on_reject and not any(map(is_working, later))
+    if is_final_verdict or (later and later[0].commits):
         step = step.replace(binds=["**"])
     elif is_review(run, run.position) and not step.binds:
         step = step.replace(binds=CODE)
-    return run.replace(steps=[*run.steps[: run.position], step, *run.steps[run.position + 1 :]])
+    return run.replace(steps=[*run.steps[: run.position], step, *later])
 
 
 def step_to_skip(run: RunRecord) -> Step | None:

@@ -162,6 +162,21 @@ def test_code_that_changes_after_a_review_is_gated_and_reviewed_again_though_the
     assert run.verify().runs[0].job == "commit"
 
 
+def test_one_role_cannot_replace_what_a_person_completed_for_several():
+    run = own_run_at_check()
+    run.complete(OWNER, "check", "approved")
+    with pytest.raises(Conflict, match="@owner has done check for rev and val"):
+        run.complete("rev", "check", "approved")
+
+
+def test_no_file_that_changes_during_the_commit_step_is_committed_though_no_step_binds_it():
+    steps = OWN_STEPS.replace("},\n]", '},\n{name = "commit", roles = ["neo"], commits = true}]')
+    run = ShippedRun(policy=WORKTREES + steps, workflow="own").go_to("build")
+    run.edit()
+    run.go_to("commit").edit(DOCS)
+    assert run.complete("neo", "commit").runs[0].step == "notes"
+
+
 def test_without_worktrees_nothing_may_be_committed_before_the_final_content_has_passed():
     run = ShippedRun(policy=ONE_CHECKOUT, workflow="standard").go_to("docs")
     run.edit(DOCS)
