@@ -11,6 +11,8 @@ with gc_frozen_imports():
 
     for module in ("teamgraph_cli.app", "teamgraph_cli.commands.serve", "teamgraph_runtime.lifecycle"):
         importlib.import_module(module)
+    # A kill at a random moment should strike a run's job, and not its imports.
+    importlib.import_module("teamgraph_cli.commands.runs")
     for service in service_names():
         find_routes(f"teamgraph_{service}")
         importlib.import_module(f"teamgraph_{service}.service")

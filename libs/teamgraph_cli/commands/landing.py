@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from teamgraph_cli.background_jobs import job_checkout
 from teamgraph_cli.output import JsonFlag, printable, to_json
 from teamgraph_cli.runs import landing
 from teamgraph_cli.runs.forges import ForgeName
@@ -27,7 +28,8 @@ def land(
     """Check finished runs on the base's tip and fast-forward it, one at a time. Exits 1 if any did not land."""
     if forge and not pull_request:
         raise Invalid("--forge says where a pull request goes, so it needs --pr.")
-    checkout, landings, refused = find_checkout(), [], []
+    # The command may have been started in a worktree that the first landing removes.
+    checkout, landings, refused = job_checkout(find_checkout()), [], []
     for id in dict.fromkeys(ids):
         try:
             done = landing.land(

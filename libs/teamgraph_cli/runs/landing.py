@@ -22,6 +22,7 @@ from teamgraph_cli.runs.repository import git, is_ancestor, make_commit, resolve
 from teamgraph_cli.runs.trials import Trial
 from teamgraph_cli.runs.verification import verify
 from teamgraph_cli.runs.worktrees.archive import read_documents
+from teamgraph_cli.runs.worktrees.records import run_key
 from teamgraph_contracts.evidence import GATE, Evidence, describe
 from teamgraph_contracts.models import Model
 from teamgraph_contracts.operations.shipping import RUN_LANDING, RunLanding
@@ -99,7 +100,7 @@ class _Lander:
         if not (run.base and run.commit and run.base_branch and (run.branch or run.landed)):
             advice = "Runs get one with `worktrees = true` under [workflow]."
             raise Conflict(f"Run {run.id} worked in the checkout itself, so it has no branch to land. {advice}")
-        state = LandingState.read(context.checkout, run.branch or "", run.commit)
+        state = LandingState.read(context.checkout, run_key(context.connection.client.project, run), run.commit)
         return cls(context, run, Change(run.base, run.commit), run.branch or "", run.base_branch, state)
 
     @property
@@ -142,9 +143,8 @@ class _Lander:
         url = forge.find(self.branch, remote.base_branch)
         trial, merge = self._open_trial(), merging.apply_change(self._root, self.change, tip)
         if setback := self._try(trial, tip, merge):
-            if is_ancestor(self._root, self.change.parent, tip) or not is_ancestor(
-                self._root, self.change.parent, local or tip
-            ):
+            is_local = local is not None and is_ancestor(self._root, self.change.parent, local)
+            if is_ancestor(self._root, self.change.parent, tip) or not is_local:
                 return self._send_back(trial, tip, setback, remote.base_name)
             self._leave_trial(trial)
             raise Conflict(
@@ -152,7 +152,8 @@ class _Lander:
                 f"Push {self.base_branch} first. {_explain(setback)}"
             )
         commit, evidence = self._update_branch(trial, tip, merge.tree), self.state.notes.evidence
-        title, text = request_title(self._message()), request_text(self.run, self._documents(), evidence)
+        documents = read_documents(self.context, self.run)
+        title, text = request_title(self._message()), request_text(self.run, documents, evidence)
         remote.push(self.branch, commit, self.state)
         if url:
             forge.update(url, title, text)
@@ -191,14 +192,18 @@ class _Lander:
         """If that branch has the change, by an interrupted landing or by hand, finish the landing."""
         if not resolve(self._root, f"{self.change.commit}^{{commit}}"):
             raise Conflict(f"This repository lacks its commit {self.change.commit[:12]}. Land it where it was made.")
-        updates = (commit for commit in self.state.notes.updates if is_ancestor(self._root, commit, tip))
-        if not (commit := next(updates, None) or merging.find_change(self._root, self.change, tip)):
+        updates = [each for each in reversed(self.state.notes.updates) if each != self.change.commit]
+        forms = [*(Change(f"{each}^", each) for each in updates if resolve(self._root, f"{each}^")), self.change]
+        if not (commit := next(filter(None, (merging.find_change(self._root, form, tip) for form in forms)), None)):
             return None
         if self.state.notes.trial_tree and resolve(self._root, f"refs/heads/{self.branch}"):
             folder = preparing.require_worktree(self.context, self.run)
             self._leave_trial(Trial(self.context, self.run, folder, self.state))
         evidence = self.state.notes.evidence if commit in self.state.notes.updates[-1:] else []
         news = f"Run {self.run.id} has landed: {name} has its change, since commit {commit[:12]}."
+        again = merging.apply_change(self._root, self.change, tip)
+        if not again.conflicts and again.tree != merging.tree_of(self._root, tip):
+            news += " A later commit took some of it out again, and that stands."
         return self._report_landed(commit, news, evidence)
 
     def _open_trial(self) -> Trial:
@@ -289,9 +294,6 @@ class _Lander:
 
     def _message(self) -> str:
         return git(self._root, "cat-file", "commit", self.change.commit).partition("\n\n")[2]
-
-    def _documents(self) -> dict[str, str]:
-        return read_documents(self.context, self.run)
 
 
 def _explain(setback: RunLanding) -> str:

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from teamgraph_contracts.evidence import Evidence
 from teamgraph_contracts.models import Model
-from teamgraph_core.local.state_files import digest, read_state, remove_state, write_state
+from teamgraph_core.local.state_files import read_state, remove_state, write_state
 from teamgraph_core.workspace.checkout import Checkout
 
 
@@ -38,8 +38,8 @@ class LandingState:
         self.notes = notes
 
     @classmethod
-    def read(cls, checkout: Checkout, branch: str, approved: str) -> Self:
-        file = landing_folder(checkout) / f"{digest(branch)}.json"
+    def read(cls, checkout: Checkout, run_key: str, approved: str) -> Self:
+        file = landing_folder(checkout) / f"run-{run_key}.json"
         try:
             notes = Notes.model_validate(read_state(file))
         except ValidationError:

@@ -65,7 +65,15 @@ def find_change(folder: Path, change: Change, tip: str) -> str | None:
     paths = repository.git(folder, "diff-tree", "-r", "--name-only", change.parent, change.commit)
     # Paths go through the input, as there may be thousands. Git cannot read back the ones that it quoted.
     limit = "" if '"' in paths else f"--\n{paths}\n"
-    listing = ("rev-list", "--reverse", f"--max-count={_MAX_COMMITS_SEARCHED}", "--stdin")
+    # A commit that does not descend from the parent may merely predate what the change takes out.
+    listing = (
+        "rev-list",
+        "--ancestry-path",
+        "--topo-order",
+        "--reverse",
+        f"--max-count={_MAX_COMMITS_SEARCHED}",
+        "--stdin",
+    )
     touching = repository.git(folder, *listing, stdin=f"{tip}\n^{change.parent}\n{limit}").split()
     # The tip alone would not do: a later commit may have edited the same lines, or reverted them on purpose.
     for commit in dict.fromkeys([*touching, tip]):
@@ -121,7 +129,9 @@ def _explain(kind: str, message: str) -> str:
         return "both sides changed this binary file. It holds this run's version, without the base's change"
     if kind == "CONFLICT (contents)":
         return "both sides changed the same lines, which conflict markers show"
-    return re.sub(r"(?<![~\w])(this-run|base)-0-g[0-9a-f]{12}", _name_side, " ".join(message.split())).rstrip(".")
+    sentence = re.sub(r"^CONFLICT \(.*?\): ", "", " ".join(message.split()))
+    sentence = re.sub(r"Version \S+ of .* left in tree", "The modified version is in the worktree", sentence)
+    return re.sub(r"(?<![~\w])(this-run|base)-0-g[0-9a-f]{12}", _name_side, sentence).rstrip(".")
 
 
 def _name_side(label: re.Match[str]) -> str:

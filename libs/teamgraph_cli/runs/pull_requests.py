@@ -9,7 +9,7 @@ from typing import Self
 from teamgraph_cli.git_hooks import NO_HOOKS
 from teamgraph_cli.runs.forges import Forge, ForgeName, choose_forge
 from teamgraph_cli.runs.landing_state import LandingState
-from teamgraph_cli.runs.repository import git, is_ancestor, resolve
+from teamgraph_cli.runs.repository import git, is_ancestor
 from teamgraph_core.errors import Conflict, Invalid
 from teamgraph_core.workspace.git import run_git, try_git
 
@@ -57,9 +57,6 @@ class Remote:
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
         self._reach("fetch", *options, "--", self.name, f"+refs/heads/{self.base_branch}:{tracking}")
         return git(self.root, "rev-parse", tracking)
-
-    def known_base(self) -> str | None:
-        return resolve(self.root, f"refs/remotes/{self.base_name}")
 
     def push(self, branch: str, commit: str, state: LandingState) -> None:
         """Push this one commit. It replaces only what an earlier landing pushed. Raises Conflict and GitFailed."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from unittest import mock
 
 import pytest
@@ -11,22 +10,10 @@ from teamgraph_cli.runs.jobs import advance
 from teamgraph_cli.runs.landing import land
 from teamgraph_core.errors import Conflict
 from teamgraph_core.workspace.checkout import find_checkout
+from tests.support.forges import install_forge
 from tests.support.landing import Shop, without_markers
 from tests.support.repositories import Repo
 from tests.support.teamwork import take_texts
-
-FORGE = """
-import json, pathlib, sys
-arguments, calls = sys.argv[1:], pathlib.Path(sys.argv[0]).with_name("calls.jsonl")
-url = {"pr": "https://example.com/shop/pull/5", "mr": "https://example.com/shop/-/merge_requests/5"}[arguments[0]]
-if arguments[1] == "list":
-    print(json.dumps([{"url" if arguments[0] == "pr" else "web_url": url}] if calls.exists() else []))
-else:
-    text = sys.stdin.read() or arguments[arguments.index("--description") + 1]
-    with calls.open("a") as file:
-        print(json.dumps([arguments[:2], text]), file=file)
-    print(url)
-"""
 
 
 @pytest.fixture
@@ -91,11 +78,8 @@ def test_only_what_was_approved_lands_and_only_where_nothing_of_the_persons_is_i
     assert shop.subjects() == ["Mine", "One"] and any("has moved meanwhile" in line for line in said)
 
 
-@pytest.mark.parametrize(("program", "verbs"), [("gh", ["pr", "edit"]), ("glab", ["mr", "update"])])
-def test_a_pull_request_is_opened_then_updated_and_its_merge_is_recognised(shop, tmp_path, monkeypatch, program, verbs):
-    (tmp_path / program).write_text(f"#!{sys.executable}{FORGE}")
-    (tmp_path / program).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+def test_a_pull_request_is_opened_then_updated_and_its_merge_is_recognised(shop, tmp_path, monkeypatch):
+    writes = install_forge("gh", tmp_path, monkeypatch)
     remote = shop.repo.clone(tmp_path / "remote.git", "--bare")
     shop.repo.git("remote", "add", "origin", remote.root)
     unpushed = shop.repo.commit({"private.txt": "mine\n"}, "Not pushed")
@@ -103,7 +87,7 @@ def test_a_pull_request_is_opened_then_updated_and_its_merge_is_recognised(shop,
     run = shop.ready("One", files, file="handoff/dev/spec.md")
 
     def offer():
-        return land(shop.checkout, run["id"], pull_request=True, forge="github" if program == "gh" else "gitlab")
+        return land(shop.checkout, run["id"], pull_request=True, forge="github")
 
     assert offer().url == shop.show(run["id"])["pull_request"]
     other = Repo(remote.root).clone(tmp_path / "other")
@@ -111,8 +95,8 @@ def test_a_pull_request_is_opened_then_updated_and_its_merge_is_recognised(shop,
     other.git("push", "-q")
     assert offer().outcome == "pull_request"
 
-    (created, text), (updated, _) = map(json.loads, (tmp_path / "calls.jsonl").read_text().splitlines())
-    assert (created, updated) == ([verbs[0], "create"], verbs)
+    (created, text), (updated, _) = writes()
+    assert (created, updated) == ("create", "edit")
     assert all(part in text for part in ("List it.", "Reads well", "test (`sh check.sh`) passed"))
     assert remote.git("log", "-3", "--format=%s", run["branch"]).splitlines() == ["One", "Theirs", "Change files"]
 

@@ -102,6 +102,17 @@ def test_a_base_with_half_of_the_change_or_other_indentation_does_not_have_it(re
     assert find_change(repo.root, change, repo.commit({"one.py": "one\n"})) is None
 
 
+def test_an_old_branch_that_predates_a_line_does_not_have_the_change_that_takes_it_out(repo):
+    repo.git("switch", "-qc", "old")
+    repo.commit({"a.txt": edited(15, "old branch")})
+    repo.git("switch", "-q", "main")
+    repo.commit({"a.txt": edited(2, "a mistake")})
+    change = change_of(repo, {"a.txt": LINES})
+    repo.git("merge", "-q", "--no-edit", "old")
+
+    assert find_change(repo.root, change, repo.git("rev-parse", "HEAD")) is None
+
+
 def test_markers_are_found_in_part_and_in_a_moved_file_but_a_heading_is_none(repo):
     change = change_of(repo, {"notes.md": "Testing\n=======\nrun\n"})
     tip = repo.commit({"notes.md": "Testing\n=======\nbase\n"})
