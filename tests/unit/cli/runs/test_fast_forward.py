@@ -1,13 +1,17 @@
 """The base moves, and whatever the person has not committed stays as it is."""
 
 import os
+import queue
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from teamgraph_cli.runs.fast_forward import fast_forward, roll_back, unfiltered_paths
+from teamgraph_cli.runs.landing_queue import landing_turn
 from teamgraph_cli.runs.stale_locks import remove_stale_locks
 from teamgraph_core.errors import Conflict
 from teamgraph_core.local.state_files import write_state
+from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_core.workspace.git import GitFailed, git_process
 from tests.support.repositories import Repo
 
@@ -178,3 +182,21 @@ def test_a_lock_is_removed_only_if_it_is_recent_and_no_git_is_running(shop, monk
     assert remove_stale_locks(git_folder, [shop.root], since_ns=1)
 
     assert [lock.name for lock in git_folder.glob("*.lock")] == ["config.lock"]
+
+
+def test_a_second_landing_says_that_it_waits_and_finds_an_interrupted_one_mended(shop):
+    checkout, said, before = find_checkout(shop.root), queue.Queue(), shop.state()
+
+    def land_second():
+        with landing_turn(checkout, said.put):
+            return shop.state(), shop.land()
+
+    with ThreadPoolExecutor(1) as thread:
+        with pytest.raises(KeyboardInterrupt), landing_turn(checkout, said.put) as shop.journal:
+            second = thread.submit(land_second)
+            assert "Waiting for it" in said.get(timeout=60)
+            shop.interrupt()
+            shop.write({"edit.txt": "new", ".git/index.lock": ""})
+            raise KeyboardInterrupt
+
+        assert second.result() == (before, True)
