@@ -22,6 +22,8 @@ from teamgraph_hook.state import SessionState
 from teamgraph_hook.worktrees import by_worktree, worktree_of, worktrees_reached
 
 _EDITS = ("write", "edit", "delete")
+_STEP_TOOLS = ("workflow", "message_wait")
+_STEP_COMMANDS = ("run complete", *_STEP_TOOLS)
 _MAX_PATHS = 200
 _MAX_COMMAND_CHARACTERS = 20_000
 _MAX_FETCHED = 1000
@@ -45,6 +47,8 @@ def on_after_tool(session: Session) -> Reply:
             background.add_index_job(session, checkout, paths)
         _record_activity(session, state, tool, files)
         own_work.add_tool(session, state, [os.path.realpath(use.path) for use in tool.files if use.action in _EDITS])
+    if _may_change_step(tool):
+        background.add_job(session, "usage")
     if session.event.subagent:
         # A briefing would never reach the agent that has to act on it.
         return Reply(_read_only_advice(session.event))
@@ -79,6 +83,14 @@ def _read_only_advice(event: Event) -> str:
     if not (is_command and in_sandbox() and "read-only file system" in str(event.result).lower()):
         return ""
     return render([("", READ_ONLY_ADVICE)])
+
+
+def _may_change_step(tool: ToolCall) -> bool:
+    """Return whether the agent may work on another step from here on, so that its tokens so far are counted apart."""
+    command = tool.command or ""
+    return tool.tool.endswith(_STEP_TOOLS) or (
+        "teamgraph" in command and any(word in command for word in _STEP_COMMANDS)
+    )
 
 
 def _files_used(session: Session, tool: ToolCall) -> _Files:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +31,7 @@ from teamgraph_core.redaction import redact
 from teamgraph_core.workspace.checkout import find_checkout
 from teamgraph_hook.capture.conversation import capture_new_turns, request_proposals, require_turns
 from teamgraph_hook.capture.spool import Job, JobKind, Spool
+from teamgraph_hook.capture.usage import count_tokens
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.endpoints import Empty
 from teamgraph_hook.indexing import index_changes
@@ -77,6 +78,12 @@ class Worker:
             self._log_off_if_client_exited()
 
     def _read_transcripts(self) -> None:
+        for file, job in self._spool.jobs("usage"):
+            _wait_for_transcript(job)
+            record = SessionRecord(self._sessions, job["session"])
+            with self._noting_problem(record):
+                count_tokens(record, until=job["time"])
+            remove_state(file)
         for file, job in self._spool.jobs("start"):
             self._recover_sessions(job["session"])
             self._spool.restore()
@@ -84,8 +91,7 @@ class Worker:
             remove_state(file)
         for kind, last_step in _AFTER_CAPTURE.items():
             for file, job in self._spool.jobs(kind):
-                # Clients write a turn's last words a moment after they run its hook.
-                time.sleep(max(0, min(_TRANSCRIPT_LAG_S, job["time"] + _TRANSCRIPT_LAG_S - time.time())))
+                _wait_for_transcript(job)
                 self._capture(SessionRecord(self._sessions, job["session"]), then=last_step)
                 if kind == "end":
                     self._session_ended = True
@@ -102,9 +108,16 @@ class Worker:
                 self._capture(record, then=request_proposals)
 
     def _capture(self, record: SessionRecord, then: Callable[[SessionRecord], None]) -> None:
-        try:
+        with self._noting_problem(record):
+            count_tokens(record)
+        with self._noting_problem(record):
             capture_new_turns(record)
             then(record)
+
+    @contextlib.contextmanager
+    def _noting_problem(self, record: SessionRecord) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:  # One transcript must not hold up the rest. It is read again at its next turn.
             note_problem(self._sessions, redact(f"The transcript of session {record.session} was not read: {error}"))
 
@@ -157,6 +170,11 @@ class Worker:
                 return
             time.sleep(0.1)
         connect(self._checkout).request(AGENT_LOGOFF, NoArguments(), timeout_s=_PROBE_S)
+
+
+def _wait_for_transcript(job: Job) -> None:
+    """Clients write a turn's last words a moment after they run its hook."""
+    time.sleep(max(0, min(_TRANSCRIPT_LAG_S, job["time"] + _TRANSCRIPT_LAG_S - time.time())))
 
 
 def main(role: str, client: str, session: str, client_key: str) -> None:
