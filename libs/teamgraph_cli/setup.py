@@ -13,7 +13,7 @@ from teamgraph_cli.delays import explain_delay
 from teamgraph_cli.policy import parse_policy
 from teamgraph_cli.project import PROJECT_GET
 from teamgraph_cli.stack import control
-from teamgraph_cli.team.starter import team_policy
+from teamgraph_cli.team_setup import NewTeam
 from teamgraph_cli.text import decode
 from teamgraph_cli.wiring.clients import Wiring
 from teamgraph_cli.wiring.edits import Edit, plan_edit, plan_install
@@ -38,7 +38,7 @@ name = {name}
 """
 
 
-def plan(checkout: Checkout, clients: Sequence[str], *, team: bool, new_id: str = "") -> list[Edit]:
+def plan(checkout: Checkout, clients: Sequence[str], *, team: NewTeam | None, new_id: str = "") -> list[Edit]:
     """Return every change to the repository's files. Raises Invalid before any is made."""
     if checkout.root in (Path.home().resolve(), Path("/")):
         raise Invalid(f"{checkout.root} is not a project. Run `teamgraph init` inside a repository.")
@@ -101,7 +101,7 @@ def what_to_commit() -> str:
     )
 
 
-def _policy_text(checkout: Checkout, text: str, new_id: str, *, team: bool) -> str:
+def _policy_text(checkout: Checkout, text: str, new_id: str, *, team: NewTeam | None) -> str:
     if not text.strip():
         stated = {"id": claimed_id(checkout), "name": checkout.project_name()}
         text = _NEW_POLICY.format_map({key: tomlkit.string(value).as_string() for key, value in stated.items()})
@@ -112,18 +112,4 @@ def _policy_text(checkout: Checkout, text: str, new_id: str, *, team: bool) -> s
     if isinstance(project, dict) and new_id:
         project["id"], project["name"] = new_id, checkout.project_name()
     text = tomlkit.dumps(document)
-    has_team = document.get("roles") and document.get("agents")
-    return _with_team(checkout, text) if team and not has_team else text
-
-
-def _with_team(checkout: Checkout, text: str) -> str:
-    """Append the six starter roles. Roles and agents of other names stay."""
-    text += f"\n{team_policy(checkout.root)}"
-    try:
-        tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(
-            f"The team cannot be added to {checkout.policy_file}, which has a role or an agent of its own in the way. "
-            "Rename or remove any that is called neo, dev, doc, rev, val or admin, and run this again."
-        ) from error
-    return text
+    return team.add_to(text) if team else text

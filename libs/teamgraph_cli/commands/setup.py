@@ -8,9 +8,11 @@ import typer
 from teamgraph_cli import commit_hook, setup
 from teamgraph_cli.commands.index import progress_bar
 from teamgraph_cli.connection import Connection
+from teamgraph_cli.discovery.trial import Attempt
 from teamgraph_cli.installation import compile_hooks
 from teamgraph_cli.output import JsonFlag, print_reply, printable, to_json
 from teamgraph_cli.policy import apply_policy
+from teamgraph_cli.team_setup import new_team
 from teamgraph_cli.wiring.clients import CLIENTS, ClientName, found_clients
 from teamgraph_cli.wiring.edits import Edit, plan_uninstall
 from teamgraph_core.indexing.sync import sync
@@ -38,7 +40,10 @@ def init(
     client: Annotated[
         list[ClientName] | None, typer.Option(help="A client to wire up. Left out, all that are found.")
     ] = None,
-    team: Annotated[bool, typer.Option("--team", help="Write the six roles of a team into teamgraph.toml.")] = False,
+    team: Annotated[
+        bool, typer.Option("--team", help="Write a team's six roles, workflow and commands into teamgraph.toml.")
+    ] = False,
+    trial: Annotated[bool, typer.Option(help="With --team, try the test, lint and set-up commands first.")] = True,
     index: Annotated[bool, typer.Option(help="Index the repository now.")] = True,
     same_project: Annotated[
         bool, typer.Option("--same-project", help="Keep the id in teamgraph.toml, though its git history is another.")
@@ -53,13 +58,14 @@ def init(
 
     checkout = find_checkout()
     clients = list(dict.fromkeys(map(str, client))) if client else found_clients(checkout.root)
-    edits = setup.plan(checkout, clients, team=team)
+    added = new_team(checkout) if team else None
+    edits = setup.plan(checkout, clients, team=added)
     if not dry_run:
         setup.start_if_local(say)
     new_id = "" if same_project else setup.replacement_id(checkout, ask_server=not dry_run)
     if new_id:
         say(_COPIED_ID.format(old=claimed_id(checkout), new=new_id))
-        edits = setup.plan(checkout, clients, team=team, new_id=new_id)
+        edits = setup.plan(checkout, clients, team=added, new_id=new_id)
     if dry_run:
         _print_plan(edits, as_json)
         return
@@ -68,6 +74,8 @@ def init(
     connection = Connection(checkout, as_person=True)
     if edits and clients:
         say(setup.what_to_commit())
+    # The trial follows the edits, since a linter may read the files that they wrote.
+    attempts = added.settle_commands(say, trial=trial) if added else []
     compile_hooks()
     project = apply_policy(connection)
     say(f"The project {project.name} ({project.id}) is registered, and teamgraph.toml is in force.")
@@ -76,9 +84,12 @@ def init(
         say(f"{CLIENTS[name].title} is wired up: {CLIENTS[name].next_step}.")
     if team and clients:
         say("The roles are in teamgraph.toml. `teamgraph team up` starts an agent for each.")
+    if added:
+        say(added.closing_words())
     say(_CAPTURE_NOTICE.format(url=connection.client.url) if clients else _NO_CLIENT)
     if as_json:
-        print(to_json({"project": project.id, "clients": clients, "changes": _changes(edits), "files_indexed": files}))
+        reply = {"project": project.id, "clients": clients, "changes": _changes(edits), "files_indexed": files}
+        print(to_json(reply | {"trial": list(map(_attempt_reply, attempts))} if added else reply))
 
 
 @app.command()
@@ -121,6 +132,10 @@ def _print_plan(edits: Sequence[Edit], as_json: bool) -> None:
     diffs = "".join(f"Would {edit.verb} {edit.name}:\n{edit.diff()}\n\n" for edit in edits)
     text = f"{diffs}Nothing was changed." if edits else "No file needs changing."
     print_reply({"changes": _changes(edits)}, text, as_json)
+
+
+def _attempt_reply(attempt: Attempt) -> dict[str, object]:
+    return {**vars(attempt), "command": attempt.command.name, "line": attempt.command.line}
 
 
 def _changes(edits: Sequence[Edit]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from teamgraph_cli.calls import call
 from teamgraph_cli.connection import cache_project_id
-from teamgraph_cli.doctor import bridge, clients
+from teamgraph_cli.doctor import bridge, clients, runs
 from teamgraph_cli.doctor.findings import CheckFailed, Finding, run_check
 from teamgraph_cli.project import PROJECT_GET, Project
 from teamgraph_cli.stack.nats_config import nats_version
@@ -56,6 +56,7 @@ def run_checks(checkout: Checkout, lanes: list[str]) -> Iterator[Finding]:
     for lane in lanes or [PRIVATE]:
         yield run_check(f"lane {lane}" if lanes else "memory", partial(bridge.check_lane, checkout, lane))
     yield from _clients(checkout)
+    yield from runs.check_jobs(checkout, client)
     yield _capture(url, project.id)
 
 

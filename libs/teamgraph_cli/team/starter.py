@@ -1,4 +1,4 @@
-"""The six roles that `init --team` writes, fitted to the folders that a repository has."""
+"""The workflow settings and the six roles that `init --team` writes, fitted to the folders that a repository has."""
 
 import glob
 from pathlib import Path
@@ -31,13 +31,15 @@ _BUILD_OUTPUT = {
 }
 _ROLES = {
     "neo": (
-        "Orchestrator: routes tasks, keeps to the workflow, and runs git.",
-        "Write proposals (what and why) and task specs (how), and send each to whoever acts on it. Write no code or "
-        "docs yourself. When a run has passed every step, add to journal.md in your hand-off folder and commit.",
+        "Orchestrator: starts runs, routes tasks, and keeps to the workflow.",
+        "Take every change through a run. Write its proposal (what and why) and its spec (how), and no code or docs. "
+        "At the last step, sum up the change. Teamgraph commits a run that has a worktree, and a person lands it.",
     ),
     "dev": (
         "Developer: writes the code and its tests.",
-        "Check proposals and specs for feasibility, then build exactly what the spec says. Leave the docs to doc.",
+        "Check proposals and specs for feasibility, then build exactly what the spec says, in the run's worktree if it "
+        "has one. Teamgraph runs the project's tests when you complete the step, and sends a failure back: mend the "
+        "code, and weaken no test. Do not commit. Leave the docs to doc.",
     ),
     "doc": (
         "Documentation writer: keeps the docs true.",
@@ -45,17 +47,25 @@ _ROLES = {
     ),
     "rev": (
         "Reviewer: reads the code and changes none of it.",
-        "Review each change against its spec and the team's rules. End your report with APPROVED or REJECTED, and why.",
+        "Review each change against its spec and the team's rules. Trust the run's evidence, not an agent's word, and "
+        "look closely at any test that was deleted or skipped. Complete the step as approved or rejected, and say why.",
     ),
     "val": (
-        "Validator: runs the tests.",
-        "Run the tests and try the change as a user would. Fix nothing. End your report with GO or NO GO, and why.",
+        "Validator: tries the change, and checks that its tests prove it.",
+        "Read the run's evidence, run any tests that it lacks, and try the change as a user would, on $PORT if it is "
+        "set. Fix nothing. Complete the step as approved (GO) or rejected (NO GO), and say why.",
     ),
     "admin": (
         "Administrator: looks after the infrastructure and the team's memory.",
         "Keep CI and deployment working. After a maintenance cycle, follow up on what it found.",
     ),
 }
+WORKFLOW_TABLE = """\
+[workflow]
+worktrees = true                 # each run has a branch and a worktree, until `teamgraph run land`
+required_for_commit = true       # no commit without a run; for your own work, `git commit --no-verify`
+allowed = ["standard", "small"]  # what agents may start: both have a review
+"""
 _HEADER_COMMENT = """\
 # Who may change what. Edit it, then run `teamgraph apply`.
 # Every role reads everything unless it lists `read`, and writes its own hand-off folder.
