@@ -60,6 +60,9 @@ def test_a_session_is_briefed_recalls_works_and_is_remembered(shop, clients, cli
     ]
     eventually(lambda: found(checkout_api(shop), "issue_refund") == ["src/refund.py"])
     eventually(lambda: status_of(shop, name) == "offline")
+    (tokens,) = [each["tokens"] for each in shop.owner.team_status()["agents"] if each["name"] == name]
+    assert (tokens["input"], tokens["output"]) == (100 * len(model.requests), 10 * len(model.requests))
+    assert ("cost_usd" in tokens) == (client == "claude")
 
 
 def test_a_compacted_conversation_reaches_another_agent(shop, clients):

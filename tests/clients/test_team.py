@@ -61,7 +61,8 @@ class Team:
 
 @pytest.fixture
 def team(deployment):
-    project = deployment.project(files=FILES)
+    # With these tables of its own, the team works in the checkout and the fixture may commit.
+    project = deployment.project("[workflow]\n[commands]\n", files=FILES)
     project.cli("init", "--team", "--no-index", "--client=claude", "--client=codex", "--client=gemini")
     project.commit({})
     with Clients(project.root, project.environment(TEAMGRAPH_HOOK_DEADLINE_S="15")) as clients:

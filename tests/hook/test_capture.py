@@ -1,10 +1,12 @@
 import json
 import shutil
+from datetime import UTC, datetime
 
 from teamgraph_core.local.locks import is_held
 from tests.support.deployment import free_port
 from tests.support.forwarding import forwarding
 from tests.support.hooks import HookSession
+from tests.support.teamwork import TEAM, TeamRun
 from tests.support.waiting import eventually
 
 SECRET = "ghp_" + "a1B2" * 9
@@ -123,3 +125,25 @@ def test_a_record_that_always_fails_is_set_aside_kept_and_reported(project, tmp_
         speak(session, event="SessionStart")
     assert turns(project.owner) == ["Later words.", "Poisoned words."]
     assert [spool.count_set_aside() for spool in session.spools()] == [0]
+
+
+def test_tokens_go_to_the_step_that_they_were_used_for_even_while_capture_is_paused(deployment):
+    project = deployment.project(TEAM)
+    run, session = TeamRun(project), HookSession(project, TEAMGRAPH_CAPTURE="off")
+
+    def reply(output_tokens):
+        message = {"id": f"msg_{output_tokens}", "content": "Done.", "usage": {"output_tokens": output_tokens}}
+        row = {"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}
+        with session.transcript.open("a") as file:
+            print(json.dumps(row), file=file)
+
+    run.go_to("feasibility")
+    reply(7)
+    run.complete("dev", "feasibility", "approved")
+    session.used("mcp__teamgraph__workflow", action="complete")
+    reply(500)
+    run.go_to("review")
+    speak(session)
+
+    usage = {(each["agent"], each["step"]): each["output"] for each in run.show()["usage"]}
+    assert usage == {("dev", "feasibility"): 7, ("dev", "implementation"): 500}

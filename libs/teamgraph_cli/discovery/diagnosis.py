@@ -9,7 +9,8 @@ from teamgraph_checks.command_runner import CommandResult
 from teamgraph_cli.runs.review_warnings import list_some
 
 _MISSING_PROGRAM = re.compile(
-    r"(?m)(?:command not found: |failed to spawn: `|no such command: `|^(?:/usr/bin/)?env: \W?(?=\S+: No such))(?P<after>[\w./-]+)"
+    r"(?m)(?:command not found: |failed to spawn: `|no such command: `"
+    r"|^(?:/usr/bin/)?env: \W?(?=\S+: No such))(?P<after>[\w./-]+)"
     r"|(?P<before>[\w./-]+): (?:(?:command )?not found$|No such file or directory\nmake.*Error 127)",
     re.IGNORECASE,
 )

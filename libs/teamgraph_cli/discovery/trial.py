@@ -21,7 +21,7 @@ from teamgraph_cli.runs.worktrees.records import registry_lock
 from teamgraph_cli.runs.worktrees.settings import bring_settings
 from teamgraph_cli.runs.worktrees.submodules import check_out_submodules
 from teamgraph_cli.stack.ports import free_port
-from teamgraph_cli.team.layers import remove_store
+from teamgraph_cli.team.folders import remove_store
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import Checkout, find_checkout

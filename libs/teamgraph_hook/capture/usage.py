@@ -1,6 +1,7 @@
 """Counts a session's tokens from its transcripts, and spools the total. Counts are no content, so no mode stops it."""
 
 import math
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
@@ -16,6 +17,7 @@ from teamgraph_hook.events import Usage
 from teamgraph_hook.records import SessionRecord
 
 _MAX_SESSION_CHARACTERS = 200
+_BEFORE_ANY_STEP = "2000-01-01T00:00:00+00:00"
 
 
 class Tokens(TypedDict):
@@ -63,11 +65,9 @@ def count_tokens(record: SessionRecord, until: float = math.inf) -> None:
     before = ledger["total"].copy()
     for file in [*adapter.subagent_transcripts(str(transcript), record.session), str(transcript)]:
         read_usage(ledger, adapter, Path(file), state.get("tokens_since", 0), until)
-    if ledger["total"] != before:
-        # `teamgraph work` reports under the client's own id, and the two totals of one conversation differ.
-        report = UsageReport(session=f"transcript:{record.session}"[:_MAX_SESSION_CHARACTERS], tokens=ledger["total"])
-        if ledger["latest"]:
-            report["at"] = datetime.fromtimestamp(ledger["latest"], UTC).isoformat()
+    # `teamgraph work` reports under the client's own id, and the two totals of one conversation differ.
+    session = f"transcript:{record.session}"[:_MAX_SESSION_CHARACTERS]
+    for report in _reports(session, before, ledger):
         Spool(record.folder, state["identity"]).add_call("turns", USAGE_REPORT, report, state.get("root", ""))
     write_state(record.usage_file, ledger)
 
@@ -96,6 +96,19 @@ def read_usage(ledger: Ledger, adapter: Adapter, transcript: Path, since: float,
             offset = end
         if offset is not None:
             ledger["bookmarks"][str(transcript)] = bookmark_at(file, offset)
+
+
+def _reports(session: str, before: Tokens, ledger: Ledger) -> Iterator[UsageReport]:
+    total = ledger["total"]
+    counts = Tokens(input=total["input"], cached=total["cached"], output=total["output"])
+    if (counts["input"], counts["cached"], counts["output"]) != (before["input"], before["cached"], before["output"]):
+        report = UsageReport(session=session, tokens=counts)
+        if ledger["latest"]:
+            report["at"] = datetime.fromtimestamp(ledger["latest"], UTC).isoformat()
+        yield report
+    # A client states the cost of a whole conversation, which may span many runs, so it counts for the agent alone.
+    if total.get("cost_usd") != before.get("cost_usd"):
+        yield UsageReport(session=session, tokens=total, at=_BEFORE_ANY_STEP)
 
 
 def _add_usage(ledger: Ledger, usage: Usage, made_at: float | None, since: float) -> None:

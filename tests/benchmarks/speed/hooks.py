@@ -123,7 +123,7 @@ def _team_beside(home):
         (team.root / name).parent.mkdir(parents=True, exist_ok=True)
         (team.root / name).write_text(text)
     _git(team.root, "init", "-q")
-    team.cli("init", "--team", "--no-index", "--client", "claude")
+    team.cli("init", "--team", "--no-trial", "--no-index", "--client", "claude")
     return team
 
 
