@@ -16,7 +16,7 @@ from teamgraph_cli.runs import trees
 from teamgraph_cli.runs.execution import Executor, executor
 from teamgraph_cli.runs.repository import git, git_paths, resolve
 from teamgraph_cli.runs.worktrees.includes import copy_included
-from teamgraph_cli.runs.worktrees.naming import worktrees_folder
+from teamgraph_cli.runs.worktrees.naming import parent_folder
 from teamgraph_cli.runs.worktrees.records import registry_lock
 from teamgraph_cli.runs.worktrees.settings import bring_settings
 from teamgraph_cli.runs.worktrees.submodules import check_out_submodules
@@ -112,7 +112,7 @@ def _surroundings(source: Path, worktree: Path) -> Surroundings:
 
 @contextlib.contextmanager
 def _fresh_worktree(checkout: Checkout, policy: Policy, base: str) -> Iterator[Path]:
-    parent = worktrees_folder(checkout, policy.workflow.worktree_folder)
+    parent = parent_folder(checkout, policy.workflow.worktree_folder)
     with contextlib.ExitStack() as cleanup:
         try:
             parent.mkdir(parents=True, exist_ok=True)
