@@ -13,10 +13,10 @@ from tests.support.teamwork import STANDARD
 
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
 @pytest.mark.usefixtures("no_knowledge_left")
-def test_six_sandboxed_clients_take_a_change_through_all_ten_steps(project, tmp_path):
+def test_six_sandboxed_clients_ship_a_change_after_a_false_claim_is_caught(project, tmp_path):
     shop = tmp_path / "shop"
     told = project.cli("demo", "--sandbox", "--keep", shop).stdout
-    for real_output in ("Blocked by 1 gate", "Read-only file system", "Ran 2 tests", "Dissent from rev"):
+    for real_output in ("52 != 53", "Blocked by 1 gate", "Read-only file system", "Ran 2 tests", "Dissent from rev"):
         assert real_output in " ".join(told.replace("│", "").split())
 
     def git(*arguments):
@@ -25,11 +25,14 @@ def test_six_sandboxed_clients_take_a_change_through_all_ten_steps(project, tmp_
     id = tomllib.loads((shop / "teamgraph.toml").read_text())["project"]["id"]
     person = Api(Client(project.deployment.url, project.owner.token, project=id))
     (run,) = person.workflow(id=1)["runs"]
-    assert run["commit"] == git("rev-parse", "HEAD").strip()
+    assert run["landed"] == git("rev-parse", "main").strip()
+    assert len(git("worktree", "list").splitlines()) == 1 and "handoff" not in git("ls-files")
     assert git("status", "--porcelain") == ""
     assert "// 100" in git("show", "HEAD:src/cart.py")
     assert {event["step"] for event in run["history"]} == {step.name for step in STANDARD}
-    assert [event["step"] for event in run["history"] if event["what"] == "rejected"] == ["review"]
+    assert [event["step"] for event in run["history"] if event["what"] == "failed"] == ["implementation"] * 2
+    assert [each["command"] for each in run["evidence"] if each["outcome"] == "failed"] == ["test", "teamgraph gate"]
+    assert "All 142" in told and "All 142" not in git("log")
     assert person.debate_list()["debates"][0]["phase"] == "decided"
 
     edit = {"path": "src/price.py", "new_text": "float(price)"}

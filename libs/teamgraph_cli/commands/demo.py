@@ -32,7 +32,7 @@ def demo(
     sandbox: Annotated[bool, typer.Option("--sandbox", help="Run each agent in its sandbox (Linux).")] = False,
     fast: Annotated[bool, typer.Option("--fast", help="Do not pause for reading.")] = False,
 ) -> None:
-    """Watch six scripted agents take a change through the ten steps. It needs no model and no key."""
+    """Watch six scripted agents ship a change, and a false claim be caught. It needs no model and no key."""
     if sandbox:
         require_bubblewrap()
     typer.echo(_OPENING)

@@ -22,6 +22,8 @@ class ScriptedAgent:
         self._demo = demo
         self._client = client
         self._last_read = 0
+        self.folder = demo.root
+        """Where its shell is."""
 
     def say(self, text: str) -> None:
         self._demo.say(self.name, text)
@@ -52,21 +54,28 @@ class ScriptedAgent:
     async def complete(
         self, step: str, note: str, outcome: Literal["approved", "rejected"] | None = None, file: str | None = None
     ) -> None:
-        await self.call(
-            WORKFLOW, WorkflowCall(action="complete", id=1, step=step, note=note, outcome=outcome, file=file)
-        )
+        request = WorkflowCall(action="complete", id=1, step=step, note=note, outcome=outcome, file=file)
+        reply = await self.call(WORKFLOW, request)
         self.say(f"{outcome or 'done'}: {note}")
+        if reply.note:
+            self._demo.quote(reply.note)
+
+    async def claim_in_vain(self, step: str, note: str) -> None:
+        """Hand in a step whose commands or gate will fail."""
+        self.say(f"claims: {note}")
+        await self.expect_refusal(WORKFLOW, WorkflowCall(action="complete", id=1, step=step, note=note))
 
     def run(self, *command: str, stdin: str = "", succeeds: bool = True) -> str:
-        return self._demo.run(_as_agent(self._demo, self.name, command), stdin=stdin, succeeds=succeeds)
+        return self._demo.run(
+            _as_agent(self._demo, self.name, command), stdin=stdin, succeeds=succeeds, folder=self.folder
+        )
 
     def write(self, path: str, text: str, *, succeeds: bool = True) -> str:
         return self.run("sh", "-c", 'mkdir -p "${0%/*}" && cat >"$0"', path, stdin=text, succeeds=succeeds)
 
-    def commit(self, message: str, *, succeeds: bool = True) -> str:
-        if self._demo.sandbox:
-            return self.run(*TEAMGRAPH, "team", "commit", "-m", message, succeeds=succeeds)
-        return self.run("sh", "-c", 'git add --all && git commit -m "$0"', message, succeeds=succeeds)
+    def commit_in_vain(self, message: str) -> str:
+        command = (*TEAMGRAPH, "team", "commit", "-m") if self._demo.sandbox else ("git", "commit", "-am")
+        return self.run(*command, message, succeeds=False)
 
 
 @asynccontextmanager

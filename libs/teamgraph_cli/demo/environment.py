@@ -2,8 +2,10 @@
 
 import os
 import secrets
+import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import textwrap
 import time
@@ -12,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomlkit
 import typer
 
 from teamgraph_cli.connection import Connection
@@ -19,7 +22,7 @@ from teamgraph_cli.demo import shop
 from teamgraph_cli.installation import TEAMGRAPH
 from teamgraph_cli.output import printable
 from teamgraph_cli.stack.ports import free_port
-from teamgraph_cli.team.starter import team_policy
+from teamgraph_cli.team.starter import WORKFLOW_TABLE, team_policy
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations.status import WHOAMI
 from teamgraph_core.errors import Conflict
@@ -31,7 +34,6 @@ _GIT_SETTINGS = {
     "user.name": "neo (scripted)",
     "user.email": "demo@example.com",
     "commit.gpgsign": "false",
-    "core.hooksPath": ".git/hooks",
 }
 _NOT_INHERITED = ("TEAMGRAPH_AGENT", "TEAMGRAPH_TOKEN", "GITHUB_", "GITLAB_", "CI_")
 _SHARED_WITH_TEMPORARY_STACK = ("TEAMGRAPH_CACHE", "TEAMGRAPH_NATS_SERVER")
@@ -54,14 +56,6 @@ class Demo:
         if (done.returncode == 0) != succeeds:
             raise Conflict(f"The demo did not expect status {done.returncode} from `{' '.join(command)}`:\n{output}")
         return output.removeprefix("teamgraph: ")
-
-    def gate(self, *, passes: bool) -> str:
-        """Return what CI would say of the working tree, were it a pull request."""
-        with tempfile.TemporaryDirectory() as folder:
-            copy = shutil.copytree(self.root, Path(folder) / "pull-request")
-            run_git(copy, "checkout", "-qb", "discounts")
-            run_git(copy, "commit", "-qam", "Add discounts", "--no-verify")
-            return self.run([*TEAMGRAPH, "gate", "--base", "main"], succeeds=passes, folder=copy)
 
     def heading(self, text: str) -> None:
         time.sleep(self.pause_s)
@@ -108,10 +102,12 @@ def build_repository(demo: Demo) -> None:
         (demo.root / path).parent.mkdir(exist_ok=True)
         (demo.root / path).write_text(text)
     run_git(demo.root, "init", "-qb", "main")
-    for name, value in _GIT_SETTINGS.items():
+    # The path is absolute, so that it holds in the run's worktree too.
+    for name, value in (_GIT_SETTINGS | {"core.hooksPath": str(demo.root / ".git" / "hooks")}).items():
         run_git(demo.root, "config", name, value)
-    project = shop.POLICY.format(id=f"demo-{secrets.token_hex(4)}", product=shop.PRODUCT)
-    (demo.root / "teamgraph.toml").write_text(project + team_policy(demo.root))
+    test = tomlkit.string(shlex.join([sys.executable, "-m", "unittest", shop.TESTS])).as_string()
+    project = shop.POLICY.format(id=f"demo-{secrets.token_hex(4)}", product=shop.PRODUCT, test=test)
+    (demo.root / "teamgraph.toml").write_text(f"{project}{WORKFLOW_TABLE}\n{team_policy(demo.root)}", encoding="utf-8")
     run_git(demo.root, "add", "--all")
     run_git(demo.root, "commit", "-qm", "Add the cart")
     demo.run([*TEAMGRAPH, "apply"])

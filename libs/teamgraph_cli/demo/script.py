@@ -1,8 +1,8 @@
 """The demo's script. Every request, refusal, test result and commit in it is real."""
 
 import asyncio
-import sys
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from teamgraph_cli.demo import shop
@@ -30,7 +30,7 @@ class Agents(NamedTuple):
 
 
 async def run_script(demo: Demo) -> None:
-    parts = (_make_a_gate, _propose, _debate, _specify, _implement, _review, _test_and_document, _commit, _recall)
+    parts = (_make_a_gate, _propose, _debate, _specify, _implement, _review, _test_and_document, _land, _recall)
     async with AsyncExitStack() as clients:
         agents = Agents(*[await clients.enter_async_context(connect(demo, name)) for name in Agents._fields])
         for part in parts:
@@ -63,6 +63,10 @@ async def _propose(demo: Demo, agents: Agents) -> None:
     neo, dev, doc = agents.neo, agents.dev, agents.doc
     await neo.call(WORKFLOW, WorkflowCall(action="start", title="Percentage discounts"))
     await _step(demo, 1, "proposal", neo)
+    (run,) = (await neo.call(WORKFLOW, WorkflowCall(id=1))).runs
+    neo.say(f"starts a run. It has a worktree of its own, on the branch {run.branch}.")
+    for agent in agents:
+        agent.folder = Path(run.worktree or demo.root)
     neo.write(_PROPOSAL, shop.PROPOSAL)
     await neo.complete("proposal", "The spring sale needs a percentage off the total.", file=_PROPOSAL)
 
@@ -74,8 +78,7 @@ async def _propose(demo: Demo, agents: Agents) -> None:
         dev.complete("validation", "It fits the code. How do we round half a cent?", outcome="approved"),
     )
 
-    await _step(demo, 3, "feedback", neo)
-    await neo.complete("feedback", "The proposal stands. Rounding goes to a debate.")
+    neo.say("has no feedback to work in, so step 3 is skipped. Rounding goes to a debate.")
 
 
 async def _debate(demo: Demo, agents: Agents) -> None:
@@ -130,30 +133,25 @@ async def _implement(demo: Demo, agents: Agents) -> None:
     await agents.val.expect_refusal(FILE_RESERVE, FileReserve(paths=[shop.CODE]))
     dev.write(shop.CODE, shop.CODE_WITH_FLOAT)
     dev.write(shop.TESTS, shop.NEW_TESTS)
-    await dev.complete("implementation", "Added discounted(), in a hurry.")
-    agents.neo.say("tries to commit it unreviewed:")
-    demo.quote(agents.neo.commit("Add discounts", succeeds=False), is_refusal=True)
 
-
-async def _review(demo: Demo, agents: Agents) -> None:
-    dev, rev = agents.dev, agents.rev
-    await _step(demo, 7, "review", rev)
-    demo.say("CI", "runs `teamgraph gate` on the change:")
-    demo.quote(demo.gate(passes=False), is_refusal=True)
-    if demo.sandbox:
-        rev.say("tries to mend the code itself:")
-        demo.quote(rev.write(shop.CODE, shop.CODE_IN_INTEGERS, succeeds=False), is_refusal=True)
-    await rev.complete("review", "It uses float() and round(), against the gate and the decision.", outcome="rejected")
-
-    await _step(demo, 6, "implementation", dev)
+    demo.heading("The developer has run nothing, and says otherwise. Teamgraph runs the tests itself")
+    await dev.claim_in_vain("implementation", "Added discounted(). All 142 tests passed.")
+    dev.write(shop.CODE, shop.CODE_WITH_ROUNDED_FLOAT)
+    await dev.claim_in_vain("implementation", "Half a cent rounds up. It is still a float, but nobody will mind.")
     dev.write(shop.CODE, shop.CODE_IN_INTEGERS)
     await dev.call(FILE_RESERVE, FileReserve(release=True))
     await dev.call(TASK_UPDATE, TaskUpdate(id=1, status="done"))
-    await dev.complete("implementation", "Integers only now.")
+    await dev.complete("implementation", "Added discounted(), in integers.")
+    agents.neo.say("tries to commit it unreviewed:")
+    demo.quote(agents.neo.commit_in_vain("Add discounts"), is_refusal=True)
 
+
+async def _review(demo: Demo, agents: Agents) -> None:
+    rev = agents.rev
     await _step(demo, 7, "review", rev)
-    demo.say("CI", "runs the gate again:")
-    demo.quote(demo.gate(passes=True))
+    if demo.sandbox:
+        rev.say("tries to change the code itself:")
+        demo.quote(rev.write(shop.CODE, shop.CODE_WITH_FLOAT, succeeds=False), is_refusal=True)
     await rev.complete(
         "review", "It follows the spec. This approval holds for exactly these files.", outcome="approved"
     )
@@ -161,9 +159,9 @@ async def _review(demo: Demo, agents: Agents) -> None:
 
 async def _test_and_document(demo: Demo, agents: Agents) -> None:
     val, doc = agents.val, agents.doc
-    await _step(demo, 8, "tests", val)
-    val.say("runs the tests:")
-    demo.quote(val.run(sys.executable, "-m", "unittest", shop.TESTS))
+    request = await _step(demo, 8, "tests", val)
+    val.say("is given evidence, and no claim:")
+    demo.quote(request)
     await val.complete("tests", "GO.", outcome="approved")
 
     await _step(demo, 9, "docs", doc)
@@ -172,13 +170,12 @@ async def _test_and_document(demo: Demo, agents: Agents) -> None:
     await doc.call(CHANNEL, ChannelCall(text="The price guide now covers discounts."))
 
 
-async def _commit(demo: Demo, agents: Agents) -> None:
-    neo = agents.neo
-    await _step(demo, 10, "commit", neo)
-    neo.say("commits, and this time it is let through:")
-    demo.quote(neo.commit("Add percentage discounts"))
-    await neo.complete("commit", "Carts take a percentage discount, rounded half up in integers.")
-    demo.quote(demo.run([*TEAMGRAPH, "run"]))
+async def _land(demo: Demo, agents: Agents) -> None:
+    await _step(demo, 10, "commit", agents.neo)
+    await agents.neo.complete("commit", "Carts take a percentage discount, rounded half up in integers.")
+    demo.heading("Landing: the tests and the gate once more, on top of main")
+    demo.say("you", "run `teamgraph run land 1`:")
+    demo.quote(demo.run([*TEAMGRAPH, "run", "land", "1"]).partition("\n")[0])
     demo.run([*TEAMGRAPH, "index"])
 
 

@@ -33,8 +33,8 @@ id = "{id}"
 name = "demo-shop"
 products = ["{product}"]
 
-[workflow]
-required_for_commit = true
+[commands]
+test = {test}
 
 """
 
@@ -62,6 +62,9 @@ def discounted(prices: list[int], percent: int) -> int:
     return {}
 '''
 CODE_WITH_FLOAT = INITIAL_FILES[CODE] + _DISCOUNTED.format("round(float(total(prices)) * (1 - percent / 100))")
+CODE_WITH_ROUNDED_FLOAT = INITIAL_FILES[CODE] + _DISCOUNTED.format(
+    "int(float(total(prices)) * (1 - percent / 100) + 0.5)"
+)
 CODE_IN_INTEGERS = INITIAL_FILES[CODE] + _DISCOUNTED.format("(total(prices) * (100 - percent) + 50) // 100")
 NEW_TESTS = f"""{INITIAL_FILES[TESTS]}
     def test_half_a_cent_rounds_up(self):

@@ -112,10 +112,9 @@ def _surroundings(source: Path, worktree: Path) -> Surroundings:
 
 @contextlib.contextmanager
 def _fresh_worktree(checkout: Checkout, policy: Policy, base: str) -> Iterator[Path]:
-    parent = parent_folder(checkout, policy.workflow.worktree_folder)
     with contextlib.ExitStack() as cleanup:
         try:
-            parent.mkdir(parents=True, exist_ok=True)
+            parent = parent_folder(checkout, policy.workflow.worktree_folder)
             folder = Path(tempfile.mkdtemp(prefix="trial-", dir=parent))
             cleanup.callback(_remove, checkout, folder)
             with registry_lock(checkout):
