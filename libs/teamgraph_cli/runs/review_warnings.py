@@ -169,18 +169,22 @@ def _changed_sections(file: FileChange) -> list[str]:
         return []
     is_kept = posixpath.basename(file.path) == posixpath.basename(_old_path(file))
     old, new = _parse(_old_path(file), file.old_text()), _parse(file.path, file.new_text() if is_kept else "")
+    if old is None or new is None:
+        return ["settings that cannot be read"]
     return [section for section in sections if _section(old, section) != _section(new, section)]
 
 
 def _parse(path: str, text: str | None) -> Any:
-    """Return a settings file's content. One that cannot be read has none, as the tools that read it would find."""
+    """Return a settings file's content, or None if it cannot be read."""
+    if not text:
+        return {}
     try:
         if path.endswith(".json"):
-            return json.loads(text or "")
+            return json.loads(text)
         if path.endswith(".toml"):
-            return tomllib.loads(text or "")
+            return tomllib.loads(text)
         parser = configparser.ConfigParser(interpolation=None, strict=False)
-        parser.read_string(text or "")
+        parser.read_string(text)
         return {name: dict(parser[name]) for name in parser.sections()}
     except (ValueError, RecursionError, configparser.Error):
         return None

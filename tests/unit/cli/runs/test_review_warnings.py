@@ -174,7 +174,8 @@ def test_in_a_manifest_only_the_settings_of_commands_count(path, text, section):
     expected = [f"Edits {section} in {path}, which can change what the commands run."]
     assert warnings(change(path, text, text.replace("OTHER", "new"))) == []
     assert warnings(change(path, text, text.replace("RUNS", "true"))) == expected
-    assert warnings(change(path, text, "{ broken")) == expected
+    assert warnings(change(path, text, None)) == expected
+    assert "cannot be read" in warnings(change(path, "{ broken", "{ broken anew"))[0]
 
 
 def test_warnings_fit_a_report():
