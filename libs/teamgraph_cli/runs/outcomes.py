@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -79,13 +78,12 @@ def resume(client: Client, checkout: Checkout, run_id: object) -> None:
 
 def read_outcome(client: Client, before: Run, problem: str = "") -> Outcome:
     """Return what has come of a run since it was in this state. `problem` is why its jobs could not be done."""
-    return outcome_since(show_run(client, before["id"]), before["updated"], problem)
+    return outcome_since(show_run(client, before["id"]), before.get("last_event", 0), problem)
 
 
-def outcome_since(run: Run, moment: str, problem: str = "") -> Outcome:
-    """Sum up what has happened to a run after that moment."""
-    since = datetime.fromisoformat(moment)
-    events = [event for event in run.get("history", []) if datetime.fromisoformat(event["time"]) > since]
+def outcome_since(run: Run, last_event: int, problem: str = "") -> Outcome:
+    """Sum up what has happened to a run after the event of that number."""
+    events = [event for event in run.get("history", []) if event.get("number", 0) > last_event]
     reply = Runs(runs=[cast(Run, {key: value for key, value in run.items() if key in _SUMMARY_KEYS})])
     if setbacks := [event for event in events if event["what"] in _SETBACKS]:
         reply["note"] = _describe_setbacks(run, setbacks)

@@ -42,6 +42,9 @@ def verify_due(context: JobContext, run: Run) -> None:
     content = _fingerprint(_folder(context, run), run)
     # If files were edited after the step was handed in, evidence would be for content that nobody asked about.
     found = _gather(context, run, content) if run.content_id(content) == run.content else Verification(content, [], [])
+    if found.failure and found.failure.command == GATE and context.show(run.id).last_event != run.last_event:
+        # The step was handed in again meanwhile, and the gate has yet to read the new note.
+        found = replace(found, evidence=found.evidence[:-1])
     report = RunVerified(
         id=run.id, content=found.content, evidence=found.evidence, warnings=found.warnings, expected=run.content
     )

@@ -19,8 +19,7 @@ class RunId(TypedDict):
 
 
 class RunEvent(TypedDict):
-    time: str
-    step: str
+    number: NotRequired[int]
     what: str
     note: NotRequired[str]
 
@@ -33,7 +32,7 @@ class Evidence(TypedDict):
 class Run(TypedDict):
     id: int
     status: str
-    updated: str
+    last_event: NotRequired[int]
     step: NotRequired[str]
     job: NotRequired[str]
     worktree: NotRequired[str]

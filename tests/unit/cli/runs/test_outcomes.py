@@ -3,12 +3,11 @@ import pytest
 from teamgraph_cli.runs.outcomes import outcome_since
 from teamgraph_core.errors import Conflict
 
-ACTED = "2026-01-01T10:00:00Z"
-BEFORE, AFTER = "2026-01-01T09:00:00Z", "2026-01-01T10:00:00.500000Z"
+BEFORE, ACTED, AFTER = 3, 4, 5
 
 
-def event(time, what, note):
-    return {"time": time, "step": "implementation", "what": what, "note": note}
+def event(number, what, note):
+    return {"number": number, "what": what, "note": note}
 
 
 def run(*history, **fields):
