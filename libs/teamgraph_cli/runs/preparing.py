@@ -40,7 +40,12 @@ def prepare(context: JobContext, run: Run) -> None:
         report = report.replace(worktree=record.path, branch=record.branch, base_branch=record.base_branch)
         if record.stage != "ready" or not record.is_checked_out:
             record = _make(context, record, record.base, may_hold_work=record.stage == "ready")
-        setup = set_up(context, run.replace(worktree=record.path), record.base, is_new=True)
+        try:
+            setup = set_up(context, run.replace(worktree=record.path), record.base, is_new=True)
+        except (Invalid, Conflict, OSError):
+            # The report names the folder, so a person may go and mend things in it.
+            record.replace(stage="ready").save(context.checkout)
+            raise
         size = measure(record.folder, _MEASURING_S)
         record.replace(stage="ready", first_size_bytes=size.bytes).save(context.checkout)
         report = report.replace(setup=setup)

@@ -24,7 +24,7 @@ _MAX_SCRIPT_BYTES = 1024 * 1024
 def copy_included(source: Path, worktree: Path) -> list[str]:
     """Copy the ignored files that the checkout's `.worktreeinclude` names, and return their paths.
 
-    A file that the worktree has already is left as it is. Raises GitFailed or OSError.
+    A file that the worktree has already is left as it is. Raises a TeamgraphError or OSError.
     """
     paths = [path for path in included_paths(source) if not os.path.lexists(worktree / path)]
     copy_files(source, worktree, paths)
@@ -74,14 +74,17 @@ class _Copier:
         self._usable: dict[Path, bool] = {}
 
     def copy(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            self._copy(self._source / path, self._worktree / path)
-        # Links come last, to see whether their targets came along. Copying a target may find more of them.
-        while self._links:
-            self._link(*self._links.pop(0))
-        for file in self._files:
-            if _STATES_ITS_PATH.search(str(file)) and self._is_in_environment(file):
-                self._relocate(file)
+        try:
+            for path in paths:
+                self._copy(self._source / path, self._worktree / path)
+            # Links come last, to see whether their targets came along. Copying a target may find more of them.
+            while self._links:
+                self._link(*self._links.pop(0))
+        finally:
+            # After an error too, because the next try passes over the files that are there.
+            for file in self._files:
+                if _STATES_ITS_PATH.search(str(file)) and self._is_in_environment(file):
+                    self._relocate(file)
 
     def _copy(self, original: Path, copy: Path) -> None:
         if not self._make_folder(copy.parent):
@@ -89,12 +92,22 @@ class _Copier:
         if original.is_symlink():
             self._links.append((original, copy))
         elif original.is_file():
-            copy.unlink(missing_ok=True)
-            shutil.copy2(original, copy)
-            self._files.append(copy)
+            self._copy_file(original, copy)
         elif original.is_dir() and self._make_folder(copy):
             for entry in original.iterdir():
                 self._copy(entry, copy / entry.name)
+
+    def _copy_file(self, original: Path, copy: Path) -> None:
+        copy.unlink(missing_ok=True)
+        try:
+            shutil.copy2(original, copy)
+        except OSError as error:
+            copy.unlink(missing_ok=True)
+            # A build or an install that is going on in the checkout may have deleted it.
+            if original.exists():
+                raise Conflict(f"{original} cannot be copied to {copy.parent}: {error.strerror}.") from error
+        else:
+            self._files.append(copy)
 
     def _make_folder(self, folder: Path) -> bool:
         """Make a folder, unless a link would take what is written there out of the worktree."""

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import venv
 
@@ -64,6 +65,19 @@ def test_a_copied_virtual_environment_runs_the_worktrees_code(repo, is_linked):
 
     printed = subprocess.check_output(["sh", "-c", ". .venv/bin/activate && where"], cwd=copy, text=True)
     assert printed.split() == [f"{copy}/.venv", f"{copy}/src/cart.py"]
+
+
+def test_a_file_that_a_build_deletes_meanwhile_is_passed_over(repo, monkeypatch):
+    repo.write({".worktreeinclude": "build\n", "build/gone.o": "", "build/kept.o": ""})
+    copy = shutil.copy2
+
+    def copy_during_a_build(original, target):
+        (repo.root / "build/gone.o").unlink(missing_ok=True)
+        return copy(original, target)
+
+    monkeypatch.setattr(shutil, "copy2", copy_during_a_build)
+
+    assert [file.name for file in (Jobs(repo).prepared().worktree.root / "build").iterdir()] == ["kept.o"]
 
 
 def test_nothing_is_written_through_a_link_that_leaves_the_worktree(repo, tmp_path):

@@ -1,5 +1,6 @@
 import shutil
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -100,8 +101,13 @@ def test_settings_come_along_and_are_no_part_of_the_change(repo):
     assert list(jobs.content().files) == ["GEMINI.md"]
 
 
-def test_a_missing_start_file_blocks_the_run(repo):
-    assert "brief.md, which was given at the start" in Jobs(repo, start_file="brief.md").prepare().problem
+def test_a_missing_start_file_blocks_the_run_and_what_a_person_writes_meanwhile_is_kept(repo):
+    jobs = Jobs(repo, start_file="brief.md")
+    report = jobs.prepare()
+    Repo(Path(report.worktree)).write({"mine.txt": ""})
+
+    assert "brief.md, which was given at the start" in report.problem
+    assert repo.git("diff", "--name-only", "main", jobs.shelve().commit) == "mine.txt"
 
 
 def test_set_up_has_the_runs_ports_and_what_it_writes_is_no_change(repo):
@@ -136,7 +142,7 @@ def test_a_failed_set_up_is_tried_again_on_the_commit_that_mends_it(repo):
 
 def test_what_a_person_mended_in_the_worktree_survives_the_next_try(repo):
     jobs = Jobs(repo, {"commands": {"setup": "cat needed.txt"}})
-    Repo(repo.root.parent / jobs.prepare().worktree).write({"needed.txt": ""})
+    Repo(Path(jobs.prepare().worktree)).write({"needed.txt": ""})
     repo.commit({"other.txt": ""})
 
     assert list(jobs.prepare().content.files) == ["needed.txt"]
