@@ -155,3 +155,41 @@ def test_the_team_resumes_its_conversations_after_a_reboot(team, client):
     assert after.saw("I call it the walrus ledger.")
     assert team.cli("down") == "Stopped dev.\n"
     team.await_status("dev", "offline")
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
+def test_a_window_follows_a_run_into_its_worktree_and_comes_back(team, client):
+    root, person = team.project.root, team.person
+    worktree = root.with_name(f"{root.name}.worktrees") / "run-1"
+    policy = tomlkit.parse((root / "teamgraph.toml").read_text())
+    policy.update(workflow={"worktrees": True, "default": "small"}, commands={"test": "grep changed src/new.py"})
+    team.project.apply(tomlkit.dumps(policy))
+    team.let_run("dev", client)
+    person.message_send(to="dev", text="Pick a name.")
+    in_checkout = [answer(client, "Done."), "I call it the walrus ledger."]
+    in_worktree = [
+        shell(client, f"touch {root}/src/new.py"),
+        shell(client, "echo run=$TEAMGRAPH_RUN; python3 -c \"open('report.xml', 'w')\""),
+        write(client, worktree, "src/new.py"),
+        teamgraph_tool(client, "workflow", action="complete", id=1, step="implementation"),
+    ]
+    model = team.up(client, in_checkout, "dev")
+    eventually(lambda: not model.steps)
+    team.await_status("dev", "idle")
+    model.steps += in_worktree
+
+    person.workflow(action="start", title="Add a module")
+
+    eventually(lambda: person.workflow(id=1)["runs"][0]["step"] == "review")
+    (run,) = person.workflow(id=1)["runs"]
+    assert [(each["outcome"], each["sandboxed"]) for each in run["evidence"] if each["command"] == "test"] == [
+        ("passed", True)
+    ]
+    assert model.saw(f"You work on run 1 in {worktree}") and model.saw("run=1") and model.saw("role's `scratch`")
+    assert "walrus ledger" not in model.requests[-1]
+    assert (worktree / "src/new.py").is_file() and team.project.git("status", "--short") == ""
+
+    person.message_send(to="dev", text="What did you call it?")
+
+    assert model.await_request("What did you call it?")
+    assert "walrus ledger" in model.requests[-1] and "run=1" not in model.requests[-1]

@@ -13,6 +13,8 @@ from teamgraph_core.local.locks import locked
 from teamgraph_core.local.state_files import read_state, write_state
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
+_HEAD_START_S = 2.0
+"""Whoever made the job due gets the first try."""
 _FIRST_RETRY_S, _LAST_RETRY_S = 15.0, 600.0
 
 
@@ -26,7 +28,7 @@ def start_due_jobs(checkout: Checkout, runs: Sequence[Run]) -> None:
         earlier, attempts = read_state(file), {}
         for run in due:
             job = f"{run.id} {run.job} {run.updated.isoformat()}"
-            started, pause_s = earlier.get(job, (0, 0))
+            started, pause_s = earlier.get(job, (time.time(), _HEAD_START_S))
             if time.time() >= started + pause_s and not is_advancing(checkout, run.id):
                 advance_detached(checkout, run.id)
                 started, pause_s = time.time(), min(max(2 * pause_s, _FIRST_RETRY_S), _LAST_RETRY_S)
@@ -35,9 +37,10 @@ def start_due_jobs(checkout: Checkout, runs: Sequence[Run]) -> None:
 
 
 def _is_local(checkout: Checkout, run: Run) -> bool:
+    """Return whether a run is this machine's to advance. On a shared deployment, most are other people's."""
     if run.worktree and Path(run.worktree).is_dir():
         return find_checkout(run.worktree).common_git_folder == checkout.common_git_folder
-    # On a shared deployment, the others' runs are for their own machines.
-    login = load_login(server_url())
-    is_persons = run.owner == f"@{login.person.removeprefix('@')}" or run.owner.startswith(f"{login.agent_prefix}-")
-    return is_persons or agent_folder(checkout, run.owner).is_dir()
+    if run.checkout == checkout.id or agent_folder(checkout, run.owner).is_dir():
+        return True
+    # The dashboard and plain HTTP clients name no checkout.
+    return run.checkout is None and run.owner.lstrip("@") == load_login(server_url()).person.lstrip("@")
