@@ -188,6 +188,7 @@ def test_a_window_follows_a_run_into_its_worktree_and_comes_back(team, client):
     assert model.saw(f"You work on run 1 in {worktree}") and model.saw("run=1") and model.saw("role's `scratch`")
     assert "walrus ledger" not in model.requests[-1]
     assert (worktree / "src/new.py").is_file() and team.project.git("status", "--short") == ""
+    team.await_status("dev", "idle")
 
     person.message_send(to="dev", text="What did you call it?")
 

@@ -27,6 +27,8 @@ _INTERRUPTED_S = 60.0
 _CLIENT_WAKE_UP_S = 10.0
 _KEYBOARD_IDLE_S = 30.0
 _ECHO_TIMEOUT_S = 5.0
+_INPUT_LINES = 8
+_ENTER_RETRIES = 5
 
 
 class PaneMonitor:
@@ -41,6 +43,7 @@ class PaneMonitor:
         self._is_idle = False
         self._repeated = 0
         self._woken_for = 0
+        self._entered_at, self._enter_retries = 0.0, 0
         self._backlog: int | None = None
         self._due: float | None = None
 
@@ -69,6 +72,7 @@ class PaneMonitor:
     def wake_if_due(self, session: SessionState) -> None:
         """Call this after `observe`. Raises a TeamgraphError."""
         now = time.monotonic()
+        self._enter_again_if_ignored(session)
         if not (self._is_idle and (newest := max(self._newest_unhandled_mail(session), self._repeated))):
             self._due = None
         elif self._due is None:
@@ -76,6 +80,19 @@ class PaneMonitor:
             self._due = now + (self._head_start_s if session and newest > (self._backlog or 0) else 0)
         elif now >= self._due and self.is_unattended():
             self._wake(newest)
+
+    def _enter_again_if_ignored(self, session: SessionState) -> None:
+        """A client that is still starting shows a pasted wake-up in its input line, but drops the Enter."""
+        if session.get("had_turn") and session.get("seen", 0) > self._entered_at:
+            self._enter_retries = 0
+        bottom = "\n".join([line for line in self._screen.splitlines() if line.strip()][-_INPUT_LINES:]) + "\n"
+        is_unsent = _mark(self._woken_for) in bottom and not _DIALOG.search(bottom)
+        if self._enter_retries and is_unsent and time.time() - self._entered_at > _STUCK_S and self.is_unattended():
+            self._press_enter(self._enter_retries - 1)
+
+    def _press_enter(self, retries: int) -> None:
+        self._entered_at, self._enter_retries = time.time(), retries
+        self._tmux.press_enter(self._pane)
 
     def _report(self, is_blocked: bool, status: AgentStatus) -> None:
         if is_blocked != self._is_blocked:
@@ -97,14 +114,18 @@ class PaneMonitor:
         """Paste a wake-up. Enter would accept a dialog, so it is pressed only once the words show in an input line."""
         if termios.tcgetattr(0)[3] & termios.ECHO:
             return  # The client has not taken over the terminal yet.
-        mark = f"(#{newest})"
+        mark = _mark(newest)
         self._tmux.paste(self._pane, f"{WAKE_CALL} Read it with message_wait. {mark}")
         deadline = time.monotonic() + _ECHO_TIMEOUT_S
         while time.monotonic() < deadline:
             # The pause also keeps a client from taking the Enter for a part of the paste.
             time.sleep(0.5)
             if self._tmux.screen(self._pane).count(mark) > self._screen.count(mark):
-                self._tmux.press_enter(self._pane)
+                self._press_enter(_ENTER_RETRIES)
                 self._woken_for, self._repeated = newest, 0
                 return
         self._screen_that_ignored_paste = self._screen
+
+
+def _mark(message: int) -> str:
+    return f"(#{message})"
