@@ -77,3 +77,4 @@ def test_a_run_survives_a_kill_and_a_question_and_ends_on_a_branch(shop, clients
     assert run["tokens"]["input"] == 100 * len(work.model.requests) and run["tokens"]["cost_usd"] > 0
     assert "user: You work unattended" not in review.conversation
     assert not work.client_processes()
+    assert [(each["id"], each["outcome"]) for each in work.summary("--", title)["runs"]] == [(1, "ready")]

@@ -96,8 +96,9 @@ def run(folder, *command, **options):
 
 
 def set_up(root, teamgraph, setup):
-    teamgraph("init", "--team", "--no-trial", "--no-index", *(f"--client={each}" for each in DEVELOPERS.values()))
+    teamgraph("init", "--team", "--no-index", *(f"--client={each}" for each in DEVELOPERS.values()))
     policy = tomlkit.parse((root / "teamgraph.toml").read_text())
+    policy["workflow"] = {"worktrees": True, "required_for_commit": True}
     policy["commands"] = {"setup": setup, "test": TEST}
     for name, client in DEVELOPERS.items():
         policy["agents"][name] = {"role": "dev", "client": client}

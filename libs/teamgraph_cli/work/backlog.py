@@ -98,7 +98,7 @@ class Backlog:
             # A claim is noted before it is made, so one that a crash left without a run is taken up again.
             cut_off = read_state(self._claims).get("task")
             for task in context.call(board.BOARD_LIST, NoArguments()).tasks:
-                is_ours = task.id == cut_off and task.assignee == context.person and task.status != "done"
+                is_ours = task.id == cut_off and task.assignee == context.person and task.status == "in_progress"
                 if task.id in has_run or task.id in self._tried_tasks or not (is_ours or is_ready(task, online)):
                     continue
                 if self._base_has_dependencies(task, runs) and self._claim(task):
@@ -129,7 +129,7 @@ class Backlog:
         context = self._context
         detail = context.call(board.TASK_LIST, board.TaskList(id=task.id)).tasks[0].detail
         try:
-            twin = same_change([run for run in runs if run.task is None and not run.agents], task.title)
+            twin = same_change([run for run in runs if is_open(run) and not (run.task or run.agents)], task.title)
             taken = self._take(context.show(twin.id) if twin else self._start(task.title, detail), task.id)
         except TeamgraphError as error:
             note = f"No run could be started: {error.message}"[:2000]
@@ -156,7 +156,7 @@ class Backlog:
                 lock.enter_context(locked(record.lock, wait_s=0.2))
             except TimeoutError as error:
                 raise Conflict(f"Another `teamgraph work` is working on run {run.id}.") from error
-            if is_open(run) or run.ready_to_land:
+            if is_open(run):
                 agents = self._staff(run, record)
                 record.begin(context.options.client)
                 context.call(RUN_ASSIGN, RunAssign(id=run.id, agents=agents, task=task))
