@@ -25,6 +25,13 @@ _NOTICE = "<!-- Written by `make docs` from the code. Change the code, not this 
 _CALLERS = {"ci": "anyone, CI included", "agent": "agents and people", "person": "people", "owner": "owners"}
 # The hook program cannot afford pydantic, so a function that reads a variable describes it in its docstring.
 _DESCRIBED_VARIABLE = re.compile(r'"""Return `(TEAMGRAPH_\w+)`, (.*?)(?:"""|\n\n)', re.DOTALL)
+_SET_BY_TEAMGRAPH = {
+    "TEAMGRAPH_RUN": "The number of the run that an agent or a command works on.",
+    "TEAMGRAPH_PORT": "The first of the ports of a run that has a worktree. `PORT` is the same.",
+    "TEAMGRAPH_PORT_LAST": "The last of those ports.",
+    "TEAMGRAPH_UNATTENDED": "`1` in a client that `teamgraph work` runs.",
+    "TEAMGRAPH_WAKE": "`off` where `teamgraph team` wakes a client, so that its hooks start no turn for mail.",
+}
 
 
 def pages():
@@ -92,8 +99,11 @@ def settings():
     yield "All are environment variables. `teamgraph up` hands its own to the services that it starts."
     yield "## Clients and hooks"
     described = {name: text for file in SOURCES for name, text in _DESCRIBED_VARIABLE.findall(file.read_text())}
-    rows = [(f"`{name}`", _prose(text[0].upper() + text[1:])) for name, text in sorted(described.items())]
+    yours = sorted(described.keys() - _SET_BY_TEAMGRAPH.keys())
+    rows = [(f"`{name}`", _prose(described[name][0].upper() + described[name][1:])) for name in yours]
     yield _table(("Variable", ""), rows)
+    yield "## Set by Teamgraph, for agents and commands"
+    yield _table(("Variable", ""), [(f"`{name}`", text) for name, text in _SET_BY_TEAMGRAPH.items()])
     yield "## Services"
     rows = {}
     for model in _settings_classes():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from teamgraph_cli.team.starter import WORKFLOW_TABLE
 from tests.docs.references import ROOT
 from tests.docs.test_manual import blocks
 from tests.support.deployment import Deployment
@@ -34,6 +35,16 @@ class Cart:
 def pay(cart: Cart):
     return cart.total()
 """
+LIMITS_TEST = """\
+import unittest
+
+from src.limits import LIMIT
+
+
+class Limits(unittest.TestCase):
+    def test_a_cart_takes_something(self):
+        self.assertGreater(LIMIT, 0)
+"""
 
 
 def examples(page):
@@ -48,9 +59,12 @@ def shell(script, folder, environment, status=0):
     return done.stdout
 
 
+def environment_of(project):
+    return project.environment(PATH=f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
+
+
 def run(project, page, status=0):
-    environment = project.environment(PATH=f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
-    return shell("".join(examples(f"docs/{page}")), project.root, environment, status)
+    return shell("".join(examples(f"docs/{page}")), project.root, environment_of(project), status)
 
 
 def test_the_readme_and_then_operations_in_an_empty_home(tmp_path):
@@ -93,6 +107,21 @@ def test_teams(deployment):
     assert "rev → dev (response to 1)" in shown and "How is a discount rounded?" in shown
     assert len(project.owner.task_list()["tasks"]) == 2
     assert "Percentage discounts" in project.agent("neo").message_wait()["messages"][0]["text"]
+
+
+def test_shipping(deployment):
+    page = ROOT / "docs/shipping.md"
+    files = {"src/limits.py": "LIMIT = 10\n", "test_limits.py": LIMITS_TEST, ".gitignore": "__pycache__\n"}
+    project = team_project(deployment, '[commands]\ntest = "python3 -m unittest"\n' + WORKFLOW_TABLE, files)
+    worktrees = f"{project.root.name}.worktrees"
+    false_claim, mended = (block.replace("shop.worktrees", worktrees) for block in examples("docs/shipping.md"))
+
+    shown = re.sub(r"\d+\.\d s", "0.1 s", shell(false_claim, project.root, environment_of(project), status=1))
+    assert all(part in shown for part in blocks(page, "text")[0].split("...\n")), shown
+
+    assert "Run 1 landed on main" in shell(mended, project.root, environment_of(project))
+    assert (project.root / "src/limits.py").read_text() == "LIMIT = 20\n"
+    assert project.git("log", "-1", "--format=%B").startswith("Raise the limit\n\nA cart now takes 20 items.")
 
 
 @pytest.mark.usefixtures("no_knowledge_left")
