@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from base64 import b64encode
+from pathlib import Path
 
 from teamgraph_cli.demo import shop
 from teamgraph_core.client import credentials
@@ -18,20 +19,20 @@ PATIENT = {"TEAMGRAPH_STALE_S": "3600"}
 """These agents send no heartbeats, and must not lose their claims for it."""
 
 
-def play_demo(deployment):
-    """Returns the repository that `teamgraph demo` leaves."""
-    root = deployment.folder / "shop"
-    command = [sys.executable, "-P", "-m", "teamgraph_cli", "demo", "--keep", root]
+def _teamgraph(deployment, folder, *arguments):
+    command = [sys.executable, "-P", "-m", "teamgraph_cli", *arguments]
     environment = os.environ | deployment.client_settings
-    done = subprocess.run(command, cwd=deployment.folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    return root
 
 
 class Scene:
-    """`mark` is put after every text that a caller is free to choose."""
+    """Starts with `teamgraph demo`. `mark` is put after every text that a caller is free to choose."""
 
-    def __init__(self, owner, root, mark=""):
+    def __init__(self, deployment, mark=""):
+        owner, root = deployment.owner, deployment.folder / "shop"
+        _teamgraph(deployment, deployment.folder, "demo", "--keep", root)
+        self.deployment = deployment
         self.checkout = find_checkout(root)
         self.mark = mark
         self.owner = Api(
@@ -65,7 +66,11 @@ class Scene:
     def _step(self, name, **arguments):
         agent = self.agents[name]
         marked = {key: value + self.mark if key in ("title", "note") else value for key, value in arguments.items()}
-        return agent.workflow(**with_content(agent.client, self.checkout, marked))["runs"][0]
+        run = agent.workflow(**with_content(agent.client, self.checkout, marked))["runs"][0]
+        if "job" not in run:
+            return run
+        _teamgraph(self.deployment, self.checkout.root, "run", "advance", str(run["id"]))
+        return agent.workflow(action="show", id=run["id"])["runs"][0]
 
     def _runs(self):
         run = {
@@ -79,18 +84,18 @@ class Scene:
         ):
             self._step("dev", **run, step="implementation", note="Ready for review.")
             self._step("rev", **run, step="review", outcome="rejected", note=objection)
-        run["id"] = self._step("neo", action="start", title="Gift cards")["id"]
+        started = self._step("neo", action="start", title="Gift cards")
+        run["id"] = started["id"]
         for step, names in {
             "proposal": ["neo"],
             "validation": ["doc", "dev"],
-            "feedback": ["neo"],
             "spec": ["neo"],
             "feasibility": ["dev"],
         }.items():
             done = {"outcome": "approved"} if step in ("validation", "feasibility") else {}
             if step in ("proposal", "spec"):
                 done["file"] = f"handoff/neo/gift-cards-{step}.md"
-                (self.checkout.root / done["file"]).write_text(f"# Gift cards: {step}\n")
+                Path(started["worktree"], done["file"]).write_text(f"# Gift cards: {step}\n")
             for name in names:
                 self._step(name, **run, step=step, note="Done.", **done)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.gateway.dashboard.scene import PATIENT, Scene, play_demo
+from tests.gateway.dashboard.scene import PATIENT, Scene
 from tests.support.browser import await_loaded, blank_page, chromium, sign_in
 from tests.support.deployment import Deployment
 from tests.support.scratch import scratch_folder
@@ -15,7 +15,7 @@ PICTURE = Path(__file__).parents[3] / "docs" / "dashboard.png"
 
 def main():
     with scratch_folder() as folder, Deployment(folder, together=True, settings=PATIENT) as deployment:
-        scene = Scene(deployment.owner, play_demo(deployment)).play()
+        scene = Scene(deployment).play()
         size = {"viewport": {"width": 1440, "height": 1152}, "device_scale_factor": 2}
         with chromium() as browser, blank_page(browser, **size) as page:
             sign_in(page, scene.owner)

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.gateway.dashboard.scene import PATIENT, Scene, play_demo
+from tests.gateway.dashboard.scene import PATIENT, Scene
 from tests.support.browser import await_loaded, blank_page, card, go_to, sign_in
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
@@ -20,7 +20,7 @@ VIEWS = ("Team", "Knowledge", "Memory", "Health", "All projects")
 def scene(tmp_path_factory):
     # Knowledge spans a deployment, so the demo's rules would reach other modules' tests on the shared one.
     with Deployment(tmp_path_factory.mktemp("demo"), together=True, settings=PATIENT) as deployment:
-        yield Scene(deployment.owner, play_demo(deployment), MARKUP).play()
+        yield Scene(deployment, MARKUP).play()
 
 
 @pytest.fixture(scope="module")
