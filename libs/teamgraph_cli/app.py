@@ -16,7 +16,7 @@ from teamgraph_core.redaction import redact
 _SECTIONS = {
     "Getting started": {
         "init": ("setup", "Register this repository, index it, and wire up agent clients."),
-        "demo": ("demo", "Watch six scripted agents take a change through the ten steps."),
+        "demo": ("demo", "Watch six scripted agents ship a change, and a false claim be caught."),
         "dashboard": ("dashboard", "Open the dashboard in a browser, signed in as you."),
         "doctor": ("doctor", "Try every link from the agent clients to the store, and say how to mend a broken one."),
         "uninstall": ("setup", "Take Teamgraph out of this repository's client settings."),
@@ -24,7 +24,7 @@ _SECTIONS = {
     "The stack": {
         "up": ("stack", "Run the local stack: a private NATS server and every service."),
         "down": ("stack", "Stop the local stack."),
-        "status": ("status", "Show the processes, backlogs and problems."),
+        "status": ("status", "Show the processes, backlogs, problems and runs' worktrees."),
         "serve": ("serve", "Run services against the bus at TEAMGRAPH_NATS_URL."),
         "mcp": ("serve", "Serve MCP on standard input and output, for an agent's client to start."),
     },

@@ -70,7 +70,7 @@ def test_team_shows_who_does_what_and_what_waits(page):
 
     runs = card(page, "Workflow runs").get_by_role("article")
     expect(runs.filter(has_text="Percentage discounts").locator("li.done")).to_have_count(10)
-    expect(runs.filter(has_text="Percentage discounts").get_by_title("review: done, sent back 1 time")).to_be_visible()
+    expect(runs.filter(has_text="Refund a discounted order").get_by_title("sent back 3 times")).to_be_visible()
     expect(runs.filter(has_text=f"Gift cards{MARKUP}").locator("[aria-current]")).to_contain_text("implementation")
 
     shows(

@@ -7,8 +7,8 @@ import typer
 from teamgraph_cli import commit_hook
 from teamgraph_cli.background_jobs import is_advancing
 from teamgraph_cli.calls import as_received
-from teamgraph_cli.commands.landing import land
-from teamgraph_cli.commands.worktrees import clean
+from teamgraph_cli.commands.runs.landing import land
+from teamgraph_cli.commands.runs.worktrees import clean
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.output import JsonFlag, defers_to_subcommand, join_present, print_reply, to_json
 from teamgraph_cli.project import PROJECT_GET
