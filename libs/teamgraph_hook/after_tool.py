@@ -15,7 +15,7 @@ from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
 from teamgraph_hook.endpoints import ACTIVITY_RECORD, HOOK_AFTER_TOOL, Activity, AfterToolRequest
 from teamgraph_hook.events import Event, Reply, ToolCall
 from teamgraph_hook.freshness import changes_in_named_files
-from teamgraph_hook.guard.sandbox import READ_ONLY_ADVICE, in_sandbox
+from teamgraph_hook.guard.sandbox import READ_ONLY_ADVICE, in_sandbox, is_refused_write
 from teamgraph_hook.session import Session
 from teamgraph_hook.shell_reads import viewed_paths
 from teamgraph_hook.state import SessionState
@@ -80,7 +80,7 @@ def start_indexing(session: Session) -> None:
 def _read_only_advice(event: Event) -> str:
     """Name the fix for a write that the sandbox refused to a script, which the guard could not foresee."""
     is_command = event.call is not None and event.call.command is not None
-    if not (is_command and in_sandbox() and "read-only file system" in str(event.result).lower()):
+    if not (is_command and in_sandbox() and is_refused_write(str(event.result))):
         return ""
     return render([("", READ_ONLY_ADVICE)])
 

@@ -1,9 +1,10 @@
 """The marker that makes a linked worktree a run's. It lies in the worktree's git folder, where no agent may write."""
 
+import os
 from typing import NamedTuple
 
 from teamgraph_core.local.home import AnyPath
-from teamgraph_core.local.state_files import read_state, write_state
+from teamgraph_core.local.state_files import names_in, read_state, write_state
 from teamgraph_core.workspace.checkout import find_checkout
 
 _FILE = "teamgraph-run.json"
@@ -26,6 +27,12 @@ def read_marker(folder: AnyPath) -> RunMarker | None:
     git_folder = find_checkout(folder).git_folder
     state = read_state(f"{git_folder}/{_FILE}") if git_folder else {}
     return RunMarker(**state) if state.keys() == set(RunMarker._fields) else None
+
+
+def marker_files(common_git_folder: str) -> list[str]:
+    """Return the marker of each of a repository's runs."""
+    records = f"{common_git_folder}/worktrees"
+    return [file for name in names_in(records) if os.path.exists(file := f"{records}/{name}/{_FILE}")]
 
 
 def write_marker(folder: AnyPath, marker: RunMarker) -> None:

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 from teamgraph_hook.events import Placement
 
-Action = Literal["read", "write", "edit", "delete", "mkdir", "git", "commit", "administer", "apply", "override"]
+Action = Literal[
+    "read", "write", "edit", "delete", "mkdir", "git", "commit", "administer", "apply", "override", "verify"
+]
 Scope = Literal["file", "tree", "somewhere"]
 
 _MAX_FILES = 5000
@@ -17,9 +19,10 @@ _MAX_FILES = 5000
 class AccessRequest(NamedTuple):
     action: Action
     """`write` creates a file or replaces it. `git` changes the history, the index or the branch of the repository at
-    `path`. Only people may `override` a check, `administer` a project that has roles, or `apply` a policy where there
-    are roles, rules or commands. For those three, `path` holds the command's words. `commit` needs no permission of
-    its own, and has the commit's message as its `new_text`."""
+    `path`. Only people may `override` a check, `administer` a project that has roles, `apply` a policy where there
+    are roles, rules or commands, or `verify` a run in an environment of their choosing where there are rules or
+    commands. For those four, `path` holds the command's words. `commit` needs no permission of its own, and has the
+    commit's message as its `new_text`."""
     path: str
     """Absolute, with links and `..` as they were given."""
     scope: Scope = "file"
@@ -29,6 +32,8 @@ class AccessRequest(NamedTuple):
     placement: Placement = "text"
     source: str = ""
     """For a write, the file whose content it takes."""
+    reason: str = ""
+    """For a command, what its refusal says after the command's words, if not that it is for people."""
 
     @property
     def changes_files(self) -> bool:

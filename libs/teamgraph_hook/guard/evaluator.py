@@ -10,7 +10,7 @@ from teamgraph_core.local.home import home_folder
 from teamgraph_core.permissions.paths import is_within
 from teamgraph_core.permissions.roles import Role
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook.guard.access import AccessRequest, files_below, is_real_folder
+from teamgraph_hook.guard.access import AccessRequest, Action, files_below, is_real_folder
 from teamgraph_hook.guard.protected import Protected
 from teamgraph_hook.guard.snapshot import Snapshot, states_rules
 from teamgraph_hook.guard.worktrees import Worktrees, relative_to
@@ -42,13 +42,9 @@ class PolicyEvaluator:
 
     def _refusals(self, request: AccessRequest) -> Iterator[str]:
         """Yield the result of each check, which is empty where it passes."""
-        if request.action in ("administer", "apply", "override"):
-            if (
-                request.action == "override"
-                or self._matrix.has_roles
-                or (request.action == "apply" and self._has_rules())
-            ):
-                yield f"`{request.path}` is for people, not agents. Ask a person."
+        if request.action in ("administer", "apply", "override", "verify"):
+            if self._is_for_people(request.action):
+                yield f"`{request.path}` {request.reason or 'is for people, not agents. Ask a person.'}"
         elif request.action == "git":
             yield self._git_refusal(request)
         elif request.action != "commit":
@@ -58,6 +54,11 @@ class PolicyEvaluator:
                     yield self._protected_refusal(request, target, root)
                 for root in roots:
                     yield self._role_refusal(request, target, root)
+
+    def _is_for_people(self, action: Action) -> bool:
+        if action == "verify":
+            return self._snapshot.has_rules
+        return action == "override" or self._matrix.has_roles or (action == "apply" and self._has_rules())
 
     def _has_rules(self) -> bool:
         """An agent cannot edit the policy's file, but can check out a branch that has other rules or commands."""

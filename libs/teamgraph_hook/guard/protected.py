@@ -5,6 +5,8 @@ from functools import cache
 
 from teamgraph_core.local.home import home_folder
 from teamgraph_core.permissions.paths import is_within, normalize
+from teamgraph_core.workspace.checkout import find_checkout
+from teamgraph_core.workspace.run_worktrees import marker_files
 from teamgraph_hook.guard.access import AccessRequest, resolve_parent
 from teamgraph_hook.guard.snapshot import Snapshot
 from teamgraph_hook.guard.worktrees import relative_to
@@ -56,11 +58,14 @@ def protected_paths(snapshot: Snapshot, root: str) -> dict[str, str]:
     git += [os.path.normpath(f"{root}/{relative_to(snapshot.root, path)}") for path in inside]
     if os.path.isfile(pointer := f"{root}/.git"):
         git.append(pointer)
+    common_git_folder = find_checkout(root).common_git_folder
+    markers = marker_files(common_git_folder) if common_git_folder else []
     listed = {
         f"{root}/teamgraph.toml": "the team's policy",
         home_folder(): "Teamgraph's own state",
         **dict.fromkeys(settings, "an agent client's settings"),
         **dict.fromkeys(git, "git's hooks or settings"),
+        **dict.fromkeys(markers, "Teamgraph's record of a run's worktree"),
     }
     # If `core.hooksPath` is the top of the repository, that must not protect every file.
     listed.pop(root, None)

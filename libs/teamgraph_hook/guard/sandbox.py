@@ -11,6 +11,13 @@ READ_ONLY_ADVICE = (
     "your role may change, pipe its whole new content to `teamgraph team put PATH`. Send a tool's other output to "
     "/tmp, or ask a person to add its folder to your role's `scratch` or `paths` in teamgraph.toml."
 )
+# SQLite, in which coverage.py and others keep their data, has words of its own for a file that it cannot write.
+_REFUSED_WRITES = ("read-only file system", "readonly database", "unable to open database file")
+
+
+def is_refused_write(output: str) -> bool:
+    """Return whether a command's output says that it could not write where the sandbox is read-only."""
+    return any(words in output.lower() for words in _REFUSED_WRITES)
 
 
 def in_sandbox() -> bool:

@@ -1,8 +1,9 @@
-"""An agent that works on a run keeps to that run's worktree, and leaves a person's part in runs alone."""
+"""An agent that works on a run keeps to that run's worktree."""
 
 import pytest
 
 from teamgraph_core.workspace.run_worktrees import RunMarker, write_marker
+from teamgraph_hook.guard.sandbox import is_refused_write
 from teamgraph_hook.guard.workplace import assigned_trees
 from teamgraph_hook.guard.worktrees import Worktrees
 from tests.unit.guard.offline import Guard, git, write
@@ -39,14 +40,23 @@ def test_an_agent_is_bound_only_while_every_run_that_asks_it_has_a_worktree(guar
     assert assigned_trees(worktrees, list) == {}
 
 
+@pytest.mark.parametrize("cwd", ["shop", "run-1"])
+def test_no_agent_changes_the_marker_that_says_which_files_are_no_change(guard, tmp_path, cwd):
+    record = guard.root / ".git/worktrees/run-1"
+
+    assert "record of a run's worktree" in guard.write("unlisted", f"{record}/teamgraph-run.json", tmp_path / cwd)
+    assert "record of a run's worktree" in guard.shell("unlisted", f"rm -r {record}", tmp_path / cwd)
+    assert guard.shell("unlisted", f"rm {record}/index.lock", tmp_path / cwd) == ""
+
+
 @pytest.mark.parametrize(
-    "command", ["run land 1", "work Archive", "run advance 1 --no-sandbox", "call run_verified {}"]
+    ("output", "is_refused"),
+    [
+        ("touch: cannot touch 'junit.xml': Read-only file system", True),
+        ("Couldn't use data file '/shop/.coverage': unable to open database file", True),
+        ("sqlite3.OperationalError: attempt to write a readonly database", True),
+        ("AssertionError: the field is read-only", False),
+    ],
 )
-def test_landing_unattended_work_and_evidence_are_for_people(guard, command):
-    assert "is for people" in guard.shell("dev", f"teamgraph {command}")
-
-
-@pytest.mark.parametrize("command", ["run complete 1", """call workflow '{"action": "complete", "id": 1}'"""])
-def test_a_session_without_a_name_does_not_stand_in_with_the_persons_login(guard, command):
-    assert "is for people" in guard.shell("", f"teamgraph {command}")
-    assert guard.shell("dev", f"teamgraph {command}") == ""
+def test_a_write_that_the_sandbox_refused_is_told_from_other_failures(output, is_refused):
+    assert is_refused_write(output) == is_refused

@@ -1,7 +1,7 @@
 """One run of a program, and the log of what the runs of a command line access."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from teamgraph_core.permissions.paths import is_within
 from teamgraph_hook.events import FileUse
@@ -20,6 +20,8 @@ class AccessLog:
         """What each resolved path that the command line has changed holds by now. It may be partly `UNKNOWN`."""
         self.guesses: set[str] = set()
         """The values that stood in for a variable or a command's output, and may differ when the line runs."""
+        self.exported: dict[str, str] = {}
+        """What the command line has changed in the environment so far. A variable that it has unset is empty."""
         self._links: dict[str, str] = {}
         """The links that the command line has made so far, which the disk does not show yet."""
         self._real: dict[str, str] = {}
@@ -53,9 +55,9 @@ class AccessLog:
     def is_certain(self, text: str) -> bool:
         return not any(value in text for value in (UNKNOWN, *self.guesses) if value)
 
-    def add_command(self, action: Action, words: str) -> None:
+    def add_command(self, action: Action, words: str, reason: str = "") -> None:
         """Record a command that is for people only."""
-        self.requests.append(AccessRequest(action, words))
+        self.requests.append(AccessRequest(action, words, reason=reason))
 
     def add_link(self, link: str, target: str) -> None:
         if UNKNOWN not in link:
@@ -83,17 +85,28 @@ class AccessLog:
 
 
 class Invocation:
-    def __init__(self, words: list[str], cwd: str, stdin: str | None, log: AccessLog, run_script: RunScript) -> None:
+    def __init__(
+        self,
+        words: list[str],
+        cwd: str,
+        stdin: str | None,
+        variables: Mapping[str, str],
+        log: AccessLog,
+        run_script: RunScript,
+    ) -> None:
         self.name = os.path.basename(words[0])
         self.arguments = words[1:]
         self.cwd = cwd
         self.stdin = stdin
         """Its input, if the command line spells it out."""
+        self.variables = dict(variables)
+        """How its environment differs from the session's."""
         self.log = log
         self.run_script = run_script
 
     def nested(self, words: list[str], folder: str = "") -> "Invocation":
-        return Invocation(words, self.absolute(folder) if folder else self.cwd, self.stdin, self.log, self.run_script)
+        cwd = self.absolute(folder) if folder else self.cwd
+        return Invocation(words, cwd, self.stdin, self.variables, self.log, self.run_script)
 
     def absolute(self, path: str) -> str:
         return path if path.startswith(UNKNOWN) else os.path.join(self.cwd, path)

@@ -27,13 +27,15 @@ def _run(run: Invocation, words: list[str], folder: str = "") -> None:
 
 def _env(run: Invocation) -> None:
     options = Options(run.arguments, wrappers.ENV_OPTIONS, stop_at_operand=True)
-    words, names = options.operands, options.values("-u --unset")
-    while words and "=" in words[0]:
-        names.append(words.pop(0).partition("=")[0])
+    words, changed = options.operands, dict.fromkeys(options.values("-u --unset"), "")
     if options.has("-i --ignore-environment") and any(word.endswith("teamgraph") for word in words):
-        names += teamgraph.IDENTITY_VARIABLES
-    for name in set(names).intersection(teamgraph.IDENTITY_VARIABLES):
+        changed |= dict.fromkeys(teamgraph.IDENTITY_VARIABLES, "")
+    while words and "=" in words[0]:
+        name, _, value = words.pop(0).partition("=")
+        changed[name] = value
+    for name in changed.keys() & teamgraph.IDENTITY_VARIABLES:
         run.log.add_command("administer", f"{name}=...")
+    run.variables |= changed
     _run(run, words, options.last("-C --chdir"))
 
 

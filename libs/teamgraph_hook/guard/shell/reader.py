@@ -140,6 +140,7 @@ class _Reader:
         while words and (assignment := self._assignment(words[0], state.with_variables(assigned))):
             assigned |= assignment
             del words[0]
+        is_export = bool(words) and words[0][0].text == "export"
         if words and words[0][0].text in _DECLARING_BUILTINS:
             for word in words[1:]:
                 assigned |= self._assignment(word, state)
@@ -149,7 +150,9 @@ class _Reader:
         unset = arguments[1:] if arguments[:1] == ["unset"] else []
         for name in {*assigned, *unset}.intersection(IDENTITY_VARIABLES):
             self.log.add_command("administer", f"{name}=...")
+        self.log.exported |= {name: "" for name in unset if name in os.environ or name in self.log.exported}
         if not arguments:
+            self.log.exported |= {name: value for name, value in assigned.items() if is_export or name in os.environ}
             states = [state.with_variables(assigned)]
             return states, states
         return self._builtin(arguments, state) or self._program(arguments, stdin, state, assigned)
@@ -194,7 +197,7 @@ class _Reader:
             self.script(text, state._replace(cwd=cwd).with_variables(assigned | values))
 
         known = len(self.log.requests)
-        read_program(Invocation(arguments, state.cwd, stdin, self.log, run_script))
+        read_program(Invocation(arguments, state.cwd, stdin, self.log.exported | assigned, self.log, run_script))
         created = {os.path.normpath(request.path) for request in self.log.requests[known:] if request.action == "mkdir"}
         states = [state._replace(created_folders=state.created_folders | created)]
         return states, states
