@@ -61,6 +61,11 @@ def describe(evidence: Evidence) -> str:
     return f"{name} {evidence.outcome}{exit_code} in {evidence.duration_s:.1f} s"
 
 
+def describe_in_full(evidence: Evidence) -> str:
+    """Return that line for whoever relies on the result, who has to know if the command ran without a sandbox."""
+    return describe(evidence) + ("" if evidence.sandboxed or not evidence.line else ", without a sandbox")
+
+
 class Tokens(Request):
     input: int = Field(0, ge=0)
     """Without those that were read from a cache."""

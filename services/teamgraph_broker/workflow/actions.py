@@ -8,6 +8,7 @@ from teamgraph_broker.presence.roster import ROSTER, TeamState
 from teamgraph_broker.workflow import (
     approvals,
     course,
+    evidence,
     machine,
     overlaps,
     requests,
@@ -78,8 +79,8 @@ def complete(tx: Transaction, caller: Caller, id: int, request: WorkflowCall, co
     if approvals.content_id_of(run, content) == run.content:
         retract_claim(tx, run)
     run = approvals.track_changes(tx, machine.clear_job(tx, run), content)
-    if run.branch and course.is_working(step):
-        _require_within_paths(tx, run, content)
+    if course.is_working(step) and (problem := approvals.paths_problem(tx, run, content)):
+        raise Conflict(problem)
     if context.rules is not None:
         run = run.replace(rules=context.rules)
     if step.commits and not approvals.first_outdated(tx, run, content):
@@ -176,6 +177,10 @@ def _commit_refusal(
         changed = approvals.format_paths(outdated.paths)
         refusal = f"{changed} changed after {run.step.name}, so run {run.id} has gone back to that step."
         return f"{refusal} {wording.state(run)}" if run.job else refusal
+    if evidence.missing(tx, run, evidence.needed_to_ask(run), team.policy):
+        # A file that no step binds has changed, or a command's line has.
+        run = machine.enter(tx, run, run.position, content, team)
+        return f"Run {run.id} has no evidence for this content yet. {wording.state(run)}"
     return approvals.commit_problem(tx, run, content, paths)
 
 
@@ -263,14 +268,6 @@ def _require_content(run: RunRecord, request: WorkflowCall, context: StepContext
     if request.file and content.documents.get(request.file, DELETED) == DELETED:
         raise Invalid(f"file: {request.file} is no file. Write it first, and give its path from the repository's root.")
     return content
-
-
-def _require_within_paths(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:
-    if strays := approvals.outside_paths(tx, run, content):
-        raise Conflict(
-            f"Run {run.id} is limited to {', '.join(run.paths)}, and its worktree also has changes to "
-            f"{approvals.format_paths(strays)}. They would be tested and never committed, so undo them first."
-        )
 
 
 def _require_commit(tx: Transaction, run: RunRecord, content: CheckoutContent) -> None:

@@ -113,10 +113,16 @@ def commit_problem(tx: Transaction, run: RunRecord, content: CheckoutContent, pa
     return None
 
 
-def outside_paths(tx: Transaction, run: RunRecord, content: CheckoutContent) -> list[str]:
-    """Return the files that have changed outside the run's paths since its worktree was set up."""
+def paths_problem(tx: Transaction, run: RunRecord, content: CheckoutContent) -> str | None:
+    """Say which files have changed outside the run's paths since its worktree was set up, if any have."""
     at_start, files = _files_at_start(tx, run), changes_within(content.files, [], run.left_out)
-    return sorted(path for path, value in files.items() if not _in_scope(run, path) and at_start.get(path) != value)
+    strays = sorted(path for path, value in files.items() if not _in_scope(run, path) and at_start.get(path) != value)
+    if not run.branch or not strays:
+        return None
+    return (
+        f"Run {run.id} is limited to {', '.join(run.paths)}, and its worktree also has changes to "
+        f"{format_paths(strays)}. They would be tested and never committed, so undo them first."
+    )
 
 
 def format_paths(paths: list[str]) -> str:

@@ -23,6 +23,14 @@ def store(tx: Transaction, run: RunRecord, reported: Iterable[Evidence]) -> None
         tx.delete(WARNINGS.of(run.id), content)
 
 
+def drop_hook_refusals(tx: Transaction, run: RunRecord, policy: Policy) -> None:
+    """Forget that git's hooks refused this content, which they have now let through. The history still says so."""
+    table = EVIDENCE.of(run.id)
+    for id, each in zip(tx.ids(table), tx.all(table), strict=True):
+        if each.content == run.content and each.outcome != "passed" and each.command not in (*policy.commands, GATE):
+            tx.delete(table, id)
+
+
 def store_warnings(tx: Transaction, run: RunRecord, content: str, warnings: list[str]) -> None:
     if warnings:
         lines = [shortened(one_line(warning), _WARNING_CHARACTERS) for warning in warnings]
@@ -48,13 +56,15 @@ def needed_to_complete(run: RunRecord) -> list[str]:
 def needed_to_ask(run: RunRecord) -> list[str]:
     """Return the commands that must pass before the current step is asked for.
 
-    The step before it has run them already, unless the run came back here because a file changed.
+    The step before it has run them already, unless the run came back here because a file changed. Where an agent
+    makes the commit, the commit step's own commands are among them, since afterwards they would come too late.
     """
     gate = _gate_before(run, run.position)
     if not gate or run.position == 0:
         return []
     previous = run.steps[run.position - 1]
-    return [*(previous.runs if course.is_working(previous) else []), *gate]
+    own = run.step.runs if run.step.commits and not run.branch else []
+    return [*(previous.runs if course.is_working(previous) else []), *own, *gate]
 
 
 def missing(tx: Transaction, run: RunRecord, commands: Iterable[str], policy: Policy) -> list[str]:

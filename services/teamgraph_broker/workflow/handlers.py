@@ -88,7 +88,7 @@ async def record_landing(broker: Broker, call: Call, request: shipping.RunLandin
 
 @routes.handle(shipping.RUN_CHANGES)
 async def report_changes(broker: Broker, call: Call, request: shipping.RunChanges) -> Empty:
-    await broker.log(call.caller.project).update(call.operation.name, overlaps.report_changes, request)
+    await broker.log(call.caller.project).update(call.operation.name, overlaps.report_changes, call.caller, request)
     return Empty()
 
 

@@ -47,10 +47,13 @@ def verified(tx: Transaction, caller: Caller, report: RunVerified, context: Step
         return run
     reported_id = approvals.content_id_of(run, report.content)
     _require_same_checkout(caller, run, reported_id)
+    content = context.checkout or report.content
+    if problem := approvals.paths_problem(tx, run, report.content):
+        # The content's id leaves those files out, so evidence that was kept would count after they are undone.
+        return machine.fail(tx, approvals.track_changes(tx, run, content), problem, content, team)
     found = [each for each in report.evidence if each.content == reported_id]
     evidence.store_warnings(tx, run, reported_id, report.warnings)
     evidence.store(tx, run, found)
-    content = context.checkout or report.content
     due = [each for each in found if each.command in run.to_verify and evidence.is_up_to_date(each, team.policy)]
     failures = [each for each in due if each.outcome != "passed"]
     if failures and reported_id == run.content:
@@ -81,6 +84,7 @@ def committed(tx: Transaction, report: RunCommitted, context: StepContext) -> Ru
         raise Invalid("content: it lacks `committed`, which shows what the branch holds.")
     if paths := approvals.differing(approved.files, content.committed):
         raise Conflict(f"The commit differs from what run {run.id} approved, in {approvals.format_paths(paths)}.")
+    evidence.drop_hook_refusals(tx, run, team.policy)
     add_event(tx, run, WORKFLOW, "committed", f"{content.head[:12]} on {run.branch}")
     return machine.finish(tx, run.replace(commit=content.head))
 

@@ -7,7 +7,7 @@ from teamgraph_broker.mail.inboxes import WORKFLOW
 from teamgraph_broker.outbox.delivery import enqueue
 from teamgraph_broker.workflow import approvals, course, evidence
 from teamgraph_broker.workflow.records import EVENTS, RunRecord
-from teamgraph_contracts.evidence import GATE, describe
+from teamgraph_contracts.evidence import GATE, describe_in_full
 from teamgraph_contracts.operations.notes import MEMORY_SAVE, MemorySave
 from teamgraph_contracts.operations.workflow import RunEvent
 
@@ -92,7 +92,8 @@ def _clause_without_claim(clause: str) -> str:
 
 def _evidence_paragraph(tx: Transaction, run: RunRecord) -> str:
     found = evidence.current(tx, run)
-    lines = [f"Evidence, from Teamgraph's own run on this content: {'; '.join(map(describe, found))}."] if found else []
+    results = "; ".join(map(describe_in_full, found))
+    lines = [f"Evidence, from Teamgraph's own run on this content: {results}."] if found else []
     if all(each.command == GATE for each in found):
         lines.append("Teamgraph ran no tests on this content.")
     if warnings := evidence.current_warnings(tx, run):

@@ -25,6 +25,9 @@ def enter(
 ) -> RunRecord:
     """Begin a step and revoke all approvals from it on. If a step has used up its rounds, block the run instead."""
     repeat = run.repeat if run.repeat is not None and run.repeat < position else None
+    if run.verifies:
+        # One that was asked and has not answered may be at work, and would then look too busy to be asked again.
+        run = run.replace(agents=run.agents | run.asked_agents)
     run = requests.withdraw(tx, clear_job(tx, run), *run.asks).replace(position=position, rejected=False, repeat=repeat)
     run = course.with_review_bound(run)
     approvals.revoke(tx, run, run.steps[position:])

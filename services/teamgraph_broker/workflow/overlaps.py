@@ -4,15 +4,18 @@ from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.workflow import approvals, course
 from teamgraph_broker.workflow.records import RUNS, RunRecord, active_runs, save
+from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.evidence import changes_within
 from teamgraph_contracts.operations.shipping import RunChanges
 
 
-def report_changes(tx: Transaction, request: RunChanges) -> None:
+def report_changes(tx: Transaction, caller: Caller, request: RunChanges) -> None:
     """Take the paths that a worktree has changed while a step is under way. They count for no approval."""
     run = RUNS.find(tx, request.id)
     if not run.worktree or run.status != "running" or run.job:
         return
+    if caller.kind == "agent" and caller.name not in run.waiting_for:
+        return  # Its report may have been under way when the step was completed.
     changed = approvals.listed_paths(changes_within(dict.fromkeys(request.paths, ""), run.paths, run.left_out))
     if changed != run.changed:
         # Work has begun, so the request stays with the agent that has it.

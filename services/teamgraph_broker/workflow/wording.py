@@ -6,7 +6,7 @@ from teamgraph_broker.log.state import Transaction
 from teamgraph_broker.mail import inboxes
 from teamgraph_broker.workflow import evidence
 from teamgraph_broker.workflow.records import EVENTS, RunRecord
-from teamgraph_contracts.evidence import describe
+from teamgraph_contracts.evidence import describe_in_full
 from teamgraph_contracts.operations.workflow import RunEvent
 from teamgraph_contracts.policy.workflow import COMMIT_ASK, PERSON
 
@@ -78,7 +78,8 @@ def _evidence_lines(tx: Transaction, run: RunRecord) -> list[str]:
     lines = []
     if run.step.on_reject or run.step.commits:
         if found := evidence.current(tx, run):
-            lines += ["Evidence, from Teamgraph's own run on this content:", *(f"- {describe(each)}" for each in found)]
+            lines.append("Evidence, from Teamgraph's own run on this content:")
+            lines += [f"- {describe_in_full(each)}" for each in found]
         if warnings := evidence.current_warnings(tx, run):
             lines += ["Look closely at:", *(f"- {warning}" for warning in warnings[:_MAX_WARNINGS_LISTED])]
             if len(warnings) > _MAX_WARNINGS_LISTED:
@@ -101,10 +102,8 @@ def _rule_lines(run: RunRecord, to: str) -> list[str]:
 def _relevant_events(tx: Transaction, run: RunRecord) -> list[RunEvent]:
     """Return each agent's last note on each step, if it sent the run back, is the latest, or is on a step to read."""
     history = tx.all(EVENTS.of(run.id))
-    reads = run.step.reads
-    if history[-1].what == "skipped":
-        # What was said beside an approval would otherwise reach nobody.
-        reads = [*reads, *run.steps[run.index(history[-1].step)].reads]
+    inherited = _reads_of_skipped_step(run, history)
+    reads = [*run.step.reads, *inherited]
     events = [event for event in history if event.what not in _BOOKKEEPING]
     passed = {event.step: index for index, event in enumerate(events) if event.what in ("done", "approved")}
     latest = {_source(event): index for index, event in enumerate(events)}
@@ -117,9 +116,17 @@ def _relevant_events(tx: Transaction, run: RunRecord) -> list[RunEvent]:
             is_relevant = True
         else:
             is_relevant = event.what in ("rejected", "reopened") or event.step in reads or event is events[-1]
-        if is_relevant and (event.note or (event.file and event.what == "rejected")):
+        is_report = event.what == "rejected" or (event.what == "approved" and event.step in inherited)
+        if is_relevant and (event.note or (event.file and is_report)):
             relevant.append(event)
     return relevant[-_MAX_NOTES_LISTED:]
+
+
+def _reads_of_skipped_step(run: RunRecord, history: list[RunEvent]) -> list[str]:
+    """Return what the step before would have read, if it was skipped. Those notes and reports would reach nobody."""
+    previous = run.steps[run.position - 1]
+    outcomes = [event.what for event in history if event.step == previous.name]
+    return previous.reads if run.position > 0 and outcomes[-1:] == ["skipped"] else []
 
 
 def _source(event: RunEvent) -> tuple[str, str]:

@@ -126,6 +126,7 @@ def test_a_run_shows_its_branch_evidence_and_tokens_until_it_has_landed(page, pa
     runs = card(page, "Workflow runs")
     for text in ("teamgraph/run-1-round-the-tax", "waits for evidence"):
         expect(runs).to_contain_text(text)
+    expect(page.get_by_title("Send dev a message")).to_contain_text("Tokens: 1,200 in, 0 cached, 30 out, $0.25")
 
     owner.run_verified(**run.results("<b>SyntaxError</b>"))
     run.implement("RATE = 0.21\n")
@@ -136,7 +137,8 @@ def test_a_run_shows_its_branch_evidence_and_tokens_until_it_has_landed(page, pa
     card(page, "Waiting on you").get_by_role("button", name="ready to land").click()
     dialog = page.get_by_role("dialog")
     for text in (
-        *("Implementation claimed", "Implementation failed", "<b>SyntaxError</b>", "test: passed, 2.0 s"),
+        *("Implementation claimed", "Implementation failed", "<b>SyntaxError</b>"),
+        "test: passed, 2.0 s, without a sandbox",
         *("<b>tests/test_tax.py</b> is deleted", "in place of rev", "1,200 in, 0 cached, 30 out, $0.25"),
     ):
         expect(dialog).to_contain_text(text)

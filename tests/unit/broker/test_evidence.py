@@ -5,7 +5,7 @@ import pytest
 from teamgraph_broker.outbox.delivery import OUTBOX
 from teamgraph_broker.workflow import actions
 from teamgraph_broker.workflow.journal import without_claims
-from teamgraph_broker.workflow.records import EVIDENCE
+from teamgraph_broker.workflow.records import EVIDENCE, RUNS
 from teamgraph_contracts.evidence import GATE, Evidence
 from teamgraph_contracts.operations.workflow import CommitCheck, WorkflowCall
 from teamgraph_contracts.policy.document import Policy
@@ -26,6 +26,11 @@ own = [
 ]
 """
 ONE_CHECKOUT = f"{TEAM}{COMMANDS}[workflow]\nrequired_for_commit = true\n"
+RELEASED_FIELDS = {
+    *("id", "updated", "title", "workflow", "steps", "owner", "person", "paths", "handoff", "scratch", "status"),
+    *("position", "asks", "rejected", "repeat", "rounds_used", "documents", "base", "changed", "rules", "problem"),
+    "commit",
+}
 
 
 def held_run(**arguments):
@@ -188,6 +193,32 @@ def test_without_worktrees_nothing_may_be_committed_before_the_final_content_has
     assert run.complete("neo", "commit").runs[0].status == "finished"
 
 
+def test_without_worktrees_the_commit_steps_own_commands_pass_before_the_commit_and_again_after_a_change():
+    steps = OWN_STEPS.replace("},\n]", '},\n{name = "commit", roles = ["neo"], commits = true, runs = ["lint"]}]')
+    run = ShippedRun(policy=ONE_CHECKOUT + steps, workflow="own").go_to("build")
+
+    def may_commit():
+        check = CommitCheck(run=1, content=run.content())
+        return run.world.apply(actions.check_commit, check, run.world.team).allowed
+
+    run.edit()
+    run.go_to("notes").complete("doc", "notes")
+    for version in range(2):
+        assert not may_commit()
+        assert "lint" in run.show().to_verify
+        run.verify()
+        assert may_commit()
+        run.edit(DOCS, version)
+
+
+def test_evidence_is_not_kept_if_a_file_outside_the_runs_paths_changed_after_the_completion():
+    run = held_run(paths=["src"])
+    run.edit("conftest.py")
+    assert "also has changes to conftest.py" in run.verify().note
+    del run.files["conftest.py"]
+    assert run.complete("dev", "implementation").runs[0].to_verify == ["test", "lint", GATE]
+
+
 def test_a_job_in_another_checkout_does_not_void_a_completion():
     run = ShippedRun(policy=ONE_CHECKOUT)
     run.edit()
@@ -203,6 +234,17 @@ def test_a_policy_without_commands_or_worktrees_has_no_jobs_and_skips_no_step():
     run = ShippedRun(policy=TEAM, workflow="standard").go_to(None)
     assert {what for _, what in run.events()} == {"started", "done", "approved"}
     assert ("feedback", "done") in run.events()
+
+
+def test_a_run_that_the_first_release_stored_goes_on_as_it_began_under_a_policy_with_worktrees():
+    run = ShippedRun(policy=TEAM, workflow="standard").go_to("validation")
+    row = run.record.model_dump(mode="json", include=RELEASED_FIELDS)
+    row["steps"] = [{key: value for key, value in step.items() if key != "runs"} for step in row["steps"]]
+    row["asks"] = {role: {"to": ask["to"], "message": ask["message"]} for role, ask in row["asks"].items()}
+    run.world.apply(lambda tx: tx.put_row(RUNS.open.name, "1", row))
+    run.world.policy = Policy.parse(tomllib.loads(WORKTREES))
+    assert run.go_to(None).show().branch is None
+    assert {what for _, what in run.events()} == {"started", "done", "approved"}
 
 
 def test_the_journal_states_the_evidence_in_place_of_the_claim():
@@ -229,6 +271,16 @@ def test_the_journal_states_the_evidence_in_place_of_the_claim():
 )
 def test_a_summary_loses_its_claims_and_nothing_else(note, kept):
     assert without_claims(note) == kept
+
+
+def test_the_reviewer_and_the_journal_are_told_which_commands_ran_without_a_sandbox():
+    run = held_run()
+    run.verify(run.evidence("test"), run.evidence("lint", sandboxed=True), run.evidence(GATE))
+    request = run.world.take_texts("rev")
+    journal = run.go_to(None).world.read(lambda tx: tx.get(OUTBOX, "run-1")).arguments["text"]
+    for text in (request, journal):
+        assert "(`pytest -q`) passed with exit code 0 in 2.0 s, without a sandbox" in text
+        assert text.count("without a sandbox") == 1
 
 
 def test_evidence_is_bounded():

@@ -4,7 +4,9 @@ import pytest
 
 from teamgraph_broker.board import claims
 from teamgraph_broker.board.records import TASKS, TaskRecord
+from teamgraph_broker.outbox.delivery import OUTBOX
 from teamgraph_broker.people.handover import hand_over
+from teamgraph_broker.presence.roster import set_status
 from teamgraph_broker.upkeep.retention import delete_history_before
 from teamgraph_broker.workflow import actions, jobs, overlaps, requests, views
 from teamgraph_broker.workflow.records import RUNS
@@ -28,6 +30,10 @@ def at_commit_job():
     run.edit(PROPOSAL)
     assert run.complete("neo", "commit").runs[0].job == "commit"
     return run
+
+
+def report_changes(run, name, *paths):
+    run.world.apply(overlaps.report_changes, run.world.caller(name), RunChanges(id=run.id, paths=list(paths)))
 
 
 def assign(run, **fields):
@@ -95,6 +101,7 @@ def test_a_change_before_the_commit_is_reviewed_and_a_hooks_refusal_goes_to_the_
     run.go_to("commit").complete("neo", "commit")
     assert run.commit(failure=run.evidence("git hooks", "failed", tail="Bad format")).runs[0].waiting_for == ["dev"]
     assert "Bad format" in run.world.take_texts("dev")
+    assert "git hooks" not in run.go_to(None).world.read(lambda tx: tx.get(OUTBOX, "run-1")).arguments["text"]
 
 
 def test_without_a_commit_step_a_run_is_committed_too_and_its_last_verdict_covers_every_file():
@@ -178,9 +185,16 @@ def test_work_goes_to_an_idle_agent_and_waiting_work_moves_to_the_first_that_is_
     assert [run.show().waiting_for for run in (first, third)] == [["dev"], ["dev-2"]]
     first.go_to("review")
     second.complete("rev", "review", "rejected", note="Round up")
-    third.world.apply(overlaps.report_changes, RunChanges(id=third.id, paths=[DOCS]))
+    report_changes(third, "dev-2", DOCS)
     world.apply(requests.redirect, world.team)
     assert [run.show().waiting_for for run in (second, third)] == [["dev-2"], ["dev-2"]]
+
+
+def test_a_step_that_begins_again_stays_with_an_agent_that_was_still_at_work_on_it():
+    run = ShippedRun(policy=TWO_DEVS, workflow="standard").go_to("validation")
+    run.world.apply(set_status, "dev", "busy")
+    run.edit(PROPOSAL, version=1)
+    assert run.complete("doc", "validation", "approved").runs[0].waiting_for == ["doc", "dev"]
 
 
 def test_an_assigned_agent_gets_the_request_whether_or_not_it_is_online():
@@ -215,10 +229,11 @@ def test_a_task_follows_its_run(ending, status):
 def test_runs_that_touch_the_same_files_are_told_once():
     world = World(TWO_DEVS)
     first, second = ShippedRun(world), ShippedRun(world)
-    for id, paths in ((1, [CODE, PROPOSAL]), (2, [DOCS, PROPOSAL])):
-        world.apply(overlaps.report_changes, RunChanges(id=id, paths=paths))
+    report_changes(first, "dev", CODE, PROPOSAL)
+    report_changes(second, "dev-2", DOCS, PROPOSAL)
+    report_changes(second, "rev", CODE)
     assert first.show().overlaps is None
-    world.apply(overlaps.report_changes, RunChanges(id=2, paths=[DOCS, CODE]))
+    report_changes(second, OWNER, DOCS, CODE)
     assert (first.show().overlaps, second.show().overlaps) == ([2], [1])
     first.go_to(None), second.go_to(None)
     for name in ("dev", "dev-2", "neo"):
@@ -231,9 +246,12 @@ def test_feedback_is_skipped_when_all_approved_and_what_they_said_is_passed_on()
     run.complete("dev", "validation", "approved")
     assert run.complete("neo", "feedback").runs[0].step == "validation"
     run.complete("doc", "validation", "approved", note="Mind the refunds")
-    assert run.complete("dev", "validation", "approved").runs[0].step == "spec"
+    run.edit(report := "handoff/dev/report.md")
+    assert run.complete("dev", "validation", "approved", file=report).runs[0].step == "spec"
     assert run.events()[-1] == ("feedback", "skipped")
-    assert "Mind the refunds" in run.world.take_texts("neo")
+    assign(run, agents={"neo": "neo-2"})
+    request = run.world.take_texts("neo-2")
+    assert "Mind the refunds" in request and report in request
 
 
 def test_an_agent_is_told_each_rule_once_in_a_run():

@@ -1,6 +1,7 @@
 // Each agent's status and current activity.
 
 import { h } from "../ui/dom.js";
+import { formatTokens } from "../ui/format.js";
 import { avatar, empty } from "../ui/parts.js";
 import { relativeTime } from "../ui/time.js";
 import { composeMessage } from "./threads.js";
@@ -31,7 +32,7 @@ export function agentTiles(team, { agents }, { tasks }, { runs }) {
 export const presence = ({ status }) => h("span.pulse", { class: STATUSES[status][1] }, STATUSES[status][0]);
 
 function tile(team, agent, doing) {
-  const { name, role, status } = agent;
+  const { name, role, status, tokens } = agent;
   return h(
     "button.agent",
     {
@@ -44,6 +45,7 @@ function tile(team, agent, doing) {
     avatar(name),
     h("span.lines", h("span.first", name, role !== name && h("small", role)), presence(agent)),
     h("span.doing", doing),
+    tokens && h("small.tokens", `Tokens: ${formatTokens(tokens)}`),
   );
 }
 

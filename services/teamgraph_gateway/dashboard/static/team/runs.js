@@ -2,7 +2,7 @@
 
 import { openDrawer, toast } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
-import { capitalize, formatNumber, humanize, pluralize } from "../ui/format.js";
+import { capitalize, formatTokens, humanize, pluralize } from "../ui/format.js";
 import { field, form } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { badge, card, definitions, empty, facts, notice, timeline } from "../ui/parts.js";
@@ -126,7 +126,7 @@ function details(run, me) {
       ["Pull request", run.pull_request],
       ["Evidence", listed(currentEvidence(run).map(describeEvidence))],
       ["Look closely at", listed(run.warnings ?? [])],
-      ["Tokens", run.tokens && listed([describeTokens(run.tokens), ...run.usage.map(describeUsage)])],
+      ["Tokens", run.tokens && listed([formatTokens(run.tokens), ...run.usage.map(describeUsage)])],
     ]),
   ];
 }
@@ -139,17 +139,13 @@ function currentEvidence({ evidence = [], content }) {
   return [...new Map(current.map((each) => [each.command, each])).values()];
 }
 
-function describeEvidence({ command, outcome, exit_code, duration_s }) {
+function describeEvidence({ command, line, outcome, exit_code, duration_s, sandboxed }) {
   const exit = exit_code ? ` with exit code ${exit_code}` : "";
-  return `${command}: ${humanize(outcome)}${exit}, ${duration_s.toFixed(1)} s`;
+  const sandbox = line && !sandboxed ? ", without a sandbox" : "";
+  return `${command}: ${humanize(outcome)}${exit}, ${duration_s.toFixed(1)} s${sandbox}`;
 }
 
-function describeTokens({ input, cached, output, cost_usd }) {
-  const cost = cost_usd === undefined ? "" : `, $${cost_usd.toFixed(2)}`;
-  return `${formatNumber(input)} in, ${formatNumber(cached)} cached, ${formatNumber(output)} out${cost}`;
-}
-
-const describeUsage = (usage) => `${usage.step} by ${usage.agent}: ${describeTokens(usage)}`;
+const describeUsage = (usage) => `${usage.step} by ${usage.agent}: ${formatTokens(usage)}`;
 
 const event = ({ step, what, actor, time, note, file, stands_in_for }) => ({
   title: capitalize(RUN_EVENTS.has(what) ? humanize(what) : `${step} ${what}`),

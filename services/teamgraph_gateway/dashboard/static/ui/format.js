@@ -2,6 +2,11 @@
 
 export const formatNumber = (value) => value.toLocaleString("en");
 
+export function formatTokens({ input, cached, output, cost_usd }) {
+  const cost = cost_usd === undefined ? "" : `, $${cost_usd.toFixed(2)}`;
+  return `${formatNumber(input)} in, ${formatNumber(cached)} cached, ${formatNumber(output)} out${cost}`;
+}
+
 export const pluralize = (value, noun) => `${formatNumber(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 /** Turns `in_progress`, `DEFINED_IN` or `DesignRule` into lower-case words. */
