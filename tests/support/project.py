@@ -14,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from teamgraph_core.client.http import Client
 from teamgraph_core.workspace.checkout import find_checkout
+from tests.support.files import write_files
 
 
 class Api:
@@ -81,14 +82,7 @@ class Project:
         return Api(Client(self.deployment.url, token, project=self.id, checkout=find_checkout(self.root).id))
 
     def write(self, files):
-        """Path to text or bytes; None deletes."""
-        for path, content in files.items():
-            file = self.root / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            if content is None:
-                file.unlink()
-            else:
-                file.write_bytes(content.encode() if isinstance(content, str) else content)
+        write_files(self.root, files)
 
     def commit(self, files, message="Change files"):
         self.write(files)

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from teamgraph_cli import app
 from teamgraph_core.workspace.git import run_git
+from tests.support.files import write_files
 
 
 class Repo:
@@ -22,14 +23,7 @@ class Repo:
         return run_git(self.root, *map(str, arguments)).decode().strip()
 
     def write(self, files):
-        """Path to text or bytes; None deletes."""
-        for path, content in files.items():
-            file = self.root / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            if content is None:
-                file.unlink()
-            else:
-                file.write_bytes(content.encode() if isinstance(content, str) else content)
+        write_files(self.root, files)
 
     def commit(self, files, message="Change files"):
         """Commit these files and whatever else has changed, and return the commit's id."""

@@ -7,6 +7,7 @@ from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
 from teamgraph_experts.files import repository
 from teamgraph_experts.files.commands import MAX_OUTPUT_CHARS, read_file, run_command
 from teamgraph_experts.files.view import FileView, Scope
+from tests.support.files import write_files
 
 KEY_LINE = "MIIEowIBAAKCAQEAmadeupmadeupmadeupmadeupmadeup0123456789"
 FILES = {
@@ -25,14 +26,8 @@ def git(root, *arguments):
     return subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def write(root, files):
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
 def commit(root, files, message):
-    write(root, files)
+    write_files(root, files)
     git(root, "add", "-A")
     git(root, "commit", "-qm", message)
 
@@ -44,7 +39,7 @@ def view_of(root):
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("around").resolve() / "shop"
-    write(root, {"../outside.txt": "total confidential\n", "notes.local": "total confidential\n"})
+    write_files(root, {"../outside.txt": "total confidential\n", "notes.local": "total confidential\n"})
     (root / "way_out").symlink_to("../outside.txt")
     (root / "way_in").symlink_to("notes.local")
     git(root, "init", "-qb", "main")
@@ -54,7 +49,7 @@ def root(tmp_path_factory):
     git(root, "checkout", "-q", "main")
     commit(root, {"src/deep/tax.py": "VAT = 21\n"}, "Raise the tax")
     git(root, "merge", "-q", "side", "-m", "Merge")
-    write(root, {"payroll/salaries.py": "confidential draft\n", "src/deep/tax.py": "VAT = 23\n"})
+    write_files(root, {"payroll/salaries.py": "confidential draft\n", "src/deep/tax.py": "VAT = 23\n"})
     return root
 
 
@@ -175,14 +170,14 @@ def test_a_refusal_says_what_is_allowed(view, line, fix):
 
 def test_git_starts_no_program_that_the_repository_configures_and_writes_nothing(tmp_path):
     root, marker = tmp_path.resolve() / "shop", tmp_path / "ran"
-    write(root, {"../program": f"#!/bin/sh\ntouch '{marker}'\ncat\n"})
+    write_files(root, {"../program": f"#!/bin/sh\ntouch '{marker}'\ncat\n"})
     (tmp_path / "program").chmod(0o755)
     git(root, "init", "-q")
     commit(root, {"a.txt": "one\n", ".gitattributes": "*.txt filter=mine diff=mine\n"}, "Start")
     for key in ("filter.mine.clean", "diff.mine.textconv", "diff.mine.command", "diff.external", "core.fsmonitor"):
         git(root, "config", key, str(tmp_path / "program"))
     git(root, "config", "filter.mine.required", "true")
-    write(root, {"a.txt": "two\n"})
+    write_files(root, {"a.txt": "two\n"})
 
     def state():
         return {path: path.stat().st_mtime_ns for path in root.rglob("*")}
@@ -198,7 +193,7 @@ def test_git_starts_no_program_that_the_repository_configures_and_writes_nothing
 def test_files_of_any_encoding_read_alike_and_output_is_capped(tmp_path):
     text = "größe = 1\nnext\n"
     files = {"wide": text.replace("\n", "\r\n").encode("utf-16"), "old": text.encode("cp1252"), "blob": b"\x89P\0\0\1"}
-    write(tmp_path, {**files, "long": "a line of text\n" * 5000, ".env": "hidden"})
+    write_files(tmp_path, {**files, "long": "a line of text\n" * 5000, ".env": "hidden"})
     view = view_of(tmp_path.resolve())
     assert read_file(view, "wide") == read_file(view, "old") == "1: größe = 1\n2: next"
     assert len(read_file(view, "long")) < MAX_OUTPUT_CHARS + 100
@@ -212,7 +207,7 @@ def test_files_of_any_encoding_read_alike_and_output_is_capped(tmp_path):
 
 
 def test_braces_and_either_unicode_form_find_a_file(tmp_path):
-    write(tmp_path, {"cafe\u0301/menu.py": "the\u0301 = 1\n", "cafe\u0301/menu.txt": "thé\n"})
+    write_files(tmp_path, {"cafe\u0301/menu.py": "the\u0301 = 1\n", "cafe\u0301/menu.txt": "thé\n"})
     view = view_of(tmp_path.resolve())
     assert view.under("café/*.{py,js}") == ["cafe\u0301/menu.py"]
     assert read_file(view, "café/menu.txt") == "1: thé"
