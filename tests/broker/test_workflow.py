@@ -180,7 +180,7 @@ def test_a_workflow_of_ones_own_can_ask_a_person_and_outlives_a_change_of_policy
     solo.workflow(action="start", title="Version 2")
     project.apply("")
     solo.workflow(action="complete", id=1, step="notes")
-    assert "teamgraph run complete 1 sign-off --approve or --reject" in take_texts(project.owner)
+    assert "`teamgraph run complete 1 sign-off --approve`" in take_texts(project.owner)
     project.owner.workflow(action="complete", id=1, step="sign-off", outcome="approved")
     assert "is finished" in take_texts(solo)
     assert solo.commit_check() == {"allowed": True}

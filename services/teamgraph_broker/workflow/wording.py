@@ -30,7 +30,8 @@ def request(tx: Transaction, run: RunRecord, role: str, to: str) -> str:
     if run.changed and (step.binds or step.commits):
         rest = f", and more: workflow(id={run.id})" if len(run.changed) > _MAX_PATHS_LISTED else ""
         lines.append(f"Changed since {(run.base or '')[:12]}: {', '.join(run.changed[:_MAX_PATHS_LISTED])}{rest}")
-    lines += map(_format_event, _relevant_events(tx, run))
+    events = _relevant_events(tx, run)
+    lines += map(_format_event, [*(brief for brief in _brief(tx, run) if brief not in events), *events])
     lines += [*_evidence_lines(tx, run), *_rule_lines(run, to), _how_to_complete(run, role)]
     return "\n".join(filter(None, lines))
 
@@ -99,6 +100,13 @@ def _rule_lines(run: RunRecord, to: str) -> list[str]:
     return [heading, *(f"- {rule}" for rule in new)]
 
 
+def _brief(tx: Transaction, run: RunRecord) -> list[RunEvent]:
+    """Return the run's start if it says what is wanted, and no proposal or spec says that to the current step."""
+    if not run.verifies or run.step.commits or run.files_of(run.step.reads):
+        return []
+    return [event for event in tx.all(EVENTS.of(run.id)) if event.what == "started" and (event.note or event.file)]
+
+
 def _relevant_events(tx: Transaction, run: RunRecord) -> list[RunEvent]:
     """Return each agent's last note on each step, if it sent the run back, is the latest, or is on a step to read."""
     history = tx.all(EVENTS.of(run.id))
@@ -144,9 +152,10 @@ def _format_event(event: RunEvent) -> str:
 def _how_to_complete(run: RunRecord, role: str) -> str:
     step = run.step
     if role == PERSON:
-        outcome = " --approve or --reject" if step.on_reject else ""
+        outcome = " --approve" if step.on_reject else ""
         file = " --file PATH" if step.writes_file else ""
-        return f"Then run `teamgraph run complete {run.id} {step.name}{outcome}{file}`."
+        rejection = ", or the same with `--reject --note WHY`" if step.on_reject else ""
+        return f"Then run `teamgraph run complete {run.id} {step.name}{outcome}{file}`{rejection}."
     outcome = ', outcome="approved" or "rejected"' if step.on_reject else ""
     file = ", file=what you wrote, in your hand-off folder" if step.writes_file else ""
     return f'Then call workflow(action="complete", id={run.id}, step="{step.name}"{outcome}{file}, note=...).'

@@ -22,12 +22,12 @@ class ShippedRun:
     """A run that neo started, with its worktree prepared if the policy gives it one."""
 
     def __init__(
-        self, world=None, *, policy=WORKTREES, title="Round the tax", workflow="small", prepare=True, paths=()
+        self, world=None, *, policy=WORKTREES, title="Round the tax", workflow="small", prepare=True, paths=(), **brief
     ):
         self.world = world or World(policy)
         self.base, self.files, self.rules = BASE, {}, []
         request = WorkflowCall(
-            action="start", title=title, workflow=workflow, paths=list(paths), content=self.content()
+            action="start", title=title, workflow=workflow, paths=list(paths), content=self.content(), **brief
         )
         self.id = self.world.apply(actions.start, self.world.caller("neo"), request, self.context()).id
         if prepare and self.show().job == "prepare":

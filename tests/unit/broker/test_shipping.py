@@ -254,6 +254,18 @@ def test_feedback_is_skipped_when_all_approved_and_what_they_said_is_passed_on()
     assert "Mind the refunds" in request and report in request
 
 
+@pytest.mark.parametrize("brief", [{"note": "Half up"}, {"file": "docs/brief.md"}])
+def test_each_step_that_has_no_spec_to_read_is_told_once_what_was_asked_for(brief):
+    steps = '[{name = "build", roles = ["dev"]}, {name = "check", roles = ["person"], on_reject = "build"}]'
+    run = ShippedRun(policy=f"{WORKTREES}[workflow.steps]\nown = {steps}", workflow="own", **brief)
+    (text,) = brief.values()
+    assert run.world.take_texts("dev").count(text) == 1
+    run.edit()
+    request = run.go_to("check").world.take_texts(OWNER)
+    assert request.count(text) == 1
+    assert "`teamgraph run complete 1 check --approve`" in request
+
+
 def test_an_agent_is_told_each_rule_once_in_a_run():
     run = ShippedRun()
     run.rules = ["[gate] No floats"]
