@@ -86,8 +86,25 @@ def leftover_advice(created: Sequence[str], rewritten: Sequence[str]) -> list[st
     return advice
 
 
-def _may_be_needed(path: str, output: str) -> bool:
+def validator_advice(role: str, result: CommandResult, written: Sequence[str]) -> list[str]:
+    """Return the fixes for a check that fails only in a role's sandbox. `written` is what it makes that git ignores."""
+    # Much of what a check writes is a cache that it can do without. What it failed on is in its output.
+    needed = [path for path in written if _is_named(path.rstrip("/"), result.tail)] or written
+    folders = [path.rstrip("/") for path in needed if path.endswith("/")]
+    advice = [f"Teamgraph can run it, but {role} cannot, because its sandbox has most of the worktree read-only."]
+    if folders:
+        advice.append(f"Add {list_some(folders)} to `scratch` under [roles.{role}], and run `teamgraph apply`.")
+    if files := [path for path in needed if not path.endswith("/")]:
+        advice.append(f"Have it write {list_some(files)} to /tmp instead.")
+    if not needed:
+        advice.append(f"Have it write to /tmp, or to a folder that `scratch` under [roles.{role}] names.")
+    return advice
+
+
+def _is_named(path: str, output: str) -> bool:
     name = path.rpartition("/")[2]
-    if any(fnmatchcase(name, glob) for glob in _LOCAL_SETTINGS):
-        return True
     return bool(name) and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", output) is not None
+
+
+def _may_be_needed(path: str, output: str) -> bool:
+    return any(fnmatchcase(path.rpartition("/")[2], glob) for glob in _LOCAL_SETTINGS) or _is_named(path, output)

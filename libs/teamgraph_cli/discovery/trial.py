@@ -1,4 +1,7 @@
-"""Tries commands as a run meets them: in a fresh worktree, after their set-up, and in the sandbox if there is one."""
+"""Tries commands as a run meets them: in a fresh worktree, after their set-up, and in the sandbox if there is one.
+
+A check that passes is then tried as the validator, whose sandbox lets it write less.
+"""
 
 import contextlib
 import os
@@ -10,8 +13,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
-from teamgraph_cli.discovery.diagnosis import Surroundings, failure_advice, leftover_advice
+from teamgraph_checks.command_runner import CommandResult
+from teamgraph_cli.discovery.diagnosis import Surroundings, failure_advice, leftover_advice, validator_advice
 from teamgraph_cli.discovery.search import SETUP, Command
+from teamgraph_cli.discovery.validator import run_as, validator_role
 from teamgraph_cli.runs import trees
 from teamgraph_cli.runs.execution import Executor, executor
 from teamgraph_cli.runs.repository import git, git_paths, resolve
@@ -27,6 +32,7 @@ from teamgraph_core.errors import Invalid
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 _TAIL_LINES = 12
+_PORT_VARIABLES = ("PORT", "TEAMGRAPH_PORT", "TEAMGRAPH_PORT_LAST")
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Attempt:
     """How it ended, such as "passed in 2.0 s"."""
     tail: str = ""
     advice: Sequence[str] = ()
+    """One that passed has some only if it failed for the validator."""
 
 
 def try_commands(
@@ -51,7 +58,7 @@ def try_commands(
     with _fresh_worktree(checkout, policy, base) as folder, executor(checkout, worktree=folder) as shell:
         if not shell.sandboxed:
             announce(f"They run without a sandbox. {shell.why_plain}")
-        trial = _Trial(shell, base, policy.project.command_timeout_s, _surroundings(checkout.root, folder))
+        trial = _Trial(checkout, policy, shell, base, _surroundings(checkout.root, folder))
         failed = set()
         for command in commands:
             if any(setup.line in failed for setup in command.needs):
@@ -66,29 +73,32 @@ def try_commands(
 
 @dataclass(frozen=True)
 class _Trial:
+    checkout: Checkout
+    policy: Policy
     shell: Executor
     base: str
-    timeout_s: float
     surroundings: Surroundings
 
     def attempt(self, command: Command) -> Attempt:
-        before, port = trees.changes(self.shell.root, self.base), str(free_port())
+        folder, ports = self.shell.root, dict.fromkeys(_PORT_VARIABLES, str(free_port()))
+        before, ignored_before = trees.changes(folder, self.base), _ignored(folder)
         with _elapsed_time():
-            ports = dict.fromkeys(("PORT", "TEAMGRAPH_PORT", "TEAMGRAPH_PORT_LAST"), port)
-            result = self.shell.run(command.line, self.timeout_s, ports)
-        took = f"{result.duration_s:.1f} s"
+            result = self.shell.run(command.line, self.policy.project.command_timeout_s, ports)
         if result.outcome != "passed":
-            summary = {
-                "failed": f"failed with exit code {result.exit_code} in {took}",
-                "timed_out": f"was stopped after {took}",
-                "not_started": "could not be started",
-            }[result.outcome]
-            tail = "\n".join(result.tail.splitlines()[-_TAIL_LINES:])
-            return Attempt(command, False, summary, tail, failure_advice(result, self.surroundings))
+            return Attempt(command, False, _ending(result), _tail(result), failure_advice(result, self.surroundings))
         # What set-up writes is kept out of a run's change, while a check that changes files has no valid result.
         if command.name != SETUP and (advice := self._leftovers(before)):
-            return Attempt(command, False, f"exited 0 in {took}, but changed files", advice=advice)
-        return Attempt(command, True, f"passed in {took}")
+            return Attempt(command, False, f"exited 0 in {result.duration_s:.1f} s, but changed files", advice=advice)
+        role = validator_role(self.policy)
+        if command.name == SETUP or role is None or not self.shell.sandboxed:
+            return Attempt(command, True, _ending(result))
+        written = [path for path in _ignored(folder) if path not in ignored_before]
+        with _elapsed_time():
+            again = run_as(role, command.line, self.checkout, folder, self.policy, ports)
+        if again.outcome == "passed":
+            return Attempt(command, True, f"{_ending(result)}, and as the validator too")
+        summary = f"{_ending(result)}, but as the validator it {_ending(again)}"
+        return Attempt(command, True, summary, _tail(again), validator_advice(role, again, written))
 
     def _leftovers(self, before: dict[str, str]) -> list[str]:
         after = trees.changes(self.shell.root, self.base)
@@ -98,6 +108,24 @@ class _Trial:
         return leftover_advice(list(created), [path for path in changed if path in known])
 
 
+def _ending(result: CommandResult) -> str:
+    took = f"{result.duration_s:.1f} s"
+    return {
+        "passed": f"passed in {took}",
+        "failed": f"failed with exit code {result.exit_code} in {took}",
+        "timed_out": f"was stopped after {took}",
+        "not_started": "could not be started",
+    }[result.outcome]
+
+
+def _tail(result: CommandResult) -> str:
+    return "\n".join(result.tail.splitlines()[-_TAIL_LINES:])
+
+
+def _ignored(folder: Path) -> list[str]:
+    return git_paths(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+
 def _outermost_new(path: str, known: set[str]) -> str:
     """Return the outermost of a file's folders that holds no known file, or else the file."""
     folders = (f"{parent}/" for parent in reversed(Path(path).parents[:-1]))
@@ -105,9 +133,8 @@ def _outermost_new(path: str, known: set[str]) -> str:
 
 
 def _surroundings(source: Path, worktree: Path) -> Surroundings:
-    ignored = git_paths(source, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     edited = git_paths(source, "diff", "-z", "--name-only", "HEAD")
-    return Surroundings([path for path in ignored if not os.path.lexists(worktree / path)], bool(edited))
+    return Surroundings([path for path in _ignored(source) if not os.path.lexists(worktree / path)], bool(edited))
 
 
 @contextlib.contextmanager

@@ -49,6 +49,7 @@ def check_commands(checkout: Checkout, announce: Callable[[str], None]) -> Itera
             return
         for attempt in try_commands(checkout, policy, commands, announce):
             detail = f"{attempt.summary}\n{textwrap.indent(attempt.tail, '│ ')}".strip()
-            yield Finding(attempt.command.name, "ok" if attempt.passed else "failed", detail, "\n".join(attempt.advice))
+            name, fix = attempt.command.name, "\n".join(attempt.advice)
+            yield Finding(name, "failed" if not attempt.passed else "warning" if fix else "ok", detail, fix)
     except TeamgraphError as error:
         yield Finding("commands", "failed", error.message)
