@@ -3,12 +3,17 @@
 import json
 import signal
 import subprocess
+import sys
 import tomllib
+
+import pytest
 
 from teamgraph_cli.installation import TEAMGRAPH
 
 INIT = ("init", "--team", "--client=claude", "--no-index")
-MAKEFILE = "test:\n\tgrep -q on .env\nlint:\n\tmkdir -p reports && touch reports/lint.xml\n"
+MAKEFILE = (
+    "test:\n\tgrep -q on .env || (yes '' | head -20; false)\nlint:\n\tmkdir -p reports && touch reports/lint.xml\n"
+)
 
 
 def stated(project):
@@ -53,6 +58,21 @@ def test_a_new_team_has_worktrees_and_tests_and_the_person_is_told_how_to_commit
 
     project.owner.workflow(action="start", title="Round the tax")
     assert "run 1 (Round the tax) waits for its worktree" in project.cli("doctor").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
+def test_a_check_that_only_the_validator_cannot_run_stays_and_its_fix_works(deployment):
+    makefile = "test:\n\tmkdir -p reports && touch reports/all.xml\n"
+    project = deployment.project(files={"Makefile": makefile, ".gitignore": "reports\n"})
+
+    told = project.cli(*INIT).stdout
+
+    assert "but as the validator it failed" in told and "Add reports to `scratch` under [roles.val]" in told
+    assert stated(project)["commands"] == {"test": "make test"}
+    policy = (project.root / "teamgraph.toml").read_text()
+    project.write({"teamgraph.toml": policy.replace("[roles.val]\n", '[roles.val]\nscratch = ["reports"]\n')})
+    assert "and as the validator too" in project.cli("doctor", "--commands").stdout
+    assert_no_worktree_is_left(project)
 
 
 def test_tables_that_the_policy_has_are_never_changed(deployment):

@@ -119,7 +119,7 @@ def _ending(result: CommandResult) -> str:
 
 
 def _tail(result: CommandResult) -> str:
-    return "\n".join(result.tail.splitlines()[-_TAIL_LINES:])
+    return "\n".join([line.rstrip() for line in result.tail.splitlines() if line.strip()][-_TAIL_LINES:])
 
 
 def _ignored(folder: Path) -> list[str]:

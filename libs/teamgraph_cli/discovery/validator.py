@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teamgraph_checks.command_runner import CommandResult, command_environment, run_command
-from teamgraph_cli.calls import as_received
 from teamgraph_cli.runs.command_sandbox import without_secrets
 from teamgraph_cli.team.folders import forget_worktree, remove_store, team_folder
 from teamgraph_cli.team.sandbox import Sandbox
@@ -32,7 +31,7 @@ def run_as(
     role: str, line: str, checkout: Checkout, worktree: Path, policy: Policy, variables: Mapping[str, str]
 ) -> CommandResult:
     """Run a shell line in the sandbox that the role has for a worktree. It needs no server, and is given no token."""
-    snapshot = Snapshot.of(find_checkout(worktree), {"agents": {}} | as_received(policy))
+    snapshot = Snapshot.of(find_checkout(worktree), policy.model_dump(mode="json", exclude_none=True))
     with contextlib.ExitStack() as cleanup:
         store = Path(tempfile.mkdtemp(dir=private_folder(team_folder(checkout))))
         cleanup.callback(remove_store, store)

@@ -8,7 +8,7 @@ from teamgraph_cli.runs import trees
 from teamgraph_cli.runs.context import JobContext
 from teamgraph_cli.runs.messages import shelf_message
 from teamgraph_cli.runs.repository import git, is_ancestor, make_commit, resolve
-from teamgraph_cli.runs.worktrees import folders
+from teamgraph_cli.runs.worktrees import folders, ignored
 from teamgraph_cli.runs.worktrees.archive import document_fingerprints, documents_of, keep_commits, keep_documents
 from teamgraph_cli.runs.worktrees.records import WorktreeRecord, find_record, run_key
 from teamgraph_cli.runs.worktrees.submodules import repositories_with_work
@@ -157,6 +157,11 @@ def _is_contained(checkout: Checkout, record: WorktreeRecord, landed: Sequence[s
 
 def _remove(checkout: Checkout, record: WorktreeRecord, landed: Sequence[str]) -> None:
     root = checkout.root
+    if record.stage == "ready" and record.is_checked_out:
+        ignored.put_back(record.folder)
+        # Not on the branch, which may be pushed: a file can be ignored because it holds a secret.
+        if unseen := ignored.ignored_sources(record.folder, record.left_out):
+            keep_documents(record, unseen)
     if record.stage != "removing":
         keep_commits(root, record, [folders.last_head(checkout, record)], held_by=[record.ref, *landed])
         # A folder that is half deleted must not be taken for a change that deletes those files.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from teamgraph_cli.output import join_present, local_time, table
 from teamgraph_cli.runs.outcomes import JOB_DESCRIPTIONS
-from teamgraph_contracts.evidence import StepUsage, Tokens, describe, total_tokens
+from teamgraph_contracts.evidence import StepUsage, Tokens, describe_in_full, total_tokens
 from teamgraph_contracts.operations.workflow import Run, RunEvent
 from teamgraph_core.excerpts import one_line, shortened
 
@@ -29,7 +29,7 @@ def listing(runs: Sequence[Run]) -> str:
         "WAITS FOR": [f"Teamgraph ({run.job})" if run.job else ", ".join(run.waiting_for or []) for run in runs],
     }
     optional: dict[str, Sequence[object]] = {
-        "BRANCH": [run.branch for run in runs],
+        "BRANCH": [_branch(run) for run in runs],
         "WORKTREE": [run.worktree for run in runs],
         "TOKENS": [run.tokens and f"{run.tokens.input + run.tokens.cached + run.tokens.output:,}" for run in runs],
         "COST": [run.tokens and _cost(run.tokens) for run in runs],
@@ -58,6 +58,13 @@ def summary(run: Run) -> str:
     return f"Run {run.id} is {run.status}{committed}."
 
 
+def whereabouts(run: Run) -> str | None:
+    """Say where a run's work is done, and on which branch it will land."""
+    if not (run.worktree and run.base_branch):
+        return None
+    return f"It works in {run.worktree}, on a branch from {run.base_branch}."
+
+
 def details(run: Run, *, is_advancing: bool) -> str:
     """Return all that there is to say about a run. `is_advancing` is whether this machine is doing its job."""
     steps = [f"{_STEP_MARKS[step.state]} {step.name} ({', '.join(step.roles)})" for step in run.steps or []]
@@ -73,13 +80,18 @@ def _status(run: Run) -> str:
     return "ready to land" if run.ready_to_land else run.status
 
 
+def _branch(run: Run) -> str | None:
+    """Return the run's branch while it has one. A landed run's goes with its worktree."""
+    return None if run.landed and not run.worktree else run.branch
+
+
 def _facts(run: Run, is_advancing: bool) -> Iterator[str]:
     yield run.title
     yield summary(run)
     if run.job and not is_advancing:
         yield f"No process here is doing that. `teamgraph run advance {run.id}` does."
     facts = {
-        "Branch": run.branch and join_present(", from ", run.branch, run.base_branch),
+        "Branch": _branch(run) and join_present(", from ", run.branch, run.base_branch),
         "Worktree": run.worktree,
         "Ports": f"{run.ports[0]} to {run.ports[1]}" if run.ports else None,
         "Pull request": run.pull_request,
@@ -94,9 +106,10 @@ def _evidence(run: Run) -> Iterator[str]:
     if latest := {each.command: each for each in run.evidence or []}:
         yield "Evidence:"
     for each in latest.values():
-        sandbox = None if each.sandboxed or not each.line else "without a sandbox"
-        age = "on earlier content" if run.content and each.content != run.content else None
-        yield f"  {join_present(', ', describe(each), sandbox, age)}"
+        # Set-up comes before any change, so its content is always an earlier one.
+        is_old = run.content and each.content != run.content and each.command != "setup"
+        age = "on earlier content" if is_old else None
+        yield f"  {join_present(', ', describe_in_full(each), age)}"
         if each.outcome != "passed" and each.tail:
             yield textwrap.indent("\n".join(each.tail.splitlines()[-_TAIL_LINES:]), "    ")
 

@@ -16,6 +16,7 @@ from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.local.home import private_folder
 from teamgraph_core.local.locks import is_held, locked
 from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_hook.guard.sandbox import is_refused_write
 
 _CHOSEN = "A person chose --no-sandbox. `teamgraph team up --sandbox` takes that back."
 _LOCK_WAIT_S = 60
@@ -48,7 +49,7 @@ class Executor:
             return result
         if result.tail.startswith("bwrap: "):
             return dataclasses.replace(result, outcome="not_started")
-        if "read-only file system" in result.tail.lower():
+        if is_refused_write(result.tail):
             return dataclasses.replace(result, tail=f"{result.tail}\n\n{_READ_ONLY_ADVICE}")
         return result
 

@@ -21,6 +21,7 @@ from teamgraph_cli.runs.pull_requests import Remote
 from teamgraph_cli.runs.repository import git, is_ancestor, make_commit, resolve
 from teamgraph_cli.runs.trials import Trial
 from teamgraph_cli.runs.verification import verify
+from teamgraph_cli.runs.worktrees import ignored
 from teamgraph_cli.runs.worktrees.archive import read_documents
 from teamgraph_cli.runs.worktrees.records import run_key
 from teamgraph_contracts.evidence import GATE, Evidence, describe
@@ -217,6 +218,7 @@ class _Lander:
                 f"with `git branch NAME {held[:12]}`, then run `git reset --keep {approved[:12]}` in its worktree."
             )
         folder = preparing.require_worktree(self.context, self.run)
+        ignored.put_back(folder)
         trial = Trial(self.context, self.run, folder, self.state)
         trial.require_untouched()
         return trial
@@ -241,11 +243,16 @@ class _Lander:
         if altered := trial.differing(merge.tree):
             return failed.replace(problem=f"Set-up changed {list_paths(altered)}, and that has to be reviewed.")
         run = run.replace(evidence=[*(run.evidence or []), *notes.evidence])
-        found = verify(self.context, run, commands_to_run(run, self.context.policy.commands), message=self._message())
+        # The base will not get what git ignores, so the change has to pass without it.
+        unseen = ignored.ignored_sources(trial.folder, run.left_out or [])
+        with ignored.hidden(trial.folder, unseen):
+            commands = commands_to_run(run, self.context.policy.commands)
+            found = verify(self.context, run, commands, message=self._message())
         if found.failure and found.failure.command == GATE and found.failure.exit_code == COULD_NOT_CHECK:
             raise Unavailable(f"The gate could not check run {run.id}, which stays ready. {found.failure.tail}")
         if found.failure:
-            return failed.replace(evidence=found.evidence)
+            problem = f"It was checked without {list_paths(unseen)}, which git ignores and so no commit holds."
+            return failed.replace(evidence=found.evidence, problem=problem if unseen else None)
         if altered := trial.differing(merge.tree):
             raise Conflict(f"{list_paths(altered)} changed in its worktree during the checks.")
         if not self.context.show(run.id).ready_to_land:
@@ -299,4 +306,5 @@ class _Lander:
 def _explain(setback: RunLanding) -> str:
     if setback.conflicts:
         return "\n  ".join(["It conflicts:", *setback.conflicts])
-    return setback.problem or f"{describe(setback.evidence[-1])}:\n{setback.evidence[-1].tail}"
+    failures = [f"{describe(each)}:\n{each.tail}" for each in setback.evidence[-1:]]
+    return "\n".join(filter(None, [*failures, setback.problem]))

@@ -16,7 +16,7 @@ _OLDEST_GIT = (2, 38)
 _CONFLICTED = 1
 _MAX_COMMITS_SEARCHED = 200
 _MARKER = r"^(<{7,}|>{7,}|\|{7,}|={7,})( .*)?\r?$"
-_OWN_MARKER = re.compile(rb"^[<>]{7,} (this-run|base)-0-g[0-9a-f]{12}", re.MULTILINE)
+_OWN_MARKER = re.compile(r"^[<>]{7,} (this-run|base)-0-g[0-9a-f]{12}", re.MULTILINE)
 
 
 class Change(NamedTuple):
@@ -87,6 +87,11 @@ def count_markers(folder: Path, revision: str, path: str) -> int:
     return len(re.findall(_MARKER.encode(), _read(folder, revision, path), re.MULTILINE))
 
 
+def count_own_markers(text: str) -> int:
+    """Count the conflict markers that a landing wrote."""
+    return len(_OWN_MARKER.findall(text))
+
+
 def leftover_markers(folder: Path, change: Change, allowed: dict[str, int]) -> list[str]:
     """Return the files of the change that still hold markers of an earlier landing's conflict.
 
@@ -96,8 +101,8 @@ def leftover_markers(folder: Path, change: Change, allowed: dict[str, int]) -> l
     return [
         path
         for path in repository.git_paths(folder, *search)
-        if len(_OWN_MARKER.findall(_read(folder, change.commit, path)))
-        > len(_OWN_MARKER.findall(_read(folder, change.parent, path)))
+        if count_own_markers(os.fsdecode(_read(folder, change.commit, path)))
+        > count_own_markers(os.fsdecode(_read(folder, change.parent, path)))
         or (path in allowed and count_markers(folder, change.commit, path) > allowed[path])
     ]
 

@@ -24,7 +24,7 @@ JOB_DESCRIPTIONS = {
 _SETBACKS = ("failed", "outdated", "blocked")
 _SUMMARY_KEYS = (
     *("id", "title", "workflow", "status", "owner", "updated", "step", "waiting_for", "problem", "commit"),
-    *("branch", "worktree", "ports", "job", "to_verify", "ready_to_land", "landed"),
+    *("branch", "base_branch", "worktree", "ports", "job", "to_verify", "ready_to_land", "landed"),
 )
 
 

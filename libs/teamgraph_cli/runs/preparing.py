@@ -11,6 +11,7 @@ from teamgraph_cli.runs.execution import executor
 from teamgraph_cli.runs.repository import git, resolve
 from teamgraph_cli.runs.worktrees import folders
 from teamgraph_cli.runs.worktrees.archive import keep_commits
+from teamgraph_cli.runs.worktrees.ignored import noting_set_up
 from teamgraph_cli.runs.worktrees.includes import copy_included, require_own_environments
 from teamgraph_cli.runs.worktrees.naming import free_names, parent_folder
 from teamgraph_cli.runs.worktrees.records import WorktreeRecord, common_folder, find_record, registry_lock, run_key
@@ -100,7 +101,7 @@ def set_up(context: JobContext, run: Run, base: str, *, is_new: bool = False) ->
     what set-up runs, so that holds only for the files that it wrote the first time. Raises a TeamgraphError or OSError.
     """
     source, folder = context.checkout.root, Path(run.worktree or "")
-    with _into_baseline(folder, base) as changed:
+    with _into_baseline(folder, base) as changed, noting_set_up(folder):
         check_out_submodules(source, folder, changed)
         copy_included(source, folder)
         bring_settings(source, folder, changed)
@@ -113,6 +114,7 @@ def set_up(context: JobContext, run: Run, base: str, *, is_new: bool = False) ->
     context.progress(f"Running {SETUP}: {line}")
     with (
         _into_baseline(folder, base, may_grow=is_new),
+        noting_set_up(folder),
         executor(context.checkout, run, sandbox=context.sandbox) as commands,
     ):
         content = content_id(base, run.changes(trees.changes(folder, base)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from teamgraph_contracts.evidence import Evidence, describe
+from teamgraph_contracts.evidence import Evidence, describe_in_full
 from teamgraph_contracts.operations.workflow import Run, RunEvent
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_core.redaction import redact
@@ -39,7 +39,7 @@ def request_text(run: Run, documents: Mapping[str, str], evidence: Sequence[Evid
         _Section("Spec", ["\n\n".join([run.title, *asked]), *specs]),
         _Section("Review", reviews if verdicts else ["This run's workflow has no review."]),
         _Section("For the reviewer's attention", ["\n".join(run.warnings or [])]),
-        _Section("Evidence", [f"{describe(each)}\n\n{each.tail}" for each in evidence]),
+        _Section("Evidence", [f"{describe_in_full(each)}\n\n{each.tail}" for each in evidence]),
     ]
     cleaned = [_Section(heading, [_clean(text) for text in texts if text.strip()]) for heading, texts in sections]
     opening = f"Teamgraph run {run.id}. Teamgraph itself ran the commands under Evidence, on this commit's content."

@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from teamgraph_checks.change import FileChange
+from teamgraph_cli.runs.merging import count_own_markers
 from teamgraph_cli.runs.suite_patterns import FRAMEWORKS, SETTINGS_FILES, SETTINGS_SECTIONS, TEST_FILES, Framework
 from teamgraph_core.excerpts import shortened
 from teamgraph_core.paths import selected
@@ -32,9 +33,14 @@ class _Test(NamedTuple):
     tokens: tuple[str, ...]
 
 
-def find_warnings(files: Sequence[FileChange], commands: Mapping[str, str]) -> list[str]:
-    """Return a sentence for each file that loses tests, skips them, or bears on what the commands run."""
-    found = [*_deleted_tests(files), *_skipped_tests(files), *_edited_settings(files, commands)]
+def find_warnings(files: Sequence[FileChange], commands: Mapping[str, str], ignored: Sequence[str] = ()) -> list[str]:
+    """Return a sentence for each file that loses tests, skips them, or bears on what the commands run.
+
+    `ignored` has the new source files that git ignores.
+    """
+    found = [*_unresolved(files), *_deleted_tests(files), *_skipped_tests(files), *_edited_settings(files, commands)]
+    if ignored:
+        found.insert(0, f"Git ignores {list_some(ignored)}, which the tests may use and the commit will lack.")
     if len(found) > MAX_WARNINGS:
         found[MAX_WARNINGS - 1 :] = [f"There are {len(found) - MAX_WARNINGS + 1} more warnings like these."]
     return list(map(redact, found))
@@ -46,6 +52,13 @@ def list_some(names: Sequence[str]) -> str:
     return ", ".join(shortened(name, _QUOTED_CHARS) for name in names[:_MAX_LISTED]) + (
         f" and {rest} more" if rest else ""
     )
+
+
+def _unresolved(files: Sequence[FileChange]) -> Iterator[str]:
+    # No test fails on markers in a document, and the landing would refuse them only after another review.
+    for file in files:
+        if count_own_markers(file.new_text() or "") > count_own_markers(file.old_text() or ""):
+            yield f"{file.path} still holds conflict markers, with which it cannot land."
 
 
 def _deleted_tests(files: Sequence[FileChange]) -> Iterator[str]:

@@ -92,6 +92,7 @@ SETTINGS_FILES = [
         *(".pre-commit-config.yaml", "eslint.config.*", ".eslintrc*", ".eslintignore", "biome.json*"),
         *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.workspace.*", "vite.config.*", ".mocharc*"),
         *(".golangci.*", ".cargo/config*", "clippy.toml", ".rspec", "spec_helper.rb", ".rubocop.yml"),
+        ".gitignore",  # Linters pass over what it names.
     )
 ]
 """Globs of files in which any edit may change what a command runs."""
@@ -117,3 +118,10 @@ DEPENDENCY_FILES = [
     )
 ]
 """Globs of files after whose change `commands.setup` must run again."""
+
+SOURCE_SUFFIXES = {
+    *(f".{extension}" for extension in _SCRIPTS),
+    *(".py", ".go", ".rs", ".c", ".h", ".cc", ".cpp", ".hpp", ".java", ".kt", ".cs", ".rb", ".php", ".swift", ".sh"),
+    *(".vue", ".svelte", ".sql", ".proto", ".json", ".yaml", ".yml", ".toml", ".ini", ".csv"),
+}
+"""Of files that code loads. Logs, reports and compiled files have others."""

@@ -14,6 +14,7 @@ from teamgraph_cli.runs.messages import commit_message
 from teamgraph_cli.runs.preparing import SETUP
 from teamgraph_cli.runs.review_warnings import find_warnings
 from teamgraph_cli.runs.suite_patterns import DEPENDENCY_FILES
+from teamgraph_cli.runs.worktrees.ignored import ignored_sources
 from teamgraph_contracts.evidence import GATE, Evidence, describe
 from teamgraph_contracts.operations.shipping import RUN_VERIFIED, RunVerified
 from teamgraph_contracts.operations.workflow import CheckoutContent, Run
@@ -63,8 +64,11 @@ def verify(context: JobContext, run: Run, commands: Sequence[str], *, message: s
         gating.snapshot(folder, run, content.base, message) as work,
         executor(context.checkout, run, sandbox=context.sandbox) as shell,
     ):
+        if not shell.sandboxed:
+            context.progress(f"The commands run without a sandbox, with all your rights. {shell.why_plain}")
         change = compare(work.repository, content.base, work.tree, "draft", lambda path: False).change
-        warnings = find_warnings(change.files, lines)
+        ignored = ignored_sources(folder, run.left_out or []) if run.worktree else []
+        warnings = find_warnings(change.files, lines, ignored)
         collector = EvidenceCollector(context, run, content, work, shell, variables)
         for name in (name for name in commands if name == GATE or name in lines):
             context.progress(f"Running {'the gate' if name == GATE else f'{name}: {lines[name]}'}")

@@ -39,7 +39,7 @@ def test_a_conflict_and_a_joint_failure_go_back_and_land_once_they_are_mended(sh
     assert "list.txt" in mail and "taken twice: 8001" in mail
     assert shop.worktree(2).git("status", "-s") == "M  list.txt"
 
-    shop.finish(2, {})
+    assert shop.finish(2, {})["warnings"] == ["list.txt still holds conflict markers, with which it cannot land."]
     assert land(shop.checkout, 2).conflicts == ["list.txt: it still holds conflict markers"]
     shop.finish(2, {"list.txt": without_markers((shop.worktree(2).root / "list.txt").read_text())})
     shop.finish(3, {"ports/three.txt": "8003\n"})
@@ -47,6 +47,25 @@ def test_a_conflict_and_a_joint_failure_go_back_and_land_once_they_are_mended(sh
     assert [land(shop.checkout, id).outcome for id in (3, 2, 2)] == ["landed"] * 3
     assert shop.subjects() == ["One", "Three", "Two"] and not shop.leftovers()
     assert (shop.repo.root / "list.txt").read_text() == "first\ntwo\none\n" and not shop.repo.git("status", "-s")
+
+
+def test_a_change_that_passes_only_with_an_ignored_file_is_pointed_out_and_does_not_land(shop):
+    shop.repo.commit({".gitignore": "installed.txt\nlib/\n"}, "Ignore lib")
+    run = shop.ready("One", {"check.sh": "sh src/lib/tax.sh\n", "src/lib/tax.sh": "true\n"})
+    assert "Git ignores src/lib/tax.sh" in run["warnings"][0]
+
+    landing = land(shop.checkout, run["id"])
+
+    assert landing.outcome == "failed" and "checked without src/lib/tax.sh" in landing.summary
+    assert (shop.worktree(run["id"]).root / "src/lib/tax.sh").read_text() == "true\n"
+    assert shop.subjects() == ["Ignore lib"]
+
+
+def test_starting_a_run_says_where_it_works_and_landing_says_that_there_is_no_sandbox(shop):
+    told = shop.project.cli("run", "start", "One").stdout
+    assert f"It works in {shop.worktree(1).root}, on a branch from main." in told
+    shop.finish(1, {"list.txt": "first\none\n"})
+    assert "run without a sandbox" in shop.project.cli("run", "land", 1, "--no-sandbox").stderr
 
 
 def test_only_what_was_approved_lands_and_only_where_nothing_of_the_persons_is_in_the_way(shop):

@@ -134,12 +134,14 @@ runs.command()(clean)
 
 
 def _act(request: api.WorkflowCall, no_sandbox: bool, as_json: bool) -> None:
-    _print_outcome(acting.act(Connection(), request.arguments(), sandbox=not no_sandbox), as_json)
+    outcome = acting.act(Connection(), request.arguments(), sandbox=not no_sandbox)
+    _print_outcome(outcome, as_json, is_new=request.action == "start")
 
 
-def _print_outcome(outcome: Outcome, as_json: bool) -> None:
+def _print_outcome(outcome: Outcome, as_json: bool, *, is_new: bool = False) -> None:
     reply = api.Runs.model_validate(outcome.reply, extra="allow")
     state = None if outcome.failed else display.summary(reply.runs[0])
-    print_reply(reply, join_present(" ", reply.note, state, reply.pending), as_json)
+    place = display.whereabouts(reply.runs[0]) if is_new and not outcome.failed else None
+    print_reply(reply, join_present(" ", reply.note, state, place, reply.pending), as_json)
     if outcome.failed:
         raise typer.Exit(1)

@@ -81,3 +81,11 @@ def test_the_list_has_a_column_only_if_some_run_fills_it():
         "RUN  STATUS         STEP  WAITS FOR  BRANCH  TOKENS  TITLE",
         "3    ready to land                   b       1,001   Round the tax",
     ]
+
+
+def test_a_landed_run_names_no_branch_that_is_gone_and_its_set_up_is_not_called_old():
+    landed = RUN.replace(status="finished", landed=COMMIT, branch="teamgraph/run-3", content="new")
+    landed = landed.replace(evidence=[evidence("setup", "passed", "old")])
+    shown = display.listing([landed]) + display.details(landed, is_advancing=False)
+    assert "teamgraph/run-3" not in shown and "earlier content" not in shown
+    assert "teamgraph/run-3" in display.listing([landed.replace(worktree="/trees/run-3")])
