@@ -11,9 +11,7 @@ import pytest
 from teamgraph_cli.installation import TEAMGRAPH
 
 INIT = ("init", "--team", "--client=claude", "--no-index")
-MAKEFILE = (
-    "test:\n\tgrep -q on .env || (yes '' | head -20; false)\nlint:\n\tmkdir -p reports && touch reports/lint.xml\n"
-)
+MAKEFILE = "test:\n\tgrep -q on .env || ! yes '' | head -20\nlint:\n\tmkdir -p reports && touch reports/lint.xml\n"
 
 
 def stated(project):

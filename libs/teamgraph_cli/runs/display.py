@@ -51,6 +51,8 @@ def summary(run: Run) -> str:
     if run.landed:
         return f"Run {run.id} has landed on {run.base_branch or 'its base'} as commit {run.landed[:12]}."
     committed = f" as commit {run.commit[:12]}" if run.commit else ""
+    if run.ready_to_land and run.pull_request:
+        return f"Run {run.id} has a pull request. Once that is merged, `teamgraph run land {run.id}` cleans up."
     if run.ready_to_land:
         return f"Run {run.id} is finished{committed}, and ready to land: `teamgraph run land {run.id}`."
     if run.status == "cancelled" and run.branch:
@@ -77,6 +79,8 @@ def details(run: Run, *, is_advancing: bool) -> str:
 def _status(run: Run) -> str:
     if run.landed:
         return "landed"
+    if run.ready_to_land and run.pull_request:
+        return "pull request"
     return "ready to land" if run.ready_to_land else run.status
 
 

@@ -23,6 +23,10 @@ def evidence(command, outcome, content, tail=""):
             {"status": "finished", "commit": COMMIT, "ready_to_land": True},
             "finished as commit cccccccccccc, and ready to land: `teamgraph run land 3`.",
         ),
+        (
+            {"status": "finished", "ready_to_land": True, "pull_request": "https://example.com/pull/5"},
+            "has a pull request. Once that is merged, `teamgraph run land 3` cleans up.",
+        ),
         ({"status": "finished", "landed": COMMIT, "base_branch": "main"}, "landed on main as commit cccccccccccc."),
         ({"status": "cancelled", "branch": "teamgraph/run-3"}, "Its work is on the branch teamgraph/run-3."),
     ],
