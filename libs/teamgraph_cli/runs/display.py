@@ -141,7 +141,13 @@ def format_event(event: RunEvent) -> str:
     stand_in = f", standing in for {' and '.join(event.stands_in_for)}" if event.stands_in_for else ""
     file = f" ({event.file})" if event.file else ""
     # Most of a failure's note is the command's output, which the evidence shows line by line.
-    text = shortened(event.note or "", _FAILURE_CHARS) if event.what == "failed" else event.note
+    text = _first_and_last_line(event.note or "") if event.what == "failed" else event.note
     note = f": {text}" if text else ""
     what = event.what.replace("_", " ")
     return one_line(f"{step}{what}{actor}{stand_in}{file}{note}")
+
+
+def _first_and_last_line(note: str) -> str:
+    """Return what failed, and the end of its output, where a test runner sums up."""
+    lines = note.strip().splitlines()
+    return " … ".join(shortened(line, _FAILURE_CHARS) for line in [*lines[:1], *lines[1:][-1:]])

@@ -42,13 +42,15 @@ class Executor:
         return bool(self.wrapper)
 
     def run(self, line: str, timeout_s: float, variables: Mapping[str, str] | None = None) -> CommandResult:
+        """Raises Unavailable if the sandbox cannot start, which says nothing about the files."""
         inherited = without_secrets(command_environment()) if self.sandboxed else command_environment()
         environment = {**inherited, **self.variables, **(variables or {})}
         result = run_command(line, self.root, timeout_s, wrapper=self.wrapper, environment=environment)
         if not self.sandboxed or result.outcome != "failed":
             return result
-        if result.tail.startswith("bwrap: "):
-            return dataclasses.replace(result, outcome="not_started")
+        # The command may have printed this itself, so the sandbox is tried with one that cannot fail.
+        if result.tail.startswith("bwrap: ") and run_command(":", self.root, timeout_s, wrapper=self.wrapper).exit_code:
+            raise Unavailable(f"The sandbox could not be started, so nothing was run. {result.tail}")
         if is_refused_write(result.tail):
             return dataclasses.replace(result, tail=f"{result.tail}\n\n{_READ_ONLY_ADVICE}")
         return result

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from teamgraph_cli.runs.execution import executor
+from teamgraph_cli.runs.execution import Executor, executor
 from teamgraph_cli.team import layers
 from teamgraph_cli.team.folders import team_folder
 from teamgraph_cli.team.isolation import choose_sandbox
 from teamgraph_contracts.operations.workflow import Run
-from teamgraph_core.errors import NotFound
+from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.bubblewrap import without_overlays
 
@@ -164,3 +164,11 @@ def test_a_worktree_that_is_gone_is_named(checkout, run):
 
     with pytest.raises(NotFound, match="run-7 is gone"), executor(checkout, run):
         pass
+
+
+def test_only_a_sandbox_that_cannot_start_is_an_error_and_no_result(tmp_path):
+    broken = Executor(tmp_path, {}, ["bwrap", "--ro-bind", str(tmp_path / "gone"), "/", "--"])
+    with pytest.raises(Unavailable, match=r"sandbox could not be started.*gone"):
+        broken.run("true", 30)
+    working = Executor(tmp_path, {}, ["bwrap", "--ro-bind", "/", "/", "--"])
+    assert working.run("echo 'bwrap: my own'; false", 30).outcome == "failed"

@@ -4,7 +4,7 @@ import pytest
 
 from teamgraph_cli.runs import display
 from teamgraph_contracts.evidence import Evidence, StepUsage, Tokens
-from teamgraph_contracts.operations.workflow import Run
+from teamgraph_contracts.operations.workflow import Run, RunEvent
 
 RUN = Run(id=3, title="Round the tax", workflow="small", status="running", owner="neo", updated=datetime.now(UTC))
 COMMIT = "c" * 40
@@ -93,3 +93,9 @@ def test_a_landed_run_names_no_branch_that_is_gone_and_its_set_up_is_not_called_
     shown = display.listing([landed]) + display.details(landed, is_advancing=False)
     assert "teamgraph/run-3" not in shown and "earlier content" not in shown
     assert "teamgraph/run-3" in display.listing([landed.replace(worktree="/trees/run-3")])
+
+
+def test_a_failure_in_the_history_ends_with_the_test_runners_count():
+    note = f"test failed:\nF{'.' * 300}\n1 failed, 297 passed\n"
+    event = RunEvent(time=RUN.updated, actor="teamgraph:workflow", step="code", what="failed", note=note)
+    assert display.format_event(event) == "code failed: test failed: … 1 failed, 297 passed"
