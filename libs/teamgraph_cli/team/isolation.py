@@ -101,7 +101,8 @@ def tmpfs_mounts(folders: Iterable[Path]) -> list[str]:
 
 
 def read_only_mounts(paths: Iterable[Path]) -> list[str]:
-    return [option for path in paths for option in ("--ro-bind", str(path), str(path))]
+    """Return options that show these paths. One that is deleted before the sandbox starts is left out."""
+    return [option for path in paths for option in ("--ro-bind-try", str(path), str(path))]
 
 
 def writable_mounts(paths: Iterable[Path]) -> list[str]:

@@ -3,6 +3,7 @@
 The clients' folders cannot be shared, because a hook that an agent added there would later run outside the sandbox.
 """
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -55,11 +56,13 @@ def home_mounts(private: Path, client: str | None) -> list[str]:
         path = without_links(private, entry.name)
         if entry.is_symlink():
             _remove(path)
-            path.symlink_to(entry.readlink())
+            with contextlib.suppress(FileNotFoundError):
+                path.symlink_to(entry.readlink())
         elif entry.is_dir() or entry.is_file():
             if path.is_dir() != entry.is_dir():
                 _remove(path)
-            options += ["--ro-bind", str(entry), str(entry)]
+            # It may be gone again before the sandbox starts, as an editor's temporary file is.
+            options += ["--ro-bind-try", str(entry), str(entry)]
     return options + (_client_mounts(private, real, client) if client else [])
 
 
@@ -89,7 +92,7 @@ def _client_mounts(private: Path, real: Path, client: str) -> list[str]:
     for relative, original in copies.items():
         _copy_if_newer(original, without_links(private, relative))
     options = []
-    for how, files in (("--bind", folder.logins), ("--ro-bind", folder.libraries)):
+    for how, files in (("--bind-try", folder.logins), ("--ro-bind-try", folder.libraries)):
         for file in files:
             if (source / file).exists():
                 without_links(private, f"{name}/{file}")
