@@ -177,13 +177,16 @@ def show(folder, stack, source, wheels, setup, workflow):
     events = {each["title"]: [event["what"] for event in each["history"]] for each in runs}
     assert all(each.get("landed") for each in runs)
     assert "failed" in events[LIAR], "the lie was not caught"
-    assert "reopened" in events[LIAR] + events[RIVAL], "there was no conflict"
+    returns = [event["note"] for each in runs for event in each["history"] if event["what"] == "reopened"]
+    assert len(returns) == 1 and "conflict" in returns[0], f"one conflict was to send a run back: {returns}"
     resumed = [turn for turn in work.model.turns if turn.title == KILLED and "was cut off" in turn.prompt]
     assert resumed and "def halve" in resumed[0].conversation, "the killed client did not resume its conversation"
     assert {turn.client for turn in work.model.turns} == set(DEVELOPERS.values())
     assert [task["status"] for task in json.loads(teamgraph("call", "board_list"))["tasks"]] == ["done"] * 3
     assert len(run(root, "git", "worktree", "list").splitlines()) == 1, "a worktree is left"
     assert run(remote, "git", "rev-parse", "HEAD") == first, "something was pushed unasked"
+    # A call and the closing words, although the same agent is asked for the next step before it has ended its turn.
+    assert all(used["input"] >= 200 for each in runs for used in each["usage"] if used["step"] == "feasibility")
     counted = sum(each["tokens"]["input"] for each in runs) // 100
     run(root, "git", "push", "-q")
     results = check_each_commit(folder, remote, first, setup, wheels)

@@ -44,6 +44,8 @@ def _positive(minutes: float | None) -> float | None:
 @app.command()
 def work(
     title: Annotated[list[str] | None, typer.Argument(help="What is to change. Without it, carry on.")] = None,
+    note: Annotated[str | None, typer.Option(help="More on the change, for the team.")] = None,
+    file: Annotated[str | None, typer.Option(help="A brief for the team, from the repository's root.")] = None,
     run: Annotated[int | None, typer.Option(help="Carry on with this run only.")] = None,
     board: Annotated[bool, typer.Option("--board", help="Work through the ready tasks, with a run for each.")] = False,
     parallel: Annotated[int, typer.Option(min=1, max=16, help="How many runs at a time.")] = 1,
@@ -70,6 +72,8 @@ def work(
     """
     if [bool(title), run is not None, board].count(True) > 1:
         raise Invalid("Give only one of a title, --run and --board.")
+    if (note or file) and not title:
+        raise Invalid("--note and --file describe a new run, so they need a title.")
     if in_sandbox():
         raise Forbidden("`teamgraph work` is run by a person, from outside the sandbox.")
     person = JobContext.open(find_checkout())
@@ -89,9 +93,9 @@ def work(
             progress.event(None, "notice", "There is no sandbox, so each client has only the rights that you gave it.")
         _stop_on_signals(context)
         if title:
-            summary = scheduler.work_on(context, backlog.take_title(" ".join(title)))
+            summary = scheduler.work_on(context, backlog, backlog.take_title(" ".join(title), note, file))
         elif run is not None:
-            summary = scheduler.work_on(context, backlog.take(run))
+            summary = scheduler.work_on(context, backlog, backlog.take(run))
         else:
             summary = scheduler.carry_on(context, backlog, board=board)
     nothing = "No task is ready." if board else 'There is no run to carry on with. `teamgraph work "TITLE"` starts one.'

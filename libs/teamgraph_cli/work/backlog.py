@@ -1,7 +1,8 @@
 """Finds the runs to work on, or starts them, and makes each one this process's own."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from teamgraph_cli.runs import repository
@@ -31,10 +32,15 @@ class TakenRun(NamedTuple):
     record: RunRecord
     lock: contextlib.ExitStack
     """Close it when the work on the run has ended."""
+    is_new: bool = False
 
 
 def is_open(run: Run) -> bool:
     return run.status in ("running", "blocked")
+
+
+def agents_of(runs: Iterable[Run]) -> set[str]:
+    return {agent for run in runs for agent in (run.agents or {}).values()}
 
 
 def same_change(runs: Sequence[Run], title: str) -> Run | None:
@@ -48,6 +54,16 @@ def is_ready(task: board.Task, online: Collection[str]) -> bool:
     """Return whether a task is free to take. One with subtasks is done by them, and a person's is not for agents."""
     is_kept = task.assignee is not None and (task.assignee.startswith("@") or task.assignee in online)
     return task.status == "todo" and not (task.waiting_on or task.subtasks or is_kept)
+
+
+def base_has_dependencies(root: Path, task: board.Task, runs: Sequence[Run]) -> bool:
+    """Return whether the base branch holds the changes of the task's dependencies, which a closed task may not."""
+    needed = [run for run in runs if run.task in (task.depends_on or []) and run.status != "cancelled"]
+    return all(
+        run.landed is not None and repository.is_ancestor(root, run.landed, f"refs/heads/{run.base_branch}")
+        for run in needed
+        if run.landed or is_open(run) or run.ready_to_land
+    )
 
 
 class Backlog:
@@ -82,12 +98,14 @@ class Backlog:
         with self._choosing():
             return self._take(self._context.show(run_id))
 
-    def take_title(self, title: str) -> TakenRun:
+    def take_title(self, title: str, note: str | None, file: str | None) -> TakenRun:
         with self._choosing():
             if run := same_change(self._context.runs(), title):
-                self._context.progress.event(run.id, "resumed", "A run with this title exists, so no other is started.")
+                kept = " It keeps the brief that it began with." if note or file else ""
+                news = f"A run with this title exists, so no other is started.{kept}"
+                self._context.progress.event(run.id, "resumed", news)
                 return self._take(self._context.show(run.id))
-            return self._take(self._start(title, None))
+            return self._take(self._start(title, note, file))
 
     def take_task(self) -> TakenRun | None:
         """Claim the most urgent task that is ready, and start its run."""
@@ -101,16 +119,14 @@ class Backlog:
                 is_ours = task.id == cut_off and task.assignee == context.person and task.status == "in_progress"
                 if task.id in has_run or task.id in self._tried_tasks or not (is_ours or is_ready(task, online)):
                     continue
-                if self._base_has_dependencies(task, runs) and self._claim(task):
+                if base_has_dependencies(context.checkout.root, task, runs) and self._claim(task):
                     return self._start_task(task, runs)
         return None
 
-    def _base_has_dependencies(self, task: board.Task, runs: Sequence[Run]) -> bool:
-        """Return whether the checkout holds the changes of the task's dependencies, which a closed task may not."""
-        root = self._context.checkout.root
-        needed = [run for run in runs if run.task in (task.depends_on or []) and run.status != "cancelled"]
-        landed = [run.landed for run in needed if run.landed or is_open(run) or run.ready_to_land]
-        return all(commit is not None and repository.is_ancestor(root, commit, "HEAD") for commit in landed)
+    def assign_again(self, run: Run, record: RunRecord) -> None:
+        """Choose agents for a run that a landing has sent back. It keeps those that no open run has taken."""
+        with self._choosing():
+            self._assign(run, record)
 
     def _claim(self, task: board.Task) -> bool:
         context = self._context
@@ -136,11 +152,11 @@ class Backlog:
             context.call(board.TASK_UPDATE, board.TaskUpdate(id=task.id, status="todo", note=note))
             raise
         self._claims.unlink(missing_ok=True)
-        return taken
+        return taken._replace(is_new=True)
 
-    def _start(self, title: str, note: str | None) -> Run:
+    def _start(self, title: str, note: str | None, file: str | None = None) -> Run:
         context = self._context
-        request = WorkflowCall(action="start", title=title, workflow=context.options.workflow, note=note)
+        request = WorkflowCall(action="start", title=title, workflow=context.options.workflow, note=note, file=file)
         arguments = with_content(context.connection.client, context.checkout, request.arguments())
         (run,) = context.connection.call(WORKFLOW, WorkflowCall.parse(arguments)).runs
         context.progress.event(run.id, "started", f"Started, with the workflow {run.workflow}: {title}")
@@ -157,25 +173,33 @@ class Backlog:
             except TimeoutError as error:
                 raise Conflict(f"Another `teamgraph work` is working on run {run.id}.") from error
             if is_open(run):
-                agents = self._staff(run, record)
-                record.begin(context.options.client)
-                context.call(RUN_ASSIGN, RunAssign(id=run.id, agents=agents, task=task))
+                self._assign(run, record, task)
             return TakenRun(context.show(run.id), record, lock.pop_all())
+
+    def _assign(self, run: Run, record: RunRecord, task: int | None = None) -> None:
+        agents = self._staff(run, record)
+        record.begin(self._context.options.client)
+        self._context.call(RUN_ASSIGN, RunAssign(id=run.id, agents=agents, task=task))
 
     def _staff(self, run: Run, record: RunRecord) -> dict[str, str]:
         context = self._context
+        others = [other for other in context.runs() if other.id != run.id]
+        driven = [other for other in others if is_held(RunRecord(context.checkout, other).lock)]
+        # An agent that is busy with another unattended run has not begun this one's step, so that can be passed on.
+        asked = set(run.waiting_for or []) - agents_of(filter(is_open, driven))
         # After a kill, the run's own agents look online for a minute more.
         own = set((run.agents or {}).values()) if record.exists else set()
-        for agent in own & set(run.waiting_for or []):
+        for agent in own & asked:
             with contextlib.suppress(TimeoutError), locked(running_lock(context.checkout, agent), STOP_TIMEOUT_S):
                 pass  # The client of a `work` that was killed has gone.
         elsewhere = (self._online() - own) | self._running()
-        if at_work := sorted(elsewhere & set(run.waiting_for or [])):
+        if at_work := sorted(elsewhere & asked):
             raise Conflict(
                 f"{at_work[0]} has run {run.id}'s step {run.step}, and is running in another session. "
                 f"Leave it to that, or end it first, as with `teamgraph team close {at_work[0]}`."
             )
-        taken = elsewhere | self._assigned_to_others(run)
+        # A run that is being landed is finished, and may yet come back to its agents.
+        taken = elsewhere | agents_of(filter(is_open, others)) | (agents_of(driven) - own)
         roles = dict.fromkeys(role for step in run.steps or [] for role in step.roles if role != PERSON)
         while True:
             agents = choose_agents(context.policy, roles, run.agents or {}, taken)
@@ -204,12 +228,6 @@ class Backlog:
     def _running(self) -> set[str]:
         names = (folder.name for folder in (team_folder(self._context.checkout) / "agents").glob("*"))
         return {name for name in names if is_held(running_lock(self._context.checkout, name))}
-
-    def _assigned_to_others(self, run: Run) -> set[str]:
-        others = (other for other in self._context.runs() if other.id != run.id)
-        # A run that is being landed is finished, and may yet come back to its agents.
-        active = (other for other in others if is_open(other) or is_held(RunRecord(self._context.checkout, other).lock))
-        return {agent for other in active for agent in (other.agents or {}).values()}
 
     @contextlib.contextmanager
     def _choosing(self) -> Iterator[None]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from teamgraph_cli.runs.display import format_event
 from teamgraph_cli.runs.outcomes import JOB_DESCRIPTIONS
 from teamgraph_cli.work import prompts, rules
+from teamgraph_cli.work.backlog import Backlog, is_open
 from teamgraph_cli.work.context import Stop, WorkContext
 from teamgraph_cli.work.headless import HEADLESS
 from teamgraph_cli.work.jobs import has_job, run_subcommand
@@ -17,7 +18,7 @@ from teamgraph_cli.work.turn import Request, Turn
 from teamgraph_contracts.operations.presence import TEAM_STATUS, TeamStatus
 from teamgraph_contracts.operations.shipping import RUN_CHANGES, RunChanges
 from teamgraph_contracts.operations.workflow import Run, RunEvent
-from teamgraph_core.errors import TeamgraphError
+from teamgraph_core.errors import Conflict, TeamgraphError
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_core.workspace.fingerprints import fingerprint_checkout
 
@@ -31,10 +32,10 @@ _QUOTED_CHARACTERS = 500
 class RunDriver:
     """The caller holds the lock of the run's record."""
 
-    def __init__(self, context: WorkContext, run: Run, record: RunRecord) -> None:
+    def __init__(self, context: WorkContext, backlog: Backlog, run: Run, record: RunRecord) -> None:
         self.run = run
         self.questions = Questions(context)
-        self._context, self._record = context, record
+        self._context, self._backlog, self._record = context, backlog, record
         self._turns: dict[str, Turn] = {}
         self._attempts: defaultdict[int, rules.Attempts] = defaultdict(rules.Attempts)
         self._job_attempts = rules.Attempts()
@@ -169,7 +170,7 @@ class RunDriver:
         self._turns[request.agent] = turn
         self._busy_since.pop(request.id, None)
         message, last = self.questions.in_full(request.id), self._attempts[request.id].last
-        answers = self.questions.take_answers(request.agent, request.id)
+        answers = self.questions.answers(request.agent, request.id)
         if request.is_step:
             turn.start(prompts.step_prompt(run, context.person, message, last, answers))
         else:
@@ -183,7 +184,15 @@ class RunDriver:
         request, limits = turn.request, self._context.options.limits
         if request not in self._step_requests() and request.id not in self.questions.open:
             return
-        ending, problem = self._ending_of(turn)
+        ending = rules.ending(
+            stalled=turn.interruption == "stalled",
+            died=turn.failure is not None,
+            asked=request.is_step and bool(self.questions.asked_by(request.agent, request.id)),
+            prompted=request == turn.first_request,
+        )
+        if ending is None:
+            return
+        problem = _describe_ending(turn, ending)
         attempts = self._attempts[request.id] = self._attempts[request.id].after(ending, time.monotonic())
         if not attempts.are_used_up(limits):
             if ending != "asked":
@@ -192,22 +201,6 @@ class RunDriver:
             raise Stop("failed", f"{self.run.step} is not done after {attempts.count} turns. {problem}")
         else:
             self.questions.give_up(self.run, self.questions.open[request.id])
-
-    def _ending_of(self, turn: Turn) -> tuple[rules.Ending, str]:
-        agent, state = turn.request.agent, turn.state
-        if turn.interruption == "stalled":
-            return "stalled", f"{agent} was silent for too long (--stall-minutes)."
-        if turn.failure:
-            return "died", f"{agent}: {turn.failure.rstrip('.')}."
-        if turn.request.is_step and self.questions.asked_by(agent, turn.request.id):
-            return "asked", f"{agent} keeps asking questions."
-        parts = [f"{agent} ended its turn without finishing."]
-        if state.denied:
-            tools = ", ".join(dict.fromkeys(state.denied))
-            parts.append(f"It was refused {tools}. {HEADLESS[turn.client].permission_advice}")
-        if state.last_words:
-            parts.append(f'It said: "{shortened(one_line(state.last_words), _QUOTED_CHARACTERS)}"')
-        return "finished", " ".join(parts)
 
     def _do_jobs(self) -> None:
         if time.monotonic() < self._job_attempts.not_before:
@@ -234,6 +227,17 @@ class RunDriver:
         self._refresh()
         if self.run.status == "finished" and not self.run.landed:
             raise Stop("stopped", f"{self.run.branch} is ready, and could not be landed. {problem or ''}")
+        if is_open(self.run):
+            self._assign_again()
+
+    def _assign_again(self) -> None:
+        """Since the run was finished, its agents may have gone on to other runs."""
+        try:
+            self._backlog.assign_again(self.run, self._record)
+        except Conflict as error:
+            raise Stop("stopped", error.message) from error
+        self._refresh()
+        self._senders = set((self.run.agents or {}).values())
 
     def _report_changes(self) -> None:
         """Tell the broker which files the run has touched, so that runs that overlap hear of it early."""
@@ -243,6 +247,23 @@ class RunDriver:
             with contextlib.suppress(TeamgraphError, OSError):
                 paths = run.changes(fingerprint_checkout(Path(run.worktree), run.base)["files"])
                 self._context.connection.call(RUN_CHANGES, RunChanges.parse({"id": run.id, "paths": list(paths)}))
+
+
+def _describe_ending(turn: Turn, ending: rules.Ending) -> str:
+    agent, state = turn.request.agent, turn.state
+    if ending == "stalled":
+        return f"{agent} was silent for too long (--stall-minutes)."
+    if turn.failure:
+        return f"{agent}: {turn.failure.rstrip('.')}."
+    if ending == "asked":
+        return f"{agent} keeps asking questions."
+    parts = [f"{agent} ended its turn without finishing."]
+    if state.denied:
+        tools = ", ".join(dict.fromkeys(state.denied))
+        parts.append(f"It was refused {tools}. {HEADLESS[turn.client].permission_advice}")
+    if state.last_words:
+        parts.append(f'It said: "{shortened(one_line(state.last_words), _QUOTED_CHARACTERS)}"')
+    return " ".join(parts)
 
 
 def _next_try(attempts: rules.Attempts) -> str:

@@ -6,6 +6,7 @@ from teamgraph_cli.work.rules import Ending
 from teamgraph_contracts.operations.messages import Message
 from teamgraph_contracts.operations.workflow import Run
 from teamgraph_core.context_block import render
+from teamgraph_core.excerpts import one_line
 
 _AGAIN: dict[Ending, str] = {
     "finished": "Your last turn ended, and this is still open. Finish it, and make the call that it asks for.",
@@ -16,6 +17,7 @@ _AGAIN: dict[Ending, str] = {
 
 
 def step_prompt(run: Run, person: str, request: Message, last: Ending | None, answers: Sequence[str]) -> str:
+    """Return a prompt that is whole by itself, since Gemini CLI drops the earlier ones when it resumes."""
     team = ", ".join(f"{agent} ({role})" for role, agent in (run.agents or {}).items())
     name = person.removeprefix("@")  # An at sign would reach some models escaped.
     setting = (
@@ -24,7 +26,10 @@ def step_prompt(run: Run, person: str, request: Message, last: Ending | None, an
         "with message_send, and end your turn: the answer starts your next one. "
         "Once the step is completed, end your turn."
     )
-    return _prompt(run, setting, _AGAIN[last] if last else "", *answers, request.text)
+    note = next((event.note for event in run.history or [] if event.what == "started"), None)
+    is_told = not note or one_line(note) in one_line(request.text)
+    brief = "" if is_told else f"The run was started with this note:\n{_as_quote(note or '')}"
+    return _prompt(run, setting, brief, _AGAIN[last] if last else "", *answers, request.text)
 
 
 def question_prompt(run: Run, question: Message, last: Ending | None) -> str:
@@ -43,8 +48,11 @@ def no_answer(question: Message) -> str:
 
 def _quoted(heading: str, message: Message) -> str:
     file = f" (see {message.file})" if message.file else ""
-    lines = "\n".join(f"> {line}" for line in message.text.splitlines())
-    return f"{heading}, from {message.sender}{file}, in their words:\n{lines}"
+    return f"{heading}, from {message.sender}{file}, in their words:\n{_as_quote(message.text)}"
+
+
+def _as_quote(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
 
 
 def _prompt(run: Run, *paragraphs: str) -> str:

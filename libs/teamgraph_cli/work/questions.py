@@ -47,9 +47,9 @@ class Questions:
         """Return the agent's open questions since a request to it."""
         return [each for each in self.open.values() if each.sender == agent and each.id > request]
 
-    def take_answers(self, agent: str, request: int) -> list[str]:
-        """Return, once, a paragraph on each of the agent's questions since a request that has been settled."""
-        return [text for id, text in self._answers.pop(agent, []) if id > request]
+    def answers(self, agent: str, request: int) -> list[str]:
+        """Return a paragraph on each of the agent's questions since a request that has been settled."""
+        return [text for id, text in self._answers.get(agent, []) if id > request]
 
     def give_up(self, run: Run, question: TrackedMessage) -> None:
         self._context.progress.event(run.id, "unanswered", f"{question.to} did not answer request {question.id}.")

@@ -1,5 +1,6 @@
 """The rules of unattended work, as plain functions: when to stop a turn, when to try again, and when to give up."""
 
+import signal
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -16,6 +17,8 @@ MAX_QUESTIONS = 8
 COMMAND_ALLOWANCE = 3
 """A tool may be silent this many times as long as a model."""
 LINGER_S = 60.0
+MAX_FAILED_RUNS = 3
+"""So many failures in a row point to a cause that would fail every task, such as a provider that is down."""
 _MAX_WAITS = 3
 _FIRST_BACKOFF_S = 2.0
 _MAX_BACKOFF_S = 300.0
@@ -85,6 +88,35 @@ def interruption(
         return "lingering"
     allowed_s = limits.stall_minutes * 60 * (COMMAND_ALLOWANCE if in_tool else 1)
     return "stalled" if silent_s >= allowed_s else None
+
+
+def ending(*, stalled: bool, died: bool, asked: bool, prompted: bool) -> Ending | None:
+    """Return what a turn that left a request open counts as, or None if the agent did as it was told.
+
+    `prompted` is whether the turn began with that request. One that came later need not be done in the same turn.
+    """
+    if stalled:
+        return "stalled"
+    if died:
+        return "died"
+    if asked:
+        return "asked"
+    return "finished" if prompted else None
+
+
+def describe_exit(status: int, error: str, complaint: str) -> str:
+    """Say how a client ended, given the error that it stated and the last lines of its standard error."""
+    # A client that is killed has no time to say why, so those lines are only its usual warnings.
+    for number in (signal.SIGKILL, signal.SIGTERM):
+        if status in (128 + number, -number):
+            return f"was killed ({number.name})"
+    said = error or complaint
+    return f"exited with {status}{f': {said}' if said else ''}"
+
+
+def keeps_failing(failures: Sequence[bool]) -> bool:
+    """Return whether no further task is to be taken, given for each new run so far whether it failed or was blocked."""
+    return sum(failures[-MAX_FAILED_RUNS:]) == MAX_FAILED_RUNS
 
 
 def larger_count(counts: Iterable[Tokens]) -> Tokens:

@@ -7,22 +7,23 @@ from teamgraph_cli.work.backlog import Backlog, TakenRun
 from teamgraph_cli.work.context import Stop, WorkContext
 from teamgraph_cli.work.driver import RunDriver
 from teamgraph_cli.work.questions import is_for_person
+from teamgraph_cli.work.rules import MAX_FAILED_RUNS, keeps_failing
 from teamgraph_cli.work.summary import RunResult, Summary, tasks_left
 from teamgraph_core.errors import Conflict, TeamgraphError
 
 _LOOK_AGAIN_S = 5.0
 
 
-def work_on(context: WorkContext, taken: TakenRun) -> Summary:
-    result, _ = _drive(context, taken)
+def work_on(context: WorkContext, backlog: Backlog, taken: TakenRun) -> Summary:
+    result, _ = _drive(context, backlog, taken)
     return Summary.of([result], None)
 
 
 def carry_on(context: WorkContext, backlog: Backlog, *, board: bool) -> Summary:
     """Finish the runs that were left, and with `board` go on to the tasks that are or become ready."""
     left = _resumed(context, backlog)
-    summary = _drive_all(context, lambda: next(left, None) or (backlog.take_task() if board else None))
-    return summary.replace(tasks_left=tasks_left(context, summary) or None) if board else summary
+    summary = _drive_all(context, backlog, lambda: next(left, None) or (backlog.take_task() if board else None))
+    return summary.replace(tasks_left=tasks_left(context) or None) if board else summary
 
 
 def _resumed(context: WorkContext, backlog: Backlog) -> Iterator[TakenRun]:
@@ -36,9 +37,10 @@ def _resumed(context: WorkContext, backlog: Backlog) -> Iterator[TakenRun]:
         yield taken
 
 
-def _drive_all(context: WorkContext, take_next: Callable[[], TakenRun | None]) -> Summary:
+def _drive_all(context: WorkContext, backlog: Backlog, take_next: Callable[[], TakenRun | None]) -> Summary:
     results: list[RunResult] = []
-    active: set[Future[tuple[RunResult, Stop]]] = set()
+    failures: list[bool] = []
+    active: dict[Future[tuple[RunResult, Stop]], TakenRun] = {}
     halt: Stop | None = None
     with ThreadPoolExecutor(context.options.parallel) as threads:
         try:
@@ -50,22 +52,28 @@ def _drive_all(context: WorkContext, take_next: Callable[[], TakenRun | None]) -
                     except TeamgraphError as error:
                         halt = Stop("failed", error.message)
                     else:
-                        active.add(threads.submit(_drive, context, taken))
+                        active[threads.submit(_drive, context, backlog, taken)] = taken
                 if not active:
                     break
-                done, active = wait(active, _LOOK_AGAIN_S, FIRST_COMPLETED)
-                for result, stop in (future.result() for future in done):
+                for future in wait(active, _LOOK_AGAIN_S, FIRST_COMPLETED).done:
+                    result, stop = future.result()
                     results.append(result)
+                    # Runs that were left stuck would otherwise hold up the board at every start.
+                    if active.pop(future).is_new:
+                        failures.append(stop.outcome == "failed" or result.blocked)
                     halt = stop if stop.affects_all else halt
+                if not halt and keeps_failing(failures):
+                    problem = f"{MAX_FAILED_RUNS} runs in a row failed or were blocked, so no further task is taken."
+                    halt = Stop("failed", problem)
         except BaseException:
             context.interrupted.set()
             raise
     return Summary.of(results, halt)
 
 
-def _drive(context: WorkContext, taken: TakenRun) -> tuple[RunResult, Stop]:
+def _drive(context: WorkContext, backlog: Backlog, taken: TakenRun) -> tuple[RunResult, Stop]:
     with taken.lock:
-        driver = RunDriver(context, taken.run, taken.record)
+        driver = RunDriver(context, backlog, taken.run, taken.record)
         stop = driver.drive()
         if driver.run.landed or driver.run.status == "cancelled":
             taken.record.remove()

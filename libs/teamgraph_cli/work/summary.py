@@ -22,6 +22,7 @@ class RunResult(Model):
     outcome: Outcome
     reason: str
     can_go_on: bool
+    blocked: bool
     step: str | None
     branch: str | None
     worktree: str | None
@@ -39,6 +40,7 @@ class RunResult(Model):
             outcome=stop.outcome,
             reason=redact(str(stop)),
             can_go_on=run.status in ("running", "blocked"),
+            blocked=run.status == "blocked",
             questions=list(questions),
             usage=run.usage or [],
             tokens=total_tokens(run.usage or []),
@@ -72,7 +74,7 @@ class Summary(Model):
         )
 
 
-def tasks_left(context: WorkContext, summary: Summary) -> list[TaskLeft]:
+def tasks_left(context: WorkContext) -> list[TaskLeft]:
     """Return the tasks that are still to do, each with why it was not taken."""
     unlanded = {run.task: run.id for run in context.runs() if run.task and not run.landed and run.status != "cancelled"}
     tasks = [task for task in context.call(BOARD_LIST, NoArguments()).tasks if task.status == "todo"]
@@ -88,7 +90,7 @@ def _why_left(task: Task, unlanded: dict[int, int]) -> str:
         return "is done by its subtasks"
     if task.assignee:
         return f"is kept for {task.assignee}"
-    return "was not started" + (", or the checked-out branch lacks what it depends on" if task.depends_on else "")
+    return "was not started" + (", or the base branch lacks what it depends on" if task.depends_on else "")
 
 
 def format_summary(summary: Summary) -> str:

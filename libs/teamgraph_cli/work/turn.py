@@ -56,7 +56,7 @@ class Turn(contextlib.ExitStack):
     def __init__(self, context: WorkContext, run: Run, record: RunRecord, request: Request) -> None:
         """Raises TimeoutError if the agent is at work elsewhere."""
         super().__init__()
-        self.request = request
+        self.request = self.first_request = request
         self._context, self._run, self._record = context, run, record
         self._declared = declaration_of(context.policy, request.agent, request.role)
         self.client = headless_client(context.checkout.root, request.agent, self._declared, record.client)
@@ -69,6 +69,8 @@ class Turn(contextlib.ExitStack):
         self._ledger = new_ledger()
         self._errors: deque[bytes] = deque(maxlen=_ERROR_LINES)
         self._tools_shown = 0
+        self._moved_run: Run | None = None
+        """The run at a later step that is asked of the agent, until the agent begins that step."""
         self._began = time.time()
         self._heard = self._last_report = time.monotonic()
         self._unasked_since: float | None = None
@@ -122,19 +124,18 @@ class Turn(contextlib.ExitStack):
     def follow(self, run: Run, request: Request | None) -> None:
         """Note what is asked of the agent. Its hooks tell it of new requests, so one turn can do several steps."""
         self._unasked_since = None if request else self._unasked_since or time.monotonic()
-        moves_on = request is not None and request.id != self.request.id
-        if moves_on or time.monotonic() - self._last_report > _REPORT_EVERY_S:
+        if request and request.id != self.request.id:
+            self.request, self._moved_run = request, run
+        if time.monotonic() - self._last_report > _REPORT_EVERY_S:
             self._report_tokens()
-        if request and moves_on:
-            self.request, self._run = request, run
 
     @property
     def failure(self) -> str | None:
         """After the end: why the client died, if it did."""
         if self.interruption or not (self._process.status or self.state.error):
             return None
-        said = self.state.error or self._complaint
-        return f"{CLIENTS[self.client].title} exited with {self._process.status}{f': {said}' if said else ''}"
+        how = rules.describe_exit(self._process.status or 0, self.state.error, self._complaint)
+        return f"{CLIENTS[self.client].title} {how}"
 
     @property
     def _complaint(self) -> str:
@@ -146,7 +147,13 @@ class Turn(contextlib.ExitStack):
         for line in output:
             if self._headless.read_line(line, self.state):
                 self._heard = time.monotonic()
-        for tool in list(self.state.tools.values())[self._tools_shown :]:
+        new_tools = list(self.state.tools.values())[self._tools_shown :]
+        # Closing words, and the cost that a client states at its end, belong to the step that was worked on.
+        if new_tools and self._moved_run:
+            with contextlib.suppress(TeamgraphError):
+                self._report_tokens()
+            self._run, self._moved_run = self._moved_run, None
+        for tool in new_tools:
             self._context.progress.activity(self._run.id, self.request.agent, f"{tool.name} {tool.subject}")
         self._tools_shown = len(self.state.tools)
         self._count_tokens()

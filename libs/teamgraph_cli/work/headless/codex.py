@@ -13,6 +13,8 @@ from teamgraph_runtime.decoding import decode
 
 _NO_LOGIN = re.compile(r"Missing environment variable|401 Unauthorized|not logged in|sign in again", re.IGNORECASE)
 _BYPASS_HOOK_TRUST = "--dangerously-bypass-hook-trust"
+# Otherwise a turn begins without the tools of a server that is slow to start, as ours is on a busy machine.
+_WAIT_FOR_MCP_SERVERS = ("-c", "mcp_optional_startup_grace_ms=60000")
 _SANDBOX_OPTIONS = ("-s", "--sandbox", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
 
 
@@ -24,7 +26,7 @@ class Codex(HeadlessClient):
 
     def command(self, invocation: Invocation) -> list[str]:
         folders = (invocation.checkout, invocation.worktree)
-        ours = []
+        ours = [*_WAIT_FOR_MCP_SERVERS]
         if invocation.sandboxed:
             # An untrusted folder's MCP server and hooks are not loaded. This trust lasts for the one process, and
             # outside the sandbox the person's trust in the checkout extends to its worktrees.

@@ -4,8 +4,19 @@ from datetime import UTC, datetime
 
 import pytest
 
-from teamgraph_cli.work.backlog import is_ready, same_change
-from teamgraph_cli.work.rules import Attempts, Limits, budgeted, exit_code, interruption, larger_count, spent_budget
+from teamgraph_cli.work.backlog import base_has_dependencies, is_ready, same_change
+from teamgraph_cli.work.rules import (
+    Attempts,
+    Limits,
+    budgeted,
+    describe_exit,
+    ending,
+    exit_code,
+    interruption,
+    keeps_failing,
+    larger_count,
+    spent_budget,
+)
 from teamgraph_cli.work.staffing import choose_agents, declaration_of, headless_client
 from teamgraph_contracts.evidence import Tokens
 from teamgraph_contracts.operations.board import Task
@@ -13,6 +24,7 @@ from teamgraph_contracts.operations.workflow import Run
 from teamgraph_contracts.policy.document import Policy
 from teamgraph_contracts.policy.roles import Agent
 from teamgraph_core.errors import Invalid, NotFound
+from tests.support.repositories import Repo
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 POLICY = Policy.parse(
@@ -29,8 +41,8 @@ POLICY = Policy.parse(
 
 def after(*endings):
     attempts = Attempts()
-    for ending in endings:
-        attempts = attempts.after(ending, now=1000)
+    for each in endings:
+        attempts = attempts.after(each, now=1000)
     return attempts
 
 
@@ -50,6 +62,33 @@ def test_a_turn_that_leaves_its_step_open_is_asked_again_twice_and_at_once():
 
 def test_questions_are_bounded_too():
     assert [after(*["asked"] * count).are_used_up(Limits()) for count in (8, 9)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [
+        ({"prompted": True}, "finished"),
+        ({}, None),
+        ({"asked": True}, "asked"),
+        ({"died": True, "asked": True}, "died"),
+        ({"stalled": True}, "stalled"),
+    ],
+)
+def test_a_turn_need_not_do_a_step_that_was_asked_for_after_it_began(state, expected):
+    assert ending(**dict.fromkeys(("stalled", "died", "asked", "prompted"), False) | state) == expected
+
+
+def test_a_client_that_was_killed_is_not_said_to_have_died_of_its_warnings():
+    assert describe_exit(137, "", "Warning: no colours") == "was killed (SIGKILL)"
+    assert describe_exit(-15, "", "Warning: no colours") == "was killed (SIGTERM)"
+    assert describe_exit(1, "Overloaded", "Warning: no colours") == "exited with 1: Overloaded"
+    assert describe_exit(2, "", "unknown option") == "exited with 2: unknown option"
+
+
+def test_no_further_run_is_started_after_three_failures_in_a_row():
+    failures = [True, True, False, True, True, True]
+
+    assert [keeps_failing(failures[:count]) for count in range(7)] == [False] * 6 + [True]
 
 
 def test_a_budget_is_spent_when_it_is_reached():
@@ -155,3 +194,21 @@ def test_a_title_finds_its_run_until_that_has_landed(state, is_same):
 )
 def test_which_tasks_are_taken(state, expected):
     assert is_ready(Task(id=1, title="Add a flag", creator="@me", updated=NOW, **state), online={"dev"}) == expected
+
+
+def test_a_task_waits_until_the_base_has_what_it_depends_on_whichever_branch_is_checked_out(tmp_path):
+    repo = Repo(tmp_path, {"cart.py": ""})
+    repo.git("switch", "-qc", "mine")
+    mine = repo.commit({"mine.py": ""})
+    repo.git("switch", "-q", "main")
+    landed = repo.commit({"flag.py": ""})
+    repo.git("switch", "-q", "mine")
+    task = Task(id=2, title="Use the flag", creator="@me", updated=NOW, depends_on=[1])
+    run = Run(id=1, title="Add a flag", workflow="small", owner="@me", updated=NOW, status="finished", task=1)
+
+    def may_start(**state):
+        return base_has_dependencies(tmp_path, task, [run.replace(base_branch="main", **state)])
+
+    assert may_start(landed=landed)
+    assert not may_start(landed=mine)
+    assert not may_start(ready_to_land=True)
