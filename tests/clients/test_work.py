@@ -60,8 +60,10 @@ def test_a_run_survives_a_kill_and_a_question_and_ends_on_a_branch(shop, clients
 
     work, title = Work(clients, script), "--version of the cart"
     with work.start("--note=Count in cents.", "--", title) as killed:
-        eventually(lambda: "sleep" in [process.name() for process in work.client_processes()])
-        killed.send_signal(signal.SIGKILL)
+        try:
+            eventually(lambda: "sleep" in [process.info["name"] for process in work.client_processes()])
+        finally:
+            killed.send_signal(signal.SIGKILL)
     eventually(lambda: not work.client_processes())
 
     (stopped,) = work.summary()["runs"]

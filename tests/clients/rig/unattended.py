@@ -129,7 +129,7 @@ class Work:
     def client_processes(self, agent=None):
         """Return what runs as an agent in the scratch home, in a sandbox or not."""
         found = []
-        for process in psutil.process_iter():
+        for process in psutil.process_iter(["name"]):
             with contextlib.suppress(psutil.Error):
                 variables = process.environ()
                 is_agents = variables.get("TEAMGRAPH_UNATTENDED") and agent in (None, variables["TEAMGRAPH_AGENT"])
