@@ -25,6 +25,7 @@ from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook.guard.snapshot import Snapshot
 
 INSTRUCTIONS_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
+_USUAL_FOLDERS = ("src", "tests", "docs")
 
 
 def parse_policy(file: Path, content: Mapping[str, Any], *, accepted: bool = False) -> Policy:
@@ -76,12 +77,14 @@ def unmatched_globs(policy: Policy, root: Path) -> dict[str, list[str]]:
     """Return each glob that matches no file, and so may be misspelt, with the keys that hold it.
 
     Files that git ignores count as matches, and so do hand-off files and instructions that are yet to be written.
+    A role may be given one of the usual folders before its first file is there, as `init --team` does.
     """
     expected = [*INSTRUCTIONS_FILES, *(f"{role.handoff}/report.md" for role in policy.roles.values() if role.handoff)]
     unmatched = defaultdict(list)
     for key, globs in globs_by_key(policy):
-        for glob in globs:
-            unmatched[glob.removeprefix("!")].append(key)
+        for glob in (each.removeprefix("!") for each in globs):
+            if not (glob in _USUAL_FOLDERS and key.endswith((".create", ".modify", ".delete"))):
+                unmatched[glob].append(key)
     for glob in [glob for glob in unmatched if "*" not in glob and any(matches(path, glob) for path in expected)]:
         del unmatched[glob]
     for folder, subfolders, names in os.walk(root):

@@ -117,6 +117,7 @@ class _Lander:
                 raise Conflict(f"The branch {self.base_branch}, which it began from, is gone. Make it again.")
             if found := self._find_in(tip, self.base_branch):
                 return found
+            self._require_no_open_request()
             trial, merge = self._open_trial(), merging.apply_change(self._root, self.change, tip)
             if not merge.conflicts:
                 require_clear_way(self._root, self.base_branch, tip, merge.tree)
@@ -188,6 +189,14 @@ class _Lander:
             self.context.progress(f"Could not see whether {self.run.pull_request} is merged. {error.message}")
             return None
         return self._find_in(tip, remote.base_name)
+
+    def _require_no_open_request(self) -> None:
+        """Refuse while the pull request may still be merged, which would make the change a second time."""
+        if not (url := self.run.pull_request):
+            return
+        remote = Remote.of(self._root, self.base_branch)
+        if remote.forge("gitlab" if "/merge_requests/" in url else "github").find(self.branch, remote.base_branch):
+            raise Conflict(f"Its pull request is open: {url}. Merge it and run this again, or close it to land here.")
 
     def _find_in(self, tip: str, name: str) -> Landing | None:
         """If that branch has the change, by an interrupted landing or by hand, finish the landing."""

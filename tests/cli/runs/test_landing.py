@@ -119,6 +119,9 @@ def test_a_pull_request_is_opened_then_updated_and_its_merge_is_recognised(shop,
     assert all(part in text for part in ("List it.", "Reads well", "test (`sh check.sh`) passed"))
     assert remote.git("log", "-3", "--format=%s", run["branch"]).splitlines() == ["One", "Theirs", "Change files"]
 
+    with pytest.raises(Conflict, match="Its pull request is open"):
+        land(shop.checkout, run["id"])
+
     other.git("pull", "-q", "--squash", "origin", run["branch"])
     squashed = other.commit({}, "One (#5)")
     other.git("push", "-q")

@@ -55,3 +55,12 @@ def test_the_starter_roles_are_not_blamed_for_files_that_teamgraph_writes_later(
 
     assert "!handoff" in policy.roles["dev"].paths.modify
     assert unmatched_globs(policy, tmp_path) == {}
+
+
+@pytest.mark.parametrize("only_file", ["README.md", "main.go"])
+def test_the_starter_roles_are_not_blamed_for_usual_folders_that_do_not_exist_yet(tmp_path, only_file):
+    (tmp_path / only_file).touch()
+    policy = Policy.parse(tomllib.loads(team_policy(tmp_path)) | {"project": {"exclude": ["docs"]}})
+
+    assert "docs" in policy.roles["doc"].paths.create
+    assert unmatched_globs(policy, tmp_path) == {"docs": ["project.exclude"]}
