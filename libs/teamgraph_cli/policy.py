@@ -15,6 +15,7 @@ from teamgraph_cli.output import printable
 from teamgraph_cli.project import POLICY_APPLY, Project, ensure_project
 from teamgraph_cli.text import decode
 from teamgraph_contracts.models import NoArguments
+from teamgraph_contracts.operations.commits import COMMITS_CLEAN_UP
 from teamgraph_contracts.operations.indexing import CODE_CLEAN_UP
 from teamgraph_contracts.operations.projects import PolicyApply
 from teamgraph_contracts.policy.document import Policy
@@ -68,7 +69,7 @@ def apply_policy(connection: Connection) -> Project:
         print(advice, file=sys.stderr)
     for glob, keys in unmatched_globs(policy, checkout.root).items():
         print(printable(f"The glob {glob!r} matches no file here ({', '.join(keys)})."), file=sys.stderr)
-    if policy.project.exclude:
+    if policy.project.exclude or "history" in policy.project.model_fields_set:
         _remove_excluded(connection)
     return project
 
@@ -97,8 +98,9 @@ def unmatched_globs(policy: Policy, root: Path) -> dict[str, list[str]]:
 
 
 def _remove_excluded(connection: Connection) -> None:
-    """Take excluded files out of the index at once. The policy is in force already, so a failure is only a notice."""
+    """Take out at once what memory may no longer hold. The policy is in force, so a failure is only a notice."""
     try:
         connection.call(CODE_CLEAN_UP, NoArguments())
+        connection.call(COMMITS_CLEAN_UP, NoArguments())
     except TeamgraphError as error:
         print(printable(f"Excluded files stay indexed until `teamgraph index` runs: {error.message}"), file=sys.stderr)

@@ -2,9 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from teamgraph_core.client.credentials import connect
 from teamgraph_core.client.endpoints import INDEX_PLAN, NoArguments
+from teamgraph_core.errors import NotFound
+from teamgraph_core.indexing.endpoints import HISTORY_STATUS
+from teamgraph_core.indexing.history import is_sending, sync_history_soon
 from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_core.indexing.sync import sync
 from teamgraph_core.workspace.checkout import find_checkout
@@ -35,3 +39,19 @@ def index_changes(sessions: str, root: str, jobs: Sequence[Job]) -> None:
         working_tree.remember_indexed(sessions, checkout, {**now, "failed": True})
         raise
     working_tree.remember_indexed(sessions, checkout, {**now, "tracked": tracked})
+
+
+def index_history(root: str) -> None:
+    """Have the commits that memory lacks sent, if the tracked branch or the policy has changed since they last were."""
+    if not os.path.isdir(root):
+        return
+    checkout = find_checkout(root)
+    client = connect(checkout)
+    # A deployment of an earlier release has no such operation.
+    with suppress(NotFound):
+        if (
+            checkout.git_folder
+            and not is_sending(client)
+            and not client.request(HISTORY_STATUS, NoArguments())["current"]
+        ):
+            sync_history_soon(client, checkout)

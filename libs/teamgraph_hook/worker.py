@@ -34,7 +34,7 @@ from teamgraph_hook.capture.spool import Job, JobKind, Spool
 from teamgraph_hook.capture.usage import count_tokens
 from teamgraph_hook.clients import adapter_for
 from teamgraph_hook.endpoints import Empty
-from teamgraph_hook.indexing import index_changes
+from teamgraph_hook.indexing import index_changes, index_history
 from teamgraph_hook.records import SessionRecord, note_problem, sessions_folder
 from teamgraph_hook.session import identity_of
 from teamgraph_hook.wake import wait_and_wake
@@ -135,6 +135,8 @@ class Worker:
         for root in {job["root"] for job in jobs.values()}:
             own = {file: job for file, job in jobs.items() if job["root"] == root}
             self._attempt("Indexing", partial(index_changes, self._sessions, root, list(own.values())), list(own))
+            # This follows the removal of the jobs, for which a prompt may be waiting.
+            self._attempt("Reading commits", partial(index_history, root), [])
 
     def _attempt(self, what: str, work: Callable[[], None], files: list[str]) -> None:
         """Do the work of some jobs, and take them out of the queue. Raises a TeamgraphError during an outage."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from teamgraph_contracts.operations.enforcement import Propose
 from teamgraph_embeddings.port import Embedder
 from teamgraph_memory.code.graph import CodeGraph
+from teamgraph_memory.history.log import CommitLogs
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.index.vectors import VectorBacklog
@@ -26,6 +27,7 @@ class Memory:
     indexes: Indexes
     throttle: Throttle
     code: CodeGraph
+    history: CommitLogs
     embedder: Embedder | None
     vectors: VectorBacklog
     search: SearchEngine

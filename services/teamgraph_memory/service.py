@@ -7,6 +7,7 @@ from teamgraph_core.local.home import home
 from teamgraph_embeddings.embedder import open_embedder
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.context import Memory
+from teamgraph_memory.history.log import CommitLogs
 from teamgraph_memory.index.announcing import announcing
 from teamgraph_memory.index.documents import EmbeddingModels
 from teamgraph_memory.index.indexes import open_indexes
@@ -39,6 +40,7 @@ async def start(runtime: Runtime) -> AsyncIterator[Memory]:
             indexes,
             throttle,
             code,
+            CommitLogs(store),
             embedder,
             VectorBacklog(runtime, store, indexes, throttle, embedder),
             search,

@@ -187,6 +187,10 @@ def write_files(writes, shop, dev):
     writes.by(shop.owner, "index_files", files=[upload("src/tax.py", b"RATE = 0.07")])
     shop.owner.index_files(files=[upload("src/tax.py", b"RATE = 0.19")])
     shop.owner.index_wait()
+    commit = {"hash": "a" * 40, "authored": 1, "committed": 1, "message": "Round up"}
+    writes.by(shop.owner, "commits_compare", tip="", hashes=[commit["hash"]])
+    writes.by(shop.owner, "commits_upload", tip="", commits=[commit])
+    shop.owner.commits_upload(tip="", commits=[commit | {"message": "Round down"}])
     finished(shop.owner, writes.by(shop.owner, "maintenance_run")["number"])
     writes.by(dev, "query_expert", domain="tax", question="What is the rate?")
 

@@ -1,6 +1,7 @@
 """Indexing from a test, without the cost of starting the command."""
 
 from teamgraph_core.client.http import Client
+from teamgraph_core.indexing.history import sync_history
 from teamgraph_core.indexing.sync import sync
 from teamgraph_core.workspace.checkout import find_checkout
 from tests.support.project import Api
@@ -14,6 +15,12 @@ def checkout_api(project, root=None):
 
 def index(project, *paths, root=None, vectors=False):
     return sync(checkout_api(project, root).client, find_checkout(root or project.root), paths, vectors=vectors)
+
+
+def index_history(project, root=None):
+    """Index the files, and then all commits."""
+    index(project, root=root)
+    return sync_history(checkout_api(project, root).client, find_checkout(root or project.root))
 
 
 def indexed(deployment, files, policy=""):

@@ -17,23 +17,24 @@ from teamgraph_cli.output import JsonFlag, print_reply
 from teamgraph_cli.project import Project, ensure_project
 from teamgraph_cli.text import decode
 from teamgraph_core.client.credentials import project_id
-from teamgraph_core.errors import Invalid, NotFound
+from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
+from teamgraph_core.indexing.history import SyncedHistory, sync_history_now, sync_history_soon
 from teamgraph_core.indexing.sync import Progress, Stage, Synced, sync
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 app = typer.Typer()
 
-_STAGES = {"files": "Indexing files", "links": "Linking", "vectors": "Embedding"}
+_STAGES = {"files": "Indexing files", "links": "Linking", "commits": "Reading commits", "vectors": "Embedding"}
 _LOG_EVERY_S = 5.0
 
 
 @app.command()
 def index(
     path: Annotated[Path | None, typer.Argument(help="A repository, or a folder or file in one.")] = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Return only when the vectors are in too.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Return only when the commits and vectors are in too.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make this repository's code and docs searchable. Only what changed is sent."""
+    """Make this repository's code, docs and commits searchable. Only what changed is sent."""
     started = time.monotonic()
     checkout, scopes = _locate(path)
     connection = Connection(checkout)
@@ -42,13 +43,39 @@ def index(
         raise Invalid(f"This token is for the project {project.name}, and {checkout.root} is another one.")
     with progress_bar(quiet=as_json) as progress:
         synced = sync(connection, checkout, scopes, vectors=wait, progress=progress)
+        history = index_history(connection, synced, progress if wait else None)
+        if wait and history.sent:
+            synced.vectors_pending = sync(connection, checkout, scopes, vectors=True, progress=progress).vectors_pending
     if path and not os.path.lexists(path) and not synced.removed:
         raise NotFound(f"There is no {path}, and nothing of that name is indexed.")
     synced.notices += _advice(synced, checkout, project, wait)
     seconds = time.monotonic() - started
-    text = "\n".join(_summary(synced, project.name, seconds))
-    print_reply({"project": project.id, **asdict(synced), "seconds": round(seconds, 2)}, text, as_json)
+    text = "\n".join(_summary(synced, history, project.name, seconds))
+    reply = {"project": project.id, **asdict(synced), "history": asdict(history), "seconds": round(seconds, 2)}
+    print_reply(reply, text, as_json)
     raise typer.Exit(1 if synced.failed else 0)
+
+
+def index_history(connection: Connection, synced: Synced, waiting: Progress | None = None) -> SyncedHistory:
+    """Take the commits in: with `waiting`, all of them now. The files are indexed, so a failure is only a notice."""
+    try:
+        if waiting:
+            return sync_history_now(connection.client, connection.checkout, waiting)
+        return sync_history_soon(connection.client, connection.checkout)
+    except TeamgraphError as error:
+        synced.notices.append(f"The commits were not read: {error.message}")
+        return SyncedHistory()
+
+
+def describe_history(history: SyncedHistory) -> Iterator[str]:
+    if history.pending:
+        yield f"Commits that follow in the background, newest first: {history.pending:,}."
+    elif history.sent or history.removed:
+        yield f"Commits in memory: {history.commits:,} ({history.sent:,} sent, {history.removed:,} removed)."
+        if history.shallow:
+            yield "This clone is shallow. After `git fetch --unshallow`, `teamgraph index` adds the older commits."
+    if history.limit and history.limit in (history.pending, history.sent):
+        yield f"Memory holds the newest {history.limit:,} commits. `history` under [project] sets that number."
 
 
 def _locate(path: Path | None) -> tuple[Checkout, list[str]]:
@@ -109,7 +136,7 @@ def _advice(synced: Synced, checkout: Checkout, project: Project, wait: bool) ->
         yield "The exclusions in teamgraph.toml are not those in force. Run `teamgraph apply`, then index again."
 
 
-def _summary(synced: Synced, project: str, seconds: float) -> Iterator[str]:
+def _summary(synced: Synced, history: SyncedHistory, project: str, seconds: float) -> Iterator[str]:
     changes = f"{synced.sent:,} sent, {synced.removed:,} removed" if synced.sent or synced.removed else "no changes"
     files = "1 file" if synced.files == 1 else f"{synced.files:,} files"
     yield f"Indexed {files} of {project} in {seconds:.1f} s ({changes})."
@@ -119,5 +146,6 @@ def _summary(synced: Synced, project: str, seconds: float) -> Iterator[str]:
     if synced.skipped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in Counter(synced.skipped.values()).most_common())
         yield f"Skipped {len(synced.skipped):,}: {reasons}. `teamgraph index --json` lists them."
+    yield from describe_history(history)
     yield from (f"Failed: {path}: {error}" for path, error in synced.failed.items())
     yield from synced.notices

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from teamgraph_cli import commit_hook, setup
-from teamgraph_cli.commands.index import progress_bar
+from teamgraph_cli.commands.index import describe_history, index_history, progress_bar
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.discovery.trial import Attempt
 from teamgraph_cli.installation import compile_hooks
@@ -116,6 +116,8 @@ def _index(connection: Connection, say: Callable[[str], None], *, quiet: bool) -
         synced = sync(connection, connection.checkout, progress=progress)
     later = " Their vectors follow in the background." if synced.vectors_pending else ""
     say(f"Files that are indexed and searchable: {synced.files:,}.{later}")
+    for line in (*describe_history(index_history(connection, synced)), *synced.notices):
+        say(line)
     for path, error in synced.failed.items():
         say(f"Failed: {path}: {error}")
     return synced.files

@@ -11,6 +11,7 @@ from teamgraph_contracts.policy.lanes import PRIVATE, SHARED, is_private
 from teamgraph_contracts.policy.roles import Agent, LaneGrants, Role
 from teamgraph_contracts.policy.rules import PolicyRule
 from teamgraph_contracts.policy.workflow import PERSON, WorkflowSection
+from teamgraph_core.indexing.limits import DEFAULT_COMMITS, MAX_COMMITS
 from teamgraph_core.permissions.roles import MEMBER, resolve_role
 
 FORMAT_VERSION = 1
@@ -28,6 +29,8 @@ class ProjectSection(Request):
     """Such as `web` or `ios`. Rules for these platforms apply here."""
     exclude: list[str] = []
     """Globs that are never indexed, on top of git's ignore rules."""
+    history: int = Field(DEFAULT_COMMITS, ge=0, le=MAX_COMMITS)
+    """How many of the tracked branch's newest commits memory holds. With 0 it holds none."""
     lanes: list[Name] = []
     """Lanes beside `shared` and the private ones."""
     isolated: bool = False

@@ -1,8 +1,10 @@
-"""The three operations that indexing calls: status, compare and upload."""
+"""The operations that indexing calls, for files and for commits: status, compare and upload."""
 
 from typing import Protocol, TypedDict
 
+from teamgraph_core.client.endpoints import NoArguments
 from teamgraph_core.client.http import Endpoint, ReplyT, RequestT
+from teamgraph_core.indexing.commits import LoggedCommit
 
 
 class Requester(Protocol):
@@ -74,6 +76,41 @@ class Uploaded(TypedDict):
     failed: dict[str, str]
 
 
+class HistoryStatus(TypedDict):
+    tracked: str
+    limit: int
+    exclude: list[str]
+    commits: int
+    current: bool
+    shallow: bool
+
+
+class CommitManifest(TypedDict):
+    tip: str
+    hashes: list[str]
+    detail: int
+    boundary: list[str]
+    reformats: list[str]
+
+
+class WantedCommits(TypedDict):
+    wanted: list[str]
+    removed: int
+    outdated: bool
+
+
+class CommitBatch(TypedDict):
+    tip: str
+    commits: list[LoggedCommit]
+
+
+class CommitsStored(TypedDict):
+    outdated: bool
+
+
 STATUS = Endpoint("index_wait", StatusRequest, Status)
 COMPARE = Endpoint("index_manifest", Manifest, Differences)
 UPLOAD = Endpoint("index_files", Batch, Uploaded)
+HISTORY_STATUS = Endpoint("commits_status", NoArguments, HistoryStatus)
+COMPARE_COMMITS = Endpoint("commits_compare", CommitManifest, WantedCommits)
+UPLOAD_COMMITS = Endpoint("commits_upload", CommitBatch, CommitsStored)

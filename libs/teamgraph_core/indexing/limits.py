@@ -11,6 +11,16 @@ BATCH_FILES = 100
 BATCH_BYTES = 300_000
 UPLOAD_TIMEOUT_S = 300
 
+DEFAULT_COMMITS = 10_000
+MAX_COMMITS = 50_000
+BATCH_COMMITS = 500
+MAX_COMMIT_FILES = 2000
+MAX_MESSAGE_CHARS = 16_000
+MAX_NAME_CHARS = 200
+MAX_SYMBOLS_PER_FILE = 40
+MAX_PARENTS = 100
+MAX_COMMIT_TIME = 2**35
+
 
 def part_of(path: str, parts: int) -> int:
     """Return the part of a manifest that a path belongs to. Splitting by hash lets each part be compared by itself."""

@@ -40,7 +40,7 @@ _BY_PATH = {
 
 def reason_by_path(path: str, exclude: Sequence[str]) -> str | None:
     """Return why a path is not indexed, or None if it is."""
-    if not _is_usable(path):
+    if not is_usable(path):
         return "unusable name"
     if exclude and selected(path, exclude):
         return "excluded by policy"
@@ -57,7 +57,8 @@ def is_dependency_or_cache(path: str) -> bool:
     return bool(_BY_PATH["dependency or cache"].search(path))
 
 
-def _is_usable(path: str) -> bool:
+def is_usable(path: str) -> bool:
+    """Return whether a path can be sent and stored as it is."""
     try:
         return len(path.encode()) <= 1024 and repo_relative(path) == path
     except (Invalid, UnicodeEncodeError):

@@ -34,7 +34,7 @@ from teamgraph_core.indexing.limits import (
 from teamgraph_core.indexing.listing import Lister
 from teamgraph_core.workspace.checkout import Checkout
 
-Stage = Literal["files", "links", "vectors"]
+Stage = Literal["files", "links", "commits", "vectors"]
 Progress = Callable[[Stage, int, int], None]
 """Is given the stage, how much of it is done, and its total."""
 

@@ -15,6 +15,7 @@ from teamgraph_core.client.credentials import project_id
 from teamgraph_core.client.http import Endpoint, ReplyT, RequestT
 from teamgraph_core.errors import NotFound, Unavailable
 from teamgraph_core.indexing.endpoints import Requester
+from teamgraph_core.indexing.history import sync_history
 from teamgraph_core.indexing.sync import Synced, sync, sync_mirror
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 from teamgraph_maintenance.cycle.context import TaskContext
@@ -90,9 +91,9 @@ async def _sync(context: TaskContext, checkout: Checkout, index: Callable[[Reque
     client = _BusClient(context, checkout)
     try:
         synced = await asyncio.to_thread(index, client, checkout)
+        history = await asyncio.to_thread(sync_history, client, checkout)
     finally:
         client.is_closed = True
     # A file that fails is sent in every cycle, which changes nothing. The last step lists it.
-    return Findings(
-        changed={"files_indexed": max(synced.sent - len(synced.failed), 0), "files_removed": synced.removed}
-    )
+    files = {"files_indexed": max(synced.sent - len(synced.failed), 0), "files_removed": synced.removed}
+    return Findings(changed=files | {"commits_indexed": history.sent, "commits_removed": history.removed})

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import indexing
+from teamgraph_contracts.operations.commits import COMMITS_CLEAN_UP
 from teamgraph_contracts.operations.maintenance import Findings, StepName
 from teamgraph_contracts.operations.search import SEARCH_INDEX_CHECK, IndexCheck
 from teamgraph_contracts.operations.upkeep import (
@@ -58,7 +59,9 @@ async def _drop_files(context: TaskContext) -> Findings:
     idle_s = timedelta(days=context.cycles.settings.keep_overlays_days).total_seconds()
     overlays = await context.call(indexing.CODE_EXPIRE_OVERLAYS, indexing.ExpireOverlays(idle_s=idle_s))
     files = await context.call(indexing.CODE_CLEAN_UP, NoArguments())
-    return Findings(changed={"files_removed": files.removed}, expired={"overlays": overlays.removed})
+    commits = await context.call(COMMITS_CLEAN_UP, NoArguments())
+    changed = {"files_removed": files.removed, "commits_removed": commits.removed}
+    return Findings(changed=changed, expired={"overlays": overlays.removed})
 
 
 async def _expire_history(context: TaskContext) -> Findings:

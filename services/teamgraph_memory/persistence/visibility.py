@@ -1,10 +1,25 @@
 """Decides whether a caller may see a node reached by id or by an edge. Search applies the same rules to its index."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_core.paths import selected
 from teamgraph_memory.store.port import ORGANISATION, GraphStore, Node
+
+COMMIT = "Commit"
+
+# Each of these may tell of a file that the caller may not read.
+_OTHER_FILE_PROPERTIES = {"paths", "added", "renamed_from", "renamed_to", "symbols", "reverts_title"}
+
+
+def readable_files(files: Sequence[str], read_paths: Sequence[str]) -> list[str]:
+    return list(files) if _reads_everything(read_paths) else [path for path in files if selected(path, read_paths)]
+
+
+def may_see_commit(files: Sequence[str], read_paths: Sequence[str]) -> bool:
+    """Return whether a commit of these files is visible. One without known files needs the right to read all."""
+    return _reads_everything(read_paths) or any(selected(path, read_paths) for path in files)
 
 
 def is_visible(node: Node, caller: Caller) -> bool:
@@ -13,6 +28,8 @@ def is_visible(node: Node, caller: Caller) -> bool:
         return False
     if "lane" in props:
         return caller.may_read(props["lane"])
+    if node.label == COMMIT:
+        return "text" in props and may_see_commit(props.get("files", ()), caller.read_paths)
     in_view = props.get("checkout", "") in ("", caller.checkout)
     return in_view and ("path" not in props or selected(props["path"], caller.read_paths))
 
@@ -20,4 +37,17 @@ def is_visible(node: Node, caller: Caller) -> bool:
 async def get_visible(store: GraphStore, caller: Caller, ids: Sequence[str]) -> dict[str, Node]:
     """Return the nodes that exist and that the caller may see, in the order of the ids."""
     nodes = await store.get(ids)
-    return {id: nodes[id] for id in ids if id in nodes and is_visible(nodes[id], caller)}
+    return {id: _as_seen_by(nodes[id], caller) for id in ids if id in nodes and is_visible(nodes[id], caller)}
+
+
+def _as_seen_by(node: Node, caller: Caller) -> Node:
+    """Take the files that the caller may not read out of a commit."""
+    if node.label != COMMIT or _reads_everything(caller.read_paths):
+        return node
+    props = {name: value for name, value in node.props.items() if name not in _OTHER_FILE_PROPERTIES}
+    files = readable_files(props["files"], caller.read_paths)
+    return replace(node, props=props | {"files": files, "file_count": len(files)})
+
+
+def _reads_everything(read_paths: Sequence[str]) -> bool:
+    return tuple(read_paths) == ("**",)

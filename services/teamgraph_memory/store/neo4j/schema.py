@@ -16,7 +16,7 @@ from teamgraph_memory.store.neo4j.connection import Connection, Transaction, col
 _LABELS = [
     *("File", "Chunk", "Module", "Class", "Function", "Checkout", "Note", "Session", "Turn", "Command"),
     *("Decision", "Constraint", "Rule", "DesignRule", "PlatformRule", "Feedback", "Violation"),
-    *("Person", "Product", "Repo", "Technology"),
+    *("Person", "Product", "Repo", "Technology", "Commit"),
 ]
 
 MIGRATIONS = (
