@@ -7,7 +7,6 @@ from teamgraph_core.client.seats import Seats
 from teamgraph_core.redaction import redact
 from teamgraph_hook import background, own_work
 from teamgraph_hook.briefing import BriefingCall, build_request
-from teamgraph_hook.capture.injected import without_injected
 from teamgraph_hook.endpoints import (
     HOOK_PROMPT,
     HOOK_START,
@@ -54,7 +53,7 @@ def on_prompt(session: Session) -> Reply:
             background.add_index_job(session, session.checkout)
         return Reply()
     # When mail starts a turn, the mail is its real subject.
-    prompt = woken_by if WAKE_CALL in session.event.prompt else without_injected(session.event.prompt)
+    prompt = woken_by if WAKE_CALL in session.event.prompt else session.adapter.typed(session.event.prompt)
     request: PromptRequest = {
         **build_request(session, state, "busy"),
         "prompt": redact(_without_middle(prompt)),

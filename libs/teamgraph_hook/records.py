@@ -57,7 +57,7 @@ class SessionRecord:
         """Return a project's records, the most recently active first."""
         files = [f"{folder}/{name}" for name in names_in(folder) if name.endswith(".session")]
         states = [read_state(file) for file in files if _modified_at(file) >= active_since]
-        states.sort(key=lambda state: -state.get("seen", 0))
+        states.sort(key=lambda state: (-state.get("seen", 0), -state.get("imported", 0)))
         return [cls(folder, state["session"]) for state in states if "session" in state]
 
     def load(self) -> SessionState:

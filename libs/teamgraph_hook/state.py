@@ -37,6 +37,8 @@ class SessionState(TypedDict, total=False):
     asked_capture: str
     """The mode that `TEAMGRAPH_CAPTURE` set."""
     forgotten: bool
+    imported: float
+    """When a session that `teamgraph sessions import` read was last active, in seconds since 1970."""
     edited: list[str]
     """The files that were edited since the agent's last captured turn."""
 

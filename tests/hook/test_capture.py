@@ -147,3 +147,15 @@ def test_tokens_go_to_the_step_that_they_were_used_for_even_while_capture_is_pau
 
     usage = {(each["agent"], each["step"]): each["output"] for each in run.show()["usage"]}
     assert usage == {("dev", "feasibility"): 7, ("dev", "implementation"): 500}
+
+
+def test_a_notification_sets_off_neither_recall_nor_a_proposal_and_a_prompt_typed_mid_turn_does(project):
+    project.owner.memory_save(text="Invoices round half-even.")
+    session, words = HookSession(project), "How do invoices round?\nNever mock the ledger."
+    notification = f"<task-notification>\n{words}\n</task-notification>"
+    assert "half-even" not in session.prompt(notification)
+    assert "half-even" in session.prompt(f"<ide_opened_file>a.py</ide_opened_file>\n{words}")
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Never round before summing."}
+    session.transcript.write_text(json.dumps({"type": "attachment", "attachment": queued}) + "\n")
+    speak(session, notification, event="SessionEnd")
+    assert turns(project.owner) == proposals(project) == ["Never round before summing."]

@@ -1,6 +1,6 @@
 """Spools each of a session's turns once, under the capture mode that held when it was said."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
@@ -120,6 +120,17 @@ def forget_session(record: SessionRecord) -> None:
             spool.forget(record.session)
 
 
+def turn_modes(record: SessionRecord) -> dict[str, str]:
+    """Return the capture mode of each turn that has been read, by its fingerprint."""
+    return _read_progress(record).get("modes", {})
+
+
+def mark_imported(record: SessionRecord, modes: Mapping[str, str]) -> None:
+    """Note the modes of imported turns, so that the hooks keep to them if the session is resumed or forked."""
+    with _change_progress(record) as progress:
+        progress["modes"] = {**progress.get("modes", {}), **modes}
+
+
 def _read_progress(record: SessionRecord) -> Progress:
     return cast(Progress, read_state(record.progress_file))
 
@@ -148,7 +159,7 @@ def _stamp(transcript: Path) -> str:
 
 def _withheld_in_any_session(sessions: str) -> set[str]:
     """Return the fingerprints of the turns that were not captured for the team."""
-    all_modes = (_read_progress(record).get("modes", {}) for record in SessionRecord.all_in(sessions))
+    all_modes = map(turn_modes, SessionRecord.all_in(sessions))
     return {key for modes in all_modes for key, mode in modes.items() if mode != ON}
 
 

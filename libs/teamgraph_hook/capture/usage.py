@@ -85,7 +85,7 @@ def read_usage(ledger: Ledger, adapter: Adapter, transcript: Path, since: float,
     with transcript.open("rb") as file:
         after = Bookmark(*ledger["bookmarks"].get(str(transcript), ()))
         offset = None
-        for row, end in read_rows(file, after):
+        for row, end in read_rows(adapter, file, after):
             if usage := adapter.usage(row):
                 made_at = _seconds(usage.time)
                 if made_at is not None and made_at > until:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from teamgraph_hook.events import Action, Event, FileUse, Moment, Payload, Reply, ToolCall, Turn, Usage
+from teamgraph_hook.events import WAKE_CALL, Action, Event, FileUse, Moment, Payload, Reply, ToolCall, Turn, Usage
+from teamgraph_hook.injected import without_envelopes, without_injected
 from teamgraph_hook.patches import absolute
 
 _NEW_TEXT = ("content", "contents", "new_string", "new_source")
@@ -19,6 +20,10 @@ class Adapter:
     injects_at_prompt: ClassVar[bool] = True
     folder_variable: ClassVar[str] = ""
     """The variable that names the folder where the session began. An event's own folder follows the agent's `cd`."""
+    envelopes: ClassVar[tuple[str, ...]] = ()
+    """The elements that the client adds to a prompt, or sends in place of one."""
+    generated: ClassVar[tuple[str, ...]] = ()
+    """How the prompts begin that the client writes itself, from start to end."""
 
     def is_ours(self, payload: Payload) -> bool:
         """Return False when another client runs this client's hooks."""
@@ -48,6 +53,15 @@ class Adapter:
     def turn(self, row: Payload) -> Turn | None:
         """Return what a person or the model said in one row of the client's transcript, if it holds that."""
         raise NotImplementedError
+
+    def typed(self, prompt: str) -> str:
+        """Return the part of a prompt that a person typed, which is empty if a program sent it."""
+        said = without_injected(prompt)
+        return "" if said.startswith((WAKE_CALL, *self.generated)) else without_envelopes(said, self.envelopes)
+
+    def unpack(self, row: Payload) -> list[Payload]:
+        """Return the rows that one line of the client's transcript stands for."""
+        return [row]
 
     def usage(self, row: Payload) -> Usage | None:
         """Return the token counts in one row of the client's transcript, if it holds any."""
@@ -90,6 +104,11 @@ def text_field(payload: Payload, *names: str) -> str:
 
 def object_field(payload: Payload, name: str) -> Payload:
     return value if isinstance(value := payload.get(name), dict) else {}
+
+
+def objects_field(payload: Payload, name: str) -> list[Payload]:
+    """Return the objects in a field that holds a list."""
+    return [each for each in value if isinstance(each, dict)] if isinstance(value := payload.get(name), list) else []
 
 
 def token_count(payload: Payload, *names: str) -> int:

@@ -8,11 +8,13 @@ from teamgraph_hook.clients.adapter import (
     file_call,
     message_text,
     object_field,
+    objects_field,
     text_field,
     token_count,
     transcripts_below,
 )
 from teamgraph_hook.events import Action, Event, Moment, Payload, ToolCall, Turn, Usage
+from teamgraph_hook.injected import inside
 
 _MOMENTS = {
     "SessionStart": Moment.START,
@@ -36,7 +38,25 @@ _FILE_TOOLS: dict[str, Action] = {
     "NotebookEdit": "edit",
 }
 _SHELLS = ("Bash", "Monitor", "PowerShell")
-_CLIENT_GENERATED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupted")
+_ENVELOPES = (
+    *("ide_opened_file", "ide_selection", "ide_diagnostics", "terminal", "browser", "browser_instruction"),
+    *("local-command-caveat", "local-command-stdout", "local-command-stderr"),
+    *("bash-input", "bash-stdout", "bash-stderr", "bash-exit-code"),
+    *("task-notification", "teammate-message", "cross-session-message", "fork-boilerplate", "tick"),
+    *("user-prompt-submit-hook", "session-start-hook", "mcp-resource"),
+)
+_GENERATED = (
+    *("<task-notification>\n", "<task-notification><", "<teammate-message ", "<channel source="),
+    *("Stop hook feedback:", "Caveat: The messages below", "This session is being continued from a previous"),
+    *("[SYSTEM NOTIFICATION", "Another Claude session sent a message"),
+)
+_INTERRUPTIONS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+_SETTING_COMMANDS = (
+    *("model", "effort", "fast", "config", "theme", "color", "output-style", "permissions", "add-dir"),
+    *("login", "mcp", "plugin", "resume", "rename", "export", "copy"),
+)
+"""What follows these is a setting, and says nothing about the work."""
+_REFUSED = "The user doesn't want to proceed with this tool use."
 _WAKE_EXIT_STATUS = 2
 
 
@@ -45,6 +65,8 @@ class Claude(Adapter):
     moments = _MOMENTS
     instructions_file = "CLAUDE.md"
     folder_variable = "CLAUDE_PROJECT_DIR"
+    envelopes = _ENVELOPES
+    generated = _GENERATED
 
     def is_ours(self, payload: Payload) -> bool:
         return "cursor_version" not in payload
@@ -62,15 +84,29 @@ class Claude(Adapter):
         return ToolCall(tool, arguments, cwd, command=text_field(arguments, "command") if tool in _SHELLS else None)
 
     def turn(self, row: Payload) -> Turn | None:
-        # The other types of row hold bookkeeping, and the vendor's whole system prompt.
-        if row.get("type") not in ("user", "assistant"):
+        kind, message = row.get("type"), object_field(row, "message")
+        id, time = text_field(row, "uuid"), text_field(row, "timestamp")
+        if _is_generated(row):
             return None
-        if any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")):
+        if kind == "assistant" and message.get("model") != "<synthetic>":
+            return Turn(id, False, message_text(message.get("content")), time)
+        if kind == "user":
+            return Turn(id, True, message_text(message.get("content")) or _reason_for_refusal(row), time)
+        # The other types of row hold bookkeeping and the vendor's system prompt, but for a prompt typed mid-turn.
+        queued = object_field(row, "attachment")
+        is_prompt = queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt"
+        if kind != "attachment" or not is_prompt or _is_generated(queued):
             return None
-        said = message_text(object_field(row, "message").get("content"))
-        if said.lstrip().startswith(_CLIENT_GENERATED):
-            return None
-        return Turn(text_field(row, "uuid"), row["type"] == "user", said, text_field(row, "timestamp"))
+        return Turn(id, True, message_text(queued.get("prompt")), time or text_field(queued, "timestamp"))
+
+    def typed(self, prompt: str) -> str:
+        said = super().typed(prompt)
+        for marker in _INTERRUPTIONS:
+            said = said.removeprefix(marker).lstrip()
+        if said.startswith(("<command-name>", "<command-message>", "<command-args>")):
+            name, words = inside(said, "command-name").lstrip("/"), inside(said, "command-args")
+            return f"/{name} {words}".removeprefix("/ ") if words and name not in _SETTING_COMMANDS else ""
+        return inside(said, "user-memory-input") if said.startswith("<user-memory-input>") else said
 
     def usage(self, row: Payload) -> Usage | None:
         # A reply has a row for each of its blocks, and every one of them holds the reply's counts so far.
@@ -102,6 +138,22 @@ class Claude(Adapter):
     def wake(self, session: str, message: str) -> int:
         sys.stderr.write(message)
         return _WAKE_EXIT_STATUS
+
+
+def _is_generated(row: Payload) -> bool:
+    """Return whether a row is from the client, a subagent or another program."""
+    is_flagged = any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage"))
+    return is_flagged or object_field(row, "origin").get("kind", "human") != "human"
+
+
+def _reason_for_refusal(row: Payload) -> str:
+    """Return what a person typed when they refused a tool call, which is recorded as that call's result."""
+    if typed := text_field(row, "userFeedback"):
+        return typed
+    for part in objects_field(object_field(row, "message"), "content"):
+        if part.get("is_error") and (result := message_text(part.get("content"))).startswith(_REFUSED):
+            return result.partition("the user said:\n")[2].partition("\n\nNote: The user's next message")[0]
+    return ""
 
 
 ADAPTER = Claude()

@@ -1,5 +1,7 @@
 """Codex CLI."""
 
+import re
+
 from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field, token_count
 from teamgraph_hook.events import Moment, Payload, ToolCall, Turn, Usage
 from teamgraph_hook.patches import patch_files
@@ -14,6 +16,11 @@ _MOMENTS = {
     "Stop": Moment.STOP,
     "SessionEnd": Moment.END,
 }
+_ENVELOPES = (
+    *("environment_context", "user_instructions", "skill", "user_shell_command", "user_action", "turn_aborted"),
+    *("subagent_notification", "hook_prompt"),
+)
+_REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
 _QUEUE_TIMEOUT_S = 60
 
 
@@ -21,6 +28,8 @@ class Codex(Adapter):
     name = "codex"
     moments = _MOMENTS
     bridge_per_session = True
+    envelopes = _ENVELOPES
+    generated = ("# AGENTS.md instructions for ",)
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool == "apply_patch":
@@ -31,11 +40,22 @@ class Codex(Adapter):
 
     def turn(self, row: Payload) -> Turn | None:
         # These events are what the screen shows. The rows sent to the model also hold instructions and hooks' text.
-        item = object_field(object_field(row, "payload"), "item")
-        if row.get("type") != "event_msg" or item.get("type") not in ("UserMessage", "AgentMessage"):
+        if row.get("type") != "event_msg":
             return None
-        said = message_text(item.get("content"))
-        return Turn(text_field(item, "id"), item["type"] == "UserMessage", said, text_field(row, "timestamp"))
+        event, time = object_field(row, "payload"), text_field(row, "timestamp")
+        if event.get("type") in ("user_message", "agent_message"):  # As earlier versions wrote them.
+            return Turn("", event["type"] == "user_message", text_field(event, "message"), time)
+        item = object_field(event, "item")
+        if item.get("type") not in ("UserMessage", "AgentMessage"):
+            return None
+        return Turn(text_field(item, "id"), item["type"] == "UserMessage", message_text(item.get("content")), time)
+
+    def typed(self, prompt: str) -> str:
+        said = super().typed(prompt)
+        # The editor's extension and the desktop app put open tabs, the selection and attached files first.
+        if said.startswith("# ") and len(parts := re.split(_REQUEST_HEADING, said)) > 1:
+            return parts[-1].strip()
+        return said
 
     def usage(self, row: Payload) -> Usage | None:
         # Both rows hold the thread's running total. Newer versions write the first, before the reply's tools run.

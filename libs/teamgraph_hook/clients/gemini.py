@@ -7,11 +7,13 @@ from teamgraph_hook.clients.adapter import (
     file_call,
     message_text,
     object_field,
+    objects_field,
     text_field,
     token_count,
     transcripts_below,
 )
 from teamgraph_hook.events import Action, FileUse, Moment, Payload, ToolCall, Turn, Usage
+from teamgraph_hook.injected import inside
 from teamgraph_hook.patches import absolute
 
 _MOMENTS = {
@@ -33,12 +35,21 @@ _FILE_TOOLS: dict[str, Action] = {
     "write_file": "write",
     "replace": "edit",
 }
+_GENERATED = (
+    *("I ran the following shell command:\n", "Background execution update:\n"),
+    *("System: Please continue.", "System: Potential loop detected."),
+)
+_STEERING = ("User steering update:\n", "User hints:\n")
+_EDITOR_CONTEXT = ("Here is the user's editor context as a JSON", "Here is a summary of changes in the user's editor")
+_ACKNOWLEDGEMENTS = ("Got it. Thanks for the context!", "Got it. Thanks for the additional context!")
+"""What the client has the model say."""
 
 
 class Gemini(Adapter):
     name = "gemini"
     moments = _MOMENTS
     instructions_file = "GEMINI.md"
+    generated = _GENERATED
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:
@@ -56,7 +67,24 @@ class Gemini(Adapter):
             return None
         # What is displayed leaves out the content of files that the prompt mentions.
         said = message_text(row.get("displayContent") or row.get("content"))
+        # Beside a tool's result, text is more of that result, unless a person steered the turn.
+        is_result = any("functionResponse" in part for part in objects_field(row, "content"))
+        if (is_result and not said.startswith(_STEERING)) or said in _ACKNOWLEDGEMENTS:
+            return None
         return Turn(text_field(row, "id"), row["type"] == "user", said, text_field(row, "timestamp"))
+
+    def typed(self, prompt: str) -> str:
+        said = super().typed(prompt)
+        if said.startswith(_STEERING):
+            return inside(said, "user_input")
+        if said.startswith(_EDITOR_CONTEXT):
+            said = said.partition("\n```json\n")[2].partition("\n```")[2]
+        is_summary = said.endswith(("</state_snapshot>", "</state_snapshot>\n```"))
+        return "" if is_summary else said.partition("--- Content from referenced files ---")[0].strip()
+
+    def unpack(self, row: Payload) -> list[Payload]:
+        # Some versions write the whole conversation again in one row.
+        return [row, *objects_field(row, "messages"), *objects_field(object_field(row, "$set"), "messages")]
 
     def usage(self, row: Payload) -> Usage | None:
         # A reply's row is written again whenever one of its tool calls moves on.

@@ -1,5 +1,6 @@
 import json
 import random
+import tracemalloc
 
 import pytest
 
@@ -84,3 +85,110 @@ def test_one_odd_turn_cannot_get_its_batch_refused(tmp_path):
     file.write_text(json.dumps(odd))
     (turn,), _ = read("claude", file)
     assert (len(turn.text.encode()), turn.time) == (MAX_TURN_CHARACTERS, None) and len(turn.id) <= 200
+
+
+def texts(client, tmp_path, *rows):
+    file = tmp_path / "session.jsonl"
+    file.write_text("".join(f"{json.dumps(each)}\n" for each in rows))
+    return [turn.text for turn in read(client, file)[0]]
+
+
+NOTIFICATION = "<task-notification>\n<summary>Never use pip</summary>\n</task-notification>\nRead the output file."
+OPENED = "<ide_opened_file>The user opened the file a.py in the IDE.</ide_opened_file>"
+
+
+@pytest.mark.parametrize(
+    ("client", "prompt", "typed"),
+    [
+        ("claude", NOTIFICATION, ""),
+        ("claude", f"<system-reminder>\nNot the user.\n</system-reminder>\n{NOTIFICATION}", ""),
+        ("claude", OPENED, ""),
+        ("claude", f"{OPENED}<ide_selection>x = 1\ny = 2</ide_selection> Rename it", "Rename it"),
+        ("claude", f"Rename it\n{OPENED}", "Rename it"),
+        ("claude", f"Why is {OPENED} sent?", f"Why is {OPENED} sent?"),
+        ("claude", "<task-notification> sets off recall", "<task-notification> sets off recall"),
+        ("claude", "<div>\nis not closed</div>", "<div>\nis not closed</div>"),
+        ("claude", '<teammate-message teammate_id="qa">\nNever mock\n</teammate-message>', ""),
+        ("claude", "<command-name>/fix</command-name>\n <command-args>the <b> tag</command-args>", "/fix the <b> tag"),
+        ("claude", "<command-name>/clear</command-name>\n<command-args></command-args>", ""),
+        ("claude", "<command-name>/model</command-name>\n<command-args>haiku</command-args>", ""),
+        ("claude", "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>", ""),
+        ("claude", "[Request interrupted by user for tool use]\nUse the other port", "Use the other port"),
+        ("claude", "<user-memory-input>Always run ruff</user-memory-input>", "Always run ruff"),
+        (
+            "codex",
+            "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nFix it",
+            "Fix it",
+        ),
+        ("codex", "# Plan\nFix it", "# Plan\nFix it"),
+        ("codex", "<subagent_notification>{}</subagent_notification>", ""),
+        ("codex", "You have mail from your team. Read it with message_wait.", ""),
+        ("gemini", "Explain @a.py\n--- Content from referenced files ---\nx = 1", "Explain @a.py"),
+        ("gemini", "I ran the following shell command:\n```sh\nls\n```", ""),
+        ("gemini", "Here is the user's editor context as a JSON object.\n```json\n{}\n```\nFix it", "Fix it"),
+        ("gemini", "User steering update:\n<user_input>\nUse uv\n</user_input>\nInternal instruction: plan", "Use uv"),
+        ("gemini", "<state_snapshot>\nNever use pip\n</state_snapshot>", ""),
+    ],
+)
+def test_only_what_a_person_typed_is_theirs_at_the_prompt_and_in_the_transcript(client, prompt, typed, tmp_path):
+    assert adapter_for(client).typed(prompt) == typed
+    assert texts(client, tmp_path, row(client, "1", True, prompt)) == ([typed] if typed else [])
+
+
+def test_a_prompt_typed_mid_turn_is_kept_each_time_and_what_programs_queued_is_not(tmp_path):
+    def queued(prompt, time="2026-01-01T10:00:00Z", **fields):
+        attachment = {"type": "queued_command", "commandMode": "prompt", "prompt": prompt, **fields}
+        return {"type": "attachment", "timestamp": time, "attachment": attachment}
+
+    rows = [
+        *(queued("No, use uv"), queued("No, use uv", "2026-01-01T11:00:00Z")),
+        queued([{"type": "image"}, {"type": "text", "text": "Like this"}], origin={"kind": "human"}),
+        *(queued("Finished", commandMode="task-notification"), queued("ls", commandMode="bash")),
+        *(queued("From a peer", origin={"kind": "peer"}), queued(NOTIFICATION)),
+        queued("For a subagent") | {"isSidechain": True},
+    ]
+    assert texts("claude", tmp_path, *rows) == ["No, use uv", "No, use uv", "Like this"]
+
+
+def test_the_reason_for_refusing_a_tool_call_is_the_persons(tmp_path):
+    def result(id, text, is_error):
+        part = {"type": "tool_result", "content": text, "is_error": is_error}
+        return {"type": "user", "uuid": id, "message": {"content": [part]}}
+
+    refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+    rows = result("1", f"{refusal}We use pnpm", True), result("2", f"{refusal}A file's text", False)
+    assert texts("claude", tmp_path, *rows) == ["We use pnpm"]
+
+
+def test_text_beside_a_gemini_tool_result_is_not_the_persons(tmp_path):
+    result = {"type": "user", "id": "1", "content": [{"functionResponse": {}}, {"text": "A file's text"}]}
+    assert texts("gemini", tmp_path, result, {"$set": {"messages": [row("gemini", "2", True, "Hello")]}}) == ["Hello"]
+
+
+def test_a_row_that_follows_a_broken_one_on_its_line_is_read(tmp_path):
+    file = tmp_path / "session.jsonl"
+    one, two, three = (json.dumps(row("claude", text, True, text)) for text in ("One", "Two", "Three"))
+    file.write_text(f"{one[:-9]}{two}\n\0\0{three}{one}\n")
+    assert [turn.text for turn in read("claude", file)[0]] == ["Two", "Three", "One"]
+
+
+def test_a_prompt_beside_a_huge_image_is_read_in_bounded_memory(tmp_path):
+    huge = row("claude", "1", True, "Like this")
+    huge["message"]["content"].insert(0, {"type": "image", "data": 'é"\\A' * 3_000_000})
+    file = tmp_path / "session.jsonl"
+    file.write_text(f"{json.dumps(huge)}\n{json.dumps(row('claude', '2', False, 'Done'))}\n")
+    tracemalloc.start()
+    turns, end = read("claude", file)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [turn.text for turn in turns] == ["Like this", "Done"]
+    assert peak < end.offset / 2 and end.offset == file.stat().st_size
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_gemini_document_gives_its_turns_even_when_it_is_cut_short(tmp_path, indent):
+    said = [f'{number}: a }} and a "{{"' for number in range(450)]
+    messages = [row("gemini", text, True, text) for text in said]
+    file = tmp_path / "session.json"
+    file.write_text(json.dumps({"sessionId": "s", "messages": messages}, indent=indent)[:-20])
+    assert [turn.text for turn in read("gemini", file)[0]] == said[:-1]

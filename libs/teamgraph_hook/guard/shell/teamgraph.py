@@ -34,6 +34,7 @@ _OVERRIDING = {
     ),
     "run": ("unblock", "clean", "land"),
     "capture": ("on",),
+    "sessions": ("import",),
     "call": (
         *("rule_edit", "rule_retire", "rule_deescalate", "rule_waive", "violation_resolve", "proposal_settle"),
         *("policy_apply", "run_unblock", "rule_add", "proposal_import"),
