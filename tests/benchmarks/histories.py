@@ -9,7 +9,7 @@ from pathlib import Path
 
 from teamgraph_memory.index.roles import is_test
 from tests.benchmarks.corpora import Question, read_data
-from tests.support.indexing import index
+from tests.support.indexing import index, index_history
 
 PROMPTS = Path(__file__).with_name("prompts")
 LEFT_OUT = Path(__file__).with_name("left_out.json")
@@ -85,6 +85,23 @@ def everyday_prompts(clones):
     ]
 
 
+def why_questions(clones):
+    """Model-labelled questions on why the code is as it is, each with the commits that answer it, for fitting.
+
+    They are asked at the same commits as the everyday prompts. The test set, `why.json`, is on other repositories.
+    """
+    pinned = {each.name: each.stages[0].commit for each in everyday_prompts(clones)}
+    found = []
+    for entry in json.loads((PROMPTS / "why-tuning.json").read_bytes())["repos"]:
+        clone = _clone(clones, entry["repo"])
+        questions = [
+            Question(each["text"], set(_git(clone, "rev-parse", *each["commits"]).split()), "why")
+            for each in entry["questions"]
+        ]
+        found.append(History(clone.name, clone, [Stage(pinned[clone.name], questions)]))
+    return found
+
+
 def quiet_prompts(*parts):
     """Model-labelled prompts that need no file. The parts are `tuning`, `extra` and `held-out`."""
     return [line for part in parts for line in (PROMPTS / f"quiet-{part}.txt").read_text().splitlines()]
@@ -95,12 +112,14 @@ def is_source(path):
     return bool(_SOURCE.search(path)) and not is_test(path) and not _NOT_PRODUCT.search(path)
 
 
-def indexed_stages(deployment, history, *, vectors):
+def indexed_stages(deployment, history, *, vectors, commits=True):
     """Move one checkout through the history, and yield its project and each stage once that is indexed."""
     project = empty_checkout(deployment, history)
     for stage in history.stages:
         print(f"Indexing {history.name} at {stage.commit[:8]}", file=sys.stderr)
         check_out(project, stage.commit)
+        if commits:
+            index_history(project)
         index(project, vectors=vectors)
         yield project, stage
 

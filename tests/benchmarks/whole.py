@@ -49,12 +49,12 @@ def _deployment(store, name):
 
 
 def _rankings(project, baseline, text):
-    """Every hit counts, whatever its file is."""
+    """Every hit counts, be it a test, a document or a commit."""
     api = checkout_api(project)
     for system, options in {"Teamgraph": {}, "Teamgraph without vectors": {"without": ["vector"]}}.items():
         reply = api.memory_search(query=text, **options)
         assert "notices" not in reply, f"Search was not at full strength: {reply['notices']}"
-        yield system, [hit["path"] for hit in reply["hits"]]
+        yield system, [hit.get("path", hit["id"]) for hit in reply["hits"]]
     yield "BM25", baseline.search(text)
 
 
@@ -74,7 +74,7 @@ def _ask_requests(project, questions, scores):
     for question in questions:
         for system, ranked in _rankings(project, baseline, question.text):
             scores[f"Requests in {question.group}, hit@5: {system}"].append(any_within(5, ranked, question.relevant))
-        recalled = {hit["path"] for hit in checkout_api(project).memory_recall(prompt=question.text)["hits"]}
+        recalled = {hit.get("path") for hit in checkout_api(project).memory_recall(prompt=question.text)["hits"]}
         scores["Requests, recall names a changed file"].append(bool(recalled & question.relevant))
 
 

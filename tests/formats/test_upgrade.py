@@ -17,6 +17,7 @@ from tests.formats import releases
 from tests.support import archives, sample
 from tests.support.deployment import COMMAND, Deployment
 from tests.support.hooks import HOOK, HookSession
+from tests.support.indexing import index_history
 from tests.support.knowledge import rule
 from tests.support.neo4j import Neo4jProcess
 from tests.support.waiting import eventually
@@ -178,6 +179,25 @@ def test_the_released_bridge_serves_the_new_stack(upgrade, programs):
 
     assert not asyncio.run(save()).is_error
     assert texts(project.owner, "parcels", "note") == ["Parcels ship on Mondays"]
+
+
+def test_the_released_command_bridge_and_hook_show_a_commit(upgrade, programs):
+    project, question = upgrade.deployment.project(sample.POLICY, sample.FILES), "Why did we waive the parcel duty?"
+    project.commit({"src/duty.py": "RATE = 0\n"}, "Waive the parcel duty, as customs asked")
+    index_history(project)
+    session = HookSession(project)
+    session.program = [programs / "teamgraph-hook"]
+    environment = project.environment(TEAMGRAPH_AGENT="dev")
+    bridge = StdioServerParameters(command=str(programs / "teamgraph"), args=["mcp"], cwd=project.root, env=environment)
+
+    async def search():
+        async with McpClient(bridge) as client:
+            return (await client.call_tool("memory_search", {"query": question})).content[0].text
+
+    with released_command(upgrade.deployment, programs):
+        assert "as customs asked" in project.cli("search", question).stdout
+    assert "as customs asked" in session.prompt(question)
+    assert "as customs asked" in asyncio.run(search())
 
 
 def test_the_released_hook_works_against_the_new_stack(upgrade, programs):

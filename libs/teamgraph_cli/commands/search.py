@@ -45,17 +45,28 @@ def call(
 def search(
     query: Annotated[list[str], typer.Argument(help="A question, some words or a symbol.")],
     limit: Annotated[int, typer.Option(help="How many hits, up to 100.")] = 10,
-    kind: Annotated[list[str] | None, typer.Option(help="Only this kind, such as code or note.")] = None,
+    kind: Annotated[list[str] | None, typer.Option(help="Only this kind, such as code, note or commit.")] = None,
     path: Annotated[str | None, typer.Option(help="Only this file, folder or glob.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="Only entries with this tag.")] = None,
     lane: Annotated[list[str] | None, typer.Option(help="Only this lane.")] = None,
+    since: Annotated[str | None, typer.Option(help="Only what was written or committed from this date on.")] = None,
+    until: Annotated[str | None, typer.Option(help="Only what was written or committed up to this date.")] = None,
     as_of: Annotated[str | None, typer.Option(help="What held on this date.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show each signal's share of the score.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Search this project's code, notes, conversations and team knowledge."""
+    """Search this project's code, notes, conversations, commits and team knowledge."""
     request = MemorySearch(
-        query=" ".join(query), limit=limit, kinds=kind, path=path, tags=tag, lanes=lane, as_of=as_of, explain=explain
+        query=" ".join(query),
+        limit=limit,
+        kinds=kind,
+        path=path,
+        tags=tag,
+        lanes=lane,
+        since=since,
+        until=until,
+        as_of=as_of,
+        explain=explain,
     )
     found = Connection().call(MEMORY_SEARCH, request)
     if as_json:
@@ -66,6 +77,8 @@ def search(
         turns: list[Hit | NearbyTurn] = [*(hit.preceded_by or []), hit, *(hit.followed_by or [])]
         for turn in turns:
             print(_excerpt(f"{turn.speaker}: {turn.text}" if len(turns) > 1 else turn.text))
+        for fact in hit.commit_facts():
+            typer.secho(_excerpt(fact), dim=True)
         print()
     for notice in found.notices or []:
         print(printable(notice), file=sys.stderr)
@@ -81,5 +94,8 @@ def _excerpt(text: str) -> str:
 
 def _heading(hit: Hit) -> str:
     location = f"{hit.path}:{hit.start_line}" if hit.start_line else hit.title or hit.id
+    when = hit.age
+    if hit.commit:
+        location, when = hit.commit, (hit.time or "").partition("T")[0]
     shares = (f"{signal} {share:.0%}" for signal, share in (hit.signals or {}).items())
-    return f"{location}  ({join_present(', ', hit.kind, hit.author or hit.speaker, hit.age, hit.stale, *shares)})"
+    return f"{location}  ({join_present(', ', hit.kind, hit.author or hit.speaker, when, hit.stale, *shares)})"

@@ -30,6 +30,8 @@ def format_hit(hit: Hit) -> str:
     first_line = f"- [{', '.join(_labels(hit))}]{indent(title)}"
     if hit.path and "\n" not in hit.text:
         return f"{first_line}{':' if title else ''} {hit.text}".rstrip()
+    if hit.commit:
+        return "\n  ".join([first_line, indent(indent(hit.text)), *map(indent, hit.commit_facts())])
     if not hit.preceded_by and not hit.followed_by:
         return f"{first_line}\n  {indent(hit.text)}"
     turns = [
@@ -74,7 +76,7 @@ def change_label(text: str) -> ChangeLabel:
 
 def _labels(hit: Hit) -> list[str]:
     lines = f":{hit.start_line}-{hit.end_line}" if hit.end_line is not None else ""
-    labels = [f"{hit.kind} {hit.path}{lines}" if hit.path else f"{hit.kind} {hit.id}"]
+    labels = [f"{hit.kind} {hit.path}{lines}" if hit.path else f"{hit.kind} {hit.commit or hit.id}"]
     if author := hit.speaker or hit.author:
         labels.append(f"by {author}")
     if hit.age:

@@ -1,12 +1,13 @@
 """What one partition's index holds, and how a change in the store is applied to it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from teamgraph_memory.index.adjacency import Adjacency, EdgeType
 from teamgraph_memory.index.arrays import Mask, NamedArrays
-from teamgraph_memory.index.documents import FILE_KINDS, KINDS, EmbeddingModels, is_searchable, keyword_terms
+from teamgraph_memory.index.commits import changed_paths, commit_keys, message_terms
+from teamgraph_memory.index.documents import FILE_MODEL_KINDS, KINDS, EmbeddingModels, is_searchable, keyword_terms
 from teamgraph_memory.index.inverted import InvertedIndex
 from teamgraph_memory.index.literals import literal_terms
 from teamgraph_memory.index.matrix import VectorMatrix
@@ -14,8 +15,9 @@ from teamgraph_memory.index.rows import Rows, kind_code
 from teamgraph_memory.index.terms import hash_key
 from teamgraph_memory.store.port import Edge, Node, Vector
 
-# No traversal follows these: thousands of nodes share an agent or a command.
-_UNINDEXED_EDGES = {"CAPTURED_BY", "RAN"}
+# No traversal follows these: thousands of nodes share an agent or a command, and commits have `changed_paths`.
+_UNINDEXED_EDGES = {"CAPTURED_BY", "RAN", "CHANGED"}
+_FIELDS = ("keywords", "literals", "messages", "commit_keys", "changed_paths")
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,15 @@ class IndexContents:
         self.rows = Rows(saved.get("rows"))
         self.keywords = InvertedIndex(saved.get("keywords"))
         self.literals = InvertedIndex(saved.get("literals"))
+        self.messages = InvertedIndex(saved.get("messages"))
+        """The words of commits. They are apart from `keywords`, so that they change no other entry's statistics."""
+        self.commit_keys = InvertedIndex(saved.get("commit_keys"))
+        self.changed_paths = InvertedIndex(saved.get("changed_paths"))
+        """The files of each commit. A term is the code of a path."""
         self.matrix = VectorMatrix(saved.get("matrix"))
         """The vectors of notes, knowledge and turns."""
         self.file_matrix = VectorMatrix(saved.get("file_matrix"))
-        """The vectors of chunks of code and documents, which may be of another model."""
+        """The vectors of chunks of code and documents and of commits, which may be of another model."""
         self.adjacency = Adjacency(saved.get("adjacency"))
 
     def apply(self, update: Update) -> bool:
@@ -65,8 +72,7 @@ class IndexContents:
                 changed[row] = node if is_searchable(node) else None
             self._put_vector(row, update.vectors.get(node.id))
             self.adjacency.put(row, outgoing[node.id])
-        for field, terms_of in ((self.keywords, keyword_terms), (self.literals, literal_terms)):
-            field.put({row: terms_of(node) if node else () for row, node in changed.items()})
+        self._put_terms(changed)
         return removed_authored
 
     def put_vectors(self, vectors: Iterable[Vector]) -> None:
@@ -94,15 +100,26 @@ class IndexContents:
         return self.without_vector() & self.rows.among("kind", kinds)
 
     def to_arrays(self) -> dict[str, NamedArrays]:
-        parts = ("rows", "keywords", "literals", "matrix", "file_matrix", "adjacency")
+        parts = ("rows", *_FIELDS, "matrix", "file_matrix", "adjacency")
         return {name: getattr(self, name).to_arrays() for name in parts}
+
+    def _put_terms(self, changed: Mapping[int, Node | None]) -> None:
+        fields: dict[InvertedIndex, Callable[[Node], list[int]]] = {
+            self.keywords: keyword_terms,
+            self.literals: literal_terms,
+            self.messages: message_terms,
+            self.commit_keys: commit_keys,
+            self.changed_paths: lambda node: list(map(self.rows.paths.add, changed_paths(node))),
+        }
+        for field, terms_of in fields.items():
+            field.put({row: terms_of(node) if node else () for row, node in changed.items()})
 
     def _put_vector(self, row: int, vector: Vector | None) -> None:
         self._remove_vector(row)
         if vector and self.is_current(vector.node, vector.digest):
             kind = KINDS[self.rows["kind"][row] - 1]
             if vector.model == self._models.for_kind(kind):
-                (self.file_matrix if kind in FILE_KINDS else self.matrix).put(row, vector.values)
+                (self.file_matrix if kind in FILE_MODEL_KINDS else self.matrix).put(row, vector.values)
 
     def _remove_vector(self, row: int) -> None:
         self.matrix.remove(row)

@@ -11,6 +11,8 @@ from teamgraph_memory.store.port import Node
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 FILE_KINDS: tuple[Kind, ...] = ("code", "doc")
+FILE_MODEL_KINDS: tuple[Kind, ...] = (*FILE_KINDS, "commit")
+"""The kinds that come by the thousand, and so are embedded by the model for files, which is the quicker."""
 MAX_TEXT_CHARS = 12_000
 """A longer text is cut before it is embedded, and before its digest is taken."""
 
@@ -32,7 +34,7 @@ class EmbeddingModels(NamedTuple):
         return cls(embedder.model, embedder.for_files.model) if embedder else cls()
 
     def for_kind(self, kind: str) -> str:
-        return self.files if kind in FILE_KINDS else self.notes
+        return self.files if kind in FILE_MODEL_KINDS else self.notes
 
 
 def is_searchable(node: Node) -> bool:
@@ -40,19 +42,22 @@ def is_searchable(node: Node) -> bool:
 
 
 def keyword_terms(node: Node) -> list[int]:
-    """Return the terms of a node's text, title, path, defined symbols and tags."""
+    """Return the terms of a node's text, title, path, defined symbols and tags. A commit's are indexed apart."""
     props = node.props
+    if props["kind"] == "commit":
+        return []
     described = [props.get("title"), props.get("path"), *(props.get("symbols") or ()), *(props.get("tags") or ())]
     return terms("\n".join([*filter(None, described), props["text"]]))
 
 
 def embedded_text(node: Node) -> str:
     props = node.props
-    return "\n".join(filter(None, [props.get("path"), props.get("title"), props["text"]]))[:MAX_TEXT_CHARS]
+    parts = [props.get("path"), props.get("title"), props.get("merge_title"), props["text"]]
+    return "\n".join(filter(None, parts))[:MAX_TEXT_CHARS]
 
 
 def document_input(model: str, node: Node) -> str:
-    """Return the text that a chunk, note or turn is embedded as."""
+    """Return the text that a chunk, note, turn or commit is embedded as."""
     text = embedded_text(node)
     if model.endswith(DISTILLED_SUFFIX):
         heading = filter(None, [node.props.get("path"), node.props.get("title")])

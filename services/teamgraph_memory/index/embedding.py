@@ -22,7 +22,7 @@ from teamgraph_runtime.lease import Lease, LeaseRecord
 
 log = logging.getLogger(__name__)
 
-_KINDS_BY_PRIORITY = (("note", "decision", "constraint", "rule"), ("conversation",), ("doc",), ("code",))
+_KINDS_BY_PRIORITY = (("note", "decision", "constraint", "rule"), ("conversation",), ("doc",), ("code",), ("commit",))
 _MIN_OUTAGE_PAUSE_S, _MAX_OUTAGE_PAUSE_S = 0.5, 20.0
 _MIN_BACKOFF_S, _MAX_BACKOFF_S = 1.0, 3600.0
 _MAX_FAILURES = 1000

@@ -94,6 +94,12 @@ class InvertedIndex:
                     )
         return [_concatenated(parts).among(among) for parts in found]
 
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Return the row and the term of every posting, as parallel arrays."""
+        live = [_postings(0, ()), *map(self._live, self._segments)]
+        rows, terms = [each.row for each in live], [each.term for each in live]
+        return np.concatenate(rows, dtype=np.intp), np.concatenate(terms, dtype=np.intp)
+
     def known(self, terms: Iterable[int]) -> list[int]:
         """Return those of the terms that some row contains or once contained. It is quick for thousands of them."""
         query_terms = np.unique(np.fromiter(terms, np.uint32))

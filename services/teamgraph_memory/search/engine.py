@@ -8,7 +8,7 @@ import numpy as np
 
 from teamgraph_contracts.operations.search import Signal
 from teamgraph_embeddings.port import Embedder
-from teamgraph_memory.index.arrays import top_k
+from teamgraph_memory.index.arrays import Mask, top_k
 from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.terms import hash_key
@@ -76,7 +76,7 @@ class SearchEngine:
         else:
             ranked = _newest(views, limit)
         notices = list(embeddings.notices)
-        without_vector = (np.count_nonzero(view.wanted & view.index.without_vector()) for view in views)
+        without_vector = (np.count_nonzero(_listed(view) & view.index.without_vector()) for view in views)
         if embeddings.notes and (pending := sum(without_vector)):
             notices.append(f"Entries that await a vector, and match only by keyword until then: {pending}.")
         nodes = await self.store.get([entry.id for entry in ranked]) if ranked else {}
@@ -96,10 +96,15 @@ class SearchEngine:
         return {lane: match(postings, query, rows, matrix, embedding).strength for lane, rows in entries.items()}
 
 
+def _listed(view: IndexView) -> Mask:
+    """Select the wanted rows. Commits would outnumber the rest, so they count only if their kind is asked for."""
+    return view.wanted if "commit" in view.scope.kinds else view.wanted & view.entries
+
+
 def _newest(views: Sequence[IndexView], limit: int) -> list[Ranked]:
     dated = [
         (view.index.rows["time"][row], view.index.rows.ids[row])
         for view in views
-        for row in top_k(np.where(view.wanted, np.maximum(view.index.rows["time"], 1), 0), limit)
+        for row in top_k(np.where(_listed(view), np.maximum(view.index.rows["time"], 1), 0), limit)
     ]
     return [Ranked(node_id, 0.0, {}) for _, node_id in sorted(dated, key=lambda pair: -pair[0])[:limit]]

@@ -17,6 +17,7 @@ from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.persistence.visibility import is_visible
+from teamgraph_memory.search.results.commits import with_details
 from teamgraph_memory.search.results.exchanges import (
     Exchange,
     add_exchange,
@@ -75,6 +76,9 @@ class Presenter:
         """Return a hit for each exchange, marked as stale if the code that it cites has changed."""
         now = datetime.now(UTC)
         hits = [exchange_hit(each, scores[each.node.id], now) for each in exchanges]
+        for at, each in enumerate(exchanges):
+            if hits[at].kind == "commit":
+                hits[at] = await with_details(self.store, caller, hits[at], each.node)
         if not any(each.node.props.get("cites") for each in exchanges):
             return hits
         code = await self.code.view(caller)

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Self
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -52,17 +52,42 @@ class Scope:
         )
 
 
+class Changes(NamedTuple):
+    """Parallel arrays, with one item for each file of each commit."""
+
+    commit: Ints
+    """A row."""
+    path: Ints
+    """The code of a path."""
+
+    def where(self, kept: Mask) -> "Changes":
+        return Changes(self.commit[kept], self.path[kept])
+
+
 class IndexView:
     """One partition's index under a scope."""
 
     def __init__(self, index: IndexContents, scope: Scope) -> None:
         self.index = index
+        self.scope = scope
         rows = index.rows
         in_lanes = rows.among("lane", [0, *map(hash_key, scope.lanes)])
         self.visible: Mask = (rows["version"] > 0) & in_lanes & _visible_code(rows, scope)
-        self.entries: Mask = self.visible & (rows["kind"] > 0)
-        """The visible rows that have searchable text."""
-        self.wanted: Mask = self.entries & _passes_filters(rows, scope)
+        is_commit = rows["kind"] == kind_code("commit")
+        if _is_restricted(scope):
+            self.visible &= ~is_commit | self._changing(tuple(scope.read_paths))
+        self.commits: Mask = self.visible & is_commit
+        self.entries: Mask = self.visible & (rows["kind"] > 0) & ~is_commit
+        """The visible rows that have searchable text, apart from commits."""
+        self.wanted: Mask = (self.entries | self.commits) & _passes_filters(rows, scope) & self._at_path()
+
+    @cached_property
+    def changes(self) -> Changes:
+        """What each commit changed of the files that the caller may read. No score counts any other file."""
+        changes = Changes(*self.index.changed_paths.pairs())
+        if not _is_restricted(self.scope):
+            return changes
+        return changes.where(_paths_under(self.index.rows, tuple(self.scope.read_paths))[changes.path])
 
     def edges(self, rows: Ints) -> Edges:
         """Return the edges from these rows to visible ones. Every traversal goes through here."""
@@ -72,6 +97,24 @@ class IndexView:
     def of_kinds(self, kinds: Sequence[Kind]) -> Mask:
         return self.visible & self.index.rows.among("kind", map(kind_code, kinds))
 
+    def _at_path(self) -> Mask:
+        """Select the rows that pass the filter by path. A commit does if one of its files does."""
+        rows = self.index.rows
+        if not self.scope.path:
+            return ~rows.among("path", (rows.paths.codes[path] for path in SETTINGS_FILES if path in rows.paths.codes))
+        globs = (self.scope.path.replace("\\", "/"),)
+        return _under(rows, globs) | self._changing(globs)
+
+    def _changing(self, globs: tuple[str, ...]) -> Mask:
+        """Select the commits that changed a file under the globs."""
+        found = np.zeros(len(self.index.rows), np.bool_)
+        found[self.changes.commit[_paths_under(self.index.rows, globs)[self.changes.path]]] = True
+        return found
+
+
+def _is_restricted(scope: Scope) -> bool:
+    return tuple(scope.read_paths) != ("**",)
+
 
 def _visible_code(rows: Rows, scope: Scope) -> Mask:
     """Select tracked code and the caller's overlay, in which a file hides all that is tracked under its path."""
@@ -80,7 +123,7 @@ def _visible_code(rows: Rows, scope: Scope) -> Mask:
     if scope.checkout and (own := rows["checkout"] == hash_key(scope.checkout)).any():
         hidden_paths[rows["path"][own & rows["is_file"]]] = True
         visible = own | (visible & ~(hidden_paths[rows["path"]] & (rows["lane"] == 0)))
-    if tuple(scope.read_paths) != ("**",):
+    if _is_restricted(scope):
         visible &= (rows["path"] == 0) | (rows["lane"] != 0) | _under(rows, tuple(scope.read_paths))
     return visible
 
@@ -95,10 +138,6 @@ def _passes_filters(rows: Rows, scope: Scope) -> Mask:
         passes &= rows["lane"] != 0
     if scope.kinds:
         passes &= rows.among("kind", map(kind_code, set(scope.kinds)))
-    if scope.path:
-        passes &= _under(rows, (scope.path.replace("\\", "/"),))
-    else:
-        passes &= ~rows.among("path", (rows.paths.codes[path] for path in SETTINGS_FILES if path in rows.paths.codes))
     if scope.tags:
         passes &= rows.tagged(scope.tags)
     if scope.since or scope.until:
@@ -110,8 +149,12 @@ def _passes_filters(rows: Rows, scope: Scope) -> Mask:
 
 
 def _under(rows: Rows, globs: tuple[str, ...]) -> Mask:
-    chosen = np.fromiter((_selected(path, globs) for path in rows.paths.strings), np.bool_)
-    return chosen.take(rows["path"])
+    return _paths_under(rows, globs).take(rows["path"])
+
+
+def _paths_under(rows: Rows, globs: tuple[str, ...]) -> Mask:
+    """Select among the codes of paths."""
+    return np.fromiter((_selected(path, globs) for path in rows.paths.strings), np.bool_)
 
 
 @lru_cache(maxsize=200_000)

@@ -80,6 +80,7 @@ async def _finds_any(run: ChoreRun, nodes: Sequence[Node]) -> bool:
         lanes = [node.props["lane"]] if "lane" in node.props else []
         checkout = node.props.get("checkout", "")
         scope = Scope(partitions=[run.project], lanes=lanes, laneless=not lanes, checkout=checkout, superseded=True)
+        scope = replace(scope, kinds=[node.props["kind"]])
         if node.props.get("path") in SETTINGS_FILES:
             scope = replace(scope, path=node.props["path"])
         # Vectors find something for any query, which would prove nothing.

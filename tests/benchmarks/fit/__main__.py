@@ -24,7 +24,7 @@ def main():
     arguments = parser.parse_args()
     corpora = all_corpora(arguments.data, arguments.clones)
     for corpus in corpora:
-        corpus.steps()  # Recording starts a stack, which cannot be done from within an event loop.
+        corpus.recording()  # Recording starts a stack, which cannot be done from within an event loop.
     rankings, decisions = asyncio.run(_collect(corpora))
     if arguments.drop:
         rankings = [replace(each, features=_without(each.features, arguments.drop)) for each in rankings]

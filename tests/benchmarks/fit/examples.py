@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from teamgraph_memory.search.features import notes, prompt
 from teamgraph_memory.search.features.turns import speakers_named
 from teamgraph_memory.search.parsing.query import Query
-from teamgraph_memory.search.ranking.candidates import find_candidates
+from teamgraph_memory.search.ranking.candidates import find_candidates, find_commits
 from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings, embed_query
 from teamgraph_memory.search.retrieval.pagerank import personalized_pagerank
 from teamgraph_memory.search.scope import IndexView, Scope
@@ -27,7 +27,7 @@ class Ranking:
     question: Question
     weights_name: str
     labels: list[str]
-    """The path of each file, or the id of each turn."""
+    """The path of each file, the id of each turn, or the hash of each commit."""
     features: dict
 
 
@@ -49,25 +49,36 @@ async def collect(corpora, embedder):
     for corpus in corpora:
         print(f"Asking {corpus.set} of {corpus.name}", file=sys.stderr)
         steps = corpus.steps()
-        turn_of = {node.id: node.props.get("turn") for step in steps for each in step.updates for node in each.nodes}
-        async for index, questions in replayed(steps, embedder):
+        nodes = (node for step in steps for each in step.updates for node in each.nodes)
+        label_of = {node.id: node.props.get("turn") or node.props.get("hash") for node in nodes}
+        ask = _ask_history if corpus.set == "why" else _ask
+        async for index, questions in replayed(steps, embedder, embed_commits=corpus.set == "why"):
             view = IndexView(index, Scope(partitions=[corpus.name], lanes=_LANES))
             for question in questions:
-                examples += await _ask(corpus, view, question, embedder, turn_of)
-        if corpus.set != "turns":
+                examples += await ask(corpus, view, question, embedder, label_of)
+        if corpus.set not in ("turns", "why"):
             examples += [each for question in quiet for each in _needs_files("quiet", corpus, view, question)]
     return [each for each in examples if isinstance(each, Ranking)], [
         each for each in examples if isinstance(each, Decision)
     ]
 
 
-async def _ask(corpus, view, question, embedder, turn_of):
+async def _ask_history(corpus, view, question, embedder, label_of):
+    query, examples = Query.parse(question.text), []
+    for vectors in (await embed_query(embedder, query, query, _EMBED_WAIT_S), QueryEmbeddings()):
+        found = find_commits(view, query, vectors, list(find_candidates([view], query, vectors)))
+        labels = [label_of[view.index.rows.ids[row]] for row in found.rows]
+        examples.append(Ranking(corpus.set, corpus.name, question, found.weights_name, labels, _values(found.features)))
+    return examples
+
+
+async def _ask(corpus, view, question, embedder, label_of):
     query, rows = Query.parse(question.text), view.index.rows
     vectors = await embed_query(embedder, query, query.without(speakers_named(rows, _LANES, query)), _EMBED_WAIT_S)
     examples = [Decision(corpus.set, corpus.name, question, "has a subject", _subject(question))]
     for found in (each for given in (vectors, QueryEmbeddings()) for each in find_candidates([view], query, given)):
         labels = [
-            rows.paths.strings[rows["path"][row]] if found.files else turn_of[rows.ids[row]] for row in found.rows
+            rows.paths.strings[rows["path"][row]] if found.files else label_of[rows.ids[row]] for row in found.rows
         ]
         ranking = Ranking(corpus.set, corpus.name, question, found.weights_name, labels, _values(found.features))
         examples.append(ranking)

@@ -17,9 +17,13 @@ PRIOR = {
     "not source, for a fault": -2.0,
     "asks where": 2.0,
     "work on what is named": 4.0,
+    "referenced": 15.0,
+    "changed a named file": 3.0,
+    "latest": 8.0,
+    "in the period": 6.0,
 }
 """Where the weight of a feature starts that few examples have, or none. All others start at 0."""
-_IMPORTANCE = {"reports": 2.5, "requests": 1.0, "everyday": 0.7, "code": 3.0, "turns": 1.0}
+_IMPORTANCE = {"reports": 2.5, "requests": 1.0, "everyday": 0.7, "code": 3.0, "turns": 1.0, "why": 3.0}
 """Of one prompt, so that each set counts about as much as the others."""
 _RIDGE = 1.5
 _LOOKUP, _CHANGE = "to look up", "to change"

@@ -11,6 +11,7 @@ _METRICS = {
     "reports": {"Acc@1": lambda *both: all_within(1, *both), "Acc@5": lambda *both: all_within(5, *both)},
     "requests": {"hit@5": lambda *both: any_within(5, *both)},
     "everyday": {"hit@3": lambda *both: any_within(3, *both)},
+    "why": {"hit@1": lambda *both: any_within(1, *both), "hit@5": lambda *both: any_within(5, *both)},
     "code": {"NDCG@10": ndcg},
     "turns": {"recall@10": recall},
 }

@@ -8,7 +8,7 @@ from teamgraph_core.errors import Invalid
 from teamgraph_memory.search.features import prompt
 from teamgraph_memory.search.model import SHIPPED_WEIGHTS, load_model
 from teamgraph_memory.search.parsing.query import Query
-from teamgraph_memory.search.ranking.candidates import find_candidates
+from teamgraph_memory.search.ranking.candidates import find_candidates, find_commits
 from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings
 from teamgraph_memory.store.port import Edge, Node
 from tests.unit.search.indexes import index_of, note, ranked, view_of
@@ -18,6 +18,7 @@ INDEX = index_of(
         note("short", "Refunds"),
         note("long", "Refunds take three days"),
         Node("turn", "Turn", {"kind": "conversation", "text": "The refund is late"}),
+        Node("commit", "Commit", {"kind": "commit", "hash": "a" * 40, "text": "Add refunds", "files": ["pay.py"]}),
         Node("file", "File", {"path": "pay.py"}),
         Node("chunk", "Chunk", {"kind": "code", "path": "pay.py", "text": "refund = 1"}),
     ],
@@ -28,6 +29,7 @@ INDEX = index_of(
 def test_every_feature_has_a_weight_and_every_weight_a_feature():
     query = Query("refund")
     found = {each.family: each for each in find_candidates([view_of(INDEX)], query, QueryEmbeddings())}
+    found["commits"] = find_commits(view_of(INDEX), query, QueryEmbeddings(), [])
     computed = {family: set(each.features) for family, each in found.items()} | {
         "has a subject": {"intercept", *prompt.subject_features(query)},
         "needs files": {"intercept", *prompt.needs_files_features(found["files"].files)},

@@ -13,17 +13,13 @@ _TOP_IMPORTERS = 15
 _TOP_CALLERS = 30
 _HALF_SATURATION = 3
 _DEPTH_RANGE = 3
-_AUXILIARY_PENALTY = 3
 _PAGERANK_FLOOR = 0.1
 
 
 def features(files: FileCandidates) -> dict[str, RankingFeature]:
-    headline, paths = files.query.headline, files.paths
-    file_name = np.array([headline.share_of(path.name) for path in files.path_stems])
-    folder_name = np.array([headline.share_of(path.folder) for path in files.path_stems])
-    symbol_name = files.max_by_path(files.symbol_overlap)[paths]
+    paths, importance = files.paths, files.importance_by_path
+    file_name, folder_name, symbol_name = files.name_scores
     pagerank = files.relative(files.sum_by_path(files.pagerank), _PAGERANK_FLOOR)[paths]
-    importance = _importance_by_path(files, file_name + folder_name + symbol_name)
     tests = np.where(files.role_by_path == Role.TEST, normalized(files.rough_score) ** 3, 0)
     depth = np.array([path.depth for path in files.path_stems])
 
@@ -65,15 +61,6 @@ def _role_features(files: FileCandidates) -> dict[str, RankingFeature]:
         "guide, for a how-to": np.isin(roles, [Role.README, Role.DOCUMENT]) & asks_how_to,
     }
     return {name: RankingFeature("prior", mask.astype(float)) for name, mask in indicators.items()}
-
-
-def _importance_by_path(files: FileCandidates, name_score: Floats) -> Floats:
-    """Return, by path, each candidate's rough importance, which it passes as credit to files that it uses."""
-    penalty = np.where(files.roles == Role.SOURCE, 0, _AUXILIARY_PENALTY)
-    rough = files.rough_score[files.paths] + 2 * name_score - penalty
-    credit = np.zeros(files.path_count)
-    credit[files.paths] = np.exp((rough - rough.max()) / 2)
-    return credit
 
 
 def _imported_by(files: FileCandidates, credit_by_path: Floats, *, split_credit: bool) -> Floats:

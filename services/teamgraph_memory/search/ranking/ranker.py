@@ -1,20 +1,28 @@
 """One ranking for every kind of entry.
 
-Files, turns and notes are each put in order by a linear model over their own features. The three orders are then
+Files, turns, notes and commits are each put in order by a linear model over their own features. The orders are then
 merged by how well each family answers the query at all, so that no family wins by having more features.
 """
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from teamgraph_contracts.operations.search import Share, Signal
-from teamgraph_memory.index.arrays import Floats, top_k
+from teamgraph_memory.index.arrays import Floats, Mask, top_k
 from teamgraph_memory.search.model import RankingModel, Weights, log_odds, signal_shares
+from teamgraph_memory.search.parsing import history
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.ranking import relevance
-from teamgraph_memory.search.ranking.candidates import Candidates, Family, find_candidates
+from teamgraph_memory.search.ranking.candidates import (
+    Candidates,
+    Family,
+    find_candidates,
+    find_commits,
+    is_history_wanted,
+)
 from teamgraph_memory.search.ranking.chunks import choose_chunks
 from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings
 from teamgraph_memory.search.retrieval.files import FileCandidates
@@ -28,6 +36,11 @@ _MIN_STRENGTH = 0.05
 """The strength of a family that was found by a name alone."""
 _MAX_GAP = 2
 """A family with a relevant entry left gets a position after at most this many entries of others."""
+_LEADING_COMMITS = 5
+"""A question about history gets this many commits before any file."""
+_UNASKED_COMMITS = 2
+"""A search that does not ask for history gets no more commits than this."""
+_ANSWERING_COVERAGE = 0.5
 
 
 @dataclass(frozen=True)
@@ -73,6 +86,10 @@ def rank(
             ranked += _rank_chunks(each, each.files, weights, limit, needs_files)
         else:
             ranked += _rank_entries(each, weights, limit, subject)
+    for view in views if not only_relevant or history.asks_about_history(query) else ():
+        if commits := find_commits(view, query, embeddings, found, without):
+            in_order = _rank_commits(commits, model[commits.weights_name], limit, query, subject)
+            ranked += _placed(in_order, ranked, view, query)
     ranked = [entry for entry in ranked if entry.is_relevant or not only_relevant]
     return _interleaved(sorted(ranked, key=lambda entry: -entry.score))[:limit]
 
@@ -89,10 +106,37 @@ def _interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
     return placed
 
 
+def _placed(commits: Sequence[Ranked], others: Sequence[Ranked], view: IndexView, query: Query) -> list[Ranked]:
+    """Score commits against the other entries: ahead of files if the question is about history, else mostly last."""
+    if history.asks_about_history(query):
+        # The code that a question is about matches it better than a short message does, and still does not say why.
+        floor = math.nextafter(max((entry.score for entry in others if entry.family == "files"), default=0), 1)
+        leading = [replace(entry, score=max(entry.score, floor)) for entry in commits[:_LEADING_COMMITS]]
+        return [*leading, *commits[_LEADING_COMMITS:]]
+    if is_history_wanted(view, query):
+        return list(commits)
+    # Words that nothing else has, such as the name of something removed, can only be explained by a commit.
+    is_answered = any(entry.coverage >= _ANSWERING_COVERAGE for entry in others)
+    ceiling = min(entry.score for entry in others) if is_answered else 1
+    return [replace(entry, score=min(entry.score, ceiling)) for entry in commits[:_UNASKED_COMMITS]]
+
+
+def _rank_commits(found: Candidates, weights: Weights, limit: int, query: Query, subject: float) -> list[Ranked]:
+    odds = log_odds(found.features, weights)
+    is_relevant = relevance.relevant_commits(found.matches, found.rows, odds, query, subject)
+    return list(_best_entries(found, weights, _scores(found, odds), is_relevant, limit))
+
+
 def _rank_entries(found: Candidates, weights: Weights, limit: int, subject: float) -> Iterator[Ranked]:
-    matches, scores = found.matches, _scores(found, log_odds(found.features, weights))
     select = relevance.relevant_turns if found.family == "turns" else relevance.relevant_notes
-    is_relevant = select(matches, found.rows, subject)
+    scores = _scores(found, log_odds(found.features, weights))
+    return _best_entries(found, weights, scores, select(found.matches, found.rows, subject), limit)
+
+
+def _best_entries(
+    found: Candidates, weights: Weights, scores: Floats, is_relevant: Mask, limit: int
+) -> Iterator[Ranked]:
+    matches = found.matches
     for at in top_k(scores, limit).tolist():
         row = found.rows[at]
         yield Ranked(

@@ -6,6 +6,7 @@ from teamgraph_memory.index.arrays import Floats, Ints, Mask, top_k
 from teamgraph_memory.index.roles import Role
 from teamgraph_memory.search.features.prompt import is_self_contained_question, needs_files_features, subject_features
 from teamgraph_memory.search.model import RankingModel, probability
+from teamgraph_memory.search.parsing import history
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.retrieval.files import FileCandidates
 from teamgraph_memory.search.retrieval.matching import SIMILARITY_WEIGHT, Matches
@@ -20,6 +21,7 @@ _SUBJECT_FOR_NOTES, _SUBJECT_FOR_TURNS = 0.2, 0.5
 _HIGH_SIMILARITY, _MODERATE_SIMILARITY = 0.9, 0.5
 _HIGH_COVERAGE = 0.5
 _HIGH_COMBINED = 0.55
+_COMMIT_COVERAGE = 0.4
 _SPECIFIC_QUERY_TERMS = 5
 _MIN_TURN_TERMS = 4
 
@@ -58,6 +60,16 @@ def relevant_notes(matches: Matches, rows: Ints, subject: float) -> Mask:
 def relevant_turns(matches: Matches, rows: Ints, subject: float) -> Mask:
     says_something = matches.view.index.keywords.lengths[rows] >= _MIN_TURN_TERMS
     is_relevant: Mask = _are_close(matches, rows) & says_something & (subject >= _SUBJECT_FOR_TURNS)
+    return is_relevant
+
+
+def relevant_commits(matches: Matches, rows: Ints, log_odds: Floats, query: Query, subject: float) -> Mask:
+    """Select at most one commit: the clear answer to a question about history, whose message bears on it."""
+    if subject < _SUBJECT_FOR_TURNS or not history.asks_about_history(query):
+        return np.zeros(len(rows), np.bool_)
+    odds = np.exp(log_odds - log_odds.max())
+    is_clear = (np.arange(len(rows)) == odds.argmax()) & (odds / odds.sum() >= _LEADING)
+    is_relevant: Mask = is_clear & (matches.coverage[rows] >= _COMMIT_COVERAGE)
     return is_relevant
 
 

@@ -88,6 +88,7 @@ class QueryPostings:
     """The posting lists of a query's terms, in all that the caller may read of one partition."""
 
     view: IndexView
+    field: InvertedIndex
     terms: Sequence[int]
     posting_lists: Sequence[PostingList]
     idf: Floats
@@ -98,7 +99,7 @@ class QueryPostings:
         document_of[rows] = np.arange(len(rows))
         return TermMatrix(
             rows=rows,
-            lengths=self.view.index.keywords.lengths.take(rows),
+            lengths=self.field.lengths.take(rows),
             terms=self.terms,
             global_idf=self.idf,
             term=np.repeat(np.arange(len(lists)), [len(each.row) for each in lists]),
@@ -109,16 +110,27 @@ class QueryPostings:
 
 def read_postings(views: Sequence[IndexView], terms: Sequence[int], preferred: int = 0) -> list[QueryPostings]:
     """Read the posting lists of the rarest terms in each view. The first `preferred` terms go before all others."""
-    found = [view.index.keywords.posting_lists(terms, view.visible) for view in views]
     total = sum(int(np.count_nonzero(view.entries)) for view in views)
+    return _read([(view, view.index.keywords) for view in views], total, terms, preferred)
+
+
+def read_message_postings(view: IndexView, terms: Sequence[int], preferred: int = 0) -> QueryPostings:
+    """Do as `read_postings` does, among the messages of commits."""
+    return _read([(view, view.index.messages)], int(np.count_nonzero(view.commits)), terms, preferred)[0]
+
+
+def _read(
+    fields: Sequence[tuple[IndexView, InvertedIndex]], total: int, terms: Sequence[int], preferred: int
+) -> list[QueryPostings]:
+    found = [field.posting_lists(terms, view.visible) for view, field in fields]
     df = np.array([sum(len(lists[at].row) for lists in found) for at in range(len(terms))], int)
     kept = np.lexsort((df, np.arange(len(terms)) >= preferred, df == 0))[:_MAX_TERMS]
     kept = kept[(df[kept].cumsum() - df[kept] < _MAX_POSTINGS) | (df[kept] == 0)]
     # A word that occurs nowhere counts against every entry, but no more than the rarest real one would.
     idf = _idf(np.maximum(df[kept], 1), total)
     return [
-        QueryPostings(view, [terms[at] for at in kept], [lists[at] for at in kept], idf)
-        for view, lists in zip(views, found, strict=True)
+        QueryPostings(view, field, [terms[at] for at in kept], [lists[at] for at in kept], idf)
+        for (view, field), lists in zip(fields, found, strict=True)
     ]
 
 

@@ -18,6 +18,7 @@ from teamgraph_memory.search.retrieval.names import NameMatches
 _SOURCES, _AUXILIARY, _EXTRA = 50, 40, 10
 """How many files are ranked. Sources have a quota of their own, since documents and tests repeat their words."""
 _MAX_OVER_SOURCE = 1.3
+_AUXILIARY_PENALTY = 3
 _FILE_K1 = 2.5
 """BM25's k1 for a whole file, which repeats the words of its subject far more often than a chunk does."""
 _ENTRY_POINTS = frozenset({"index", "__init__", "mod", "lib", "main"})
@@ -76,6 +77,23 @@ class FileCandidates:
         shared, in_name = rows.symbols.shared_stems(rows["symbol"][symbols], asked)
         values = shared**2 / np.maximum(in_name, 1) * self.names.prominence(symbols) / (len(asked) or 1)
         return SparseVector.of(symbols[shared > 0], values[shared > 0])
+
+    @cached_property
+    def name_scores(self) -> tuple[Floats, Floats, Floats]:
+        """How nearly the headline says each candidate's name, its folder's name, and the name of one of its symbols."""
+        headline = self.query.headline
+        file_name = np.array([headline.share_of(path.name) for path in self.path_stems])
+        folder_name = np.array([headline.share_of(path.folder) for path in self.path_stems])
+        return file_name, folder_name, self.max_by_path(self.symbol_overlap)[self.paths]
+
+    @cached_property
+    def importance_by_path(self) -> Floats:
+        """Each candidate's rough importance, which it passes as credit to the files that it uses and to its commits."""
+        penalty = np.where(self.roles == Role.SOURCE, 0, _AUXILIARY_PENALTY)
+        rough = self.rough_score[self.paths] + 2 * np.sum(self.name_scores, axis=0) - penalty
+        credit = np.zeros(self.path_count)
+        credit[self.paths] = np.exp((rough - rough.max()) / 2)
+        return credit
 
     def sum_by_path(self, scores: SparseVector) -> Floats:
         return np.bincount(self.path_of[scores.rows], scores.weights, self.path_count).astype(float)

@@ -1,0 +1,35 @@
+"""Adds to a commit's hit what only a commit has, as far as its reader may see it."""
+
+from teamgraph_contracts.caller import Caller
+from teamgraph_contracts.operations.search import Hit
+from teamgraph_core.excerpts import shortened
+from teamgraph_memory.history.records import commit_id
+from teamgraph_memory.index.commits import SHORT_HASH_CHARS
+from teamgraph_memory.persistence.visibility import get_visible, readable_files
+from teamgraph_memory.store.port import GraphStore, Node
+
+_MAX_FILES = 8
+_MAX_ISSUES = 5
+_SUBJECT_CHARS = 120
+_RELATIONS = ("reverts", "reverted_by")
+
+
+async def with_details(store: GraphStore, caller: Caller, hit: Hit, commit: Node) -> Hit:
+    props = commit.props
+    files = readable_files(props.get("files", ()), caller.read_paths)
+    related = {name: commit_id(commit.partition, props[name]) for name in _RELATIONS if props.get(name)}
+    visible = await get_visible(store, caller, list(related.values())) if related else {}
+    return hit.replace(
+        commit=props["hash"][:SHORT_HASH_CHARS],
+        files=files[:_MAX_FILES] or None,
+        more_files=len(files[_MAX_FILES:]) or None,
+        pull_request=props.get("pull_request"),
+        issues=(props.get("issues") or [])[:_MAX_ISSUES] or None,
+        **{name: _summary(props[name], visible.get(node_id)) for name, node_id in related.items()},
+    )
+
+
+def _summary(full_hash: str, commit: Node | None) -> str:
+    """Return a commit's abbreviated hash, with its subject if it is stored and may be read."""
+    subject = commit.props.get("title", "") if commit else ""
+    return f"{full_hash[:SHORT_HASH_CHARS]} {shortened(subject, _SUBJECT_CHARS)}".rstrip()
