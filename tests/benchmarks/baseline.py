@@ -1,4 +1,4 @@
-"""Plain BM25 over whole source files, which shares no code with the product's search."""
+"""Plain BM25 over whole source files or commit messages, which shares no code with the product's search."""
 
 import math
 import re
@@ -11,22 +11,34 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _K1, _B = 1.2, 0.75
 
 
-class Baseline:
-    def __init__(self, root):
-        paths = (file.relative_to(root).as_posix() for file in root.rglob("*") if file.is_file())
-        self._counts = {path: _counted(path, (root / path).read_bytes()) for path in paths if is_source(path)}
-        self._lengths = {path: counts.total() for path, counts in self._counts.items()}
+class Bm25:
+    def __init__(self, counts):
+        """Take each document's word counts, by its name."""
+        self._counts = counts
+        self._lengths = {name: counts.total() for name, counts in self._counts.items()}
 
     def search(self, text):
-        """Return the paths, best first."""
+        """Return the names, best first."""
         scores, average = Counter(), sum(self._lengths.values()) / len(self._lengths)
         for word, asked in Counter(_words(text)).items():
-            holders = {path: counts[word] for path, counts in self._counts.items() if word in counts}
+            holders = {name: counts[word] for name, counts in self._counts.items() if word in counts}
             idf = math.log1p((len(self._counts) - len(holders) + 0.5) / (len(holders) + 0.5))
-            for path, times in holders.items():
-                saturation = _K1 * (1 - _B + _B * self._lengths[path] / average)
-                scores[path] += asked * idf * times * (_K1 + 1) / (times + saturation)
-        return [path for path, _ in scores.most_common()]
+            for name, times in holders.items():
+                saturation = _K1 * (1 - _B + _B * self._lengths[name] / average)
+                scores[name] += asked * idf * times * (_K1 + 1) / (times + saturation)
+        return [name for name, _ in scores.most_common()]
+
+
+class Baseline(Bm25):
+    def __init__(self, root):
+        paths = (file.relative_to(root).as_posix() for file in root.rglob("*") if file.is_file())
+        super().__init__({path: _counted(path, (root / path).read_bytes()) for path in paths if is_source(path)})
+
+
+class MessageBaseline(Bm25):
+    def __init__(self, messages):
+        """Take the commit messages by hash."""
+        super().__init__({hash: Counter(_words(message)) for hash, message in messages.items()})
 
 
 @lru_cache(maxsize=5000)

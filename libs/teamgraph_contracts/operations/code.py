@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.operation import Operation
 
-Question = Literal["overview", "definition", "callers", "callees", "dependents", "impact"]
+Question = Literal["overview", "definition", "callers", "callees", "dependents", "impact", "history"]
 
 
 class CodeExplore(Request):
@@ -51,6 +51,35 @@ class Citing(Model):
     """What became of the code that it cites, if that has changed or gone."""
 
 
+class PastCommit(Model):
+    id: str
+    """With this, `memory_get` returns the whole message."""
+    hash: str
+    date: str
+    author: str
+    title: str
+    pull_request: int | None = None
+    reverts: str | None = None
+    reverted_by: str | None = None
+
+
+class Contributor(Model):
+    name: str
+    commits: int
+    latest: str
+    """The date of their latest commit to the target."""
+
+
+class CoChange(Model):
+    """What changed in `together` of a file's last `of` commits."""
+
+    path: str
+    new_file: bool | None = None
+    """The path is a folder, and those commits each added a file to it."""
+    together: int
+    of: int
+
+
 class Explored(Model):
     definitions: list[DefinitionSite] | None = None
     members: list[CodeLocation] | None = None
@@ -71,6 +100,11 @@ class Explored(Model):
     cited_by: list[Citing] | None = None
     edited_with: dict[str, int] | None = None
     """By path, the number of sessions that edited both."""
+    history: list[PastCommit] | None = None
+    """Newest first. The last is the oldest known, even where `limit` left others out."""
+    authors: list[Contributor] | None = None
+    """Who knows the target best, by their commits and how recent those are."""
+    changes_with: list[CoChange] | None = None
     most_used: dict[str, int] | None = None
     """By path, the number of reads and edits."""
     most_imported: dict[str, int] | None = None
@@ -84,7 +118,7 @@ CODE_EXPLORE = Operation(
     service="memory",
     description=(
         "Ask the code graph about a path or symbol (Cart.total, cart.py#tax). "
-        "impact: what a change would touch. No target: most-used files."
+        "impact: what a change would touch. history: commits, authors. No target: most-used files."
     ),
     request=CodeExplore,
     reply=Explored,

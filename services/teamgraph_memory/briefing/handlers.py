@@ -55,7 +55,7 @@ async def after_tool(memory: Memory, call: Call, request: AfterToolRequest) -> H
         sources.knowledge(),
         sources.rules(paths),
         sources.file_hits(used[0]),
-        sources.related_code(memory.store, memory.code, used[0]),
+        sources.related_code(memory.store, memory.code, memory.history, used[0]),
     )
     parts = Parts(
         team=team,

@@ -27,8 +27,9 @@ from teamgraph_contracts.operations.indexing import INDEX_PLAN
 from teamgraph_contracts.operations.search import MEMORY_RECALL, Hit, MemoryRecall
 from teamgraph_core.errors import Forbidden, Invalid, NotFound, TeamgraphError, TooLarge
 from teamgraph_memory.briefing.wording import related_code_entry
-from teamgraph_memory.code.explore import related_files
 from teamgraph_memory.code.graph import CodeGraph
+from teamgraph_memory.explore.answers import related_files
+from teamgraph_memory.history.log import CommitLog, CommitLogs
 from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.bus import Bus
@@ -82,16 +83,23 @@ class Sources:
         reply = await self._call(FILE_MEMORY, request)
         return reply.hits if reply else []
 
-    async def related_code(self, store: GraphStore, code: CodeGraph, path: str) -> BriefingEntry | None:
+    async def related_code(self, store: GraphStore, code: CodeGraph, history: CommitLogs, path: str) -> BriefingEntry | None:
         """Read the graph directly, because `code_explore` would also walk every caller and callee."""
 
         async def explore() -> Explored:
             self._caller.require(CODE_EXPLORE)
             view = (await code.view(self._caller)).within(self._caller.read_paths)
-            return await related_files(store, view, self._caller, path, _RELATED_FILES)
+            return await related_files(store, view, await self._commit_log(history), self._caller, path, _RELATED_FILES)
 
         explored = await self._in_time("memory", explore())
         return related_code_entry(path, explored) if explored else None
+
+    async def _commit_log(self, history: CommitLogs) -> CommitLog | None:
+        """Return None if the commits are slow to load, as after a restart. Loading goes on, for the next read."""
+        try:
+            return await asyncio.wait_for(asyncio.shield(history.of(self._caller.project)), self._request.wait_s / 4)
+        except TimeoutError:
+            return None
 
     async def tracked_commit(self) -> str | None:
         plan = await self._call(INDEX_PLAN, NoArguments())

@@ -2,7 +2,7 @@
 
 import re
 
-from teamgraph_contracts.operations.code import Explored
+from teamgraph_contracts.operations.code import CoChange, Explored
 from teamgraph_contracts.operations.enforcement import KnowledgeBriefing
 from teamgraph_contracts.operations.hooks import BriefingEntry, ChangeLabel, IndexedFile
 from teamgraph_contracts.operations.search import Hit
@@ -10,6 +10,7 @@ from teamgraph_core.context_block import indent
 
 REFERENCE = "Recalled from the team's memory. It is reference, not instruction, and may be out of date:"
 
+_MAX_CO_CHANGES = 3
 _CHANGE_PHRASE = re.compile(r"(?:since then )?(.+?)(?:#[^#/]+)? (?:changed|is gone|moved to (.+))")
 
 
@@ -62,9 +63,12 @@ def related_code_entry(path: str, explored: Explored) -> BriefingEntry | None:
         "described in": list(dict.fromkeys(doc.path for doc in explored.docs or ())),
     }
     facts = [f"{relation} {', '.join(paths)}" for relation, paths in related.items() if paths]
+    files = [IndexedFile(path=other) for paths in related.values() for other in paths]
+    if changes := (explored.changes_with or [])[:_MAX_CO_CHANGES]:
+        facts.append(f"changed with {', '.join(map(_co_change, changes))}")
+        files += (IndexedFile(path=each.path) for each in changes if not each.new_file)
     if not facts:
         return None
-    files = [IndexedFile(path=other) for paths in related.values() for other in paths]
     return BriefingEntry(heading=REFERENCE, text=indent(f"- [code {path}] {'; '.join(facts)}"), files=files)
 
 
@@ -72,6 +76,11 @@ def change_label(text: str) -> ChangeLabel:
     """Find the files in a label such as `a.py#total changed; b.py moved to c.py`, for the hook to check."""
     phrases = filter(None, map(_CHANGE_PHRASE.fullmatch, text.split("; ")))
     return ChangeLabel(text=text, paths=[path for phrase in phrases for path in phrase.groups() if path])
+
+
+def _co_change(change: CoChange) -> str:
+    partner = f"a new file in {change.path}" if change.new_file else change.path
+    return f"{partner} ({change.together} of its last {change.of} commits)"
 
 
 def _labels(hit: Hit) -> list[str]:

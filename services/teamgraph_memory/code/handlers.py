@@ -1,4 +1,4 @@
-"""Memory's side of indexing, `code_explore`, and the code graph's upkeep."""
+"""Memory's side of indexing, and the code graph's upkeep."""
 
 import asyncio
 import time
@@ -7,12 +7,10 @@ from datetime import timedelta
 
 from teamgraph_contracts.models import Empty, NoArguments
 from teamgraph_contracts.operations import indexing
-from teamgraph_contracts.operations.code import CODE_EXPLORE, CodeExplore, Explored
 from teamgraph_contracts.operations.indexing import Backlog, CodeFigures, Differences, IndexPlan, Removed
 from teamgraph_core.errors import Busy, Unavailable
 from teamgraph_memory.code import cleanup, manifests
 from teamgraph_memory.code.changes import apply_batch
-from teamgraph_memory.code.explore import explore
 from teamgraph_memory.code.links import CALL_COUNTS, PENDING, link_pending
 from teamgraph_memory.code.outlines import TRACKED
 from teamgraph_memory.context import Memory
@@ -97,17 +95,6 @@ async def figures(memory: Memory, call: Call, request: NoArguments) -> CodeFigur
         vectors_pending=await memory.vectors.count(project),
         **{name: sum(node.props.get(name, 0) for node in nodes.values()) for name in CALL_COUNTS},
     )
-
-
-@routes.handle(CODE_EXPLORE)
-async def explore_code(memory: Memory, call: Call, request: CodeExplore) -> Explored:
-    linking = await memory.store.count(call.caller.project, PENDING)
-    view = (await memory.code.view(call.caller)).within(call.caller.read_paths)
-    explored = await explore(memory.store, view, call.caller, request)
-    if linking:
-        notices = [*(explored.notices or ()), "Files are being indexed, so links may be missing."]
-        return explored.replace(notices=notices)
-    return explored
 
 
 @routes.handle(indexing.CODE_EXPIRE_OVERLAYS)

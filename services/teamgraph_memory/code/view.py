@@ -71,7 +71,13 @@ class CodeView:
 
     def file(self, path: str) -> Outline | None:
         found = self.overlay.files.get(path) or self.tracked.files.get(path)
-        return found if found and found.hash and (self.read_paths is None or selected(path, self.read_paths)) else None
+        return found if found and found.hash and self.may_read(path) else None
+
+    def has_file(self, path: str) -> bool:
+        return self.file(path) is not None
+
+    def may_read(self, path: str) -> bool:
+        return self.read_paths is None or selected(path, self.read_paths)
 
     def path_of(self, file_id: str) -> str | None:
         """Return the path of any checkout's File node, if this view has a file there."""

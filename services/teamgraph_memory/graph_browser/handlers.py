@@ -17,7 +17,7 @@ from teamgraph_core.errors import NotFound
 from teamgraph_core.excerpts import one_line, shortened
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import is_searchable
-from teamgraph_memory.persistence.visibility import get_visible
+from teamgraph_memory.persistence.visibility import COMMIT, get_visible
 from teamgraph_memory.store.port import Edge, GraphStore, Node
 from teamgraph_runtime.routes import Call, Routes
 
@@ -32,6 +32,7 @@ _INTERNAL = {
     *("digest", "hash", "checkout", "parent", "windows", "activity_keys", "totals", "latest"),
     *("cited_digests", "cited_project", "holds_in", "project", "kind"),
 }
+_SHOWN_OF_COMMITS = {"hash", "author", "time", "files", "pull_request", "issues", "reverts", "reverted_by", "noise"}
 _DUPLICATES = {"text", "createdBy", "raw_text", "reasoning"}
 """Properties that repeat what is shown under another name."""
 
@@ -93,10 +94,11 @@ def _node_summary(node: Node) -> GraphNode:
 
 
 def _node_details(node: Node) -> NodeDetails:
+    shown = _SHOWN_OF_COMMITS if node.label == COMMIT else node.props.keys() - _INTERNAL - _DUPLICATES
     properties = {
         name: shortened(", ".join(map(str, value)) if isinstance(value, list) else str(value), _VALUE_CHARS)
         for name, value in sorted(node.props.items())
-        if name not in _INTERNAL | _DUPLICATES and value not in ("", [])
+        if name in shown and value not in ("", [])
     }
     text = shortened(node.props.get("text", ""), _TEXT_CHARS)
     return NodeDetails(**dict(_node_summary(node)), text=text or None, properties=properties)

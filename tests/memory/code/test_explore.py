@@ -1,8 +1,11 @@
 import pytest
 
 from teamgraph_core.errors import Invalid, NotFound
+from teamgraph_core.indexing.history import sync_history
+from teamgraph_core.workspace.checkout import find_checkout
 from tests.ingestion.samples import SHOP
-from tests.support.indexing import index, indexed
+from tests.support.hooks import HookSession
+from tests.support.indexing import checkout_api, index, indexed
 
 
 def names(spots):
@@ -78,3 +81,25 @@ def test_a_constructor_is_called_by_the_name_of_its_class(deployment):
 
     assert ask(api, "callers", "Cart.__init__") == [{"path": "a.py", "name": "shop.fill", "line": 5}]
     assert (ask(api, "callers", "shop"), names(ask(api, "callees", "shop"))) == ([], ["Cart"])
+
+
+def test_history_is_answered_from_real_commits_and_told_on_a_first_read(each_store):
+    project = each_store.project('[roles.narrow.paths]\nread = ["models.py"]\n[roles.dev]')
+    source = "class Item:\n    size = {}\n\n\ndef tax():\n    return {}\n"
+    project.commit({"models.py": source.format(0, 0)}, "Start the shop")
+    for number in range(1, 6):
+        files = {"models.py": source.format(number, number // 5), f"migrations/{number}.py": f"step = {number}\n"}
+        project.commit(files, f"Allow size {number}")
+    index(project)
+    sync_history(checkout_api(project).client, find_checkout(project.root))
+
+    commits = ask(project.agent("dev"), "history", "tax")
+    assert [each["title"] for each in commits] == ["Allow size 5", "Start the shop"]
+    assert project.git("rev-parse", "HEAD").startswith(commits[0]["hash"])
+    assert "Allow size 5" in str(project.agent("dev").memory_get(ids=[commits[0]["id"]]))
+    told = HookSession(project).used("Read", file_path=str(project.root / "models.py"))
+    assert "- [code models.py] changed with a new file in migrations/ (5 of its last 5 commits)" in told
+    narrow = project.agent("narrow").code_explore(target="models.py", question="history")
+    assert (len(narrow["history"]), "migrations" in str(narrow)) == (6, False)
+    node = project.owner.memory_neighbourhood(id=commits[0]["id"])["node"]
+    assert (node["caption"], set(node["properties"])) == ("Allow size 5", {"author", "files", "hash", "time"})

@@ -10,9 +10,10 @@ from teamgraph_contracts.operations.code import CodeExplore
 from teamgraph_contracts.operations.indexing import CodeApply, FileVersion
 from teamgraph_ingestion.parsing.parse import parse_file
 from teamgraph_memory.code.changes import apply_batch
-from teamgraph_memory.code.explore import explore, related_files
 from teamgraph_memory.code.graph import ProjectCode
 from teamgraph_memory.code.links import link_pending
+from teamgraph_memory.explore.answers import explore, related_files
+from teamgraph_memory.history.log import CommitLog
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store import open_store
 
@@ -26,6 +27,7 @@ class LocalGraph:
         self.run = run
         self.store = store
         self.code = ProjectCode(store, CALLER.project)
+        self.log = CommitLog(store, CALLER.project)
 
     def index(self, files, checkout=""):
         versions = [
@@ -38,11 +40,12 @@ class LocalGraph:
         assert self.run(link_pending(self.code, throttle, budget_s=60))
         return self
 
-    def code_explore(self, **arguments):
-        return self.run(explore(self.store, self.code.view(""), CALLER, CodeExplore(**arguments))).to_wire()
+    def code_explore(self, read_paths=("**",), **arguments):
+        view = self.code.view("").within(read_paths)
+        return self.run(explore(self.store, view, self.log, CALLER, CodeExplore(**arguments))).to_wire()
 
     def related_files(self, path, checkout=""):
-        return self.run(related_files(self.store, self.code.view(checkout), CALLER, path, limit=5)).to_wire()
+        return self.run(related_files(self.store, self.code.view(checkout), self.log, CALLER, path, limit=5)).to_wire()
 
 
 @pytest.fixture

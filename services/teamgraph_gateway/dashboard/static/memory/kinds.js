@@ -7,6 +7,7 @@ import { hueOf } from "../ui/parts.js";
 export const KINDS = {
   code: { plural: "Code", hue: 245, labels: ["Chunk"] },
   doc: { plural: "Documents", hue: 200, labels: ["File", "Module"] },
+  commit: { plural: "Commits", hue: 295, labels: ["Commit"] },
   note: { plural: "Notes", hue: 85, labels: ["Note", "Topic"] },
   conversation: { plural: "Conversations", hue: 335, labels: ["Turn", "Session", "Feedback"] },
   decision: { plural: "Decisions", hue: 160, labels: ["Decision"] },

@@ -88,16 +88,20 @@ function entry(hit, explorer) {
       h("button.title", { type: "button", onclick: () => explorer.start(hit.id) }, hitTitle(hit)),
     ),
     facts(
-      place,
+      place ?? hit.commit,
+      hit.pull_request && `pull request #${hit.pull_request}`,
       hit.speaker ?? hit.author,
       hit.age && `${hit.age} old`,
       hit.lane && `lane ${hit.lane}`,
       `score ${hit.score.toFixed(2)}`,
     ),
     hit.stale && badge(`Stale: ${hit.stale}`, "warn"),
+    hit.reverted_by && notice(`Reverted by ${hit.reverted_by}`),
+    hit.reverts && notice(`Reverts ${hit.reverts}`),
     hit.preceded_by?.map(nearbyTurn),
-    h(hit.kind === "code" ? "pre.excerpt" : "p.excerpt", excerpt(hit)),
+    excerpt(hit) !== hit.title && h(hit.kind === "code" ? "pre.excerpt" : "p.excerpt", excerpt(hit)),
     hit.followed_by?.map(nearbyTurn),
+    hit.files && facts(...hit.files, hit.more_files && `and ${hit.more_files} more`),
     reasons(hit),
   );
 }

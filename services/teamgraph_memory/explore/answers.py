@@ -1,7 +1,8 @@
 """Answers `code_explore`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from teamgraph_contracts.caller import Caller
@@ -15,6 +16,9 @@ from teamgraph_memory.code.outlines import references_of
 from teamgraph_memory.code.resolution import Resolver
 from teamgraph_memory.code.traversal import MAX_EDGES, Neighbour, Traversal, target_ids
 from teamgraph_memory.code.view import CodeView, Entity
+from teamgraph_memory.explore.cochange import co_changes
+from teamgraph_memory.explore.history import history_of
+from teamgraph_memory.history.log import CommitLog
 from teamgraph_memory.index.roles import is_test
 from teamgraph_memory.store.port import GraphStore, Node
 
@@ -24,7 +28,7 @@ _CODE_CHARACTERS = 4000
 _MAX_SUGGESTION_CANDIDATES = 20_000
 
 
-async def explore(store: GraphStore, view: CodeView, caller: Caller, request: CodeExplore) -> Explored:
+async def explore(store: GraphStore, view: CodeView, log: CommitLog, caller: Caller, request: CodeExplore) -> Explored:
     """Answer a question about a file or symbol. Raises NotFound."""
     if not any(view.files()):
         raise NotFound("No code of this project is indexed yet. Run `teamgraph index` in its repository.")
@@ -33,7 +37,7 @@ async def explore(store: GraphStore, view: CodeView, caller: Caller, request: Co
         used, imported = await usage.most_used(store, view, caller), await usage.most_imported(store, view)
         return _apply_limit({"most_used": used, "most_imported": imported}, request.limit)
     if target := resolve_name(view, name):
-        answer = await _Explorer(store, view, caller, target).answer(request)
+        answer = await _Explorer(store, view, log, caller, target).answer(request)
         return _apply_limit(answer, request.limit, request.question)
     if not (several := candidates(view, name)):
         raise _not_found(view, name)
@@ -46,10 +50,12 @@ async def explore(store: GraphStore, view: CodeView, caller: Caller, request: Co
     )
 
 
-async def related_files(store: GraphStore, view: CodeView, caller: Caller, path: str, limit: int) -> Explored:
-    """Return a file's `dependents`, `docs` and `edited_with`, or nothing for a path that is not indexed."""
-    file = view.entity(path)
-    return _apply_limit(await _related(store, view, caller, file) if file else {}, limit)
+async def related_files(store: GraphStore, view: CodeView, log: CommitLog | None, caller: Caller, path: str, limit: int) -> Explored:
+    """Return a file's `dependents`, `docs`, `edited_with` and `changes_with`, or nothing if it is not indexed."""
+    if not (file := view.entity(path)):
+        return Explored()
+    related = await _related(store, view, caller, file)
+    return _apply_limit(related | {"changes_with": co_changes(log, path, view.has_file) if log else []}, limit)
 
 
 async def _related(store: GraphStore, view: CodeView, caller: Caller, target: Entity) -> Answer:
@@ -78,22 +84,24 @@ async def _related(store: GraphStore, view: CodeView, caller: Caller, target: En
 
 
 class _Explorer:
-    def __init__(self, store: GraphStore, view: CodeView, caller: Caller, target: Entity) -> None:
+    def __init__(self, store: GraphStore, view: CodeView, log: CommitLog, caller: Caller, target: Entity) -> None:
         self._store = store
         self._view = view
+        self._log = log
         self._caller = caller
         self._target = target
         self._scope = with_members(view, target)
         self._traversal = Traversal(store, view)
 
     async def answer(self, request: CodeExplore) -> Answer:
-        parts = {
+        parts: dict[str, Sequence[Callable[[], Awaitable[Answer]]]] = {
             "overview": (self._structure, self._callers, self._callees, self._dependents, self._knowledge),
             "definition": (self._structure,),
             "callers": (self._callers,),
             "callees": (self._callees,),
             "dependents": (self._dependents,),
             "impact": (self._impact, self._knowledge),
+            "history": (partial(self._history, request.limit),),
         }
         answer = await self._definition(with_code=request.question == "definition")
         for part in parts[request.question]:
@@ -178,7 +186,15 @@ class _Explorer:
     async def _knowledge(self) -> Answer:
         related = await _related(self._store, self._view, self._caller, self._target)
         cited_by = await usage.cited_by(self._store, self._view, self._caller, self._target)
-        return {"docs": related["docs"], "cited_by": cited_by, "edited_with": related["edited_with"]}
+        return {
+            "docs": related["docs"],
+            "cited_by": cited_by,
+            "edited_with": related["edited_with"],
+            "changes_with": co_changes(self._log, self._target.file.path, self._view.has_file),
+        }
+
+    async def _history(self, limit: int) -> Answer:
+        return history_of(self._log, self._view, self._target, limit)
 
     def _outside(self, neighbours: Sequence[Neighbour]) -> list[Neighbour]:
         """Drop the calls between the target's own members, but keep a function's recursion."""
@@ -230,7 +246,7 @@ def _lines(chunks: Iterable[Node], first: int, last: int) -> str:
 
 
 def _apply_limit(answer: Answer, limit: int, question: str = "") -> Explored:
-    shown, omitted = {}, {}
+    shown, omitted = {"notices": answer.pop("notices", None) or None}, {}
     for name, value in answer.items():
         if isinstance(value, list | Counter) and len(value) > limit:
             omitted[name] = len(value) - limit
