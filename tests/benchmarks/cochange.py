@@ -52,7 +52,9 @@ def main():
 def replay(clone, times):
     nodes, _ = commit_graph(clone.name, read_history(clone, limit=_READ, symbols=False))
     commits = newest_first({node.props["hash"]: CommitRecord.from_node(node) for node in nodes})[::-1]
-    today = set(subprocess.check_output(["git", "ls-tree", "-rz", "--name-only", "HEAD"], cwd=clone, text=True).split("\0"))
+    today = set(
+        subprocess.check_output(["git", "ls-tree", "-rz", "--name-only", "HEAD"], cwd=clone, text=True).split("\0")
+    )
     last_change = {path: number for number, commit in enumerate(commits) for path in commit.files}
     past, counts = Past(), Counter()
     for number, commit in enumerate(commits):

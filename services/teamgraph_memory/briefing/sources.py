@@ -83,7 +83,9 @@ class Sources:
         reply = await self._call(FILE_MEMORY, request)
         return reply.hits if reply else []
 
-    async def related_code(self, store: GraphStore, code: CodeGraph, history: CommitLogs, path: str) -> BriefingEntry | None:
+    async def related_code(
+        self, store: GraphStore, code: CodeGraph, history: CommitLogs, path: str
+    ) -> BriefingEntry | None:
         """Read the graph directly, because `code_explore` would also walk every caller and callee."""
 
         async def explore() -> Explored:

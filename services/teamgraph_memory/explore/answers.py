@@ -50,7 +50,9 @@ async def explore(store: GraphStore, view: CodeView, log: CommitLog, caller: Cal
     )
 
 
-async def related_files(store: GraphStore, view: CodeView, log: CommitLog | None, caller: Caller, path: str, limit: int) -> Explored:
+async def related_files(
+    store: GraphStore, view: CodeView, log: CommitLog | None, caller: Caller, path: str, limit: int
+) -> Explored:
     """Return a file's `dependents`, `docs`, `edited_with` and `changes_with`, or nothing if it is not indexed."""
     if not (file := view.entity(path)):
         return Explored()

@@ -15,7 +15,7 @@ MAX_FILES = 30
 
 _RECENT_COMMITS = 30
 _MIN_TOGETHER = 5
-_MIN_SHARE = 0.55
+_MIN_SHARE = 0.6
 """What the lower confidence bound of a partner's share of the file's commits must reach."""
 _MIN_FOLDER_SHARE = 0.4
 _MIN_FOLDER_DEPENDENCE = 0.75
@@ -31,7 +31,7 @@ def co_changes(log: CommitLog, path: str, is_shown: Callable[[str], bool]) -> li
     commits = list(islice(edits, _RECENT_COMMITS))
     if len(commits) < _MIN_TOGETHER:
         return []
-    partners = Counter(other for commit in commits for other in commit.files if other != path)
+    partners = Counter(other for commit in commits for other in set(commit.files) - {path})
     found = [
         CoChange(path=other, together=together, of=len(commits))
         for other, together in partners.items()

@@ -131,7 +131,7 @@ def test_the_answer_says_what_it_lacks(indexed, changes, state, notice):
 
 @pytest.mark.parametrize(
     ("together", "total", "expected"),
-    [(4, 4, False), (5, 5, True), (5, 6, False), (8, 10, False), (9, 10, True), (20, 30, False), (21, 30, True)],
+    [(4, 4, False), (5, 5, True), (5, 6, False), (8, 10, False), (9, 10, True), (22, 30, False), (23, 30, True)],
 )
 def test_a_few_commits_must_agree_more_than_many(together, total, expected):
     assert is_usual(together, total) is expected
@@ -178,3 +178,14 @@ def test_a_first_read_does_not_wait_for_commits_that_are_still_loading(indexed):
         return entry.text, sources.failure
 
     assert graph.run(read_while_loading()) == ("- [code bill.py] used by cart.py", None)
+
+
+def test_two_files_that_have_one_name_today_count_once(indexed):
+    graph = with_history(
+        indexed(dict.fromkeys(["cart.py", "bill.py"], "x = 1\n")),
+        *(commit("Mend the cart", "cart.py", "bill.py", "invoice.py") for _ in range(5)),
+        commit("Drop the old bill", "bill.py"),
+        commit("Call it a bill", "invoice.py>bill.py"),
+    )
+
+    assert partners(graph, "cart.py") == {"bill.py": 5}
