@@ -7,13 +7,11 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from teamgraph_core.indexing.history import sync_history
-from teamgraph_core.workspace.checkout import find_checkout
 from tests.benchmarks import histories
 from tests.benchmarks.baseline import MessageBaseline
 from tests.benchmarks.stores import STORES, store_settings
 from tests.support.deployment import Deployment
-from tests.support.indexing import checkout_api, index
+from tests.support.indexing import checkout_api, index, index_history
 from tests.support.scratch import scratch_folder
 
 _FIRST = 5
@@ -56,7 +54,7 @@ def ask(store, clone, entry):
         histories.check_out(project, entry["commit"])
         api = checkout_api(project)
         index(project)
-        sync_history(api.client, find_checkout(project.root))
+        index_history(project)
         index(project, vectors=True)
         for question in entry["questions"]:
             rankings = [_hashes(api, question["text"], options) for options in _SEARCHES.values()]

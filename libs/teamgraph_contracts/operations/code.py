@@ -101,7 +101,7 @@ class Explored(Model):
     edited_with: dict[str, int] | None = None
     """By path, the number of sessions that edited both."""
     history: list[PastCommit] | None = None
-    """Newest first. The last is the oldest known, even where `limit` left others out."""
+    """Newest first. `limit` leaves out upkeep first and then older commits, but never the oldest."""
     authors: list[Contributor] | None = None
     """Who knows the target best, by their commits and how recent those are."""
     changes_with: list[CoChange] | None = None

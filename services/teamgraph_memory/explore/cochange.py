@@ -10,7 +10,7 @@ from teamgraph_contracts.operations.code import CoChange
 from teamgraph_memory.history.log import CommitLog
 from teamgraph_memory.history.records import CommitRecord
 
-MAX_FILES = 30
+_MAX_FILES = 30
 """A commit of more files is a sweeping change, which says little about any one of them."""
 
 _RECENT_COMMITS = 30
@@ -48,7 +48,7 @@ def co_changes(log: CommitLog, path: str, is_shown: Callable[[str], bool]) -> li
 
 def is_focused(commit: CommitRecord) -> bool:
     """Return whether a commit is one person's change to a few files."""
-    return not commit.noise and not commit.is_merge and commit.file_count <= MAX_FILES
+    return not commit.noise and not commit.is_merge and commit.file_count <= _MAX_FILES
 
 
 def is_usual(together: int, total: int) -> bool:

@@ -10,19 +10,26 @@ from teamgraph_contracts.operations.code import Contributor, PastCommit
 from teamgraph_core.indexing.commits import MESSAGE_ONLY
 from teamgraph_memory.code.members import with_members
 from teamgraph_memory.code.view import CodeView, Entity
-from teamgraph_memory.explore.cochange import MAX_FILES, added_files, co_changes
+from teamgraph_memory.explore.cochange import added_files, co_changes
 from teamgraph_memory.history.log import CommitLog
 from teamgraph_memory.history.records import CommitRecord
 
 _HASH_DIGITS = 10
 _MAX_AUTHORS = 5
+_MAX_FILES = 100
+"""A commit of more is a sweeping change, which shapes only the files that it adds."""
 _HALF_LIFE_S = 2 * 365 * 86_400
+_UPKEEP = re.compile(
+    r"^(?:chore|style|ci|build|docs?)\b[^ ]*:"
+    r"|\b(?:typos?|spelling|lint\w*|mypy|pyright|flake8|ruff|clippy|eslint|pre-commit|typing|type hints?)\b",
+    re.IGNORECASE,
+)
 
 
 def history_of(log: CommitLog, view: CodeView, target: Entity, limit: int) -> dict[str, Any]:
-    """Return the fields of the answer. The oldest commit stays within the limit, since it tells why the code came."""
+    """Return the fields of the answer. The caller cuts its lists to the limit."""
     path = target.file.path
-    touching = [commit for commit in log.touching(path) if not commit.is_merge]
+    touching = _file_commits(log, view, path)
     notices = _gaps(log, path)
     if not target.symbol:
         commits = [commit for commit in touching if _shapes(commit, path)]
@@ -36,15 +43,24 @@ def history_of(log: CommitLog, view: CodeView, target: Entity, limit: int) -> di
             notices.append(f"No stored commit of the tracked branch changed {path}.")
         elif target.symbol:
             notices.append(f"No commit is known to have changed {target.symbol}. Ask about {path} for its file's.")
-    listed = [_past_commit(commit) for commit in commits]
-    if len(listed) > limit > 1:
-        listed.insert(limit - 1, listed.pop())
+    # A cherry-pick that was merged back is one change.
+    commits = list({(commit.author, commit.time, commit.title): commit for commit in commits}.values())
     return {
-        "history": listed,
+        "history": [_past_commit(commit) for commit in _most_telling_first(commits, limit)],
         "authors": _contributors(commits)[: min(limit, _MAX_AUTHORS)],
         "changes_with": co_changes(log, path, view.has_file),
         "notices": notices,
     }
+
+
+def _most_telling_first(commits: Sequence[CommitRecord], limit: int) -> list[CommitRecord]:
+    """Put `limit` commits first, in their order: the oldest, which tells why the code came, and the newest of the rest.
+
+    Upkeep gets a place only if there is room.
+    """
+    by_worth = [*commits[-1:], *sorted(commits[:-1], key=lambda commit: bool(_UPKEEP.search(commit.title)))]
+    chosen = {commit.id for commit in by_worth[:limit]}
+    return sorted(commits, key=lambda commit: commit.id not in chosen)
 
 
 def _gaps(log: CommitLog, path: str) -> list[str]:
@@ -75,26 +91,45 @@ def _gaps(log: CommitLog, path: str) -> list[str]:
 
 
 def _shapes(commit: CommitRecord, path: str) -> bool:
-    return path in added_files(commit) or (not commit.noise and commit.file_count <= MAX_FILES)
+    return path in added_files(commit) or (not commit.noise and commit.file_count <= _MAX_FILES)
+
+
+def _file_commits(log: CommitLog, view: CodeView, path: str) -> list[CommitRecord]:
+    """Return a file's commits, and those made at its path to what has another name now, as after a file was split."""
+    return [
+        commit
+        for commit in log.commits()
+        if not commit.is_merge
+        if path in commit.files or (path in commit.paths and view.may_read(commit.files[commit.paths.index(path)]))
+    ]
 
 
 def _symbol_commits(log: CommitLog, view: CodeView, target: Entity) -> list[CommitRecord]:
     """Return the commits that changed a symbol or its members, here and in the files that it was moved from."""
-    names = defaultdict(set)
-    for member in with_members(view, target):
-        names[member.file.path].add(_bare_name(member.symbol))
     name, path = _bare_name(target.symbol), target.file.path
-    found = {commit.id: commit for file, own in names.items() for commit in _changing(log, file, own, name)}
-    # A commit gives only bare names, so a move can be told only for a name that nothing else has.
-    if len(view.symbols(name)) == 1:
-        visited, commits = set(names), _changing(log, path, {name}, name)
-        while commits and (source := _moved_from(commits[-1], name, visited, view)):
-            visited.add(source)
-            move = commits[-1]
-            earlier = _changing(log, source, names[path], name)
-            commits = earlier[earlier.index(move) + 1 :] if move in earlier else []
-            found |= {commit.id: commit for commit in commits}
+    names = _own_names(view, target)
+    found = {commit.id for file, own in names.items() for commit in _changing(log, file, own, name)}
+    visited, commits = set(names), _changing(log, path, {name}, name)
+    while commits and (source := _moved_from(commits[-1], name, visited, view)):
+        visited.add(source)
+        earlier = _changing(log, source, names[path], name)
+        commits = earlier[earlier.index(commits[-1]) + 1 :]
+        found.update(commit.id for commit in commits)
     return [commit for commit in log.commits() if commit.id in found]
+
+
+def _own_names(view: CodeView, target: Entity) -> dict[str, set[str]]:
+    """Return, by path, the bare names of a symbol and of those members that share theirs with nothing else there."""
+    members = defaultdict(set)
+    for member in with_members(view, target):
+        members[member.file.path].add(member.symbol)
+    names = {
+        file.path: {*map(_bare_name, symbols)} - {*map(_bare_name, file.definitions.keys() - symbols)}
+        for path, symbols in members.items()
+        if (file := view.file(path))
+    }
+    names[target.file.path].add(_bare_name(target.symbol))
+    return names
 
 
 def _changing(log: CommitLog, path: str, names: Collection[str], name: str) -> list[CommitRecord]:
@@ -109,8 +144,9 @@ def _changing(log: CommitLog, path: str, names: Collection[str], name: str) -> l
 
 
 def _moved_from(first: CommitRecord, name: str, visited: Collection[str], view: CodeView) -> str | None:
-    """Return the one other file in which a symbol's first commit also changed that name."""
-    others = [path for path in first.files if path not in visited and name in first.symbols_in(path)]
+    """Return the one file that no longer has a name, and in which the symbol's first commit changed it too."""
+    defining = {entity.file.path for entity in view.symbols(name)}.union(visited)
+    others = [path for path in first.files if path not in defining and name in first.symbols_in(path)]
     return others[0] if len(others) == 1 and view.may_read(others[0]) else None
 
 

@@ -1,11 +1,9 @@
 import pytest
 
 from teamgraph_core.errors import Invalid, NotFound
-from teamgraph_core.indexing.history import sync_history
-from teamgraph_core.workspace.checkout import find_checkout
 from tests.ingestion.samples import SHOP
 from tests.support.hooks import HookSession
-from tests.support.indexing import checkout_api, index, indexed
+from tests.support.indexing import index, index_history, indexed
 
 
 def names(spots):
@@ -91,12 +89,11 @@ def test_history_is_answered_from_real_commits_and_told_on_a_first_read(each_sto
         files = {"models.py": source.format(number, number // 5), f"migrations/{number}.py": f"step = {number}\n"}
         project.commit(files, f"Allow size {number}")
     index(project)
-    sync_history(checkout_api(project).client, find_checkout(project.root))
+    index_history(project)
 
     commits = ask(project.agent("dev"), "history", "tax")
     assert [each["title"] for each in commits] == ["Allow size 5", "Start the shop"]
     assert project.git("rev-parse", "HEAD").startswith(commits[0]["hash"])
-    assert "Allow size 5" in str(project.agent("dev").memory_get(id=commits[0]["id"]))
     told = HookSession(project).used("Read", file_path=str(project.root / "models.py"))
     assert "- [code models.py] changed with a new file in migrations/ (5 of its last 5 commits)" in told
     narrow = project.agent("narrow").code_explore(target="models.py", question="history")

@@ -55,11 +55,11 @@ def partners(graph, path, **arguments):
 def test_a_file_is_shaped_by_its_commits_under_every_name_but_not_by_noise(indexed):
     graph = with_history(
         indexed({"cart.py": CART}),
-        commit("Start the shop", "+basket.py", *(f"+f{n}.py" for n in range(40))),
+        commit("Start the shop", "+basket.py", *(f"+f{n}.py" for n in range(100))),
         commit("Round once (#7)", "basket.py"),
         commit("Call it a cart", "basket.py>cart.py"),
         commit("Tidy", "cart.py", author="pre-commit-ci[bot]"),
-        commit("Change the licence header", "cart.py", *(f"f{n}.py" for n in range(40))),
+        commit("Change the licence header", "cart.py", *(f"f{n}.py" for n in range(100))),
         commit(f'Revert "Round once (#7)"\n\nThis reverts commit {"02" * 20}.', "cart.py"),
     )
     answer = ask(graph, "cart.py")
@@ -71,6 +71,26 @@ def test_a_file_is_shaped_by_its_commits_under_every_name_but_not_by_noise(index
     assert answer["notices"] == ["Left out as a bot's, a version bump, a reformat or a sweeping change: 2."]
     assert titles(graph, "cart.py", limit=2) == [revert["title"], "Start the shop"]
     assert ask(graph, "cart.py", limit=2)["omitted"] == {"history": 2}
+
+
+def test_upkeep_gives_way_when_there_is_no_room(indexed):
+    subjects = ["Start", "Round once", "Fix a typo", "chore(cart): sort imports"]
+    graph = with_history(indexed({"cart.py": CART}), *(commit(subject, "cart.py") for subject in subjects))
+
+    assert titles(graph, "cart.py", limit=2) == ["Round once", "Start"]
+    assert titles(graph, "cart.py") == subjects[::-1]
+
+
+def test_a_file_that_was_split_keeps_the_commits_made_at_its_path(indexed):
+    graph = with_history(
+        indexed({"cart.py": CART, "base.py": "x = 1\n"}),
+        commit("Start", "+cart.py"),
+        commit("Move the cart aside", "cart.py>base.py"),
+        commit("Split the cart", "+cart.py", "base.py"),
+    )
+
+    assert titles(graph, "cart.py") == ["Split the cart", "Start"]
+    assert titles(graph, "cart.py", read_paths=["cart.py"]) == ["Split the cart"]
 
 
 def test_recent_authors_come_before_one_who_did_more_long_ago(indexed):
@@ -104,8 +124,9 @@ def test_a_symbol_has_the_commits_of_its_own_lines_and_is_followed_through_a_mov
 
 def test_a_name_that_a_file_defines_twice_is_said_to_be_so(indexed):
     graph = indexed({"cart.py": CART + "class Bill:\n    def total(self): pass\n"})
-    with_history(graph, commit("Start", "+cart.py#total"))
+    with_history(graph, commit("Start", "+cart.py#Bill"), commit("Round once", "cart.py#total"))
 
+    assert titles(graph, "Bill") == ["Start"]
     assert "defines total more than once" in ask(graph, "Bill.total")["notices"][0]
     assert "No commit is known to have changed tax" in ask(graph, "tax")["notices"][0]
 
