@@ -31,6 +31,7 @@ _SECTIONS = {
     "Memory": {
         "search": ("search", "Search this project's code, notes, conversations and team knowledge."),
         "index": ("index", "Make this repository's code and docs searchable."),
+        "recap": ("recap", "Show where your last session stopped, on each branch."),
         "capture": ("capture", "Show, limit or undo what the hooks capture in this repository."),
         "ask": ("experts", "Ask an expert, and wait for the answer."),
         "experts": ("experts", "List, clear or import experts."),

@@ -1,18 +1,17 @@
 """After a tool has run, the hook records it, keeps the index current, and tells the model what bears on it."""
 
-import contextlib
 import os
 import re
+import time
 from functools import partial
 from typing import NamedTuple
 
 from teamgraph_core.context_block import render
-from teamgraph_core.errors import Busy
 from teamgraph_core.workspace.checkout import Checkout
 from teamgraph_hook import background, own_work
+from teamgraph_hook.activity import MAX_PATHS, add_activity
 from teamgraph_hook.briefing import BriefingCall, build_request
-from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
-from teamgraph_hook.endpoints import ACTIVITY_RECORD, HOOK_AFTER_TOOL, Activity, AfterToolRequest
+from teamgraph_hook.endpoints import HOOK_AFTER_TOOL, AfterToolRequest
 from teamgraph_hook.events import Event, Reply, ToolCall
 from teamgraph_hook.freshness import changes_in_named_files
 from teamgraph_hook.guard.sandbox import READ_ONLY_ADVICE, in_sandbox, is_refused_write
@@ -24,8 +23,6 @@ from teamgraph_hook.worktrees import by_worktree, worktree_of, worktrees_reached
 _EDITS = ("write", "edit", "delete")
 _STEP_TOOLS = ("workflow", "message_wait")
 _STEP_COMMANDS = ("run complete", *_STEP_TOOLS)
-_MAX_PATHS = 200
-_MAX_COMMAND_CHARACTERS = 20_000
 _MAX_FETCHED = 1000
 
 
@@ -96,26 +93,16 @@ def _may_change_step(tool: ToolCall) -> bool:
 def _files_used(session: Session, tool: ToolCall) -> _Files:
     read = [use.path for use in tool.files if use.action == "read"] + viewed_paths(tool.command or "", tool.cwd)
     edited = list(dict.fromkeys(use.path for use in tool.files if use.action in _EDITS))
-    return _Files(by_worktree(read[:_MAX_PATHS], session.home), by_worktree(edited[:_MAX_PATHS], session.home))
+    return _Files(by_worktree(read[:MAX_PATHS], session.home), by_worktree(edited[:MAX_PATHS], session.home))
 
 
 def _record_activity(session: Session, state: SessionState, tool: ToolCall, files: _Files) -> None:
-    if (mode := session_mode(session.record.folder, state)) == PAUSED:
-        return
-    commands = {}
-    if tool.command:
-        commands[worktree_of(tool.cwd, session.home) or session.checkout] = [tool.command[:_MAX_COMMAND_CHARACTERS]]
-    for checkout in dict.fromkeys([*files.read, *files.edited, *commands]):
-        activity = Activity(
-            session=session.event.session,
-            lane=lane_of(mode),
-            read=files.read.get(checkout, []),
-            edited=files.edited.get(checkout, []),
-            commands=commands.get(checkout, []),
-        )
-        state["edited"] = list(dict.fromkeys([*state.get("edited", []), *activity["edited"]]))[-_MAX_PATHS:]
-        with contextlib.suppress(Busy):
-            background.spool_of(session).add_call("activity", ACTIVITY_RECORD, activity, checkout.folder)
+    ran_in = (worktree_of(tool.cwd, session.home) or session.checkout) if tool.command else None
+    for checkout in dict.fromkeys(filter(None, [*files.read, *files.edited, ran_in])):
+        read, edited = files.read.get(checkout, []), files.edited.get(checkout, [])
+        command = tool.command if checkout == ran_in else None
+        if add_activity(session, state, checkout, when=time.time(), read=read, edited=edited, command=command):
+            state["edited"] = list(dict.fromkeys([*state.get("edited", []), *edited]))[-MAX_PATHS:]
 
 
 def _fetched_messages(event: Event) -> list[int]:

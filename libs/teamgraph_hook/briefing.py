@@ -8,8 +8,9 @@ from teamgraph_core.client.http import Endpoint
 from teamgraph_core.context_block import render
 from teamgraph_core.errors import TeamgraphError
 from teamgraph_core.workspace.checkout import Checkout
-from teamgraph_hook import freshness
+from teamgraph_hook import freshness, recap
 from teamgraph_hook.endpoints import TEAM_BRIEFING, Briefing, BriefingRequest, Entry, TeamBriefingRequest
+from teamgraph_hook.events import Moment
 from teamgraph_hook.guard.sandbox import in_sandbox
 from teamgraph_hook.session import Session
 from teamgraph_hook.settings import context_tokens
@@ -26,7 +27,12 @@ _SHARE_BEFORE_FALLBACK = 0.5
 
 
 def build_request(
-    session: Session, state: SessionState, status: Status | None, fetched: Sequence[int] = ()
+    session: Session,
+    state: SessionState,
+    status: Status | None,
+    fetched: Sequence[int] = (),
+    *,
+    first_prompt: bool = False,
 ) -> BriefingRequest:
     """Return what every moment's request says of the session."""
     return {
@@ -43,6 +49,7 @@ def build_request(
         "owed_paths": state.get("owed_paths", []),
         "budget": context_tokens(),
         "wait_s": _SERVER_SHARE * session.time_left_s,
+        "recap": recap.build_request(session, state, first_prompt=first_prompt),
     }
 
 
@@ -73,12 +80,16 @@ class BriefingCall(Generic[RequestT]):
         if "failure" in briefing:
             session.failures.append(TeamgraphError(briefing["failure"]))
         briefing, entries = freshness.refresh(session, self._checkout, briefing, find_changes, self._ask_again)
+        entries = recap.without_merged(session, self._checkout, entries)
         if introduction := briefing.get("introduction"):
             from teamgraph_hook.guard.snapshot import renew_snapshot  # Late, because only a start needs it.
 
             renew_snapshot(session.home, introduction["project"], introduction["caller"])
         with session.record.change() as state:
             entries = mark_shown(state, self._request["deferred"], briefing, entries)
+            # It stays owed after a start, because a session that crashed is only captured then.
+            if session.event.moment is not Moment.START and not session.failures:
+                state["owed_recap"] = False
         if entries == briefing["entries"]:
             return briefing["text"]
         return render(((entry["heading"], entry["text"]) for entry in entries), briefing["omitted"])

@@ -16,6 +16,13 @@ class TeamBriefingRequest(TypedDict):
     deferred: list[DeferredEntry]
 
 
+class RecapRequest(TypedDict):
+    session: str
+    owed: bool
+    after: float
+    first_prompt: bool
+
+
 class BriefingRequest(TeamBriefingRequest):
     session: str | None
     shown: list[str]
@@ -23,6 +30,7 @@ class BriefingRequest(TeamBriefingRequest):
     owed_paths: list[str]
     budget: int
     wait_s: float
+    recap: NotRequired[RecapRequest]
 
 
 class PromptRequest(BriefingRequest):
@@ -44,6 +52,13 @@ class ChangeLabel(TypedDict):
     paths: list[str]
 
 
+class BranchWork(TypedDict):
+    branch: str
+    tracked: str
+    time: float
+    files: list[str]
+
+
 class Entry(TypedDict):
     heading: str
     text: str
@@ -51,6 +66,7 @@ class Entry(TypedDict):
     files: list[IndexedFile]
     message: NotRequired[int]
     change: NotRequired[ChangeLabel]
+    branch_work: NotRequired[BranchWork]
 
 
 class Caller(TypedDict):
@@ -98,9 +114,13 @@ class StatusRequest(TypedDict):
 class Activity(TypedDict):
     session: str
     lane: str | None
-    read: list[str]
-    edited: list[str]
-    commands: list[str]
+    read: NotRequired[list[str]]
+    edited: NotRequired[list[str]]
+    commands: NotRequired[list[str]]
+    exit_code: NotRequired[int | None]
+    branch: NotRequired[str]
+    time: NotRequired[str]
+    ended: NotRequired[bool]
 
 
 class Empty(TypedDict):

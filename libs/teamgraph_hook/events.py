@@ -64,6 +64,10 @@ class Event(NamedTuple):
     subagent: bool = False
     compacted: bool = False
     """Whether this start only follows a compaction."""
+    resumed: bool = False
+    """Whether this start takes up a conversation, or a copy of one."""
+    exit_code: int | None = None
+    """That of the tool's command, if it has ended and the client says so."""
 
 
 class Reply(NamedTuple):

@@ -5,7 +5,8 @@ import time
 from teamgraph_core.client.credentials import has_env_identity
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.redaction import redact
-from teamgraph_hook import background, own_work
+from teamgraph_hook import background, own_work, recap
+from teamgraph_hook.activity import add_activity
 from teamgraph_hook.briefing import BriefingCall, build_request
 from teamgraph_hook.endpoints import (
     HOOK_PROMPT,
@@ -30,12 +31,18 @@ def on_start(session: Session) -> Reply:
     with session.record.change() as state:
         if "seen" not in state or state.get("unattended"):
             state["tokens_since"] = time.time()
+        recap.begin(session, state)
         state.update(session.current_state("idle"))
         state.update({**_nothing_shown(), "ended": False})
         if not session.event.compacted:
             state.update({"had_turn": False, "mail_woke": 0})
             own_work.begin_anew(state)
     background.add_job(session, "start")
+    if session.is_unattended and session.adapter.prepends_start_context:
+        GitStatus(session).changes()  # It notes the work that was there before the session.
+        return Reply()  # All of the briefing stays owed, and comes with the prompt.
+    if state["owed_recap"] and not recap.wait_for_last_session(session):
+        state["owed_recap"] = False  # Only for this request: half a recap would mislead.
     call = BriefingCall(session, session.checkout, HOOK_START, build_request(session, state, "idle"))
     return Reply(call.text(GitStatus(session).changes))
 
@@ -44,7 +51,8 @@ def on_prompt(session: Session) -> Reply:
     """Give the model new mail and what memory holds about the prompt."""
     with session.record.change() as state:
         woken_by = state.pop("woken_by", "")
-        state.update(session.current_state("busy"))
+        is_first = not (state.get("prompted") or state.get("had_turn") or session.is_unattended)
+        state.update({**session.current_state("busy"), "prompted": True})
         own_work.begin_turn(state)
     if not session.adapter.injects_at_prompt:
         git_status = GitStatus(session)
@@ -54,8 +62,10 @@ def on_prompt(session: Session) -> Reply:
         return Reply()
     # When mail starts a turn, the mail is its real subject.
     prompt = woken_by if WAKE_CALL in session.event.prompt else session.adapter.typed(session.event.prompt)
+    if state.get("owed_recap"):
+        recap.wait_for_last_session(session)
     request: PromptRequest = {
-        **build_request(session, state, "busy"),
+        **build_request(session, state, "busy", first_prompt=is_first),
         "prompt": redact(_without_middle(prompt)),
         "instructions_file": session.adapter.instructions_file,
     }
@@ -74,7 +84,7 @@ def on_stop(session: Session) -> Reply:
     from teamgraph_hook.stop_check import StopCheck  # Late, so that a prompt does not pay for it.
 
     with session.record.change() as state:
-        state.update(session.current_state("busy"))
+        state.update({**session.current_state("busy"), "owed_recap": False})
     background.add_index_job(session, session.checkout)
     background.add_job(session, "transcript")
     background.start_worker(session)
@@ -84,6 +94,10 @@ def on_stop(session: Session) -> Reply:
     )
     check = StopCheck(session, state)
     reminder = session.call(HOOK_STOP, request)
+    for checkout, paths in check.changed_by_programs().items():
+        # When they changed is not known, so they are dated to the start of the work.
+        add_activity(session, state, checkout, edited=paths, when=state.get("work_began", 0))
+        background.start_worker(session)
     reply = check.reply()
     if not reminder or not reminder["text"]:
         if reply.refusal:

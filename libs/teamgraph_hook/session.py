@@ -41,6 +41,7 @@ class Session:
         self.url = server_url()
         self.project = project_id(self.home, exchange)
         self.record = SessionRecord(sessions_folder(self.url, self.project), event.session)
+        self.is_unattended = is_unattended()
         self.failures: list[TeamgraphError] = []
         self._connecting = threading.Lock()
 
@@ -67,9 +68,10 @@ class Session:
             client=self.adapter.name,
             identity=identity_of(self.agent),
             root=self.checkout.folder,
+            branch=self.checkout.branch,
             status=status,
             seen=time.time(),
-            unattended=is_unattended(),
+            unattended=self.is_unattended,
         )
         if self.agent:
             state["agent"] = self.agent

@@ -21,10 +21,13 @@ class SessionState(TypedDict, total=False):
     """The name of the spool of whoever runs the session."""
     root: str
     """The worktree that the session was last in."""
+    branch: str
     status: Status
     seen: float
     """When a hook last ran, in seconds since 1970."""
     had_turn: bool
+    prompted: bool
+    """Whether the conversation holds a prompt. Unlike `had_turn`, it lasts when the session is resumed."""
     compacted: bool
     ended: bool
     notices: list[str]
@@ -53,6 +56,10 @@ class SessionState(TypedDict, total=False):
     """Whether it has yet to be told who it is, who else there is, and what is open."""
     owed_knowledge: bool
     """Whether part of the knowledge briefing has yet to be shown."""
+    owed_recap: bool
+    """Whether it is to be told where the last session stopped. That holds until its first prompt or tool."""
+    recap_after: float
+    """When a resumed session was last active. It knows what came before."""
     owed_paths: list[str]
     """The files whose rules did not fit."""
     deferred: list[DeferredEntry]

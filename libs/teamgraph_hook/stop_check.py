@@ -43,12 +43,25 @@ class StopCheck:
         self._limit = session.deadline - deadline_s() + _LIMIT_S
         self._trees = own_work.load_trees(session)
         self._notices: list[str] = []
+        self._ran_in = state.get("ran_in", [])
+        self._git_deadline = session.deadline - session.time_left_s / 2
         if not state.get("watched") and not session.event.continued:
             state["ran_in"] = [*state.get("ran_in", []), session.checkout.folder]
         self._snapshots = {each: Task(partial(working_tree.snapshot, each)) for each in self._checkouts()}
         # A turn that goes on because of a stop is never held up again, so its work waits for the next turn's stop.
         asks = self._snapshots and not session.event.continued
         self._kinds_call = session.start_call(KNOWLEDGE_CHECK, Check(files=[]), must_be_valid=True) if asks else None
+
+    def changed_by_programs(self) -> dict[Checkout, list[str]]:
+        """Return the session's changed files that none of its tool calls named. Call it before `reply`."""
+        session, state, changed = self._session, self._state, {}
+        for checkout, task in self._snapshots.items():
+            if checkout.folder in self._ran_in and task.wait(self._git_deadline) and "stamps" in task.result():
+                before = TreeRecord(stamps=self._trees.get(checkout.folder, {}).get("stamps", {}))
+                paths = attribution.own_paths(session, state, checkout, before, task.result()["stamps"])
+                if unnamed := [path for path in paths if f"{checkout.folder}/{path}" not in state.get("wrote", {})]:
+                    changed[checkout] = sorted(unnamed)
+        return changed
 
     def reply(self) -> Reply:
         """Return why the turn should go on, if it should, and a notice of what could not be checked."""

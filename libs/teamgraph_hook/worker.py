@@ -33,7 +33,7 @@ from teamgraph_hook.capture.conversation import capture_new_turns, request_propo
 from teamgraph_hook.capture.spool import Job, JobKind, Spool
 from teamgraph_hook.capture.usage import count_tokens
 from teamgraph_hook.clients import adapter_for
-from teamgraph_hook.endpoints import Empty
+from teamgraph_hook.endpoints import ACTIVITY_RECORD, Activity, Empty
 from teamgraph_hook.indexing import index_changes, index_history
 from teamgraph_hook.records import SessionRecord, note_problem, sessions_folder
 from teamgraph_hook.session import identity_of
@@ -94,8 +94,15 @@ class Worker:
                 _wait_for_transcript(job)
                 self._capture(SessionRecord(self._sessions, job["session"]), then=last_step)
                 if kind == "end":
-                    self._session_ended = True
+                    self._report_end(job)
                 remove_state(file)
+
+    def _report_end(self, job: Job) -> None:
+        """Tell memory that the session is over, after its last turns, so that another agent may take its work up."""
+        self._session_ended = True
+        with contextlib.suppress(Busy):
+            ended = Activity(session=job["session"], lane=None, ended=True)
+            self._spool.add_call("activity", ACTIVITY_RECORD, ended, job["root"])
 
     def _recover_sessions(self, starting: str) -> None:
         """Capture what this agent's crashed sessions left, and remove the records of old ones."""

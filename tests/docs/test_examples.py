@@ -84,6 +84,10 @@ def test_the_readme_and_then_operations_in_an_empty_home(tmp_path):
         assert (home.root / "team.jsonl.gz").exists()
 
 
+def test_sessions(project):
+    assert "No session has left work" in run(project, "sessions.md")
+
+
 def test_clients(project):
     assert "Created .mcp.json" in run(project, "clients.md")
     assert not (project.root / ".mcp.json").exists()

@@ -17,7 +17,7 @@ _AGAIN: dict[Ending, str] = {
 
 
 def step_prompt(run: Run, person: str, request: Message, last: Ending | None, answers: Sequence[str]) -> str:
-    """Return a prompt that is whole by itself, since Gemini CLI drops the earlier ones when it resumes."""
+    """Return a prompt that is whole by itself, since a client may have lost or compacted the earlier ones."""
     team = ", ".join(f"{agent} ({role})" for role, agent in (run.agents or {}).items())
     name = person.removeprefix("@")  # An at sign would reach some models escaped.
     setting = (

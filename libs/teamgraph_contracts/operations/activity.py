@@ -6,6 +6,7 @@ from teamgraph_contracts.models import Model, Request
 from teamgraph_contracts.names import RepoPath, Title
 from teamgraph_contracts.operation import Operation
 from teamgraph_contracts.operations.search import AskingSession, CharacterBudget, Hits, KnownIds
+from teamgraph_contracts.timestamps import Timestamp
 
 _MAX_ITEMS = 500
 
@@ -16,6 +17,10 @@ class ActivityRecord(Request):
     read: list[RepoPath] = Field([], max_length=_MAX_ITEMS)
     edited: list[RepoPath] = Field([], max_length=_MAX_ITEMS)
     commands: list[str] = Field([], max_length=_MAX_ITEMS)
+    exit_code: int | None = Field(None, ge=-(2**32), le=2**32, description="The last command's, if it is known")
+    branch: str | None = Field(None, max_length=250, description="Left out, the caller's. Empty if it is unknown")
+    time: Timestamp | None = Field(None, description="ISO 8601; left out, now")
+    ended: bool = Field(False, description="The session is over")
 
 
 class Recorded(Model):

@@ -37,6 +37,13 @@ class TeamBriefingRequest(Request):
     deferred: Annotated[list[DeferredEntry], Field(max_length=1000, description="From earlier replies")] = []
 
 
+class RecapRequest(Request):
+    session: Annotated[str, Field(max_length=1024, description="The asking session, even after a compaction")] = ""
+    owed: Annotated[bool, Field(description="Include it, whatever the prompt")] = False
+    after: Annotated[float, Field(description="If it is owed, only one later than this, in seconds since 1970")] = 0
+    first_prompt: bool = False
+
+
 class BriefingRequest(TeamBriefingRequest):
     session: AskingSession = None
     shown: KnownIds = []
@@ -44,6 +51,7 @@ class BriefingRequest(TeamBriefingRequest):
     owed_paths: Annotated[FilePaths, Field(description="From an earlier reply")] = []
     budget: Annotated[int, Field(ge=100, le=2000, description="Tokens of recalled text")] = 1000
     wait_s: Annotated[float, Field(ge=0, le=15, description="After this, answer with what has arrived")] = 0.6
+    recap: Annotated[RecapRequest | None, Field(description="From a hook that checks for a merged branch")] = None
 
 
 class PromptRequest(BriefingRequest):
@@ -68,6 +76,15 @@ class ChangeLabel(Model):
     paths: list[str]
 
 
+class BranchWork(Model):
+    """The work that a recap tells of. Only the hook can ask git whether it has been merged."""
+
+    branch: str
+    tracked: str
+    time: float
+    files: list[str]
+
+
 class BriefingEntry(Model):
     heading: str
     text: str
@@ -77,6 +94,7 @@ class BriefingEntry(Model):
     """The id of the new message that it announces."""
     files: list[IndexedFile] = []
     change: ChangeLabel | None = None
+    branch_work: BranchWork | None = None
 
 
 class Introduction(Model):

@@ -66,6 +66,9 @@ class Spool:
     def count(self) -> int:
         return len(self._names())
 
+    def has_unsent_capture(self) -> bool:
+        return any(name.endswith((".transcript", ".end", ".turns", ".activity")) for name in self._names())
+
     def set_aside(self, file: str) -> None:
         """Take a job out of the queue and keep it, so that it holds up no other."""
         os.replace(file, f"{self.folder}/{_SET_ASIDE}{os.path.basename(file)}")

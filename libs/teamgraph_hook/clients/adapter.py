@@ -18,6 +18,8 @@ class Adapter:
     instructions_file: ClassVar[str] = "AGENTS.md"
     bridge_per_session: ClassVar[bool] = False
     injects_at_prompt: ClassVar[bool] = True
+    prepends_start_context: ClassVar[bool] = False
+    """Whether a headless run puts a start's context in front of the prompt, and drops both when it is resumed."""
     folder_variable: ClassVar[str] = ""
     """The variable that names the folder where the session began. An event's own folder follows the agent's `cd`."""
     envelopes: ClassVar[tuple[str, ...]] = ()
@@ -45,7 +47,13 @@ class Adapter:
             continued=bool(payload.get("stop_hook_active")),
             subagent=bool(payload.get("agent_id")),
             compacted=payload.get("source") == "compact",
+            resumed=payload.get("source") in ("resume", "fork"),
+            exit_code=self.exit_code(payload) if moment is Moment.AFTER_TOOL and call and call.command else None,
         )
+
+    def exit_code(self, payload: Payload) -> int | None:
+        """Return the exit status of the shell command that has just run, if the client states it."""
+        return None
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         raise NotImplementedError

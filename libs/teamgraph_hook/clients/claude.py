@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import os
+import re
 import sys
 
 from teamgraph_hook.clients.adapter import (
@@ -77,6 +78,16 @@ class Claude(Adapter):
         if payload.get("hook_event_name") == "PostToolUseFailure" and event.call:
             return event._replace(call=event.call._replace(files=()), result=payload.get("error"))
         return event
+
+    def exit_code(self, payload: Payload) -> int | None:
+        if payload.get("hook_event_name") == "PostToolUseFailure":
+            stated = re.match(r"Exit code (\d{1,3})\b", text_field(payload, "error"))
+            return int(stated[1]) if stated and not payload.get("is_interrupt") else None
+        result = object_field(payload, "tool_response")
+        goes_on = object_field(payload, "tool_input").get("run_in_background") or result.get("backgroundTaskId")
+        # A status that it takes to be no error, such as grep's 1, comes as a success with an interpretation.
+        is_unclear = goes_on or result.get("interrupted") or result.get("returnCodeInterpretation")
+        return 0 if "stdout" in result and not is_unclear else None
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:

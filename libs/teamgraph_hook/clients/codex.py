@@ -1,5 +1,7 @@
 """Codex CLI."""
 
+import json
+import os
 import re
 
 from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field, token_count
@@ -22,6 +24,7 @@ _ENVELOPES = (
 )
 _REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
 _QUEUE_TIMEOUT_S = 60
+_TRANSCRIPT_END_BYTES = 256 * 1024
 
 
 class Codex(Adapter):
@@ -30,6 +33,20 @@ class Codex(Adapter):
     bridge_per_session = True
     envelopes = _ENVELOPES
     generated = ("# AGENTS.md instructions for ",)
+
+    def exit_code(self, payload: Payload) -> int | None:
+        # The hook is given only the output, but the transcript has just gained a row with the status.
+        if not (call := text_field(payload, "tool_use_id")):
+            return None
+        try:
+            with open(text_field(payload, "transcript_path"), "rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_END_BYTES))
+                rows = [json.loads(line) for line in file if b'"exit_code"' in line and call.encode() in line]
+        except (OSError, ValueError):
+            return None
+        items = [object_field(object_field(row, "payload"), "item") for row in rows if isinstance(row, dict)]
+        statuses = (item.get("exit_code") for item in items if item.get("id") == call)
+        return next((status for status in statuses if type(status) is int), None)
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool == "apply_patch":

@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import os
+import re
 
 from teamgraph_hook.clients.adapter import (
     Adapter,
@@ -43,6 +44,12 @@ _STEERING = ("User steering update:\n", "User hints:\n")
 _EDITOR_CONTEXT = ("Here is the user's editor context as a JSON", "Here is a summary of changes in the user's editor")
 _ACKNOWLEDGEMENTS = ("Got it. Thanks for the context!", "Got it. Thanks for the additional context!")
 """What the client has the model say."""
+# The report of a command that has ended closes with these lines. A status of 0 is left out.
+_SHELL_REPORT_END = (
+    r"(?:\nExit Code: (?P<status>\d{1,3}))?(?P<signal>\nSignal: \w+)?(?:\nBackground PIDs: [\d, ]+)?"
+    r"\nProcess Group PGID: \d+\s*(?:</untrusted_context>\s*)?$"
+)
+_SHELL_REPORT_END_CHARACTERS = 1000
 
 
 class Gemini(Adapter):
@@ -50,6 +57,13 @@ class Gemini(Adapter):
     moments = _MOMENTS
     instructions_file = "GEMINI.md"
     generated = _GENERATED
+    prepends_start_context = True
+
+    def exit_code(self, payload: Payload) -> int | None:
+        report = text_field(object_field(payload, "tool_response"), "llmContent")
+        if not (ending := re.search(_SHELL_REPORT_END, report[-_SHELL_REPORT_END_CHARACTERS:])) or ending["signal"]:
+            return None
+        return int(ending["status"] or 0)
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:

@@ -11,6 +11,7 @@ from teamgraph_memory.index.documents import FILE_KINDS, is_searchable
 from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.persistence.visibility import get_visible
 from teamgraph_memory.persistence.writes import transact
+from teamgraph_memory.recaps.recording import prepare_end
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.results.budget import fit
 from teamgraph_memory.store.port import Node
@@ -25,8 +26,13 @@ _MAX_HITS = 5
 
 @routes.handle(ACTIVITY_RECORD)
 async def record(memory: Memory, call: Call, request: ActivityRecord) -> Recorded:
-    code = await memory.code.view(call.caller)
-    return await transact(memory.store, lambda: prepare_record(memory.store, code, call, request))
+    store, reply = memory.store, Recorded()
+    if request.read or request.edited or request.commands or not request.ended:
+        code = await memory.code.view(call.caller)
+        reply = await transact(store, lambda: prepare_record(store, code, call, request))
+    if request.ended:
+        await transact(store, lambda: prepare_end(store, call.caller, request.session))
+    return reply
 
 
 @routes.handle(FILE_MEMORY)

@@ -12,6 +12,7 @@ from teamgraph_contracts.operations.activity import ActivityRecord, Recorded
 from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.persistence.sessions import Session
+from teamgraph_memory.recaps.recording import with_activity
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node
 from teamgraph_runtime.routes import Call
 
@@ -48,7 +49,7 @@ async def prepare_record(
         edges=[Edge(session.id, type, id, {"count": count, "time": now}) for (type, id), count in counts.items()],
         expect={node.id: node.version},
     )
-    return commit, reply
+    return await with_activity(store, caller, session, request, commit), reply
 
 
 async def exclusive_commands(store: GraphStore, session_ids: Sequence[str]) -> list[Node]:

@@ -22,6 +22,7 @@ class Parts:
     related_code: BriefingEntry | None = None
     recalled_path: str | None = None
     """The file that `hits` and `related_code` are about."""
+    recap: BriefingEntry | None = None
 
 
 def compose(request: BriefingRequest, parts: Parts) -> HookBriefing:
@@ -33,14 +34,15 @@ def compose(request: BriefingRequest, parts: Parts) -> HookBriefing:
     knowledge = _unseen(knowledge_entries(parts.knowledge), seen) if parts.knowledge else []
     rules = _unseen(knowledge_entries(parts.rules), seen) if parts.rules else []
     recalled = _unseen([*map(hit_entry, parts.hits), *filter(None, [parts.related_code])], seen)
+    recap = _unseen([parts.recap], seen) if parts.recap else []
 
     if team.introduction:
         # Knowledge begins with the gates, which come before all but who the agent is. Only that has no heading.
         identity = [entry for entry in news if not entry.heading]
         gates = [entry for entry in knowledge if entry.heading == knowledge[0].heading]
-        opening = [*identity, *gates, *(entry for entry in news if entry.heading), *knowledge[len(gates) :]]
+        opening = [*identity, *gates, *recap, *(entry for entry in news if entry.heading), *knowledge[len(gates) :]]
     else:
-        opening = [*news, *knowledge]
+        opening = [*news, *recap, *knowledge]
     briefing, left_out = fit_briefing([*deferred, *opening, *rules, *recalled])
 
     def is_cut(entries: list[BriefingEntry]) -> bool:

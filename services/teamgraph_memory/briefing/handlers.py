@@ -22,8 +22,10 @@ routes = Routes[Memory]()
 @routes.handle(HOOK_START)
 async def start(memory: Memory, call: Call, request: BriefingRequest) -> HookBriefing:
     sources, paths = Sources(memory.runtime.bus, call.caller, request), valid_paths(request.owed_paths)
-    team, knowledge, rules = await asyncio.gather(sources.team(), sources.knowledge(), sources.rules(paths))
-    parts = Parts(team=team, knowledge=knowledge, rules=rules, rule_paths=paths)
+    team, knowledge, rules, recap = await asyncio.gather(
+        sources.team(), sources.knowledge(), sources.rules(paths), sources.recap(memory.runtime, memory.store)
+    )
+    parts = Parts(team=team, knowledge=knowledge, rules=rules, rule_paths=paths, recap=recap)
     return compose(request, parts).replace(failure=sources.failure)
 
 
@@ -32,15 +34,16 @@ async def prompt(memory: Memory, call: Call, request: PromptRequest) -> HookBrie
     if not request.prompt:
         return await start(memory, call, request)
     sources, paths = Sources(memory.runtime.bus, call.caller, request), valid_paths(request.owed_paths)
-    team, hits, knowledge, rules, tracked_commit = await asyncio.gather(
+    team, hits, knowledge, rules, tracked_commit, recap = await asyncio.gather(
         sources.team(),
         sources.prompt_hits(request.prompt),
         sources.knowledge(),
         sources.rules(paths),
         sources.tracked_commit(),
+        sources.recap(memory.runtime, memory.store, request.prompt),
     )
     hits = [hit for hit in hits if hit.path != request.instructions_file]
-    parts = Parts(team=team, knowledge=knowledge, rules=rules, rule_paths=paths, hits=hits)
+    parts = Parts(team=team, knowledge=knowledge, rules=rules, rule_paths=paths, hits=hits, recap=recap)
     return compose(request, parts).replace(uses_index=True, tracked_commit=tracked_commit, failure=sources.failure)
 
 
@@ -50,12 +53,13 @@ async def after_tool(memory: Memory, call: Call, request: AfterToolRequest) -> H
     if not (used := valid_paths(request.paths)):
         return await start(memory, call, request)
     sources, paths = Sources(memory.runtime.bus, call.caller, request), valid_paths([*used, *request.owed_paths])
-    team, knowledge, rules, hits, related = await asyncio.gather(
+    team, knowledge, rules, hits, related, recap = await asyncio.gather(
         sources.team(),
         sources.knowledge(),
         sources.rules(paths),
         sources.file_hits(used[0]),
         sources.related_code(memory.store, memory.code, memory.history, used[0]),
+        sources.recap(memory.runtime, memory.store),
     )
     parts = Parts(
         team=team,
@@ -65,5 +69,6 @@ async def after_tool(memory: Memory, call: Call, request: AfterToolRequest) -> H
         hits=hits,
         related_code=related,
         recalled_path=used[0],
+        recap=recap,
     )
     return compose(request, parts).replace(uses_index=True, failure=sources.failure)

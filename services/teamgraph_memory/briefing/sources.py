@@ -24,15 +24,20 @@ from teamgraph_contracts.operations.hooks import (
     TeamBriefingRequest,
 )
 from teamgraph_contracts.operations.indexing import INDEX_PLAN
+from teamgraph_contracts.operations.recaps import RECAP_LIST
 from teamgraph_contracts.operations.search import MEMORY_RECALL, Hit, MemoryRecall
 from teamgraph_core.errors import Forbidden, Invalid, NotFound, TeamgraphError, TooLarge
+from teamgraph_memory.briefing.recap import may_be_due, recap_entry
 from teamgraph_memory.briefing.wording import related_code_entry
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.explore.answers import related_files
 from teamgraph_memory.history.log import CommitLog, CommitLogs
+from teamgraph_memory.recaps.prompts import asks_to_resume
+from teamgraph_memory.recaps.reading import OwnRecaps
 from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN
 from teamgraph_memory.store.port import GraphStore
 from teamgraph_runtime.bus import Bus
+from teamgraph_runtime.context import Runtime
 
 _MAX_RULE_PATHS = 200
 _RELATED_FILES = 5
@@ -71,7 +76,19 @@ class Sources:
         request = AtPaths(paths=paths, budget=self._half_budget, exclude=self._request.shown)
         return await self._call(KNOWLEDGE_AT_PATHS, request)
 
+    async def recap(self, runtime: Runtime, store: GraphStore, prompt: str = "") -> BriefingEntry | None:
+        if not (request := self._request.recap) or not may_be_due(request, prompt):
+            return None
+
+        async def read() -> BriefingEntry | None:
+            self._caller.require(RECAP_LIST)
+            return await recap_entry(await OwnRecaps.read(runtime, store, self._caller), request, prompt)
+
+        return await self._in_time("memory", read())
+
     async def prompt_hits(self, prompt: str) -> list[Hit]:
+        if asks_to_resume(prompt):
+            return []
         budget = self._request.budget * CHARS_PER_TOKEN
         request = MemoryRecall(prompt=prompt, budget=budget, session=self._request.session, exclude=self._request.shown)
         reply = await self._call(MEMORY_RECALL, request)

@@ -14,6 +14,7 @@ from teamgraph_memory.code.view import CodeView
 from teamgraph_memory.conversations.text import strip_injected, windows
 from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.persistence.sessions import Session, agent_node
+from teamgraph_memory.recaps.recording import with_turns
 from teamgraph_memory.store.port import Commit, Edge, GraphStore, Node
 
 _CODE_LINKS = ("DISCUSSES", "MENTIONS")
@@ -62,6 +63,7 @@ async def prepare_capture(
         # Every capture puts the session's node, so that two captures of one session cannot interleave.
         expect={session.id: session_node.version},
     )
+    commit = await with_turns(store, caller, session, list(changed.values()), commit)
     return commit, Ingested(stored=len(changed))
 
 

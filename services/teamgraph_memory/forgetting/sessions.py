@@ -1,4 +1,4 @@
-"""Removes a session: its turns, its activity, and the commands that only it ran."""
+"""Removes a session: its turns, its activity, its recaps, and the commands that only it ran."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from teamgraph_core.errors import NotFound
 from teamgraph_memory.activity.recording import exclusive_commands
 from teamgraph_memory.persistence.sessions import Session
 from teamgraph_memory.persistence.writes import write_once
+from teamgraph_memory.recaps.recording import recap_nodes
 from teamgraph_memory.store.port import Commit, GraphStore, Node
 from teamgraph_runtime.routes import Call
 
@@ -45,7 +46,7 @@ async def _prepare_removal(store: GraphStore, session: Session) -> tuple[Commit 
     commit = Commit(
         session.project,
         nodes=[Node(session.tombstone_id, "ForgottenSession", props | {"turns": sorted({*earlier, *turns})})],
-        delete_nodes=[session.id, *(node.id for node in (*windows, *commands))],
+        delete_nodes=[session.id, *(node.id for node in (*windows, *commands, *await recap_nodes(store, session)))],
         expect={session.id: stored[session.id].version},
     )
     return commit, SessionForgotten(turns=len(turns))

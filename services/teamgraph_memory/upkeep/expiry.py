@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from teamgraph_memory.activity.recording import ACTIVITY_EDGES, exclusive_commands
 from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.persistence.writes import RECEIPT, RECEIPT_RETENTION
+from teamgraph_memory.recaps.records import RECAP
 from teamgraph_memory.store.port import ORGANISATION, Commit
 from teamgraph_memory.upkeep.chore import ChoreRun, versions
 
@@ -13,9 +14,13 @@ _SESSIONS_PER_PAGE = 25
 
 
 async def expire_activity(run: ChoreRun) -> None:
-    """Remove what idle sessions read, edited and ran. Their turns stay."""
+    """Remove what idle sessions read, edited and ran, and their recaps. Their turns stay."""
     store, since = run.store, run.request.active_since.timestamp()
-    page = await run.read_page("Session", size=_SESSIONS_PER_PAGE)
+    page = await run.read_page("Session", RECAP, size=_SESSIONS_PER_PAGE)
+    if page and page[0].label == RECAP:
+        if old := [node for node in page if node.props["active"] < since]:
+            await run.try_commit(Commit(run.project, delete_nodes=[node.id for node in old], expect=versions(old)))
+        return
     idle = {session.id: session for session in page if epoch_seconds(session.props.get("active"), since) < since}
     if not idle:
         return

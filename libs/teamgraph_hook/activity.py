@@ -1,0 +1,44 @@
+"""Queues what a session did with files and commands, under its capture mode."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+
+from teamgraph_core.errors import Busy
+from teamgraph_core.workspace.checkout import Checkout
+from teamgraph_hook import background
+from teamgraph_hook.capture.mode import PAUSED, lane_of, session_mode
+from teamgraph_hook.endpoints import ACTIVITY_RECORD, Activity
+from teamgraph_hook.session import Session
+from teamgraph_hook.state import SessionState
+
+MAX_PATHS = 200
+_MAX_COMMAND_CHARACTERS = 20_000
+
+
+def add_activity(
+    session: Session,
+    state: SessionState,
+    checkout: Checkout,
+    *,
+    when: float,
+    read: Sequence[str] = (),
+    edited: Sequence[str] = (),
+    command: str | None = None,
+) -> bool:
+    """Queue what was done in one worktree, and return False if capture is paused. `command` is the event's."""
+    if (mode := session_mode(session.record.folder, state)) == PAUSED:
+        return False
+    activity = Activity(
+        session=session.event.session,
+        lane=lane_of(mode),
+        read=list(read),
+        edited=list(edited[:MAX_PATHS]),
+        commands=[command[:_MAX_COMMAND_CHARACTERS]] if command else [],
+        exit_code=session.event.exit_code if command and len(command) <= _MAX_COMMAND_CHARACTERS else None,
+        branch=checkout.branch,
+        time=f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(when))}.{int(when % 1 * 1e6):06}Z",
+    )
+    with contextlib.suppress(Busy):
+        background.spool_of(session).add_call("activity", ACTIVITY_RECORD, activity, checkout.folder)
+    return True

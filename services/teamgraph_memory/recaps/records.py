@@ -1,0 +1,85 @@
+"""What is stored of a session's work on one branch, and how its turns and activity add to that."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Self
+
+from teamgraph_core.excerpts import one_line, shortened
+from teamgraph_core.indexing.skipping import reason_by_path
+from teamgraph_core.shell.test_runs import last_test_command, reports_test_status
+from teamgraph_memory.persistence.ids import digest
+from teamgraph_memory.recaps.prompts import PromptKind, kind_of
+from teamgraph_memory.recaps.remaining import remaining_work
+from teamgraph_memory.store.port import Node
+
+RECAP = "Recap"
+
+_MAX_FILES = 200
+_MAX_PROMPT_CHARS = 300
+_MAX_COMMAND_CHARS = 90
+
+
+@dataclass
+class Record:
+    """The fields are stored names. Times are in seconds since 1970."""
+
+    session: str
+    lane: str
+    branch: str
+    person: str = ""
+    author: str = ""
+    checkout: str = ""
+    active: float = 0
+    ended: bool = False
+    goal: str = ""
+    last_request: str = ""
+    continues: bool = False
+    """Whether it began with "continue", so that its goal is that of the session before."""
+    in_aside: bool = False
+    """Whether the latest prompt asked for no work, so that its answer does not replace `remaining`."""
+    remaining: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    edited_at: float = 0
+    test_command: str = ""
+    exit_code: int | None = None
+    tested_at: float = 0
+
+    @classmethod
+    def of(cls, node: Node) -> Self:
+        return cls(**{each.name: node.props[each.name] for each in fields(cls) if each.name in node.props})
+
+    def node(self, project: str) -> Node:
+        return Node(f"recap:{digest(repr((project, self.lane, self.session, self.branch)))[:20]}", RECAP, asdict(self))
+
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.remaining or self.exit_code)
+
+    def add_prompt(self, prompt: str) -> None:
+        kind, text = kind_of(prompt), shortened(one_line(prompt), _MAX_PROMPT_CHARS)
+        self.in_aside = kind in (PromptKind.ASIDE, PromptKind.QUESTION)
+        if kind is PromptKind.GO_ON and not self.goal:
+            self.continues = True
+        elif kind in (PromptKind.REQUEST, PromptKind.QUESTION) and not (self.goal or self.continues):
+            self.goal = text
+        elif kind is PromptKind.REQUEST and text != self.goal:
+            self.last_request = text
+
+    def add_reply(self, reply: str) -> None:
+        """Add the agent's last words before the next prompt."""
+        if not (self.in_aside and self.remaining):
+            self.remaining = remaining_work(reply)
+
+    def add_files(self, paths: Sequence[str]) -> None:
+        if wanted := [path for path in reversed(paths) if not reason_by_path(path, [])]:
+            self.files = list(dict.fromkeys([*wanted, *self.files]))[:_MAX_FILES]
+            self.in_aside = False
+
+    def add_command(self, line: str, exit_code: int | None, time: float) -> None:
+        if time < self.tested_at or not (words := last_test_command(line)):
+            return
+        is_short = len(line) <= _MAX_COMMAND_CHARS and "\n" not in line.strip()
+        self.test_command = line.strip() if is_short else f"… {shortened(shlex.join(words), _MAX_COMMAND_CHARS)}"
+        self.exit_code = exit_code if reports_test_status(line) else None
+        self.tested_at = time
