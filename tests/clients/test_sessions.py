@@ -11,6 +11,7 @@ from tests.support.indexing import checkout_api, found
 from tests.support.waiting import eventually
 
 PATCH = "*** Begin Patch\n*** Add File: src/refund.py\n+def issue_refund(): ...\n*** End Patch\n"
+SHELLS = {"claude": ("Bash", "command"), "codex": ("exec_command", "cmd"), "gemini": ("run_shell_command", "command")}
 
 
 def read_then_write(client, root):
@@ -63,6 +64,39 @@ def test_a_session_is_briefed_recalls_works_and_is_remembered(shop, clients, cli
     (tokens,) = [each["tokens"] for each in shop.owner.team_status()["agents"] if each["name"] == name]
     assert (tokens["input"], tokens["output"]) == (100 * len(model.requests), 10 * len(model.requests))
     assert ("cost_usd" in tokens) == (client == "claude")
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "gemini"), ("gemini", "claude")])
+def test_a_second_sessions_first_request_holds_the_first_ones_unfinished_work(shop, clients, first, second):
+    shop.commit({"run_tests.sh": "echo FAILED test_async; exit 3\n"})
+    shop.git("switch", "-qc", "refunds")
+    tool, argument = SHELLS[first]
+    steps = [
+        read_then_write(first, shop.root)[1],
+        Use(tool, {argument: "sh run_tests.sh"}),
+        "I wrote the function.\n\nRemaining: wire it in, test_async is still failing.",
+    ]
+    clients.run(first, "Add refunds to the shop.", steps)
+    eventually(
+        lambda: [each for each in shop.owner.recap_list()["recaps"] if each["remaining"] and not each["running"]]
+    )
+
+    request = clients.run(second, "Hello").requests[0]
+
+    assert request.count("Where the last session on this branch stopped") == 1
+    assert (
+        "  Goal: Add refunds to the shop.\n"
+        "  Changed: src/refund.py\n"
+        "  Last test: `sh run_tests.sh` failed (exit 3)\n"
+        "  Said to remain: wire it in, test_async is still failing\n"
+    ) in request
+
+
+def test_an_unattended_gemini_is_briefed_and_keeps_its_prompts_when_it_resumes(shop, clients):
+    unattended = {"TEAMGRAPH_AGENT": "dev", "TEAMGRAPH_UNATTENDED": "1"}
+    first = clients.run("gemini", "Count the pelicans.", **unattended)
+    resumed = clients.run("gemini", "Go on.", flags=["--resume", "latest"], **unattended)
+    assert "You are dev, with the role" in first.requests[0] and "Count the pelicans." in resumed.requests[0]
 
 
 def test_a_compacted_conversation_reaches_another_agent(shop, clients):

@@ -78,6 +78,12 @@ class HookSession:
     def used(self, tool, **arguments):
         return self.context("PostToolUse", tool_name=tool, tool_input=arguments)
 
+    def ran(self, command, exit_code=0):
+        """Report a shell command as Claude Code does."""
+        ending = {"error": f"Exit code {exit_code}"} if exit_code else {"tool_response": {"stdout": ""}}
+        event = "PostToolUseFailure" if exit_code else "PostToolUse"
+        return self.context(event, tool_name="Bash", tool_input={"command": command}, **ending)
+
     def say(self, *texts):
         """Add turns to a Claude Code transcript: the person's first, and then in turn."""
         with self.transcript.open("a") as file:

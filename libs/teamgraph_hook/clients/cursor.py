@@ -1,5 +1,6 @@
 """Cursor."""
 
+import json
 import re
 
 from teamgraph_hook.clients.adapter import Adapter, file_call, message_text, object_field, text_field
@@ -39,6 +40,14 @@ class Cursor(Adapter):
             "stop_hook_active": interrupted or bool(payload.get("loop_count")),
         }
         return super().read(moment, payload | standard_fields)
+
+    def exit_code(self, payload: Payload) -> int | None:
+        try:
+            result = json.loads(text_field(payload, "tool_output"))
+        except (ValueError, RecursionError):
+            return None
+        status = result.get("exitCode") if isinstance(result, dict) else None
+        return status if type(status) is int else None
 
     def tool_call(self, tool: str, arguments: Payload, cwd: str) -> ToolCall:
         if tool in _FILE_TOOLS:

@@ -23,8 +23,8 @@ def _words(text: str) -> frozenset[str]:
 _MAX_STEERING_WORDS = 25
 _FILLER = _words(
     "a about again agent ah all alright also am and any anything are as at back be can claude codex could cursor d did "
-    "do does for from gemini get good got great had has have hello here hey hi i in is it its just k know let lets ll m "
-    "me morning much my nice now of off oh ok okay on our perfect please pls quick quickly re right s so sorry still "
+    "do does for from gemini get good got great had has have hello here hey hi i in is it its just k know let lets ll "
+    "m me morning much my nice now of off oh ok okay on our perfect please pls quick quickly re right s so sorry still "
     "tell thank thanks that the them then there these things this those to up us ve was we well were what whats where "
     "which will with would yeah yep yes you your"
 )
@@ -52,6 +52,8 @@ _LOOK_BACK = re.compile(
 _EARLIER_SESSION = re.compile(
     r"\b(?:yesterday|(?:last|previous|earlier|prior) (?:session|time|chat|conversation|night|week))\b", re.IGNORECASE
 )
+_ABOUT_THE_CODE = re.compile(r"(?:(?:how|what) does|(?:how|where) (?:is|are) (?!we))")
+"""As in "how does resume work?"."""
 _QUESTION = re.compile(r"(?:what|why|how|where|which|who|when|is|are|does|did|explain)\b")
 _WORD = re.compile(r"\w+")
 
@@ -59,7 +61,7 @@ _WORD = re.compile(r"\w+")
 def kind_of(prompt: str) -> PromptKind:
     words = _WORD.findall(prompt[:1000].lower())
     text, rest = " ".join(words), set(words) - _FILLER
-    if len(words) <= _MAX_STEERING_WORDS:
+    if len(words) <= _MAX_STEERING_WORDS and not _ABOUT_THE_CODE.match(text):
         if rest <= _OF_RESUMING and _GO_ON.search(text):
             return PromptKind.GO_ON
         if rest <= _OF_RESUMING and (_LOOK_BACK.search(text) or names_earlier_session(text)):

@@ -18,7 +18,7 @@ _DECORATION = re.compile(r"\*\*|^[^\w`\"'(\[./]+")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|; (?=(?i:remaining|next|todo|still to do|left to do):)"
 )
-_QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
+_ASIDES = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|\([^()]*\)')
 
 _LABEL = re.compile(
     r"(?:(?:here(?:'s| is| are) )?(?:the |a few |some |one |two |three |immediate |recommended |suggested |your )*"
@@ -30,10 +30,18 @@ _LABEL = re.compile(
     r"(?: (?:for|to|before|after|from) [^:]{1,40})?(?: ?\([^)]*\))?)\s*(?::|[—–]| - |\??$)\s*",
     re.IGNORECASE,
 )
+_WORK_DONE = (
+    r"(?:done|finished|complete|started|implemented|written|added|updated|migrated|wired|hooked|connected|handled"
+    r"|supported|covered|fixed|resolved|addressed|tested|verified|run|work|pass|ready|pushed|merged|deployed)"
+)
 _UNFINISHED = re.compile(
-    r"\bstill (?:fail\w*|broken|red|missing|needs?|ha(?:ve|s) to|to (?:do|be)|pending|open|outstanding|occur\w*|flaky"
+    r"\bstill (?:fail\w*\b(?! \w+ly\b| fast| closed| open)|broken|red|missing|needs?|ha(?:ve|s) to"
+    r"|to (?:do|be)|pending|open|outstanding|occur\w*|flaky"
     r"|crash\w*|hangs?|times? out|not\b|(?:does|do|is|are)(?:n't| not))"
-    r"|\b(?:not|\w+n't)\b[^.,;:]{0,60}\byet\b|\byet to\b|\bleft to (?:do|fix|write|implement)\b"
+    # "Not yet" also describes a program's states, so it needs the agent as its subject, or a word for work.
+    r"|\b(?:I|we)(?:'ve| have| did)? ?(?:not|n't)\b[^.,;:]{0,60}\byet\b"
+    rf"|(?:\bnot|n't) (?:been )?(?:yet (?:been )?{_WORK_DONE}|{_WORK_DONE}[^.,;:]{{0,40}} yet\b)"
+    r"|\byet to\b|\bleft to (?:do|fix|write|implement)\b"
     r"|\b(?:remains?|remaining) (?:to be|pending|open|unfinished|unresolved|unimplemented|broken|failing)\b"
     r"|\b(?:what remains|what's left|all that(?:'s| is) left|only thing left) is\b"
     r"|\b(?:remaining|next) (?:\w+ )?(?:steps?|work|tasks?|issues?|items?|failures?|piece|thing) (?:is|are|would be)\b"
@@ -42,7 +50,7 @@ _UNFINISHED = re.compile(
     r"(?:get to|got to|run|ran|test|verif|finish|fix|implement|wire|complete|reproduce)"
     r"|\b(?:you|we|I)(?:'ll| will) (?:also |still |now )?need to\b|^next,? (?:I|we)(?:'ll| will| need| should)\b"
     r"|\bblocked (?:on|until)\b|\bran out of time\b"
-    r"|\b(?:tests?|\w*test\w+|CI|build) (?:is|are) (?:currently )?failing\b",
+    r"|(?:\btests?|\w*test\w+|…|\bCI|\bbuild) (?:is|are) (?:currently )?failing\b",
     re.IGNORECASE,
 )
 _NOT_A_FACT = re.compile(
@@ -108,7 +116,7 @@ def _in_passing(lines: list[str]) -> Iterator[str]:
 
 
 def _says_unfinished(sentence: str) -> bool:
-    own_words = _QUOTED.sub("test_name", sentence)
+    own_words = _ASIDES.sub("…", sentence)
     return bool(_UNFINISHED.search(own_words)) and not _NOT_A_FACT.search(own_words)
 
 

@@ -1,5 +1,6 @@
 """Decides which of a branch's sessions is the one to take up."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -59,11 +60,11 @@ def _unfinished_behind_small(changes: Sequence[Record]) -> Record | None:
 
 def _takes_over(later: Record, earlier: Record) -> bool:
     """Return whether a session went on with an earlier one's files, its tests, or what it left to do."""
-    left = " ".join(earlier.remaining).lower()
+    left = set(re.findall(r"\w+", " ".join(earlier.remaining).lower()))
     names = (path.rpartition("/")[2].partition(".")[0].lower() for path in later.files)
     return (
         later.continues
         or not set(later.files).isdisjoint(earlier.files)
-        or any(name and name in left for name in names)
+        or not left.isdisjoint(names)
         or (bool(earlier.exit_code) and later.exit_code == 0)
     )
