@@ -94,7 +94,7 @@ def test_stored_turns_alone_make_a_recap_for_their_person_with_the_files_that_ma
     assert recap["files"] == ["src/a.py", "docs/a.md"]
     assert project.agent("writer", "docs").recap_list()["recaps"][0]["files"] == ["docs/a.md"]
     invitation = project.owner.person_invite(name=f"m{project.id}")["invitation"]
-    login = Client(each_store.url, invitation).call("login", {})
+    login = Client(each_store.url).log_in(invitation)
     assert project.as_token(login["token"]).recap_list()["recaps"] == []
 
     project.owner.transcript_forget(session="recent")
