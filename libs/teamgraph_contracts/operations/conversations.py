@@ -19,6 +19,9 @@ class Turn(Request):
     text: Annotated[str, Field(max_length=1_000_000)]
     time: Annotated[Timestamp | None, Field(description="ISO 8601; left out, the time it was first stored")] = None
     files: Annotated[list[str], Field(max_length=200, description="Repository paths that it dealt with")] = []
+    branch: Annotated[
+        str | None, Field(max_length=250, description="Where it was said; empty if unknown. Left out, the caller's")
+    ] = None
 
 
 class TranscriptIngest(Request):

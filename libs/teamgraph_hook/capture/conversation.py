@@ -41,6 +41,7 @@ class IngestedTurn(TypedDict):
     text: str
     time: str | None
     files: NotRequired[list[str]]
+    branch: NotRequired[str]
 
 
 class IngestRequest(TypedDict):
@@ -169,6 +170,9 @@ def _spool_turns(record: SessionRecord, state: SessionState, turns: list[Turn], 
         IngestedTurn(id=turn.id, speaker="user" if turn.by_user else agent, text=turn.text, time=turn.time)
         for turn in turns
     ]
+    # The turns of a session that crashed are sent later, when the checkout may be on another branch.
+    if "branch" in state:
+        rows = [{**row, "branch": state["branch"]} for row in rows]
     # An agent's last words on a job seldom name every file that it changed.
     if not turns[-1].by_user:
         with record.change() as latest:

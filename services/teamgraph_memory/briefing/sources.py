@@ -127,7 +127,7 @@ class Sources:
     async def _call(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> ReplyT | None:
         return await self._in_time(operation.service, self._bus.call(operation, request, self._caller))
 
-    async def _in_time(self, service: ServiceName, reply: Awaitable[ReplyT]) -> ReplyT | None:
+    async def _in_time(self, service: ServiceName, reply: Awaitable[ReplyT | None]) -> ReplyT | None:
         try:
             async with asyncio.timeout_at(self._deadline):
                 return await reply

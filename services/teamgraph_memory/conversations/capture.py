@@ -92,7 +92,7 @@ def _window_nodes(session: Session, caller: Caller, turn: Turn, time: str) -> li
         "turn": turn.id,
         "speaker": turn.speaker,
         "author": caller.name,
-        "branch": caller.branch or None,
+        "branch": (caller.branch if turn.branch is None else turn.branch) or None,
         "time": time,
     }
     return [
