@@ -46,8 +46,8 @@ def test_the_tracked_branch_follows_the_git_url_and_outlasts_its_outage(deployme
     with Origin(project) as origin:
         origin.register()
 
-        changed = {"files_indexed": 1, "files_removed": 1, "commits_indexed": 2}
-        assert by_step(run_cycle(project.owner), "changed") == {"reindex": changed}
+        assert by_step(run_cycle(project.owner), "changed") == {"reindex": {"files_indexed": 1, "files_removed": 1}}
+        assert anyone.commits_status()["commits"] == 2
         assert (found(anyone, "first"), found(anyone, "second")) == ([], ["b.py"])
         assert anyone.index_status()["branch"] == "trunk"
 

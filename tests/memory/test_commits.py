@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from teamgraph_contracts.archive import Page
+from teamgraph_core.errors import NotFound
 from teamgraph_core.workspace.git import run_git
 from teamgraph_memory.history.nodes import commit_id
 from tests.support.hooks import HookSession
@@ -67,6 +70,20 @@ def test_memory_follows_the_branch_through_a_rename_a_force_push_and_new_policie
     assert list(files_by_title(project)) == ["Plan the takeover"]
     project.apply("[project]\nhistory = 0\n")
     assert (index_history(project).commits, backed_up(project)) == (0, [])
+
+
+def test_a_role_gets_only_the_commits_and_paths_that_it_may_read(deployment):
+    project = deployment.project(
+        '[roles.web]\npaths.read = ["web"]\n', {"web/a.py": "a = 1\n", "vault/b.py": "b = 1\n"}
+    )
+    project.commit({"vault/b.py": "b = 2\n"}, "Plan the takeover")
+    index_history(project)
+    web = project.agent("web", role="web")
+    hidden, mixed = (commit_id(project.id, hash) for hash in project.git("rev-list", "HEAD").split())
+
+    assert "Change files" in (seen := str(web.memory_get(id=mixed))) and "vault" not in seen
+    with pytest.raises(NotFound):
+        web.memory_get(id=hidden)
 
 
 def test_a_shallow_clone_adds_to_a_full_one_which_later_fills_in_what_it_lacked(deployment, tmp_path):

@@ -19,7 +19,7 @@ _DRIVERS = {
 }
 """The extensions that each of git's diff drivers finds hunk headers for."""
 ATTRIBUTES = "".join(f"*.{each} diff={driver}\n" for driver, names in _DRIVERS.items() for each in names.split())
-PATHSPECS = [f"*.{each}" for names in _DRIVERS.values() for each in names.split()]
+SUFFIXES = tuple(f".{each}" for names in _DRIVERS.values() for each in names.split())
 # Git has no driver for JavaScript. Each line is a POSIX pattern, and one that starts with ! rules a line out.
 SCRIPT_DRIVER = "diff.teamgraph-script.xfuncname=" + "\n".join(
     [

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
 from teamgraph_core.indexing import commit_symbols
 from teamgraph_core.indexing.commit_messages import author_name, is_explaining_merge, noise_of, parse_message
@@ -28,10 +28,14 @@ MESSAGE_ONLY, WITH_PATHS, WITH_CONTENTS = 0, 1, 2
 """How much a clone knows of a commit. A treeless clone and a shallow one's boundary know no paths, and a blobless
 clone knows neither symbols nor the renames that changed a file."""
 
-_MAX_FILES_FOR_SYMBOLS = 30
+_MAX_SOURCE_FILES_FOR_SYMBOLS = 100
+_FEWEST_TO_SPLIT = 8
+"""When git fails on a batch for a missing blob, its halves are tried, down to this size."""
 # The first is new in git 2.45. The second stops an older git, by allowing it no protocol.
 _NEVER_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _HASH = re.compile(r"^[0-9a-f]{40}(?:[0-9a-f]{24})?\b", re.MULTILINE)
+
+T = TypeVar("T")
 
 
 class Change(TypedDict):
@@ -134,9 +138,7 @@ class CommitReader:
         by_hash = {commit["hash"]: commit for commit in commits if _has_own_changes(commit)}
         # A merge is compared with its first parent alone, which gives what it brought in.
         lines = [" ".join([hash, *commit["parents"][:1]]) for hash, commit in by_hash.items()]
-        renames = "-M" if self.detail == WITH_CONTENTS else "-M100%"
-        output = self._git("diff-tree", "--stdin", "-r", "--root", "-z", "--name-status", renames, lines=lines)
-        fields = iter(output.split("\0")[:-1])
+        fields = iter(self._changed_paths(lines).split("\0")[:-1])
         changes: list[Change] = []
         for field in fields:
             if field in by_hash:
@@ -152,24 +154,40 @@ class CommitReader:
                 commit["changes"].sort(key=lambda change: not change["old_path"])
                 del commit["changes"][MAX_COMMIT_FILES:]
 
+    def _changed_paths(self, lines: Sequence[str]) -> str:
+        """Finding a file that was renamed and changed takes blobs, and a clone may lack some."""
+        command = ("diff-tree", "--stdin", "-r", "--root", "-z", "--name-status")
+        if self.detail == WITH_CONTENTS:
+            try:
+                return self._git(*command, "-M", lines=lines)
+            except GitFailed:
+                if len(lines) > _FEWEST_TO_SPLIT:
+                    return "".join(map(self._changed_paths, _halves(lines)))
+        return self._git(*command, "-M100%", lines=lines)
+
     def _add_symbols(self, commits: Sequence[LoggedCommit]) -> None:
-        if not commits:
+        try:
+            names = commit_symbols.changed_symbols(self._patches(commits)) if commits else {}
+        except GitFailed:
+            for half in _halves(commits) if len(commits) > _FEWEST_TO_SPLIT else ():
+                self._add_symbols(half)
             return
-        with tempfile.NamedTemporaryFile("w") as attributes:
-            attributes.write(commit_symbols.ATTRIBUTES)
-            attributes.flush()
-            settings = (f"core.attributesFile={attributes.name}", "core.quotePath=false", "core.bigFileThreshold=1m")
-            patches = self._git(
-                *(part for setting in (*settings, commit_symbols.SCRIPT_DRIVER) for part in ("-c", setting)),
-                *("diff-tree", "--stdin", "-r", "--root", "-p", "-U0", "-M", "--no-ext-diff", "--no-textconv"),
-                *("--", *commit_symbols.PATHSPECS),
-                lines=[commit["hash"] for commit in commits],
-            )
-        names = commit_symbols.changed_symbols(patches)
         for commit in commits:
             commit["symbols_known"] = True
             for change in commit["changes"]:
                 change["symbols"] = names.get(commit["hash"], {}).get(change["path"], [])
+
+    def _patches(self, commits: Sequence[LoggedCommit]) -> str:
+        with tempfile.NamedTemporaryFile("w") as attributes:
+            attributes.write(commit_symbols.ATTRIBUTES)
+            attributes.flush()
+            settings = (f"core.attributesFile={attributes.name}", "core.quotePath=false", "core.bigFileThreshold=1m")
+            return self._git(
+                *(part for setting in (*settings, commit_symbols.SCRIPT_DRIVER) for part in ("-c", setting)),
+                *("diff-tree", "--stdin", "-r", "--root", "-p", "-U0", "-M", "--no-ext-diff", "--no-textconv"),
+                *("--", *(f"*{suffix}" for suffix in commit_symbols.SUFFIXES)),
+                lines=[commit["hash"] for commit in commits],
+            )
 
     def _run(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
         stdin = "".join(f"{line}\n" for line in lines).encode()
@@ -219,12 +237,16 @@ def _has_own_changes(commit: LoggedCommit) -> bool:
 
 
 def _is_worth_a_patch(commit: LoggedCommit) -> bool:
-    files = len(commit["changes"])
-    if commit["detail"] < WITH_CONTENTS or len(commit["parents"]) > 1 or not 0 < files <= _MAX_FILES_FOR_SYMBOLS:
+    changes = commit["changes"]
+    if commit["detail"] < WITH_CONTENTS or len(commit["parents"]) > 1 or commit["reformat"]:
         return False
-    return not (
-        commit["reformat"] or noise_of(parse_message(commit["message"]), commit["author"], files, is_merge=False)
-    )
+    if sum(change["path"].endswith(commit_symbols.SUFFIXES) for change in changes) > _MAX_SOURCE_FILES_FOR_SYMBOLS:
+        return False
+    return not noise_of(parse_message(commit["message"]), commit["author"], len(changes), is_merge=False)
+
+
+def _halves(items: Sequence[T]) -> tuple[Sequence[T], Sequence[T]]:
+    return items[: len(items) // 2], items[len(items) // 2 :]
 
 
 def _seconds(field: str) -> int:

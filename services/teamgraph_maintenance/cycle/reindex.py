@@ -96,4 +96,5 @@ async def _sync(context: TaskContext, checkout: Checkout, index: Callable[[Reque
         client.is_closed = True
     # A file that fails is sent in every cycle, which changes nothing. The last step lists it.
     files = {"files_indexed": max(synced.sent - len(synced.failed), 0), "files_removed": synced.removed}
-    return Findings(changed=files | {"commits_indexed": history.sent, "commits_removed": history.removed})
+    # Commits are not counted as a change, which would have the agents asked to verify their files and notes.
+    return Findings(changed=files, checked={"commits": history.commits})

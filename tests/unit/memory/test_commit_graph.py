@@ -180,6 +180,19 @@ def test_a_partial_clone_is_read_without_fetching(repo, tmp_path, filter, files)
     assert clone.git("count-objects", "-v") == before
 
 
+def test_a_missing_blob_costs_only_the_symbols_of_a_few_commits(repo):
+    blob = repo.git("rev-parse", "HEAD:tax.py")
+    repo.commit({"tax.py": None, "vat.py": TAX + "MORE = 1\n"}, "Rename")
+    for number in range(9):
+        repo.commit({"cart.py": f"def total():\n    return {number}\n"}, f"Step {number}")
+    (repo.root / ".git" / "objects" / blob[:2] / blob[2:]).unlink()
+
+    commits = by_title(repo)
+
+    assert (commits["Rename"]["files"], "symbols_known" in commits["Rename"]) == (["tax.py", "vat.py"], False)
+    assert commits["Step 8"]["symbols"] == ["0:total"]
+
+
 def test_a_persons_settings_change_nothing_but_the_mailmap_and_the_ignored_revisions(repo):
     reformat = repo.commit({"tax.py": TAX.replace(" ", "")}, "Tidy")
     address = repo.git("log", "-1", "--format=%ae")
