@@ -33,6 +33,7 @@ _SECTIONS = {
         "index": ("index", "Make this repository's code and docs searchable."),
         "recap": ("recap", "Show where your last session stopped, on each branch."),
         "capture": ("capture", "Show, limit or undo what the hooks capture in this repository."),
+        "sessions": ("sessions", "Import this repository's earlier conversations with agents."),
         "ask": ("experts", "Ask an expert, and wait for the answer."),
         "experts": ("experts", "List, clear or import experts."),
         "export": ("export", "Write the notes and journal that you may read as Markdown, for Obsidian."),

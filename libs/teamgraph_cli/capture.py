@@ -31,7 +31,7 @@ class Capture:
                 "client": state.get("client", ""),
                 "agent": state.get("agent", ""),
                 "mode": "forgotten" if state.get("forgotten") else session_mode(self._folder, state),
-                "active": time.strftime("%Y-%m-%d %H:%M", time.localtime(state.get("seen", 0))),
+                "active": time.strftime("%Y-%m-%d %H:%M", time.localtime(state.get("seen", state.get("imported", 0)))),
             }
             for state in map(SessionRecord.load, self._records)
         ]

@@ -1,9 +1,13 @@
 import json
+import os
+import pty
+import subprocess
 import tomllib
 
 import pytest
 
 from tests.support.local_stack import LocalHome
+from tests.support.transcripts import PastSessions
 
 ALL = [f"--client={name}" for name in ("claude", "codex", "gemini", "cursor")]
 THEIRS = {
@@ -34,6 +38,24 @@ def test_it_keeps_what_is_there_changes_nothing_twice_and_is_undone(project, enc
     assert json.loads(project.cli("init", *ALL, "--no-index", "--json").stdout)["changes"] == {}
     project.cli("uninstall")
     assert files(project.root) == before
+
+
+def test_it_offers_to_import_earlier_sessions_and_does_so_only_on_an_answer_at_a_terminal(project, tmp_path):
+    past = PastSessions(tmp_path / "clients")
+    past.claude(project.root, "Refunds take five days.")
+    told = project.cli("init", "--client=claude", "--no-index", input="y\n", **past.settings).stdout
+    assert "1 earlier session" in told and "teamgraph sessions import" in told
+    assert not project.owner.memory_search(query="", kinds=["conversation"])["hits"]
+
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"p\n")
+    command = [*project.deployment.command, "init", "--client=codex", "--no-index"]
+    environment = project.environment(**past.settings)
+    subprocess.run(command, cwd=project.root, env=environment, stdin=terminal, stdout=terminal, check=True)
+    for end in (keyboard, terminal):
+        os.close(end)
+    readers = (project.owner, project.agent("rev"))
+    assert [len(api.memory_search(query="", kinds=["conversation"])["hits"]) for api in readers] == [1, 0]
 
 
 def test_a_dry_run_and_a_malformed_file_leave_every_file_alone(project):

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -19,7 +19,7 @@ from teamgraph_cli.text import decode
 from teamgraph_core.client.credentials import project_id
 from teamgraph_core.errors import Invalid, NotFound, TeamgraphError
 from teamgraph_core.indexing.history import SyncedHistory, sync_history_now, sync_history_soon
-from teamgraph_core.indexing.sync import Progress, Stage, Synced, sync
+from teamgraph_core.indexing.sync import Progress, Synced, sync
 from teamgraph_core.workspace.checkout import Checkout, find_checkout
 
 app = typer.Typer()
@@ -94,17 +94,19 @@ def _locate(path: Path | None) -> tuple[Checkout, list[str]]:
 
 
 @contextmanager
-def progress_bar(quiet: bool) -> Iterator[Progress]:
+def progress_bar(quiet: bool, stages: Mapping[str, str] = _STAGES) -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a function that shows how far a stage has got. `stages` has the label of each, in order."""
     if quiet or not sys.stderr.isatty():
-        yield (lambda *_: None) if quiet else _progress_lines()
+        yield (lambda *_: None) if quiet else _progress_lines(stages)
         return
     from rich import console, progress  # It takes 50 ms to load, and only a terminal needs it.
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
-        tasks = {stage: bar.add_task(label, total=None, visible=stage == "files") for stage, label in _STAGES.items()}
+        first = next(iter(stages))
+        tasks = {stage: bar.add_task(label, total=None, visible=stage == first) for stage, label in stages.items()}
 
-        def show(stage: Stage, done: int, total: int) -> None:
+        def show(stage: str, done: int, total: int) -> None:
             for each, task in tasks.items():
                 bar.update(task, visible=each == stage)
             bar.update(tasks[stage], completed=done, total=total or None)
@@ -112,15 +114,15 @@ def progress_bar(quiet: bool) -> Iterator[Progress]:
         yield show
 
 
-def _progress_lines() -> Progress:
+def _progress_lines(stages: Mapping[str, str]) -> Callable[[str, int, int], None]:
     """Show progress in a log, as a line every few seconds."""
     last = time.monotonic()
 
-    def show(stage: Stage, done: int, total: int) -> None:
+    def show(stage: str, done: int, total: int) -> None:
         nonlocal last
         if time.monotonic() - last > _LOG_EVERY_S:
             last = time.monotonic()
-            print(f"{_STAGES[stage]}: {done:,} of {total:,}" if total else _STAGES[stage], file=sys.stderr)
+            print(f"{stages[stage]}: {done:,} of {total:,}" if total else stages[stage], file=sys.stderr)
 
     return show
 

@@ -7,6 +7,7 @@ import typer
 
 from teamgraph_cli import commit_hook, setup
 from teamgraph_cli.commands.index import describe_history, index_history, progress_bar
+from teamgraph_cli.commands.sessions import offer_import
 from teamgraph_cli.connection import Connection
 from teamgraph_cli.discovery.trial import Attempt
 from teamgraph_cli.installation import compile_hooks
@@ -87,6 +88,7 @@ def init(
     if added:
         say(added.closing_words())
     say(_CAPTURE_NOTICE.format(url=connection.client.url) if clients else _NO_CLIENT)
+    offer_import(connection, say, may_ask=bool(edits) and not as_json)
     if as_json:
         reply = {"project": project.id, "clients": clients, "changes": _changes(edits), "files_indexed": files}
         print(to_json(reply | {"trial": list(map(_attempt_reply, attempts))} if added else reply))

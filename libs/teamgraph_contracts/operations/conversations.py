@@ -1,16 +1,17 @@
 """The operations that store and forget a session's turns."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
 from teamgraph_contracts.models import Model, Request
-from teamgraph_contracts.operation import Operation
+from teamgraph_contracts.operation import Access, Operation
 from teamgraph_contracts.timestamps import Timestamp
 
 Key = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 
 VECTOR_WAIT_S = 280.0
+MAX_ASKED_SESSIONS = 500
 
 
 class Turn(Request):
@@ -48,6 +49,29 @@ TRANSCRIPT_INGEST = Operation(
     tool=False,
     writes=True,
     timeout_s=VECTOR_WAIT_S + 20,
+)
+
+
+SessionStatus = Literal["forgotten", "captured", "private", "shared"]
+"""A session that the caller sent is `private` or `shared`, by its lane. Any other that is stored is `captured`."""
+
+
+class TranscriptStatus(Request):
+    sessions: Annotated[list[Key], Field(max_length=MAX_ASKED_SESSIONS)]
+
+
+class SessionStatuses(Model):
+    sessions: dict[str, SessionStatus]
+    """Those of which memory holds nothing are left out."""
+
+
+TRANSCRIPT_STATUS = Operation(
+    name="transcript_status",
+    service="memory",
+    description="Tell which of these sessions are stored or were forgotten, before an import.",
+    request=TranscriptStatus,
+    reply=SessionStatuses,
+    access=Access.PERSON,
 )
 
 

@@ -161,6 +161,9 @@ class ReviewComment(Request):
 class ProposalImport(Request):
     rules: Annotated[list[WrittenRule], Field(max_length=MAX_IMPORTED_RULES)] = []
     comments: Annotated[list[ReviewComment], Field(max_length=MAX_REVIEW_COMMENTS)] = []
+    corrections: Annotated[
+        bool, Field(description="Also propose the corrections that recur in the sessions that you shared by import")
+    ] = False
     dry_run: bool = False
 
 

@@ -152,6 +152,7 @@ DENIED = {
         "teamgraph rules waive 1 --reason Inconvenient",
         "teamgraph rules add 'No gates'",
         "teamgraph rules import",
+        "teamgraph sessions import --private",
         "teamgraph rules export",
         "teamgraph call rule_add '{}'",
     ],

@@ -12,8 +12,8 @@ from teamgraph_memory.knowledge.capture.corrections import correction_title, say
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _LEAD_IN = re.compile(
-    r"^(?:[\s*•#-]|\d+\.|(?:ok(?:ay)?|so|and|also|yes|please|remember|again)\b[,:]?"
-    r"|no(?:[,:]|(?= (?:no|we|you|i|let|always|never|don['’]?t|do|stop|use|from)\b)))+",
+    r"^(?:/[\w:-]+ )?(?:[\s*•#-]|\d+\.|(?:ok(?:ay)?|so|and|also|yes|please|remember|again)\b[,:]?"
+    r"|no(?:[,:]|(?= (?:no|we|you|i|let|always|never|don['’]?t|do|stop|use|from)\b)))*",
     re.I,
 )
 _TENTATIVE = re.compile(r"\b(?:for now|this time|right now|today|never ?mind|maybe|might|perhaps|if|whether)\b", re.I)
@@ -37,6 +37,7 @@ _CONSTRAINT = re.compile(
 )
 # A sentence that refers to the one before it means nothing when it is read alone.
 _BACK_REFERENCE = re.compile(r"(?:it|this|that|these|those|they)\b", re.I)
+_PROHIBITION = re.compile(r"Do not |Use \S+, not ")
 _MIN_RULE_WORDS, _MIN_WORDS, _MAX_CHARS = 3, 4, 240
 _MAX_PROPOSALS = 100
 
@@ -49,7 +50,13 @@ def extract_proposals(turns: Iterable[SessionTurn]) -> list[Proposal]:
     return list(islice(_proposals(turns), _MAX_PROPOSALS))
 
 
-def _proposals(turns: Iterable[SessionTurn]) -> Iterator[Proposal]:
+def possible_corrections(prompt: str) -> list[Proposal]:
+    """Return the rules in a prompt, with each "don't" that would need a repeat to count as one."""
+    found = _proposals([SessionTurn(by_user=True, text=prompt)], with_prohibitions=True)
+    return [each for each in islice(found, _MAX_PROPOSALS) if each.kind == "rule"]
+
+
+def _proposals(turns: Iterable[SessionTurn], *, with_prohibitions: bool = False) -> Iterator[Proposal]:
     for turn in turns:
         sentences = _SENTENCE_END.split(_CODE_BLOCK.sub("\n", turn.text))
         quotes = [each.strip() for each in sentences if len(each) <= _MAX_CHARS and not each.startswith(">")]
@@ -61,6 +68,9 @@ def _proposals(turns: Iterable[SessionTurn]) -> Iterator[Proposal]:
                 sentence = without_outbursts(sentence)
                 # "Third time I'm saying this" is often a sentence of its own.
                 correction = correction_title(sentence, any(is_repeat[max(index - 1, 0) : index + 2]))
+                if with_prohibitions and not correction and not sentence.endswith("?"):
+                    emphatic = correction_title(sentence, is_repeat=True) or ""
+                    correction = emphatic if _PROHIBITION.match(emphatic) else None
             if correction:
                 yield Proposal(kind="rule", title=capitalized(correction), quote=quote)
             elif kind := _classify(sentence, turn.by_user):

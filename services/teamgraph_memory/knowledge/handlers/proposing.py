@@ -10,6 +10,7 @@ from teamgraph_core.errors import Invalid, TeamgraphError
 from teamgraph_core.paths import require_usable_globs
 from teamgraph_memory.context import Memory
 from teamgraph_memory.knowledge.capture import (
+    earlier_sessions,
     extraction,
     imported_proposals,
     model_review,
@@ -22,7 +23,7 @@ from teamgraph_memory.knowledge.model import offers
 from teamgraph_memory.knowledge.model.citations import project_view
 from teamgraph_memory.knowledge.model.escalation import reach_warning
 from teamgraph_memory.knowledge.model.records import Entry, Offer, Proposal, Rule
-from teamgraph_memory.knowledge.model.repository import Knowledge
+from teamgraph_memory.knowledge.model.repository import Knowledge, UnitOfWork
 from teamgraph_runtime.routes import Call, Routes
 
 log = logging.getLogger(__name__)
@@ -59,14 +60,23 @@ async def review_sessions(memory: Memory) -> None:
 
 @routes.handle(rules.PROPOSAL_IMPORT)
 async def import_proposals(memory: Memory, call: Call, request: rules.ProposalImport) -> rules.ImportedProposals:
+    if request.corrections and request.dry_run:
+        raise Invalid("`corrections` has no dry run. Leave out one of the two.")
     for rule in request.rules:
         require_usable_globs(rule.source, rule.paths)
     project = await project_of(memory, call)
     groups, notices = await recurring.find_recurring(memory.embedder, request.comments)
-    reply = await memory.knowledge.write(
-        call, lambda uow: imported_proposals.import_proposals(uow, project, request, groups)
-    )
-    return reply.replace(notices=notices)
+    corrections: list[list[earlier_sessions.Correction]] = []
+    if request.corrections:
+        corrections, more = await earlier_sessions.recurring_corrections(memory.store, memory.embedder, call.caller)
+        notices += more
+
+    def store(uow: UnitOfWork) -> rules.ImportedProposals:
+        reply = imported_proposals.import_proposals(uow, project, request, groups)
+        said = proposals.listed(uow, earlier_sessions.propose_recurring(uow, project, corrections))
+        return reply.replace(proposals=[*reply.proposals, *said], notices=notices)
+
+    return await memory.knowledge.write(call, store)
 
 
 @routes.handle(rules.PROPOSAL_LIST)
