@@ -39,11 +39,11 @@ def main():
         for group, hits in found.items():
             shares = " | ".join(f"{statistics.mean(column):.2f}" for column in zip(*hits, strict=True))
             rows.append(f"| {clone.name}, {group} | {len(hits)} | {shares} |")
-    print(f"| Questions | Of | {' | '.join(_SEARCHES)} | BM25 |", "|---|---|---|---|---|", *rows, sep="\n")
+    print(f"| Questions | Of | {' | '.join(_SEARCHES)} | Recall | BM25 |", "|---" * 6 + "|", *rows, sep="\n")
 
 
 def ask(store, clone, entry):
-    """Yield each question with the rank of its commit in each search, and then in the baseline."""
+    """Yield each question with the rank of its commit in each search, in a prompt's recall, and in the baseline."""
     baseline = MessageBaseline(_messages(clone, entry["commit"]))
     with (
         scratch_folder() as folder,
@@ -58,6 +58,7 @@ def ask(store, clone, entry):
         index(project, vectors=True)
         for question in entry["questions"]:
             rankings = [_hashes(api, question["text"], options) for options in _SEARCHES.values()]
+            rankings.append([hit.get("commit") for hit in api.memory_recall(prompt=question["text"])["hits"]])
             rankings.append(baseline.search(question["text"]))
             yield question, [_rank(ranking, question["commits"]) for ranking in rankings]
 

@@ -1,10 +1,13 @@
 """Every view, in a browser, over what `teamgraph demo` left and with markup in every text that follows."""
 
 import re
+import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
+from teamgraph_core.indexing.history import sync_history
+from teamgraph_core.indexing.sync import sync
 from tests.gateway.dashboard.scene import PATIENT, Scene
 from tests.support.browser import await_loaded, blank_page, card, go_to, sign_in
 from tests.support.deployment import Deployment
@@ -292,6 +295,23 @@ def test_search_explains_its_hits_and_the_graph_grows_on_a_click(page):
 
     page.reload()
     shows(card(page, "Results"), "Adding 50")
+
+
+def test_a_commit_is_found_by_its_kind_and_opened_in_the_graph(page, scene):
+    root = scene.checkout.root
+    (root / "CREDITS.md").write_text("Everyone\n")
+    commit = ["commit", "--no-verify", "--author=Ann <ann@example.com>", "-m", f"Thank the translators{MARKUP} (#12)"]
+    for arguments in (["add"], commit):
+        subprocess.run(["git", *arguments, "CREDITS.md"], cwd=root, check=True, capture_output=True)
+    sync(scene.owner.client, scene.checkout, ())
+    sync_history(scene.owner.client, scene.checkout)
+
+    go_to(page, "Memory")
+    page.get_by_label("Search memory").fill("thank the translators")
+    page.get_by_label("Kind").select_option("commit")
+    hit = card(page, "Results").get_by_role("article").first
+    shows(hit, f"Thank the translators{MARKUP}", "Commit", "Ann", "pull request #12", "CREDITS.md")
+    expect(card(page, "Graph").get_by_role("button", name="CREDITS.md, file")).to_be_visible()
 
 
 def test_the_graph_is_dragged_and_zoomed(page):

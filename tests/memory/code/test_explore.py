@@ -94,6 +94,7 @@ def test_history_is_answered_from_real_commits_and_told_on_a_first_read(each_sto
     commits = ask(project.agent("dev"), "history", "tax")
     assert [each["title"] for each in commits] == ["Allow size 5", "Start the shop"]
     assert project.git("rev-parse", "HEAD").startswith(commits[0]["hash"])
+    assert "Allow size 5" in str(project.agent("dev").memory_get(id=commits[0]["id"]))
     told = HookSession(project).used("Read", file_path=str(project.root / "models.py"))
     assert "- [code models.py] changed with a new file in migrations/ (5 of its last 5 commits)" in told
     narrow = project.agent("narrow").code_explore(target="models.py", question="history")
