@@ -13,7 +13,7 @@ from teamgraph_cli.team.starter import WORKFLOW_TABLE
 from tests.docs.references import ROOT
 from tests.docs.test_manual import blocks
 from tests.support.deployment import Deployment
-from tests.support.indexing import indexed
+from tests.support.indexing import index, index_history, indexed
 from tests.support.local_stack import LocalHome
 from tests.support.team import team_project
 
@@ -101,6 +101,15 @@ def test_memory(deployment):
     assert "src/cart.py:1" in shown and "Invoices round half-even" in shown and '"pay"' in shown
     assert "[[Tax]]" in (project.root / "vault" / "Rounding.md").read_text()
     assert project.owner.memory_search(query="staging port", kinds=["conversation"])["hits"]
+
+
+def test_history(deployment):
+    project = indexed(deployment, {"src/cart.py": CART})
+    project.commit({"src/cart.py": CART.replace("return 0", "return 1")}, "Charge for the bag")
+    index(project)
+    index_history(project)
+
+    assert "Charge for the bag" in run(project, "history.md")
 
 
 def test_teams(deployment):
