@@ -70,7 +70,9 @@ def measure(home, commits):
     while not (status := owner.commits_status())["current"] or not during:
         during.append(search_ms(owner))
         time.sleep(0.5)
-    print(f"A search before: median {statistics.median(before):.0f} ms, slowest {max(before):.0f} ms")
+    home.cli("index", "--wait")
+    after = [search_ms(owner) for _ in range(30)]
+    print(f"A search's median: {statistics.median(before):.0f} ms before, {statistics.median(after):.0f} ms after")
     print(
         f"While {status['commits']:,} commits come: first {during[0]:.0f} ms, "
         f"median {statistics.median(during):.0f} ms, slowest {max(during):.0f} ms of {len(during)}"

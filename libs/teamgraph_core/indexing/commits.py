@@ -33,6 +33,8 @@ _FEWEST_TO_SPLIT = 8
 """When git fails on a batch for a missing blob, its halves are tried, down to this size."""
 # The first is new in git 2.45. The second stops an older git, by allowing it no protocol.
 _NEVER_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+# Git finds hunk headers twice as fast without a multi-byte locale.
+_LOCALE = {"LC_ALL": "C"}
 _HASH = re.compile(r"^[0-9a-f]{40}(?:[0-9a-f]{24})?\b", re.MULTILINE)
 
 T = TypeVar("T")
@@ -191,7 +193,7 @@ class CommitReader:
 
     def _run(self, *arguments: str, lines: Sequence[str] = ()) -> bytes:
         stdin = "".join(f"{line}\n" for line in lines).encode()
-        return run_git(self._root, *arguments, stdin=stdin, variables=_NEVER_FETCH)
+        return run_git(self._root, *arguments, stdin=stdin, variables=_NEVER_FETCH | _LOCALE)
 
     def _git(self, *arguments: str, lines: Sequence[str] = ()) -> str:
         return os.fsdecode(self._run(*arguments, lines=lines))

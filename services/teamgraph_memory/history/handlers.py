@@ -4,6 +4,7 @@ from typing import cast
 
 from teamgraph_contracts.models import NoArguments
 from teamgraph_contracts.operations import commits
+from teamgraph_contracts.operations.backup import PROJECT_FORGOTTEN, ProjectForgotten
 from teamgraph_contracts.operations.commits import CommitsStored, HistoryStatus, WantedCommits
 from teamgraph_contracts.operations.indexing import Removed
 from teamgraph_contracts.operations.status import Report
@@ -58,6 +59,11 @@ async def upload(memory: Memory, call: Call, request: commits.CommitBatch) -> Co
 async def clean_up(memory: Memory, call: Call, request: NoArguments) -> Removed:
     policy = (await memory.runtime.directory.policy(call.caller.project)).project
     return Removed(removed=await intake.clean_up(await memory.history.of(call.caller.project), memory.throttle, policy))
+
+
+@routes.on(PROJECT_FORGOTTEN)
+async def forget(memory: Memory, project: ProjectForgotten) -> None:
+    memory.history.projects.pop(project.id, None)
 
 
 @routes.report

@@ -8,14 +8,17 @@ from teamgraph_memory.history.lineage import Records, ancestors, newest_first
 def wanted_commits(records: Records, manifest: CommitManifest, exclusions: str) -> list[str]:
     """Return the listed commits that are not stored, or that this client would send more of."""
     boundary, reformats = set(manifest.boundary), set(manifest.reformats)
-    return [
-        hash
-        for hash in manifest.hashes
-        if not (record := records.get(hash))
-        or record.detail < (MESSAGE_ONLY if hash in boundary else manifest.detail)
-        or record.withheld_under not in ("", exclusions)
-        or (hash in reformats and not record.blame_ignored)
-    ]
+
+    def is_wanted(hash: str) -> bool:
+        detail = MESSAGE_ONLY if hash in boundary else manifest.detail
+        if not (record := records.get(hash)):
+            return True
+        if record.detail != detail:
+            # A clone that knows less must not replace what another sent.
+            return record.detail < detail
+        return record.withheld_under not in ("", exclusions) or (hash in reformats and not record.blame_ignored)
+
+    return list(filter(is_wanted, manifest.hashes))
 
 
 def kept_commits(records: Records, manifest: CommitManifest, limit: int) -> set[str]:

@@ -6,9 +6,9 @@ import pytest
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.commits import CommitManifest
-from teamgraph_core.indexing.commits import read_history
+from teamgraph_core.indexing.commits import WITH_CONTENTS, WITH_PATHS, read_history
 from teamgraph_memory.history.lineage import newest_first
-from teamgraph_memory.history.manifests import kept_commits
+from teamgraph_memory.history.manifests import kept_commits, wanted_commits
 from teamgraph_memory.history.nodes import commit_graph
 from teamgraph_memory.history.records import CommitRecord, under_exclusions
 from teamgraph_memory.persistence.visibility import is_visible
@@ -228,3 +228,10 @@ def test_a_shallow_clone_removes_only_what_cannot_be_an_ancestor(parent, limit, 
     records = chain(("a", "", 1), ("b", "a", 2), ("c", parent, 3))
     manifest = CommitManifest(tip="c" * 8, hashes=["c" * 8], boundary=["c" * 8])
     assert kept_commits(records, manifest, limit) == {name * 8 for name in kept}
+
+
+@pytest.mark.parametrize(("detail", "is_wanted"), [(WITH_PATHS, False), (WITH_CONTENTS, True)])
+def test_a_clone_that_knows_less_of_a_commit_is_not_asked_for_it_again(detail, is_wanted):
+    record = CommitRecord(id="a", hash="a" * 8, detail=WITH_CONTENTS, withheld_under="lifted")
+    manifest = CommitManifest(tip=record.hash, hashes=[record.hash], detail=detail)
+    assert bool(wanted_commits({record.hash: record}, manifest, "current")) == is_wanted
