@@ -61,7 +61,7 @@ def _read_header(format: TranscriptFormat, file: Path, repository: Repository) -
     with file.open("rb") as opened:
         header = format.header(file, rows())
     if status.st_size and not has_rows:
-        raise ValueError("it holds no JSON object in UTF-8")
+        raise ValueError("none of its lines is a JSON object in UTF-8")
     if header is None or header.is_subagent or not (folder := repository.folder_of(header)):
         return None
     if len(header.session) > MAX_SESSION_CHARACTERS or not header.session.isprintable():

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from teamgraph_cli.sessions.finding import Transcript
 from teamgraph_cli.sessions.repository import Repository
 from teamgraph_core.shell.test_runs import runs_tests
-from teamgraph_hook.capture.transcripts import Bookmark, read_rows, turn_in
+from teamgraph_hook.capture.transcripts import turn_in
 from teamgraph_hook.clients.adapter import text_field
 from teamgraph_hook.events import Payload, Turn
 
@@ -52,7 +52,7 @@ def read_past_turns(
     branch, calls = header.branch, _Calls()
     latest: PastTurn | None = None
     with transcript.file.open("rb") as file:
-        for row, _ in read_rows(format.adapter, file, Bookmark()):
+        for row in format.rows(file):
             progress(file.tell())
             time = _moment(text_field(row, "timestamp")) or time
             branch = branch if (stated := format.branch(row)) is None else stated

@@ -40,14 +40,14 @@ def document_rows(file: BinaryIO) -> Iterator[Payload]:
                 position = token.start()
                 if not has_begun:  # The end of a file may be missing.
                     has_begun = True
-                    yield _parse(outer + b"]}") or {}
+                    yield _parse(outer[outer.find(b"{") :] + b"]}") or {}
             elif token[0] == b"}" and (depth := depth - 1) == 1:
                 yield _parse(inner + line[position : token.end()]) or {}
                 inner.clear()
                 position = token.end()
         if len(current := inner if depth > 1 else outer) < _MAX_ROW_BYTES:
             current += line[position:]
-    yield _parse(outer) or {}
+    yield _parse(outer[outer.find(b"{") : outer.rfind(b"}") + 1]) or {}
 
 
 def _lines(file: BinaryIO) -> Iterator[tuple[bytes, bool]]:

@@ -60,7 +60,7 @@ def test_subagents_are_left_out_and_a_file_that_is_no_transcript_is_named(root, 
     damaged = past.claude(root, "Lost")
     damaged.write_bytes(b"\x89PNG\n")
     found = find_transcripts(Repository(find_checkout(root)))
-    assert found.problems == [f"{damaged} was not read: it holds no JSON object in UTF-8."]
+    assert found.problems == [f"{damaged} was not read: none of its lines is a JSON object in UTF-8."]
     assert [turns[0].turn.text for _, turns in read(root)] == ["Ours"]
 
 
@@ -107,6 +107,19 @@ def test_the_edits_that_worked_and_the_last_test_run_are_read_from_each_client(r
         (["src/tax.py"], "pytest -q", 1)
     ] * 3
     assert [each.branch for each in last] == ["main", "tax", ""]
+
+
+def test_a_codex_transcript_without_screen_events_is_read_from_what_the_model_was_sent(root, past):
+    def message(role, *texts):
+        return {"type": "message", "role": role, "content": [{"text": text} for text in texts]}
+
+    context = message(
+        "user", "# AGENTS.md instructions for /a\n\nBe brief.", "<environment_context></environment_context>"
+    )
+    sent = message("developer", "Rules"), context, message("user", "Fix it"), message("assistant", "Done.")
+    past.codex(root, *sent)
+    past.codex(root, *sent, "Fix it", "Done.")
+    assert [[each.turn.text for each in turns] for _, turns in read(root)] == [["Fix it", "Done."]] * 2
 
 
 def test_a_fork_that_copied_turns_under_other_ids_keeps_only_its_own(root, past):

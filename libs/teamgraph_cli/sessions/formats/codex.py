@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from teamgraph_cli.sessions.formats.transcript_format import Header, Outcome, TranscriptFormat, folder_from
 from teamgraph_hook.clients.adapter import message_text, object_field, text_field
@@ -41,6 +42,11 @@ class CodexFormat(TranscriptFormat):
                 )
         return None
 
+    def rows(self, file: BinaryIO) -> Iterator[Payload]:
+        # Without the events that the screen showed, the messages to and from the model have to do.
+        has_events = any(ADAPTER.turn(row) for row in super().rows(file))
+        return super().rows(file) if has_events else map(_as_event, super().rows(file))
+
     def calls(self, row: Payload, folder: str) -> Iterator[tuple[str, ToolCall]]:
         payload = object_field(row, "payload")
         id, tool, item = text_field(payload, "call_id"), text_field(payload, "name"), object_field(payload, "item")
@@ -73,6 +79,14 @@ class CodexFormat(TranscriptFormat):
                 yield text_field(payload, "call_id"), Outcome(code != 0, code)
             elif output.startswith(("apply_patch verification failed", "patch rejected", "unsupported")):
                 yield text_field(payload, "call_id"), Outcome(True)
+
+
+def _as_event(row: Payload) -> Payload:
+    message = object_field(row, "payload")
+    if row.get("type") != "response_item" or message.get("role") not in ("user", "assistant"):
+        return row
+    kind = "user_message" if message["role"] == "user" else "agent_message"
+    return row | {"type": "event_msg", "payload": {"type": kind, "message": message_text(message.get("content"))}}
 
 
 def _decoded(payload: Payload, name: str) -> Payload:

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import BinaryIO, ClassVar, NamedTuple
 
+from teamgraph_hook.capture.transcripts import Bookmark, read_rows
 from teamgraph_hook.clients.adapter import Adapter
 from teamgraph_hook.events import Payload, ToolCall
 
@@ -44,6 +45,10 @@ class TranscriptFormat:
     def header(self, file: Path, rows: Iterator[Payload]) -> Header | None:
         """Read as few rows as tell whose transcript this is. Return None if none does."""
         raise NotImplementedError
+
+    def rows(self, file: BinaryIO) -> Iterator[Payload]:
+        """Yield a transcript's rows from its start, in a form that the adapter reads."""
+        return (row for row, _ in read_rows(self.adapter, file, Bookmark()))
 
     def branch(self, row: Payload) -> str | None:
         """Return the branch that was checked out, if the row states it."""
