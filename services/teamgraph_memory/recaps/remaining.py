@@ -7,11 +7,13 @@ from itertools import takewhile
 from teamgraph_core.excerpts import one_line, shortened
 
 _MAX_READ_CHARS = 12_000
+_MAX_LINES, _MAX_LINE_CHARS = 150, 1500
+"""These three bound the time that the patterns take on a pasted log."""
 _MAX_ITEMS = 6
 _MAX_ITEM_CHARS = 240
 _MAX_HEADING_WORDS = 8
 
-_CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^ {0,8}```[^`\n]*$", re.MULTILINE)
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+")
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]*\)")
 _DECORATION = re.compile(r"\*\*|^[^\w`\"'(\[./]+")
@@ -20,16 +22,21 @@ _SENTENCE_END = re.compile(
 )
 _ASIDES = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|\([^()]*\)')
 
-_LABEL = re.compile(
-    r"(?:(?:here(?:'s| is| are) )?(?:the |a few |some |one |two |three |immediate |recommended |suggested |your )*"
-    r"(?:(?:remaining|outstanding|unfinished|unresolved)(?: [\w/-]+){0,3}|next(?: steps?| up| actions?| tasks?)?"
-    r"|up next|to-? ?dos?|still (?:to do|open|needed|missing|failing|broken|pending)|left(?: to do)?|pending"
-    r"|what(?:'s| is)? (?:left|next|remains|remaining|still \w+|not done)(?: to \w+(?: \w+)?)?|follow[- ]?ups?"
-    r"|not (?:yet )?(?:done|implemented|finished)(?: yet)?|(?:open|known) (?:items?|issues?|questions?|problems?)"
-    r"|blockers?|blocked|action (?:items?|required|needed)|what you (?:still )?need to do)"
-    r"(?: (?:for|to|before|after|from) [^:]{1,40})?(?: ?\([^)]*\))?)\s*(?::|[—–]| - |\??$)\s*",
+_LABEL = re.compile(r"([^:.?`]{3,70}?)(?: ?\([^)]*\))?(?::(?!\S)| [—–-] |\??$)\s*")
+"""A heading, or the few words before a colon or a dash."""
+_NAMES_OPEN_WORK = re.compile(
+    r"\b(?:remaining|remains|outstanding|unfinished|unresolved)(?= for | to |(?: \S+){0,3}$)"
+    r"|\b(?:to-?dos?|follow[- ]?ups?|blockers?|action items?"
+    r"|(?:open|known) (?:items?|issues?|questions?|problems?)|manual steps?|next (?:steps?|up|actions?|tasks?|session)"
+    r"|(?:left|still|what|needs?|things|issues?|items?) to (?:do|fix|address)|(?:items?|tasks?|things?|work) left"
+    r"|(?:action|work|investigation|setup|changes?|fix(?:es)?) (?:needed|required)"
+    r"|what(?:'s| is) (?:left|next|still))\b"
+    r"|^(?:next|up next|left|pending|deferred|blocked|please run|you need to)$"
+    r"|^not (?:yet )?(?:done|implemented)(?: yet)?$"
+    r"|^still (?:open|needed|missing|failing|broken|pending|uncommitted)\b",
     re.IGNORECASE,
 )
+_NAMES_DONE_WORK = re.compile(r"\b(?:no|none|nothing|\w+ed (?:the|all)|fixed|addressed|created)\b", re.IGNORECASE)
 _WORK_DONE = (
     r"(?:done|finished|complete|started|implemented|written|added|updated|migrated|wired|hooked|connected|handled"
     r"|supported|covered|fixed|resolved|addressed|tested|verified|run|work|pass|ready|pushed|merged|deployed)"
@@ -42,31 +49,35 @@ _UNFINISHED = re.compile(
     r"|\b(?:I|we)(?:'ve| have| did)? ?(?:not|n't)\b[^.,;:]{0,60}\byet\b"
     rf"|(?:\bnot|n't) (?:been )?(?:yet (?:been )?{_WORK_DONE}|{_WORK_DONE}[^.,;:]{{0,40}} yet\b)"
     r"|\byet to\b|\bleft to (?:do|fix|write|implement)\b"
-    r"|\b(?:remains?|remaining) (?:to be|pending|open|unfinished|unresolved|unimplemented|broken|failing)\b"
+    r"|\b(?:remains?|remaining) (?:to be|pending|open|untested|unfinished|unresolved|unimplemented|broken|failing)\b"
     r"|\b(?:what remains|what's left|all that(?:'s| is) left|only thing left) is\b"
     r"|\b(?:remaining|next) (?:\w+ )?(?:steps?|work|tasks?|issues?|items?|failures?|piece|thing) (?:is|are|would be)\b"
-    r"|\b(?:issues?|failures?|errors?|tasks?|items?|steps?|things?) remains?(?:[.:]|$)"
+    r"|\b(?:issues?|failures?|errors?|tasks?|items?|steps?|things?|gaps?) (?:remains?|left)(?:[.,:]|$)"
+    r"|\bnothing left but\b|\bremaining (?:\d+ )?(?:fail\w+|work|todos?)\b (?:\w+ )?(?:is|are|needs?)\b"
+    r"|\bnext (?:up|in (?:the )?\w+) is\b|\bfollow-up is\b"
     r"|\b(?:I|we) (?:have not|haven't|could not|couldn't|did not|didn't|was unable to|wasn't able to) "
     r"(?:get to|got to|run|ran|test|verif|finish|fix|implement|wire|complete|reproduce)"
     r"|\b(?:you|we|I)(?:'ll| will) (?:also |still |now )?need to\b|^next,? (?:I|we)(?:'ll| will| need| should)\b"
     r"|\bblocked (?:on|until)\b|\bran out of time\b"
-    r"|(?:\btests?|\w*test\w+|…|\bCI|\bbuild) (?:is|are) (?:currently )?failing\b",
+    r"|(?:\btests?|\b\w{0,40}test\w{1,80}|…|\bCI|\bbuild) (?:is|are) (?:currently )?failing\b",
     re.IGNORECASE,
 )
 _NOT_A_FACT = re.compile(
     r"\?$|\b(?:may|might) not\b|^not yet \w+:|^(?:if|when|unless|let me know|would you|want me|previously|before)\b"
     r"|\b(?:if|when|that|which|whether) (?:\S+ ){0,5}(?:still|\w+n't|not)\b"
-    r"|\b(?:was|were) (?:still|not|\w+n't)\b|\bno longer\b|^(?:no|nothing|none)\b",
+    r"|\b(?:was|were) (?:still|not|\w+n't)\b|\bno longer\b|^(?:no|nothing(?! left but))\b|\bnone\b",
     re.IGNORECASE,
 )
+_OFFER = re.compile(r"\?$|^(?:please )?let me know", re.IGNORECASE)
 _NOTHING = re.compile(r"(?:none|nothing|n/a|0\b|no (?:\w+ ){0,2}(?:work|items|issues|steps|action))", re.IGNORECASE)
 _DONE_MARKS = ("✅", "✓", "✔", "[x]", "[X]", "~~")
 
 
 def remaining_work(message: str) -> list[str]:
     """Return the items under a heading such as "Next steps", open checkboxes, and sentences that say so in passing."""
-    text = _CODE_BLOCK.sub("", message.replace("’", "'"))[-_MAX_READ_CHARS:]
-    lines = [line for line in text.splitlines() if not line.lstrip().startswith((">", "|"))]
+    prose = "".join(_FENCE.split(message)[::2]).replace("’", "'")[-_MAX_READ_CHARS:]
+    own = [line for line in prose.splitlines() if line.strip() and not line.lstrip().startswith((">", "|"))]
+    lines = [line[:_MAX_LINE_CHARS] for line in own[-_MAX_LINES:]]
     items = [*_labelled(lines), *_in_passing(lines)]
     wanted = [item for item in dict.fromkeys(item.rstrip(" .:;,") for item in items) if item]
     distinct = [item for item in wanted if not any(item != other and item in other for other in wanted)]
@@ -79,27 +90,27 @@ def _labelled(lines: list[str]) -> Iterator[str]:
             yield _plain(line).removeprefix("[ ]").strip()
         sentences = _SENTENCE_END.split(_plain(line))
         for position, sentence in enumerate(sentences):
-            label = _LABEL.match(sentence)
+            label = _label(sentence, is_whole_line=len(sentences) == 1 and not _BULLET.match(line))
             announces = sentence.endswith(":") and not sentence.endswith("because:") and _says_unfinished(sentence)
             if label and any(rest := [sentence[label.end() :], *sentences[position + 1 :]]):
-                said = " ".join(takewhile(lambda each: not each.endswith("?"), rest)).strip()
+                said = " ".join(takewhile(lambda each: not _OFFER.search(each), rest)).strip()
                 if not _NOTHING.match(said):
                     yield said
                 break
-            if label or announces:
+            if (label or announces) and position == len(sentences) - 1:
                 yield from _section(line, lines[number + 1 :])
 
 
 def _section(heading: str, below: list[str]) -> Iterator[str]:
     """Yield the outermost items of the list under a heading, or else the paragraph there."""
-    filled = [line for line in below if line.strip()]
+    lines = list(below)
     if _BULLET.match(heading):
-        filled = list(takewhile(lambda line: _depth(line) > _depth(heading), filled)) or filled
-    if filled and not _BULLET.match(filled[0]):
-        first = filled.pop(0)
-        if not (_is_heading(first) or (filled and _BULLET.match(filled[0]) and first.rstrip().endswith(":"))):
-            filled = [f"- {first}"]
-    listed = list(takewhile(lambda line: _BULLET.match(line) or _depth(line), filled))
+        lines = list(takewhile(lambda line: _depth(line) > _depth(heading), lines)) or lines
+    if lines and not _BULLET.match(lines[0]):
+        first = lines.pop(0)
+        if not (_is_heading(first) or (lines and _BULLET.match(lines[0]) and first.rstrip().endswith(":"))):
+            lines = [f"- {first}"]
+    listed = list(takewhile(lambda line: _BULLET.match(line) or _depth(line), lines))
     for line in listed:
         is_open = not any(mark in line for mark in _DONE_MARKS)
         item = _plain(line).removeprefix("[ ]").strip()
@@ -111,8 +122,16 @@ def _in_passing(lines: list[str]) -> Iterator[str]:
     for line in lines:
         if not any(mark in line for mark in _DONE_MARKS):
             for sentence in _SENTENCE_END.split(_plain(line)):
-                if _says_unfinished(sentence) and not _LABEL.match(sentence):
+                if _says_unfinished(sentence) and not _label(sentence, is_whole_line=False):
                     yield sentence
+
+
+def _label(sentence: str, *, is_whole_line: bool) -> re.Match[str] | None:
+    """Match the label at the start of a sentence, if it announces work that is left."""
+    label = _LABEL.match(sentence)
+    if not label or len(label[1].split()) > _MAX_HEADING_WORDS or not (is_whole_line or label[0] != label[1]):
+        return None
+    return label if _NAMES_OPEN_WORK.search(label[1]) and not _NAMES_DONE_WORK.search(label[1]) else None
 
 
 def _says_unfinished(sentence: str) -> bool:
