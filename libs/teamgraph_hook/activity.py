@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from teamgraph_core.errors import Busy
 from teamgraph_core.workspace.checkout import Checkout
@@ -16,6 +16,15 @@ MAX_PATHS = 200
 _MAX_COMMAND_CHARACTERS = 20_000
 
 
+def add_program_edits(session: Session, state: SessionState, changed: Mapping[Checkout, list[str]]) -> None:
+    """Queue the files that a turn's commands changed, unless they may have changed under another capture mode."""
+    if set(state.get("modes_used", [])) == {session_mode(session.record.folder, state)}:
+        for checkout, paths in changed.items():
+            # When they changed is not known, so they are dated to the start of the work.
+            add_activity(session, state, checkout, edited=paths, when=state.get("work_began", 0))
+            background.start_worker(session)
+
+
 def add_activity(
     session: Session,
     state: SessionState,
@@ -27,7 +36,9 @@ def add_activity(
     command: str | None = None,
 ) -> bool:
     """Queue what was done in one worktree, and return False if capture is paused. `command` is the event's."""
-    if (mode := session_mode(session.record.folder, state)) == PAUSED:
+    mode = session_mode(session.record.folder, state)
+    state["modes_used"] = sorted({*state.get("modes_used", []), mode})
+    if mode == PAUSED:
         return False
     activity = Activity(
         session=session.event.session,

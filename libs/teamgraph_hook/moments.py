@@ -6,7 +6,7 @@ from teamgraph_core.client.credentials import has_env_identity
 from teamgraph_core.client.seats import Seats
 from teamgraph_core.redaction import redact
 from teamgraph_hook import background, own_work, recap
-from teamgraph_hook.activity import add_activity
+from teamgraph_hook.activity import add_program_edits
 from teamgraph_hook.briefing import BriefingCall, build_request
 from teamgraph_hook.endpoints import (
     HOOK_PROMPT,
@@ -94,10 +94,7 @@ def on_stop(session: Session) -> Reply:
     )
     check = StopCheck(session, state)
     reminder = session.call(HOOK_STOP, request)
-    for checkout, paths in check.changed_by_programs().items():
-        # When they changed is not known, so they are dated to the start of the work.
-        add_activity(session, state, checkout, edited=paths, when=state.get("work_began", 0))
-        background.start_worker(session)
+    add_program_edits(session, state, check.changed_by_programs())
     reply = check.reply()
     if not reminder or not reminder["text"]:
         if reply.refusal:

@@ -44,7 +44,7 @@ def save_trees(session: Session, trees: dict[str, TreeRecord]) -> None:
 
 def begin_anew(state: SessionState) -> None:
     """Take whatever has changed so far to be dealt with."""
-    state.update({"work_began": time.time(), "ran_in": [], "watched": False})
+    state.update({"work_began": time.time(), "ran_in": [], "watched": False, "modes_used": []})
 
 
 def begin_turn(state: SessionState) -> None:

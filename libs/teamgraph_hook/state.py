@@ -44,6 +44,8 @@ class SessionState(TypedDict, total=False):
     """When a session that `teamgraph sessions import` read was last active, in seconds since 1970."""
     edited: list[str]
     """The files that were edited since the agent's last captured turn."""
+    modes_used: list[str]
+    """The capture modes under which tools have run since the last stop."""
 
     # Token counts.
     unattended: bool

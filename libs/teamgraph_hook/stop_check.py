@@ -53,13 +53,13 @@ class StopCheck:
         self._kinds_call = session.start_call(KNOWLEDGE_CHECK, Check(files=[]), must_be_valid=True) if asks else None
 
     def changed_by_programs(self) -> dict[Checkout, list[str]]:
-        """Return the session's changed files that none of its tool calls named. Call it before `reply`."""
+        """Return the session's changed files that no tool for editing has reported. Call it before `reply`."""
         session, state, changed = self._session, self._state, {}
         for checkout, task in self._snapshots.items():
             if checkout.folder in self._ran_in and task.wait(self._git_deadline) and "stamps" in task.result():
                 before = TreeRecord(stamps=self._trees.get(checkout.folder, {}).get("stamps", {}))
                 paths = attribution.own_paths(session, state, checkout, before, task.result()["stamps"])
-                if unnamed := [path for path in paths if f"{checkout.folder}/{path}" not in state.get("wrote", {})]:
+                if unnamed := paths.difference(state.get("edited", [])):
                     changed[checkout] = sorted(unnamed)
         return changed
 

@@ -19,6 +19,7 @@ def work(project, agent="dev", **settings):
     session.prompt(goal)
     project.write({"src/retry.py": "def retry(): ...\n"})
     session.used("Write", file_path=str(project.root / "src/retry.py"))
+    session.fire("PreToolUse", tool_name="Bash", tool_input={"command": "echo new > src/fetch.py"})
     project.write({"src/fetch.py": "def fetch(tries): ...\n"})
     session.ran("sh generate.sh && pytest -q", exit_code=1)
     session.say(goal, "I added the helper.\n\nRemaining: wire it in, test_async is still failing.")
@@ -71,6 +72,14 @@ def test_a_recap_keeps_to_the_capture_mode_and_goes_with_its_session(deployment)
     project = indexed(deployment, FILES)
     work(project, TEAMGRAPH_CAPTURE="pause")
     assert project.agent("dev").recap_list()["recaps"] == []
+    switched = HookSession(project, TEAMGRAPH_CAPTURE="pause")
+    switched.prompt("Hello")
+    project.write({"src/hidden.py": ""})
+    switched.ran("sh generate.sh")
+    switched.environment["TEAMGRAPH_CAPTURE"] = "on"
+    switched.fire("Stop")
+    switched.settle()
+    assert project.agent("dev").recap_list()["recaps"] == []
     session = work(project, TEAMGRAPH_CAPTURE="private")
     assert REMAINING in told(project) and project.agent("rev").recap_list()["recaps"] == []
     project.cli("capture", "forget", session.id)
@@ -100,3 +109,18 @@ def test_stored_turns_alone_make_a_recap_for_their_person_with_the_files_that_ma
     project.owner.transcript_forget(session="recent")
     ingest("recent", days_ago=3)
     assert project.owner.recap_list()["recaps"] == []
+
+
+def test_work_goes_along_from_the_tracked_branch_stays_on_any_other_and_expires_with_activity(deployment):
+    project = indexed(deployment, FILES)
+    dev = project.agent("dev")
+    for branch, path in (("main", "a.py"), ("first", "b.py"), ("", "c.py"), ("second", "d.py")):
+        dev.activity_record(session="one", branch=branch, edited=[path])
+    by_branch = {each["branch"]: each["files"] for each in dev.recap_list()["recaps"]}
+    assert by_branch == {"first": ["c.py", "b.py", "a.py"], "second": ["d.py"]}
+
+    page, tomorrow = {"next": ""}, (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    while "next" in page:
+        arguments = {"chore": "activity", "after": page["next"], "active_since": tomorrow}
+        page = deployment.call_as_service("memory_upkeep", project.id, **arguments)
+    assert dev.recap_list()["recaps"] == []
