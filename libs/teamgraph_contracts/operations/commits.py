@@ -82,6 +82,7 @@ class Change(Request):
     old_path: Annotated[str, Field(max_length=1024, description="Its path before, if the commit renamed it")] = ""
     added: bool = False
     symbols: Annotated[list[ShortText], Field(max_length=limits.MAX_SYMBOLS_PER_FILE)] = []
+    words: Annotated[str, Field(max_length=limits.MAX_ADDED_CHARS_PER_FILE, description="Of its added lines")] = ""
 
 
 class LoggedCommit(Request):

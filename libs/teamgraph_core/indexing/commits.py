@@ -11,6 +11,7 @@ from typing import TypedDict, TypeVar
 
 from teamgraph_core.indexing import commit_symbols
 from teamgraph_core.indexing.commit_messages import author_name, is_explaining_merge, noise_of, parse_message
+from teamgraph_core.indexing.commit_words import added_words
 from teamgraph_core.indexing.limits import (
     BATCH_COMMITS,
     DEFAULT_COMMITS,
@@ -46,6 +47,8 @@ class Change(TypedDict):
     """Empty unless the commit renamed the file."""
     added: bool
     symbols: list[str]
+    words: str
+    """Those of the first lines that it added, redacted, in alphabetical order."""
 
 
 class LoggedCommit(TypedDict):
@@ -149,7 +152,7 @@ class CommitReader:
             old_path, path = next(fields) if field.startswith("R") else "", next(fields)
             if is_usable(path):
                 old_path = old_path if old_path and is_usable(old_path) else ""
-                changes.append(Change(path=path, old_path=old_path, added=field == "A", symbols=[]))
+                changes.append(Change(path=path, old_path=old_path, added=field == "A", symbols=[], words=""))
         for commit in by_hash.values():
             if len(commit["changes"]) > MAX_COMMIT_FILES:
                 # A rename that was left out would cut a file's whole history off.
@@ -169,15 +172,17 @@ class CommitReader:
 
     def _add_symbols(self, commits: Sequence[LoggedCommit]) -> None:
         try:
-            names = commit_symbols.changed_symbols(self._patches(commits)) if commits else {}
+            patches = self._patches(commits) if commits else ""
         except GitFailed:
             for half in _halves(commits) if len(commits) > _FEWEST_TO_SPLIT else ():
                 self._add_symbols(half)
             return
+        names, words = commit_symbols.changed_symbols(patches), added_words(patches)
         for commit in commits:
             commit["symbols_known"] = True
             for change in commit["changes"]:
                 change["symbols"] = names.get(commit["hash"], {}).get(change["path"], [])
+                change["words"] = words.get(commit["hash"], {}).get(change["path"], "")
 
     def _patches(self, commits: Sequence[LoggedCommit]) -> str:
         with tempfile.NamedTemporaryFile("w") as attributes:
@@ -230,7 +235,7 @@ def _without_excluded_end(change: Change, exclude: Sequence[str]) -> Change | No
     """Make a move into excluded paths a deletion, and a move out of them an addition."""
     old_path = "" if change["old_path"] and selected(change["old_path"], exclude) else change["old_path"]
     if selected(change["path"], exclude):
-        return Change(path=old_path, old_path="", added=False, symbols=[]) if old_path else None
+        return Change(path=old_path, old_path="", added=False, symbols=[], words="") if old_path else None
     return change if old_path == change["old_path"] else {**change, "old_path": "", "added": True}
 
 

@@ -51,6 +51,8 @@ class CommitRecord:
     symbols: tuple[str, ...] = ()
     """Each is `N:name`, where N is a position in `paths` and `files`."""
     symbols_known: bool = False
+    words: tuple[str, ...] = ()
+    """Each is `N:` and the words of the lines that it added to that file. They serve search, and are never shown."""
 
     named_pull_request: int = 0
     named_title: str = ""
@@ -177,15 +179,20 @@ def _change_fields(changes: Sequence[Change], is_merge: bool) -> dict[str, Any]:
         "renamed_from": tuple(change["old_path"] for change in own if change["old_path"]),
         "renamed_to": tuple(change["path"] for change in own if change["old_path"]),
         "symbols": tuple(f"{position}:{name}" for position, change in enumerate(own) for name in change["symbols"]),
+        "words": tuple(f"{position}:{change['words']}" for position, change in enumerate(own) if change["words"]),
     }
 
 
 def _changes(record: CommitRecord) -> list[Change]:
     old_paths, added = dict(zip(record.renamed_to, record.renamed_from, strict=True)), set(record.added)
     changes = [
-        Change(path=path, old_path=old_paths.get(path, ""), added=path in added, symbols=[]) for path in record.paths
+        Change(path=path, old_path=old_paths.get(path, ""), added=path in added, symbols=[], words="")
+        for path in record.paths
     ]
     for symbol in record.symbols:
         position, _, name = symbol.partition(":")
         changes[int(position)]["symbols"].append(name)
+    for entry in record.words:
+        position, _, words = entry.partition(":")
+        changes[int(position)]["words"] = words
     return changes

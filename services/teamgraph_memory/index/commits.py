@@ -1,11 +1,23 @@
-"""The terms under which a commit is indexed. Any other node has none of them."""
+"""What the index holds of a commit. Any other node has none of these terms."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from teamgraph_memory.index.terms import term_id, terms
 from teamgraph_memory.store.port import Node
 
 SHORT_HASH_CHARS = 7
+LENGTH_TERM = 0
+"""Its frequency in a file is the number of words that the commit added there."""
+
+_CHORE = re.compile(
+    r"^(?:docs?|refactor|style|chore|tests?|ci)\b|\b(?:typos?|docstrings?|docs|documentation|lint|pep ?8)\b",
+    re.IGNORECASE,
+)
+
+
+def is_chore(node: Node) -> bool:
+    return node.props.get("kind") == "commit" and bool(_CHORE.search(node.props.get("title", "")))
 
 
 def message_terms(node: Node) -> list[int]:
@@ -32,6 +44,23 @@ def commit_keys(node: Node) -> list[int]:
         references.append(f"#{number}")
     symbols = (each.partition(":") for each in props.get("symbols") or ())
     return [*map(reference_key, references), *(symbol_key(props["files"][int(at)], name) for at, _, name in symbols)]
+
+
+def added_terms(node: Node) -> list[int]:
+    """Return a term for each word that a commit added to each file, and as many times that file's `LENGTH_TERM`."""
+    if node.props["kind"] != "commit":
+        return []
+    found = []
+    for position, _, words in (each.partition(":") for each in node.props.get("words") or ()):
+        distinct = set(terms(words))
+        found += in_file(node.props["files"][int(position)], [*distinct, *[LENGTH_TERM] * len(distinct)])
+    return found
+
+
+def in_file(path: str, word_terms: Iterable[int]) -> list[int]:
+    """Tie terms to a file, so that only a reader of that file can match them."""
+    path_term = term_id(path)
+    return [term ^ path_term for term in word_terms]
 
 
 def reference_key(reference: str) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from teamgraph_memory.index.adjacency import Adjacency, EdgeType
 from teamgraph_memory.index.arrays import Mask, NamedArrays
-from teamgraph_memory.index.commits import changed_paths, commit_keys, message_terms
+from teamgraph_memory.index.commits import added_terms, changed_paths, commit_keys, message_terms
 from teamgraph_memory.index.documents import FILE_MODEL_KINDS, KINDS, EmbeddingModels, is_searchable, keyword_terms
 from teamgraph_memory.index.inverted import InvertedIndex
 from teamgraph_memory.index.literals import literal_terms
@@ -17,7 +17,7 @@ from teamgraph_memory.store.port import Edge, Node, Vector
 
 # No traversal follows these: thousands of nodes share an agent or a command, and commits have `changed_paths`.
 _UNINDEXED_EDGES = {"CAPTURED_BY", "RAN", "CHANGED"}
-_FIELDS = ("keywords", "literals", "messages", "commit_keys", "changed_paths")
+_FIELDS = ("keywords", "literals", "messages", "commit_keys", "added_words", "changed_paths")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class IndexContents:
         self.messages = InvertedIndex(saved.get("messages"))
         """The words of commits. They are apart from `keywords`, so that they change no other entry's statistics."""
         self.commit_keys = InvertedIndex(saved.get("commit_keys"))
+        self.added_words = InvertedIndex(saved.get("added_words"))
         self.changed_paths = InvertedIndex(saved.get("changed_paths"))
         """The files of each commit. A term is the code of a path."""
         self.matrix = VectorMatrix(saved.get("matrix"))
@@ -109,6 +110,7 @@ class IndexContents:
             self.literals: literal_terms,
             self.messages: message_terms,
             self.commit_keys: commit_keys,
+            self.added_words: added_terms,
             self.changed_paths: lambda node: list(map(self.rows.paths.add, changed_paths(node))),
         }
         for field, terms_of in fields.items():

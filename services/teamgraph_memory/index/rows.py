@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teamgraph_memory.index.arrays import Mask, NamedArrays, with_capacity
+from teamgraph_memory.index.commits import is_chore
 from teamgraph_memory.index.documents import KINDS, embedded_text, is_searchable
 from teamgraph_memory.index.folding import fold
 from teamgraph_memory.index.roles import role_of
@@ -37,6 +38,7 @@ _COLUMNS = {
     "speaker": np.int64,
     "is_question": np.bool_,
     "mentions_time": np.bool_,
+    "is_chore": np.bool_,  # a commit that by its subject changes no behaviour
     "time": np.float64,
     "valid_from": np.float64,
     "valid_until": np.float64,
@@ -153,6 +155,7 @@ class Rows:
             "speaker": hash_key(_speaker_name(props.get("speaker") or "")),
             "is_question": "?" in turn_text,
             "mentions_time": bool(_TIME.search(turn_text)),
+            "is_chore": is_chore(node),
             "time": time,
             "valid_from": epoch_seconds(props.get("valid_from"), time if props.get("lane") or not path else 0),
             "valid_until": epoch_seconds(props.get("valid_until"), 0 if props.get("superseded_by") else math.inf),

@@ -14,7 +14,7 @@ from teamgraph_memory.index.documents import EmbeddingModels
 from teamgraph_memory.index.terms import STEMMER_VERSION
 from teamgraph_memory.store.port import Cursor
 
-FORMAT = 10
+FORMAT = 11
 """Raise it when terms, columns or embedded text change: every index is then rebuilt."""
 _FILE = "snapshot.npz"
 

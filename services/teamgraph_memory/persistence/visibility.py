@@ -10,7 +10,7 @@ from teamgraph_memory.store.port import ORGANISATION, GraphStore, Node
 COMMIT = "Commit"
 
 # Each of these may tell of a file that the caller may not read.
-_OTHER_FILE_PROPERTIES = {"paths", "added", "renamed_from", "renamed_to", "symbols", "reverts_title"}
+_OTHER_FILE_PROPERTIES = {"paths", "added", "renamed_from", "renamed_to", "symbols", "words", "reverts_title"}
 
 
 def readable_files(files: Sequence[str], read_paths: Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ PRIOR = {
     "not source, for a fault": -2.0,
     "asks where": 2.0,
     "work on what is named": 4.0,
-    "referenced": 15.0,
+    "referenced": 30.0,
     "changed a named file": 3.0,
     "latest": 8.0,
     "in the period": 6.0,

@@ -90,6 +90,12 @@ def test_a_commit_is_found_by_the_definition_that_it_changed():
     assert found("Why does book append?", index_of([*CODE, *commits], EDGES))[:2] == ["own", "other"]
 
 
+def test_a_commit_is_found_by_the_words_that_it_added():
+    commits = [commit(id, "Second try", "pay/ledger.py") for id in ("other", "own")]
+    commits[0].props["words"], commits[1].props["words"] = ["0:def order"], ["0:append order"]
+    assert found("Why does the ledger append?", index_of([*CODE, *commits], EDGES))[:2] == ["own", "other"]
+
+
 def test_who_changed_a_file_is_answered_newest_first():
     assert found("who changed pay/ledger.py?")[:2] == ["tidy", "link"]
 
@@ -152,8 +158,9 @@ def test_the_words_of_commits_change_no_score_of_a_file_or_note():
 @pytest.mark.parametrize("query", ["Why link to the form?", "form link", "who changed pay/ledger.py", "refund", "#12"])
 def test_files_that_a_role_may_not_read_move_no_hit_or_score(query):
     visible = [commit("link", "Link to the form", "web/page.py"), commit("ask", "Ask for a refund", "web/page.py")]
+    hidden = {"symbols": ["2:refund"], "words": ["1:form link", "2:refund"]}
     with_hidden = [
-        commit("link", "Link to the form", "web/page.py", "pay/ledger.py", "pay/refund.py", symbols=["2:refund"]),
+        commit("link", "Link to the form", "web/page.py", "pay/ledger.py", "pay/refund.py", **hidden),
         visible[1],
         COMMITS[0],
         commit("form", "Form link for a refund", "pay/ledger.py", year=2030),

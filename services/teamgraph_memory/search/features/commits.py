@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from teamgraph_memory.index.arrays import Floats, Ints
+from teamgraph_memory.index.arrays import Floats, Ints, normalized
 from teamgraph_memory.search.model import RankingFeature
 from teamgraph_memory.search.parsing import history
 from teamgraph_memory.search.parsing.periods import closeness
 from teamgraph_memory.search.retrieval.commits import CommitCandidates
 
-_FULL_MESSAGE_TERMS = 100
 _MANY_FILES = 50
 
 
 def features(commits: CommitCandidates, rows: Ints) -> dict[str, RankingFeature]:
     matches, index = commits.matches, commits.view.index
-    times, length = index.rows["time"][rows], np.minimum(index.messages.lengths[rows], _FULL_MESSAGE_TERMS)
+    times = index.rows["time"][rows]
     file_count = np.bincount(commits.view.changes.commit, minlength=len(index.rows))[rows]
     is_of_subject = np.maximum(commits.named_file[rows], matches.keyword[rows] ** 2)
     return {
@@ -25,8 +24,11 @@ def features(commits: CommitCandidates, rows: Ints) -> dict[str, RankingFeature]
         "changed a named file": RankingFeature("keyword", commits.named_file[rows]),
         "changed a matching file": RankingFeature("graph", np.sqrt(commits.best_file[rows])),
         "changed a matching symbol": RankingFeature("graph", commits.symbols[rows]),
+        "added the words": RankingFeature("graph", commits.added[rows]),
+        "chore": RankingFeature("prior", index.rows["is_chore"][rows].astype(float)),
+        # Of two commits that wrote the same code, the later one wrote what is there now.
+        "recent": RankingFeature("prior", normalized(np.sort(times).searchsorted(times))),
         "latest": RankingFeature("prior", _newness(times, is_of_subject) * history.asks_for_the_latest(commits.query)),
-        "length": RankingFeature("prior", np.log1p(length) / np.log1p(_FULL_MESSAGE_TERMS)),
         "size": RankingFeature("prior", np.log1p(file_count) / np.log1p(_MANY_FILES)),
     }
 

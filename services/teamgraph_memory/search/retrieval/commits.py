@@ -6,7 +6,7 @@ import numpy as np
 
 from teamgraph_memory.index.adjacency import EdgeType
 from teamgraph_memory.index.arrays import Floats, Ints, SparseVector, group_max, normalized, top_k, top_k_set, union
-from teamgraph_memory.index.commits import reference_key, symbol_key
+from teamgraph_memory.index.commits import LENGTH_TERM, in_file, reference_key, symbol_key
 from teamgraph_memory.search.parsing import history
 from teamgraph_memory.search.parsing.periods import closeness
 from teamgraph_memory.search.parsing.query import Query
@@ -17,6 +17,9 @@ from teamgraph_memory.search.scope import IndexView
 
 _TOP_CHUNKS = 20
 _TOP_SYMBOLS = 40
+_TOP_FILES = 20
+_MAX_TERMS = 20
+_TYPICAL_ADDED_WORDS = 50
 _BY_CODE = 100
 """How many commits are ranked for each reason other than their message."""
 
@@ -36,7 +39,7 @@ class CommitCandidates:
     def by_code_or_date(self) -> Ints:
         """Return further candidates, whose messages may have no word of the query."""
         recency = normalized(self.view.index.rows["time"].clip(0))
-        reasons = [self.symbols, self.best_file * (0.1 + self.matches.combined), self.named_file * recency]
+        reasons = [self.added, self.symbols, self.best_file * (0.1 + self.matches.combined), self.named_file * recency]
         if self.query.periods:
             reasons.append(closeness(self.view.index.rows["time"], self.query.periods).round(1))
         return union([top_k_set(np.where(self.matches.selection, each, 0), _BY_CODE) for each in reasons])
@@ -73,6 +76,28 @@ class CommitCandidates:
         changing = self.view.index.commit_keys.posting_lists(keys, self.view.commits)
         for commits, weight in zip(changing, matching.at(best), strict=True):
             found[commits.row] = np.maximum(found[commits.row], weight / max(len(commits.row), 1) ** 0.25)
+        return normalized(found)
+
+    @cached_property
+    def added(self) -> Floats:
+        """By row, how well the lines that the commit added to one of the best files match the query's words."""
+        found = np.zeros(self._row_count)
+        if not self._files:
+            return found
+        index, importance = self.view.index, self._files.importance_by_path
+        chunks = self._files.matches.term_matrix
+        terms, idf = [LENGTH_TERM, *chunks.terms[:_MAX_TERMS]], chunks.idf[:_MAX_TERMS]
+        for path in top_k(importance, _TOP_FILES).tolist():
+            keys = in_file(index.rows.paths.strings[path], terms)
+            lengths, *postings = index.added_words.posting_lists(keys, self.view.commits)
+            matched = SparseVector.sum(
+                [
+                    SparseVector(each.row, np.full(len(each.row), weight))
+                    for each, weight in zip(postings, idf, strict=True)
+                ]
+            )
+            scores = matched.at(lengths.row) / np.sqrt(1 + lengths.frequency / _TYPICAL_ADDED_WORDS)
+            found[lengths.row] = np.maximum(found[lengths.row], scores * importance[path] ** 0.15)
         return normalized(found)
 
     def _max_over_files(self, by_path: Floats) -> Floats:
