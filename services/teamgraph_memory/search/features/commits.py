@@ -8,16 +8,16 @@ from teamgraph_memory.search.parsing import history
 from teamgraph_memory.search.parsing.periods import closeness
 from teamgraph_memory.search.retrieval.commits import CommitCandidates
 
-_MANY_FILES = 50
-
 
 def features(commits: CommitCandidates, rows: Ints) -> dict[str, RankingFeature]:
     matches, index = commits.matches, commits.view.index
     times = index.rows["time"][rows]
-    file_count = np.bincount(commits.view.changes.commit, minlength=len(index.rows))[rows]
     is_of_subject = np.maximum(commits.named_file[rows], matches.keyword[rows] ** 2)
+    # A message says what was done, and the added lines say how the code is now.
+    is_about_code = history.asks_about_history(commits.query) and not history.asks_about_an_event(commits.query)
     return {
         "keyword": RankingFeature("keyword", matches.keyword[rows]),
+        "keyword, for an event": RankingFeature("keyword", matches.keyword[rows] * (not is_about_code)),
         "vector": RankingFeature("vector", matches.vector[rows]),
         "referenced": RankingFeature("keyword", commits.referenced[rows]),
         "in the period": RankingFeature("keyword", closeness(times, commits.query.periods)),
@@ -25,11 +25,11 @@ def features(commits: CommitCandidates, rows: Ints) -> dict[str, RankingFeature]
         "changed a matching file": RankingFeature("graph", np.sqrt(commits.best_file[rows])),
         "changed a matching symbol": RankingFeature("graph", commits.symbols[rows]),
         "added the words": RankingFeature("graph", commits.added[rows]),
-        "chore": RankingFeature("prior", index.rows["is_chore"][rows].astype(float)),
+        "added the words, for code": RankingFeature("graph", commits.added[rows] * is_about_code),
+        "chore, for code": RankingFeature("prior", index.rows["is_chore"][rows] * float(is_about_code)),
         # Of two commits that wrote the same code, the later one wrote what is there now.
         "recent": RankingFeature("prior", normalized(np.sort(times).searchsorted(times))),
         "latest": RankingFeature("prior", _newness(times, is_of_subject) * history.asks_for_the_latest(commits.query)),
-        "size": RankingFeature("prior", np.log1p(file_count) / np.log1p(_MANY_FILES)),
     }
 
 

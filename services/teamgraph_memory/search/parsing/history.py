@@ -50,6 +50,11 @@ def asks_about_history(query: Query) -> bool:
     return bool(_FOR_A_REASON.search(text)) and not _TROUBLE.search(text) and not intent.is_report(query)
 
 
+def asks_about_an_event(query: Query) -> bool:
+    """Return whether it is about something that was done, as "why did we" is, and not about how the code is now."""
+    return bool(_ABOUT_THE_PAST.search(query.headline.text))
+
+
 def asks_for_the_latest(query: Query) -> bool:
     return bool(_FOR_THE_LATEST.search(query.headline.text))
 
