@@ -29,7 +29,7 @@ _SECTIONS = {
         "mcp": ("serve", "Serve MCP on standard input and output, for an agent's client to start."),
     },
     "Memory": {
-        "search": ("search", "Search this project's code, notes, conversations and team knowledge."),
+        "search": ("search", "Search this project's code, notes, conversations, commits and team knowledge."),
         "index": ("index", "Make this repository's code and docs searchable."),
         "recap": ("recap", "Show where your last session stopped, on each branch."),
         "capture": ("capture", "Show, limit or undo what the hooks capture in this repository."),
