@@ -30,7 +30,7 @@ _SECTIONS = {
     },
     "Memory": {
         "search": ("search", "Search this project's code, notes, conversations, commits and team knowledge."),
-        "index": ("index", "Make this repository's code and docs searchable."),
+        "index": ("index", "Make this repository's code, docs and commits searchable."),
         "recap": ("recap", "Show where your last session stopped, on each branch."),
         "capture": ("capture", "Show, limit or undo what the hooks capture in this repository."),
         "sessions": ("sessions", "Import this repository's earlier conversations with agents."),
