@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -60,6 +61,21 @@ def test_each_turn_is_imported_once_as_it_was_said_and_recurring_corrections_are
     past.claude(project.root, "Use uv instead of pip", file=first)
     assert run_import(project, past) == [("unchanged", 0), ("imported", 1), ("unchanged", 0), ("unchanged", 0)]
     assert len(hits(project.owner)) == 5 and len(proposals(project)) == 1
+
+
+def test_an_imported_session_is_recapped_on_the_branch_that_it_moved_to(project, past):
+    past.now = datetime.now(UTC) - timedelta(days=10)
+    run = {"type": "tool_use", "id": "run", "name": "Bash", "input": {"command": "pytest"}}
+    failure = {"type": "tool_result", "tool_use_id": "run", "is_error": True, "content": "Exit code 1"}
+    edit = {"type": "tool_use", "id": "edit", "name": "Edit", "input": {"file_path": str(project.root / "cart.py")}}
+    file = past.claude(project.root, "Add refunds", [run], [failure])
+    contents = ("Use a branch", [{"type": "text", "text": "Remaining: the docs"}, edit])
+    past.claude(project.root, *contents, branch="refunds", file=file)
+    project.git("switch", "-qc", "refunds")
+    run_import(project, past)
+    assert (
+        "Changed: cart.py\n  Last test: `pytest` failed (exit 1), before the last edits\n  Said to remain: the docs"
+    ) in HookSession(project).context("SessionStart")
 
 
 def test_what_the_hooks_read_or_a_person_forgot_is_not_imported_even_from_a_fork(project, past, tmp_path):

@@ -9,7 +9,7 @@ from teamgraph_contracts.operations.presence import TEAM_STATUS, TeamStatus
 from teamgraph_contracts.operations.recaps import Recap, TestRun
 from teamgraph_core.paths import selected
 from teamgraph_memory.code.manifests import read_plan
-from teamgraph_memory.recaps.records import RECAP, Record
+from teamgraph_memory.recaps.records import RECAP, USUAL_BRANCH, Record
 from teamgraph_memory.recaps.selection import Choice, choose, is_current, is_on_branch
 from teamgraph_memory.recaps.wording import format_recap
 from teamgraph_memory.store.port import GraphStore
@@ -29,7 +29,7 @@ class OwnRecaps:
     async def read(cls, runtime: Runtime, store: GraphStore, caller: Caller) -> Self:
         plan = await read_plan(store, caller, (await runtime.directory.policy(caller.project)).project)
         nodes = await store.find(caller.project, RECAP, {"person": caller.person, "lane": caller.read_lanes})
-        return cls(runtime, caller, plan.branch, plan.exclude, [Record.of(node) for node in nodes])
+        return cls(runtime, caller, plan.branch or USUAL_BRANCH, plan.exclude, [Record.of(node) for node in nodes])
 
     def has_worked(self, session: str) -> bool:
         return any(record.session == session and (record.files or record.remaining) for record in self._records)

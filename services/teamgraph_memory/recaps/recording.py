@@ -12,7 +12,7 @@ from teamgraph_contracts.policy.document import ProjectSection
 from teamgraph_memory.code.manifests import read_plan
 from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.persistence.sessions import Session
-from teamgraph_memory.recaps.records import RECAP, Record
+from teamgraph_memory.recaps.records import RECAP, USUAL_BRANCH, Record
 from teamgraph_memory.store.port import Commit, GraphStore, Node
 
 _USER = "user"
@@ -30,6 +30,9 @@ async def with_turns(
     for turn, following in zip(turns, [*turns[1:], None], strict=True):
         record = recaps.touch(turn.branch, _seconds(turn.time))
         record.add_files(turn.files)
+        if turn.files and caller.kind == "person":
+            # An import has no activity for its edits, and lists them on the turn that they follow.
+            record.edited_at = max(record.edited_at, record.active)
         if turn.speaker == _USER:
             record.add_prompt(turn.text)
         elif following is None or following.speaker == _USER:
@@ -75,7 +78,7 @@ class _SessionRecaps:
     @classmethod
     async def read(cls, store: GraphStore, caller: Caller, session: Session) -> Self:
         plan = await read_plan(store, caller, ProjectSection())
-        return cls(caller, session, plan.tracked.branch, await recap_nodes(store, session))
+        return cls(caller, session, plan.branch or USUAL_BRANCH, await recap_nodes(store, session))
 
     def touch(self, branch: str | None, when: float) -> Record:
         """Return the record of a branch, by default the caller's, marked as active at that time."""
@@ -83,6 +86,8 @@ class _SessionRecaps:
         latest = max(self._records.values(), key=lambda record: record.active, default=None)
         if latest and not branch:
             branch = latest.branch  # A rebase detaches HEAD for a while.
+        elif latest and branch == self._tracked and branch not in self._records and when < latest.active:
+            branch = latest.branch  # It arrives late, from before the work went along to its own branch.
         if branch not in self._records:
             # Work that begins on the tracked branch goes along to the branch that is made for it.
             moves = latest and latest.branch in ("", self._tracked)

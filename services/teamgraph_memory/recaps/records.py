@@ -14,6 +14,8 @@ from teamgraph_memory.recaps.remaining import remaining_work
 from teamgraph_memory.store.port import Node
 
 RECAP = "Recap"
+USUAL_BRANCH = "main"
+"""Stands for the tracked branch until the first index has named it."""
 
 _MAX_FILES = 200
 _MAX_PROMPT_CHARS = 300
