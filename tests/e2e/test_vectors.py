@@ -98,7 +98,9 @@ def test_a_silent_provider_does_not_stop_a_search_which_says_what_it_lacked(proj
 
 def test_a_note_overtakes_a_repository_and_replicas_embed_nothing_twice(stack, project, voyage):
     stack.start("memory", name="replica")
-    project.commit({f"part_{number}.py": f"def part_{number}():\n    return {number}\n" for number in range(450)})
+    project.commit(
+        {f"part_{number}.py": f"def part_{number}():\n    return {number}\n" for number in range(450)}, "Add parts"
+    )
     start = len(voyage.embedded)
     voyage.answering.clear()
     project.cli("index")

@@ -21,7 +21,7 @@ from teamgraph_core.indexing.limits import (
     MAX_NAME_CHARS,
     MAX_PARENTS,
 )
-from teamgraph_core.indexing.skipping import is_usable
+from teamgraph_core.indexing.skipping import is_secret, is_usable
 from teamgraph_core.paths import selected
 from teamgraph_core.workspace.git import GitFailed, run_git
 
@@ -180,7 +180,7 @@ class CommitReader:
         names, words = commit_symbols.changed_symbols(patches), added_words(patches)
         for commit in commits:
             commit["symbols_known"] = True
-            for change in commit["changes"]:
+            for change in (change for change in commit["changes"] if not is_secret(change["path"])):
                 change["symbols"] = names.get(commit["hash"], {}).get(change["path"], [])
                 change["words"] = words.get(commit["hash"], {}).get(change["path"], "")
 

@@ -124,6 +124,14 @@ def test_a_commit_names_the_functions_that_it_changed_and_not_their_neighbours(r
     assert (records["Add"].symbols_in(path), records["Edit"].symbols_in(path)) == ({"tax"}, {"total"})
 
 
+def test_nothing_is_kept_of_the_lines_of_a_secret_file(repo):
+    repo.commit({".env.js": "export const walrus = 1\n", "app.js": "export const otter = 1\n"}, "Configure")
+
+    stored = str(by_title(repo)["Configure"])
+
+    assert ("otter" in stored, "walrus" in stored) == (True, False)
+
+
 def test_excluding_later_leaves_what_excluding_at_once_does(repo):
     repo.commit({"vault/keys.py": "def unlock():\n    pass\n"}, "Plan the takeover")
     repo.commit({"vault/keys.py": "def unlock():\n    return 1\n", "web.py": "def serve():\n    pass\n"}, "Serve")
