@@ -67,6 +67,8 @@ def found(*arguments, **options):
         ("What is the reason for the second lock?", True),
         ("Why is my build failing?", False),
         ("why does the login crash?", False),
+        ("why are thumbnails not showing", False),
+        ("can you check why the legend loses its title", False),
         ("why doesn't the upload work", False),
         ("Why is the total wrong?\nHere is what I ran:\nshop total --all", False),
         ("Retry when the connection was reset", False),
@@ -135,7 +137,8 @@ def test_recall_offers_one_commit_and_only_for_a_clear_question():
         return [each for each in found(prompt, only_relevant=True) if each not in SOURCES]
 
     assert recalled("Why did we round refunds down?") == ["round"]
-    for prompt in ("Round refunds down, as the bank does", "why did you drop that?", "Why did we choose Postgres?"):
+    unclear = ("why did you drop that?", "Why did we choose Postgres?", "why do printers jam", "what changed last")
+    for prompt in ("Round refunds down, as the bank does", *unclear):
         assert recalled(prompt) == []
 
 

@@ -23,7 +23,8 @@ _FOR_A_REASON = re.compile(
     re.IGNORECASE,
 )
 _TROUBLE = re.compile(
-    r"\b(?:my|failing|crashing|hanging|leaking|broken|flaky|so slow|am i|i am|i['’]m)\b"
+    r"\b(?:my|failing|crashing|hanging|leaking|broken|flaky|stuck|forever|so slow|am i|i am|i['’]m)\b"
+    r"|\bnot \w+ing\b|\b(?:look (?:at|into)|check|debug|investigate|(?:find|figure|work) out) why\b"
     r"|(?:\bnot|n['’]t) (?:\S+ ){0,3}work|\b(?:fails?|crash(?:es)?|hangs?|slow)\W*$",
     re.IGNORECASE,
 )

@@ -22,6 +22,8 @@ _HIGH_SIMILARITY, _MODERATE_SIMILARITY = 0.9, 0.5
 _HIGH_COVERAGE = 0.5
 _HIGH_COMBINED = 0.55
 _COMMIT_COVERAGE = 0.4
+_EVENT_TERMS, _CODE_TERMS = 2, 3
+"""How many of a prompt's terms a commit must have. "Why does it" needs more than "why did we": it may be a fault."""
 _SPECIFIC_QUERY_TERMS = 5
 _MIN_TURN_TERMS = 4
 
@@ -65,11 +67,13 @@ def relevant_turns(matches: Matches, rows: Ints, subject: float) -> Mask:
 
 def relevant_commits(matches: Matches, rows: Ints, log_odds: Floats, query: Query, subject: float) -> Mask:
     """Select at most one commit: the clear answer to a question about history, whose message bears on it."""
-    if subject < _SUBJECT_FOR_TURNS or not history.asks_about_history(query):
+    if subject < _SUBJECT_FOR_TURNS or not history.asks_about_history(query) or history.asks_for_the_latest(query):
         return np.zeros(len(rows), np.bool_)
     odds = np.exp(log_odds - log_odds.max())
     is_clear = (np.arange(len(rows)) == odds.argmax()) & (odds / odds.sum() >= _LEADING)
-    is_relevant: Mask = is_clear & (matches.coverage[rows] >= _COMMIT_COVERAGE)
+    shared_terms = np.count_nonzero(matches.term_matrix.term_scores(rows), axis=1)
+    min_terms = _EVENT_TERMS if history.asks_about_an_event(query) else _CODE_TERMS
+    is_relevant: Mask = is_clear & (shared_terms >= min_terms) & (matches.coverage[rows] >= _COMMIT_COVERAGE)
     return is_relevant
 
 
