@@ -60,6 +60,11 @@ class Changes(NamedTuple):
     path: Ints
     """The code of a path."""
 
+    @property
+    def commit_sizes(self) -> Ints:
+        """For each item, how many files its commit has."""
+        return np.bincount(self.commit)[self.commit]
+
     def where(self, kept: Mask) -> "Changes":
         return Changes(self.commit[kept], self.path[kept])
 

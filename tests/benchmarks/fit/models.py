@@ -26,6 +26,10 @@ PRIOR = {
 _IMPORTANCE = {"reports": 2.5, "requests": 1.0, "everyday": 0.7, "code": 3.0, "turns": 1.0, "why": 3.0}
 """Of one prompt, so that each set counts about as much as the others."""
 _RIDGE = 1.5
+_FROM_HISTORY = ["headline in its commits", "changed lately"]
+"""These are fitted last, with the other weights fixed, so that a project without commits loses nothing by them."""
+_FIXED = 1e9
+"""A ridge that holds a weight where it is."""
 _LOOKUP, _CHANGE = "to look up", "to change"
 _LOOKUP_FREEDOM = 1.0
 """Look-ups share the weights of changes, plus a difference. The greater this is, the more they may differ."""
@@ -60,7 +64,14 @@ def _fit_ranking(name, rankings, start):
         tables = [np.hstack([table, table * free]) for table, free in zip(tables, freedom, strict=True)]
         difference = (np.array(list(start[lookup].values())) - first) / _LOOKUP_FREEDOM if start else 0 * prior
         prior, first = np.concatenate([prior, 0 * prior]), np.concatenate([first, difference])
-    fitted = fit_softmax(tables, answers, [_IMPORTANCE[each.set] for each in answered], prior, _RIDGE, first)
+    importance, is_added = (
+        [_IMPORTANCE[each.set] for each in answered],
+        np.resize(np.isin(features, _FROM_HISTORY), len(prior)),
+    )
+    fitted = fit_softmax([table * ~is_added for table in tables], answers, importance, prior, _RIDGE, first * ~is_added)
+    if is_added.any():
+        ridge = np.where(is_added, _RIDGE, _FIXED)
+        fitted = fit_softmax(tables, answers, importance, fitted, ridge, np.where(is_added, first, fitted))
     shared, difference = fitted[: len(features)], fitted[len(features) :]
     weights = {name: shared} | ({lookup: shared + _LOOKUP_FREEDOM * difference} if lookup != name else {})
     return {each: dict(zip(features, values, strict=True)) for each, values in weights.items()}

@@ -151,6 +151,17 @@ def test_filters_select_commits_by_their_files_and_dates():
     assert set(found("Why are refunds rounded down?", kinds=["code"])) <= SOURCES.keys()
 
 
+def test_a_file_rises_if_its_commits_speak_of_the_query_or_are_recent():
+    def lead_of_ledger(*commits):
+        found = scores("order total wrong", index_of([*CODE, *commits], EDGES), kinds=["code"])
+        return found["pay/ledger.py"] / found["web/page.py"]
+
+    page = commit("page", "Second try", "web/page.py")
+    plain = lead_of_ledger(page, commit("ledger", "Second try", "pay/ledger.py"))
+    assert lead_of_ledger(page, commit("ledger", "Fix a wrong total", "pay/ledger.py")) > plain
+    assert lead_of_ledger(page, commit("ledger", "Second try", "pay/ledger.py", year=2024)) > plain
+
+
 def test_the_words_of_commits_change_no_score_of_a_file_or_note():
     entries = [*CODE, note("note", "A refund of an order takes a day")]
     elsewhere = [commit(f"gone{number}", "Refund nothing " * number, "gone.py") for number in range(1, 30)]

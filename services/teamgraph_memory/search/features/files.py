@@ -7,13 +7,17 @@ from teamgraph_memory.index.arrays import Floats, Ints, SparseVector, normalized
 from teamgraph_memory.index.roles import Role
 from teamgraph_memory.search.model import RankingFeature
 from teamgraph_memory.search.parsing import intent
-from teamgraph_memory.search.retrieval.files import FileCandidates
+from teamgraph_memory.search.parsing.query import Query
+from teamgraph_memory.search.retrieval.files import FileCandidates, relative_to_source
+from teamgraph_memory.search.retrieval.past_changes import message_scores, recent_changes
+from teamgraph_memory.search.scope import IndexView
 
 _TOP_IMPORTERS = 15
 _TOP_CALLERS = 30
 _HALF_SATURATION = 3
 _DEPTH_RANGE = 3
 _PAGERANK_FLOOR = 0.1
+_RECENT_CHANGE_WEIGHT = 3
 
 
 def features(files: FileCandidates) -> dict[str, RankingFeature]:
@@ -35,6 +39,7 @@ def features(files: FileCandidates) -> dict[str, RankingFeature]:
         "imported by the best": RankingFeature("graph", _imported_by(files, importance, split_credit=False)),
         "imported by a matching test": RankingFeature("graph", _imported_by(files, tests, split_credit=True)),
         "called by the best": RankingFeature("graph", _called_by(files, importance)),
+        **history_features(files.view, files.query, paths, files.roles),
         "size": RankingFeature("prior", _logarithmic(files.chunks_by_path[paths])),
         # How many folders down the file is, against the median of the candidates.
         "deep": RankingFeature("prior", np.clip(0.5 + (depth - np.median(depth)) / _DEPTH_RANGE, 0, 1)),
@@ -43,6 +48,15 @@ def features(files: FileCandidates) -> dict[str, RankingFeature]:
         "is imported": RankingFeature("prior", _logarithmic(degree(EdgeType.DEPENDS_ON.reverse))),
         "in use": RankingFeature("prior", _saturating(degree(EdgeType.READ.reverse, EdgeType.EDITED.reverse))),
         **_role_features(files),
+    }
+
+
+def history_features(view: IndexView, query: Query, paths: Ints, roles: Ints) -> dict[str, RankingFeature]:
+    """Return the features that come from commits. In a project without any, they are 0."""
+    in_messages = relative_to_source(message_scores(view, query.headline)[paths], roles)
+    return {
+        "headline in its commits": RankingFeature("keyword", np.sqrt(in_messages)),
+        "changed lately": RankingFeature("prior", _logarithmic(_RECENT_CHANGE_WEIGHT * recent_changes(view)[paths])),
     }
 
 
@@ -82,7 +96,7 @@ def _called_by(files: FileCandidates, credit_by_path: Floats) -> Floats:
     return files.max_by_path(SparseVector(calls.target, credit[callers][defined.source][calls.source]))[files.paths]
 
 
-def _logarithmic(counts: Ints) -> Floats:
+def _logarithmic(counts: Ints | Floats) -> Floats:
     """Scale counts so that about 150 gives 1."""
     return np.divide(np.log1p(counts), 5)
 

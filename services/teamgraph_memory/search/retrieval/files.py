@@ -102,10 +102,7 @@ class FileCandidates:
         return group_max(self.path_of.take(scores.rows), scores.weights, self.path_count)
 
     def relative(self, by_path: Floats, floor: float = 0) -> Floats:
-        """Divide by the best source file's value, so that a document with all the words does not flatten the rest."""
-        by_path = np.where(self._is_wanted, by_path, 0)
-        top = max(by_path.max(where=self.role_by_path == Role.SOURCE.value, initial=0), by_path.max() / 2, floor)
-        return np.minimum(by_path / (top or 1), _MAX_OVER_SOURCE)
+        return relative_to_source(np.where(self._is_wanted, by_path, 0), self.role_by_path, floor)
 
     def _first_pass_features(self) -> dict[str, RankingFeature]:
         """Compute, by path, the features that also pick the candidates. Any other belongs in `features.files`."""
@@ -147,6 +144,12 @@ class FileCandidates:
         asked_for = top_k_set(np.where(is_asked_for, 1 + self.rough_score, 0), _EXTRA)
         by_pagerank = top_k_set(np.where(self._is_wanted, self.sum_by_path(self.pagerank), 0), _EXTRA)
         return union([sources, auxiliary, asked_for, by_pagerank])
+
+
+def relative_to_source(values: Floats, roles: Ints, floor: float = 0) -> Floats:
+    """Divide by the best source file's value, so that a document with all the words does not flatten the rest."""
+    top = max(values.max(where=roles == Role.SOURCE.value, initial=0), values.max() / 2, floor)
+    return np.minimum(values / (top or 1), _MAX_OVER_SOURCE)
 
 
 @lru_cache(maxsize=50_000)
