@@ -156,7 +156,7 @@ def test_a_file_rises_if_its_commits_speak_of_the_query_or_are_recent():
         found = scores("order total wrong", index_of([*CODE, *commits], EDGES), kinds=["code"])
         return found["pay/ledger.py"] / found["web/page.py"]
 
-    page = commit("page", "Second try", "web/page.py")
+    page = commit("other", "Second try", "web/page.py")
     plain = lead_of_ledger(page, commit("ledger", "Second try", "pay/ledger.py"))
     assert lead_of_ledger(page, commit("ledger", "Fix a wrong total", "pay/ledger.py")) > plain
     assert lead_of_ledger(page, commit("ledger", "Second try", "pay/ledger.py", year=2024)) > plain
