@@ -86,6 +86,8 @@ class Turn(NamedTuple):
     by_user: bool
     text: str
     time: str | None = None
+    final: bool = False
+    """Whether the client states that the model stopped with this reply."""
 
 
 class Usage(NamedTuple):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.hooks import HookSession
-from tests.support.transcripts import PastSessions
+from tests.support.transcripts import PastSessions, append
 
 SECRET = "ghp_" + "a1B2" * 9
 
@@ -78,6 +78,20 @@ def test_an_imported_session_is_recapped_on_the_branch_that_it_moved_to(project,
     ) in HookSession(project).context("SessionStart")
 
 
+def test_a_recap_passes_over_the_answer_to_a_notification_and_falls_back_on_the_last_words(project, past):
+    past.now = datetime.now(UTC) - timedelta(hours=1)
+    file = past.claude(project.root, "Add refunds")
+    append(file, {"type": "assistant", "message": {"content": "Remaining: the docs", "stop_reason": "end_turn"}})
+    past.claude(project.root, "<task-notification>Done</task-notification>", "The build has finished.", file=file)
+    run_import(project, past)
+    assert project.cli("recap").stdout.endswith("Goal: Add refunds\n  Said to remain: the docs\n")
+
+    edit = {"type": "tool_use", "id": "edit", "name": "Edit", "input": {"file_path": str(project.root / "README.md")}}
+    past.claude(project.root, "Write them", [edit], [], "The example needs a look.", file=file)
+    run_import(project, past)
+    assert project.cli("recap").stdout.endswith("Changed: README.md\n  Last reply ended: The example needs a look.\n")
+
+
 def test_what_the_hooks_read_or_a_person_forgot_is_not_imported_even_from_a_fork(project, past, tmp_path):
     captured, paused, forgotten = (past.claude(project.root, text) for text in ("Live.", "Paused.", "Regretted."))
     for file, mode in ((captured, "on"), (paused, "off")):
@@ -115,3 +129,5 @@ def test_a_private_import_stays_from_the_team_with_its_corrections(project, past
     session.settle()
     assert len(said(project.owner)) == 4
     assert said(project.agent("rev")) == ["Never mock the database, ever."] and not proposals(project)
+    call = {"tool_name": "Bash", "tool_input": {"command": "teamgraph search database"}}
+    assert "person's login" in str(HookSession(project, agent=None).fire("PreToolUse", **call))

@@ -59,6 +59,24 @@ def test_each_turn_is_kept_as_the_mode_was_when_it_was_said(project):
     assert set(turns(rev)) == {"We decided to use Postgres for billing."}
 
 
+def test_a_fork_stores_only_its_own_turns_and_the_same_words_said_anew_are_kept(project):
+    def capture(session, *rows):
+        session.transcript.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+        speak(session)
+
+    def row(text):
+        return {"type": "user", "uuid": text, "timestamp": datetime.now(UTC).isoformat(), "message": {"content": text}}
+
+    original, fork, unrelated = (HookSession(project) for _ in range(3))
+    capture(original, first := row("Round half-even."))
+    fork.fire("SessionStart", source="resume")
+    capture(fork, first, row("Round up."))
+    assert turns(project.owner) == ["Round half-even.", "Round up."]
+    unrelated.fire("SessionStart")
+    capture(unrelated, row("Round half-even."))
+    assert project.owner.transcript_forget(session=unrelated.id)["turns"] == 1
+
+
 def test_one_session_can_be_left_out_or_forgotten(project):
     unrecorded, kept, regretted = HookSession(project, TEAMGRAPH_CAPTURE="off"), *map(HookSession, [project] * 2)
     for session, text in ((unrecorded, "Off the record."), (kept, "For the record."), (regretted, "I regret this.")):

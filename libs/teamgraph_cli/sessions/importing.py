@@ -21,8 +21,9 @@ from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_core.client.credentials import project_id, server_url
 from teamgraph_core.errors import Invalid, TooLarge
 from teamgraph_core.redaction import redact
-from teamgraph_hook.capture.conversation import mark_imported, turn_modes
+from teamgraph_hook.capture.conversation import COPIED, mark_imported, turn_modes
 from teamgraph_hook.capture.mode import ON, PAUSED, PRIVATE, project_mode
+from teamgraph_hook.capture.private_import import note_private_import
 from teamgraph_hook.capture.transcripts import fingerprint
 from teamgraph_hook.records import SessionRecord, sessions_folder
 
@@ -32,8 +33,6 @@ Progress = Callable[[int, int], None]
 """Is told how many bytes have been read, and of how many."""
 
 _PROMPT_CHARACTERS = 60
-_COPIED = "copied"
-"""Stands for the capture mode of a turn that belongs to another session. It is a stored name."""
 
 
 @dataclass
@@ -103,11 +102,9 @@ class SessionImport:
         # A session that the hooks saw is theirs, even if they stored nothing: only they know its modes and its lane.
         for record in self._records:
             state = record.load()
-            if state.get("forgotten"):
+            if state.get("forgotten") or statuses.get(record.session) == "forgotten":
                 statuses[record.session] = "forgotten"
-            elif ("identity" in state or state.get("capture") == PAUSED) and statuses.get(
-                record.session
-            ) != "forgotten":
+            elif "identity" in state or state.get("capture") == PAUSED:
                 statuses[record.session] = "captured"
             elif state.get("capture") == PRIVATE and statuses.get(record.session) == "shared":
                 statuses[record.session] = "private"
@@ -157,8 +154,8 @@ class SessionImport:
         for past in turns:
             key = fingerprint(past.turn)
             report.result = "unchanged" if report.result == "empty" else report.result
-            if sent.get(key) == _COPIED or copies.add(transcript.header, past.turn) or key in withheld:
-                modes.setdefault(key, sent.get(key, _COPIED))
+            if sent.get(key) == COPIED or copies.add(transcript.header, past.turn) or key in withheld:
+                modes.setdefault(key, sent.get(key, COPIED))
             elif key not in sent:
                 modes[key] = mode
                 _count(report, past)
@@ -182,3 +179,4 @@ def _keep_record(record: SessionRecord, transcript: Transcript, mode: str) -> No
     record.update(client=transcript.format.adapter.name, transcript=str(transcript.file), imported=transcript.modified)
     if mode == PRIVATE:
         record.update(capture=PRIVATE)
+        note_private_import()

@@ -35,6 +35,7 @@ class Sender:
             time=past.time.isoformat(),
             files=past.edited[-_MAX_FILES_OF_A_TURN:],
             branch=_valid(past.branch[:_MAX_BRANCH_CHARACTERS]),
+            final=turn.final,
         )
 
     def finish(self) -> None:

@@ -23,6 +23,7 @@ class Turn(Request):
     branch: Annotated[
         str | None, Field(max_length=250, description="Where it was said; empty if unknown. Left out, the caller's")
     ] = None
+    final: Annotated[bool, Field(description="The agent stopped with it, though no prompt may follow")] = False
 
 
 class TranscriptIngest(Request):

@@ -27,6 +27,8 @@ class Recap(Model):
     test: TestRun | None = None
     remaining: list[str] = []
     """In the agent's own words."""
+    last_words: str | None = None
+    """How the agent's last reply ended, if nothing was found to remain."""
     since: str | None = None
     """The goal of a later, small session that dealt with something else."""
     running: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
@@ -17,6 +18,9 @@ from teamgraph_hook.endpoints import Empty
 from teamgraph_hook.events import Turn
 from teamgraph_hook.records import SessionRecord
 from teamgraph_hook.state import SessionState
+
+COPIED = "copied"
+"""Stands for the capture mode of a turn that belongs to another session. It is a stored name."""
 
 _LOCK_WAIT_S = 60.0
 _MAX_FILES_OF_A_TURN = 200
@@ -40,6 +44,7 @@ class IngestedTurn(TypedDict):
     speaker: str
     text: str
     time: str | None
+    final: bool
     files: NotRequired[list[str]]
     branch: NotRequired[str]
 
@@ -74,13 +79,14 @@ def capture_new_turns(record: SessionRecord) -> None:
         mode = session_mode(record.folder, state)
         modes = progress.setdefault("modes", {})
         # A session that is forked from another begins with a copy of its turns.
-        withheld = set() if modes else _withheld_in_any_session(record.folder)
+        elsewhere = {} if modes else _modes_in_any_session(record.folder)
         for turns, end in read_turns(adapter_for(state["client"]), transcript, Bookmark(*progress.get("end", ()))):
             new = {key: turn for turn in turns if (key := fingerprint(turn)) not in modes}
-            if mode != PAUSED and (wanted := [turn for key, turn in new.items() if key not in withheld]):
+            copies = {key for key, turn in new.items() if _is_copy(turn, elsewhere.get(key), state)}
+            if mode != PAUSED and (wanted := [turn for key, turn in new.items() if key not in copies]):
                 _spool_turns(record, state, wanted, mode)
                 progress["unreviewed"] = mode == ON or progress.get("unreviewed", False)
-            modes |= {key: PAUSED if key in withheld else mode for key in new}
+            modes |= dict.fromkeys(new, mode) | {key: COPIED if elsewhere[key] == ON else PAUSED for key in copies}
             progress["end"] = end
         progress["stamp"] = stamp
 
@@ -158,16 +164,30 @@ def _stamp(transcript: Path) -> str:
     return f"{status.st_size}@{status.st_mtime_ns}"
 
 
-def _withheld_in_any_session(sessions: str) -> set[str]:
-    """Return the fingerprints of the turns that were not captured for the team."""
-    all_modes = map(turn_modes, SessionRecord.all_in(sessions))
-    return {key for modes in all_modes for key, mode in modes.items() if mode != ON}
+def _modes_in_any_session(sessions: str) -> dict[str, str]:
+    """Return by its fingerprint whether each turn was captured for the team (ON), or withheld anywhere (PAUSED)."""
+    found: dict[str, str] = {}
+    for modes in map(turn_modes, SessionRecord.all_in(sessions)):
+        for key, mode in modes.items():
+            if mode != COPIED and found.get(key) != PAUSED:
+                found[key] = ON if mode == ON else PAUSED
+    return found
+
+
+def _is_copy(turn: Turn, mode_elsewhere: str | None, state: SessionState) -> bool:
+    """Return whether a turn is another session's. A withheld one always counts as such, to be safe."""
+    if mode_elsewhere != ON:
+        return mode_elsewhere is not None
+    # Without ids of a client's own, the same words said again have the same fingerprint. Only a copy is this old.
+    return bool(turn.time and datetime.fromisoformat(turn.time).timestamp() < state.get("tokens_since", 0))
 
 
 def _spool_turns(record: SessionRecord, state: SessionState, turns: list[Turn], mode: str) -> None:
     agent = state.get("agent") or "assistant"
     rows = [
-        IngestedTurn(id=turn.id, speaker="user" if turn.by_user else agent, text=turn.text, time=turn.time)
+        IngestedTurn(
+            id=turn.id, speaker="user" if turn.by_user else agent, text=turn.text, time=turn.time, final=turn.final
+        )
         for turn in turns
     ]
     # The turns of a session that crashed are sent later, when the checkout may be on another branch.

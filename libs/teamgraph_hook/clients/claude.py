@@ -100,7 +100,7 @@ class Claude(Adapter):
         if _is_generated(row):
             return None
         if kind == "assistant" and message.get("model") != "<synthetic>":
-            return Turn(id, False, message_text(message.get("content")), time)
+            return Turn(id, False, message_text(message.get("content")), time, message.get("stop_reason") == "end_turn")
         if kind == "user":
             return Turn(id, True, message_text(message.get("content")) or _reason_for_refusal(row), time)
         # The other types of row hold bookkeeping and the vendor's system prompt, but for a prompt typed mid-turn.

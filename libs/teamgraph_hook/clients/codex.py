@@ -60,12 +60,14 @@ class Codex(Adapter):
         if row.get("type") != "event_msg":
             return None
         event, time = object_field(row, "payload"), text_field(row, "timestamp")
-        if event.get("type") in ("user_message", "agent_message"):  # As earlier versions wrote them.
-            return Turn("", event["type"] == "user_message", text_field(event, "message"), time)
         item = object_field(event, "item")
+        final = (item or event).get("phase") == "final_answer"
+        if event.get("type") in ("user_message", "agent_message"):  # As earlier versions wrote them.
+            return Turn("", event["type"] == "user_message", text_field(event, "message"), time, final)
         if item.get("type") not in ("UserMessage", "AgentMessage"):
             return None
-        return Turn(text_field(item, "id"), item["type"] == "UserMessage", message_text(item.get("content")), time)
+        said = message_text(item.get("content"))
+        return Turn(text_field(item, "id"), item["type"] == "UserMessage", said, time, final)
 
     def typed(self, prompt: str) -> str:
         said = super().typed(prompt)

@@ -76,6 +76,7 @@ class OwnRecaps:
             files=[path for path in record.files if self._may_show(path)],
             test=test if test.command else None,
             remaining=record.remaining,
+            last_words=None if record.remaining else record.last_words or None,
             since=(choice.since and choice.since.goal) or None,
             running=running,
         )

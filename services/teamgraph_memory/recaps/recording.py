@@ -27,16 +27,19 @@ async def with_turns(
 ) -> Commit:
     """Return the commit that stores these new turns, with what they add to the recaps."""
     recaps = await _SessionRecaps.read(store, caller, session)
+    is_import = caller.kind == "person"
     for turn, following in zip(turns, [*turns[1:], None], strict=True):
         record = recaps.touch(turn.branch, _seconds(turn.time))
-        record.add_files(turn.files)
-        if turn.files and caller.kind == "person":
-            # An import has no activity for its edits, and lists them on the turn that they follow.
-            record.edited_at = max(record.edited_at, record.active)
+        # The hooks list edits on the reply that follows them, and an import on the turn before them.
+        if not is_import:
+            record.add_files(turn.files)
         if turn.speaker == _USER:
             record.add_prompt(turn.text)
-        elif following is None or following.speaker == _USER:
+        elif turn.final or following is None or following.speaker == _USER:
             record.add_reply(turn.text)
+        if is_import and turn.files:
+            record.add_files(turn.files)
+            record.edited_at = max(record.edited_at, record.active)  # It sends no activity for them.
     return recaps.added_to(commit)
 
 

@@ -10,7 +10,7 @@ from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_core.shell.test_runs import last_test_command, reports_test_status
 from teamgraph_memory.persistence.ids import digest
 from teamgraph_memory.recaps.prompts import PromptKind, kind_of
-from teamgraph_memory.recaps.remaining import remaining_work
+from teamgraph_memory.recaps.remaining import MAX_ITEMS, last_words, remaining_work
 from teamgraph_memory.store.port import Node
 
 RECAP = "Recap"
@@ -40,7 +40,11 @@ class Record:
     """Whether it began with "continue", so that its goal is that of the session before."""
     in_aside: bool = False
     """Whether the latest prompt asked for no work, so that its answer does not replace `remaining`."""
+    answered: bool = False
+    """Whether the latest prompt has its answer, and no work has been done since."""
     remaining: list[str] = field(default_factory=list)
+    last_words: str = ""
+    """How the latest reply about the work ended."""
     files: list[str] = field(default_factory=list)
     edited_at: float = 0
     test_command: str = ""
@@ -60,7 +64,10 @@ class Record:
 
     def add_prompt(self, prompt: str) -> None:
         kind, text = kind_of(prompt), shortened(one_line(prompt), _MAX_PROMPT_CHARS)
-        self.in_aside = kind in (PromptKind.ASIDE, PromptKind.QUESTION)
+        self.in_aside = kind in (PromptKind.ASIDE, PromptKind.QUESTION, PromptKind.LOOK_BACK)
+        self.answered = False
+        if not self.in_aside:
+            self.last_words = ""  # If no answer follows, the older one must not pass for it.
         if kind is PromptKind.GO_ON and not self.goal:
             self.continues = True
         elif kind in (PromptKind.REQUEST, PromptKind.QUESTION) and not (self.goal or self.continues):
@@ -69,14 +76,21 @@ class Record:
             self.last_request = text
 
     def add_reply(self, reply: str) -> None:
-        """Add the agent's last words before the next prompt."""
-        if not (self.in_aside and self.remaining):
-            self.remaining = remaining_work(reply)
+        """Add a reply with which the agent stopped."""
+        found = remaining_work(reply)
+        if self.answered:
+            # A notification or mail set it off, so its silence about the work does not mean that the work is done.
+            self.remaining = list(dict.fromkeys([*self.remaining, *found]))[:MAX_ITEMS]
+        elif not (self.in_aside and self.remaining):
+            self.remaining = found
+        if not (self.in_aside and self.last_words):
+            self.last_words = last_words(reply)
+        self.answered = True
 
     def add_files(self, paths: Sequence[str]) -> None:
         if wanted := [path for path in reversed(paths) if not reason_by_path(path, [])]:
             self.files = list(dict.fromkeys([*wanted, *self.files]))[:_MAX_FILES]
-            self.in_aside = False
+            self.in_aside = self.answered = False
 
     def add_command(self, line: str, exit_code: int | None, time: float) -> None:
         if time < self.tested_at or not (words := last_test_command(line)):

@@ -6,12 +6,14 @@ from itertools import takewhile
 
 from teamgraph_core.excerpts import one_line, shortened
 
+MAX_ITEMS = 6
+
 _MAX_READ_CHARS = 12_000
 _MAX_LINES, _MAX_LINE_CHARS = 150, 1500
 """These three bound the time that the patterns take on a pasted log."""
-_MAX_ITEMS = 6
 _MAX_ITEM_CHARS = 240
 _MAX_HEADING_WORDS = 8
+_LAST_WORDS_CHARS = 200
 
 _FENCE = re.compile(r"^ {0,8}```[^`\n]*$", re.MULTILINE)
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+")
@@ -69,19 +71,41 @@ _NOT_A_FACT = re.compile(
     re.IGNORECASE,
 )
 _OFFER = re.compile(r"\?$|^(?:please )?let me know", re.IGNORECASE)
+_COURTESY = re.compile(
+    r"(?:please |just )?(?:let me know|feel free)\b|(?:is there |need )?anything else\b"
+    r"|if you (?:need|have|want|run into) (?:any|further|more)",
+    re.IGNORECASE,
+)
 _NOTHING = re.compile(r"(?:none|nothing|n/a|0\b|no (?:\w+ ){0,2}(?:work|items|issues|steps|action))", re.IGNORECASE)
 _DONE_MARKS = ("✅", "✓", "✔", "[x]", "[X]", "~~")
 
 
 def remaining_work(message: str) -> list[str]:
     """Return the items under a heading such as "Next steps", open checkboxes, and sentences that say so in passing."""
-    prose = "".join(_FENCE.split(message)[::2]).replace("’", "'")[-_MAX_READ_CHARS:]
-    own = [line for line in prose.splitlines() if line.strip() and not line.lstrip().startswith((">", "|"))]
-    lines = [line[:_MAX_LINE_CHARS] for line in own[-_MAX_LINES:]]
+    lines = _prose_lines(message)
     items = [*_labelled(lines), *_in_passing(lines)]
     wanted = [item for item in dict.fromkeys(item.rstrip(" .:;,") for item in items) if item]
     distinct = [item for item in wanted if not any(item != other and item in other for other in wanted)]
-    return [shortened(item, _MAX_ITEM_CHARS) for item in distinct[:_MAX_ITEMS]]
+    return [shortened(item, _MAX_ITEM_CHARS) for item in distinct[:MAX_ITEMS]]
+
+
+def last_words(message: str) -> str:
+    """Return as many of the last sentences as make a line. An offer or a recommendation usually stands there."""
+    sentences = (sentence for line in _prose_lines(message) for sentence in _SENTENCE_END.split(_plain(line)))
+    words = ""
+    for sentence in reversed([each for each in sentences if each and not _COURTESY.match(each)]):
+        longer = f"{sentence}{' ' if sentence.endswith(tuple('.!?:')) else '; '}{words}" if words else sentence
+        if words and len(longer) > _LAST_WORDS_CHARS:
+            break
+        words = longer
+    return shortened(words, _LAST_WORDS_CHARS)
+
+
+def _prose_lines(message: str) -> list[str]:
+    """Return the last lines that are no code, quotation or table."""
+    prose = "".join(_FENCE.split(message)[::2]).replace("’", "'")[-_MAX_READ_CHARS:]
+    own = [line for line in prose.splitlines() if line.strip() and not line.lstrip().startswith((">", "|"))]
+    return [line[:_MAX_LINE_CHARS] for line in own[-_MAX_LINES:]]
 
 
 def _labelled(lines: list[str]) -> Iterator[str]:

@@ -36,7 +36,8 @@ def choose(records: Sequence[Record], running: Collection[str] = ()) -> Choice |
     changes = [record for record in stopped if record.files]
     # A session that changed nothing may have made a plan. One without a goal has only repeated an earlier recap.
     plans = [record for record in stopped if not record.files and record.goal and record.is_unfinished]
-    if not (chosen := _unfinished_behind_small(changes) or next(iter(changes or plans), None)):
+    latest = max([*changes, *plans], key=lambda record: record.active, default=None)
+    if not (chosen := _unfinished_behind_small(changes) or latest):
         return None
     later = [record for record in ordered if record.active > chosen.active]
     if any(record.session in running and _takes_over(record, chosen) for record in later):

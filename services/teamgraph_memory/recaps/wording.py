@@ -39,6 +39,7 @@ def _format(recap: Recap, now: datetime, scale: float) -> str:
         "Changed": _listed(recap.files, int(_FILES_CHARS * scale)),
         "Last test": _test_run(recap.test) if recap.test else "",
         "Said to remain": cut("; ".join(recap.remaining), _REMAINING_CHARS),
+        "Last reply ended": cut(recap.last_words, _REMAINING_CHARS),
         "A small change since": cut(recap.since, _REQUEST_CHARS),
     }
     lines = [f"- [{', '.join(filter(None, labels))}]", *(f"{name}: {text}" for name, text in parts.items() if text)]

@@ -5,6 +5,7 @@ from typer.main import get_command
 
 from teamgraph_cli.app import build
 from teamgraph_contracts.catalog import public_operations
+from teamgraph_hook.capture.private_import import note_private_import
 from teamgraph_hook.guard.shell.teamgraph import READING_OPERATIONS
 from tests.unit.guard.offline import Guard, git, write
 
@@ -17,7 +18,7 @@ OPEN_TO_EVERY_SESSION = {
     *("capture pause", "capture private", "capture status"),
     *("rules list", "rules proposals", "rules show", "rules test"),
     *("run advance", "run check-commit", "run content", "run show"),
-    *("team borrow", "team commit", "team loans", "team put", "team status", "traffic", "call"),
+    *("team borrow", "team commit", "team loans", "team put", "team status", "traffic", "call", "recap"),
 }
 
 
@@ -109,3 +110,18 @@ def test_an_agent_does_not_choose_the_environment_that_evidence_is_made_in(guard
     for command in ("run complete 1 build", "run advance 1", "call workflow {}"):
         refusal = guard.shell("dev", f"{before} teamgraph {command}")
         assert f"would inherit {named}." in refusal if named else refusal == ""
+
+
+@pytest.mark.parametrize("agent", [UNNAMED, "dev"])
+def test_no_agent_lists_the_persons_earlier_sessions(guard, agent):
+    for command in ("sessions import --dry-run", "sessions import --dry-run --json", '"$(cat name)" import --dry-run'):
+        assert guard.shell(agent, f"teamgraph {command}")
+    assert guard.shell(agent, "teamgraph sessions import --help; teamgraph rules import --dry-run") == ""
+
+
+@pytest.mark.parametrize("command", ["search salary", "recap", "call memory_search {}", "call memory_get {}"])
+def test_a_private_import_is_not_read_with_the_persons_login(guard, command):
+    assert guard.shell(UNNAMED, f"teamgraph {command}") == ""
+    note_private_import()
+    assert "Use your teamgraph tools" in guard.shell(UNNAMED, f"teamgraph {command}")
+    assert guard.shell("dev", f"teamgraph {command}") == ""

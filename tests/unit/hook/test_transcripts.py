@@ -192,3 +192,14 @@ def test_a_gemini_document_gives_its_turns_even_when_it_is_cut_short(tmp_path, i
     file = tmp_path / "session.json"
     file.write_text(json.dumps({"sessionId": "s", "messages": messages}, indent=indent)[:-20])
     assert [turn.text for turn in read("gemini", file)[0]] == said[:-1]
+
+
+@pytest.mark.parametrize(("reason", "phase"), [("end_turn", "final_answer"), ("tool_use", "commentary"), (None, None)])
+def test_a_reply_is_final_only_if_the_client_says_that_the_model_stopped(reason, phase):
+    item = {"type": "AgentMessage", "content": "Done.", "phase": phase}
+    rows = (
+        ("claude", {"type": "assistant", "message": {"content": "Done.", "stop_reason": reason}}),
+        ("codex", {"type": "event_msg", "payload": {"item": item}}),
+        ("codex", {"type": "event_msg", "payload": {"type": "agent_message", "message": "Done.", "phase": phase}}),
+    )
+    assert {adapter_for(client).turn(row).final for client, row in rows} == {reason == "end_turn"}

@@ -12,7 +12,7 @@ from teamgraph_hook.events import Moment
 from teamgraph_memory.briefing.recap import may_be_due
 from teamgraph_memory.recaps.prompts import asks_to_resume
 from teamgraph_memory.recaps.records import Record
-from teamgraph_memory.recaps.remaining import remaining_work
+from teamgraph_memory.recaps.remaining import last_words, remaining_work
 from teamgraph_memory.recaps.selection import choose
 from teamgraph_memory.recaps.wording import HEADING, format_recap
 
@@ -91,6 +91,7 @@ def test_what_remains_outlasts_thanks_a_question_and_a_commit_but_not_more_work(
         ("hi", "Hello."),
         ("Add retries to fetch", "Remaining: the docs."),
         ("Why three tries?", "It is usual."),
+        ("where were we?", "At the retries."),
         ("commit and push", "Pushed."),
         ("ok, thanks!", "You are welcome."),
     ):
@@ -209,3 +210,48 @@ def test_the_fullest_recap_takes_about_200_tokens_and_no_text_can_start_a_line()
     )
     text = format_recap(recap, now)
     assert len(HEADING + text) / 4 < 225 and text.count("\n") == 6 and " more\n" in text
+
+
+def test_a_reply_that_no_prompt_asked_for_adds_to_what_remains_and_replaces_it_only_after_edits():
+    session = record()
+    session.add_prompt("Add retries to fetch")
+    for reply in ("Remaining: the docs.", "The build has finished.", "Two tests still fail."):
+        session.add_reply(reply)
+    assert session.remaining == ["the docs", "Two tests still fail"]
+    session.add_files(["docs/retries.md"])
+    session.add_reply("All is done.")
+    assert session.remaining == []
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (
+            f"{'It is long. ' * 3}{'word ' * 40}ends.\n\nThe test needs updating. Shall I?",
+            "The test needs updating. Shall I?",
+        ),
+        ("## Choices\n- **Redis**\n- A file\n\n---\nLet me know if you need more!", "Choices; Redis; A file"),
+        ("```\nmake\n```", ""),
+    ],
+)
+def test_a_replys_last_words_are_whole_sentences_without_code_or_courtesies(message, expected):
+    assert last_words(message) == expected
+
+
+def test_the_last_words_outlast_an_aside_but_do_not_pass_for_the_answer_to_a_later_request():
+    session = record()
+    for prompt, reply in (("Add retries to fetch", "Shall I add a limit?"), ("thanks", "You are welcome.")):
+        session.add_prompt(prompt)
+        session.add_reply(reply)
+    assert session.last_words == "Shall I add a limit?"
+    session.add_prompt("Now add a cache")
+    assert session.last_words == ""
+
+
+def test_a_plan_comes_before_older_work_that_was_finished():
+    finished, plan = (
+        record("done", active=1, files=["a.py"]),
+        record("plan", active=2, goal="Plan", remaining=["build"]),
+    )
+    assert choose([finished, plan]).record.session == "plan"
+    assert choose([finished, plan, record("built", active=3, files=["b.py"])]).record.session == "built"

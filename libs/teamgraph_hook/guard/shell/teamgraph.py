@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 from teamgraph_core.shell.options import Options
+from teamgraph_hook.capture.private_import import has_private_import
 from teamgraph_hook.guard.access import Action
 from teamgraph_hook.guard.sandbox import in_sandbox
 from teamgraph_hook.guard.shell.commits import record_message
@@ -78,6 +79,13 @@ READING_OPERATIONS = frozenset(
     }
 )
 """All that a session without a name may `call`. Any other operation may do more for a person than for an agent."""
+_PRIVATE_DRY_RUNS: _Commands = {"sessions": ()}
+"""Even a dry run of these prints what the person said to other agents."""
+_READING_TURNS: _Commands = {
+    **dict.fromkeys(("search", "recap"), ()),
+    "call": ("memory_search", "memory_recall", "memory_get", "file_memory"),
+}
+"""With the person's login, these show the sessions that the person imported with `--private`."""
 _RUNNING_JOBS: _Commands = {"run": ("start", "complete", "advance"), "call": ("workflow",)}
 
 _USE_TOOLS = "would act with the person's login here, because this session has no name. Use your teamgraph tools."
@@ -85,10 +93,11 @@ _DROP_VARIABLES = "runs the project's commands as evidence, and they would inher
 
 
 def read_teamgraph(run: Invocation) -> None:
-    # After another option, either word could be that option's value.
-    if next((word for word in run.arguments if word.startswith("-")), "") in ("--help", "--dry-run"):
-        return
     command, subcommand = [*Options(run.arguments).operands, "", ""][:2]
+    # After another option, either word could be that option's value.
+    first_option = next((word for word in run.arguments if word.startswith("-")), "")
+    if first_option == "--help" or (first_option == "--dry-run" and not _matching(_PRIVATE_DRY_RUNS, command, "")):
+        return
     if (command, subcommand) == ("team", "commit"):
         record_message(run, Options(run.arguments, "-m --message").values("-m --message"))
     if command == "run" and "--no-sandbox" in run.arguments:
@@ -107,6 +116,8 @@ def read_teamgraph(run: Invocation) -> None:
 def _read_as_person(run: Invocation, command: str, subcommand: str) -> None:
     if command == "call" and subcommand and subcommand not in READING_OPERATIONS:
         run.log.add_command("override", f"teamgraph call {subcommand.replace(UNKNOWN, '...')}", _USE_TOOLS)
+    if (words := _matching(_READING_TURNS, command, subcommand)) and has_private_import():
+        run.log.add_command("override", words, _USE_TOOLS)
     for action, commands in _ACTING_AS_CALLER.items():
         if words := _matching(commands, command, subcommand):
             run.log.add_command(action, words, _USE_TOOLS)
