@@ -86,6 +86,13 @@ def test_a_question_about_history_gets_its_commit_first_and_the_code_too():
     assert "pay/refund.py" in rest
 
 
+@pytest.mark.parametrize("notes", [[], [note("note", "Parcels ship on Mondays")]])
+def test_five_commits_lead_and_the_files_follow_however_well_either_matches(notes):
+    repeats = [commit(f"again{number}", "Round refunds down", "pay/refund.py") for number in range(9)]
+    hits = found("Why are refunds rounded down?", index_of([*CODE, *repeats, *notes], EDGES))
+    assert hits[5:7] == ["pay/refund.py", "web/page.py"]
+
+
 def test_a_commit_is_found_by_the_definition_that_it_changed():
     commits = [commit("other", "Second try", "pay/ledger.py"), commit("own", "Second try", "pay/ledger.py")]
     commits[1].props["symbols"] = ["0:book"]

@@ -37,7 +37,7 @@ _MIN_STRENGTH = 0.05
 _MAX_GAP = 2
 """A family with a relevant entry left gets a position after at most this many entries of others."""
 _LEADING_COMMITS = 5
-"""A question about history gets this many commits before any file."""
+"""A question about history gets this many commits before any file, and the rest after all other entries."""
 _UNASKED_COMMITS = 2
 """A search that does not ask for history gets no more commits than this."""
 _ANSWERING_COVERAGE = 0.5
@@ -74,8 +74,9 @@ def rank(
 ) -> list[Ranked]:
     """Return the best entries, best first."""
     found = list(find_candidates(views, query, embeddings, without))
+    is_about_history = history.asks_about_history(query)
     # Relevance decides only what comes unasked, and how families share the positions.
-    needs_files = (only_relevant or len(found) > 1) and any(
+    needs_files = (only_relevant or (len(found) > 1 and not is_about_history)) and any(
         each.files and relevance.needs_files(model, each.files) for each in found
     )
     subject = 1 if needs_files else relevance.subject_probability(model, query)
@@ -86,7 +87,7 @@ def rank(
             ranked += _rank_chunks(each, each.files, weights, limit, needs_files)
         else:
             ranked += _rank_entries(each, weights, limit, subject)
-    for view in views if not only_relevant or history.asks_about_history(query) else ():
+    for view in views if is_about_history or not only_relevant else ():
         if commits := find_commits(view, query, embeddings, found, without):
             in_order = _rank_commits(commits, model[commits.weights_name], limit, query, subject)
             ranked += _placed(in_order, ranked, view, query)
@@ -108,17 +109,19 @@ def _interleaved(ranked: Sequence[Ranked]) -> list[Ranked]:
 
 def _placed(commits: Sequence[Ranked], others: Sequence[Ranked], view: IndexView, query: Query) -> list[Ranked]:
     """Score commits against the other entries: ahead of files if the question is about history, else mostly last."""
+    lowest = min((entry.score for entry in others), default=1)
+    last = [replace(entry, score=min(entry.score, lowest)) for entry in commits]
     if history.asks_about_history(query):
         # The code that a question is about matches it better than a short message does, and still does not say why.
-        floor = math.nextafter(max((entry.score for entry in others if entry.family == "files"), default=0), 1)
+        best_file = max((entry.score for entry in others if entry.family == "files"), default=0)
+        floor = math.nextafter(best_file, math.inf)
         leading = [replace(entry, score=max(entry.score, floor)) for entry in commits[:_LEADING_COMMITS]]
-        return [*leading, *commits[_LEADING_COMMITS:]]
+        return [*leading, *last[_LEADING_COMMITS:]]
     if is_history_wanted(view, query):
         return list(commits)
     # Words that nothing else has, such as the name of something removed, can only be explained by a commit.
     is_answered = any(entry.coverage >= _ANSWERING_COVERAGE for entry in others)
-    ceiling = min(entry.score for entry in others) if is_answered else 1
-    return [replace(entry, score=min(entry.score, ceiling)) for entry in commits[:_UNASKED_COMMITS]]
+    return list((last if is_answered else commits)[:_UNASKED_COMMITS])
 
 
 def _rank_commits(found: Candidates, weights: Weights, limit: int, query: Query, subject: float) -> list[Ranked]:

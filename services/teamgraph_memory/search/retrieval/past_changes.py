@@ -24,8 +24,9 @@ def message_scores(view: IndexView, query: Query) -> Floats:
     by_row[messages.rows] = normalized(messages.scores(dict.fromkeys(query.terms, 1))) ** 3
     # Between a sum, which favours a file that changes with everything, and a mean, which favours one with one commit.
     commit_counts = np.bincount(small.path, minlength=path_count)
-    scores: Floats = np.bincount(small.path, by_row[small.commit], path_count)
-    return scores / np.sqrt(_SMOOTHING_COMMITS + commit_counts)
+    totals = np.bincount(small.path, by_row[small.commit], path_count)
+    scores: Floats = totals / np.sqrt(_SMOOTHING_COMMITS + commit_counts)
+    return scores
 
 
 def recent_changes(view: IndexView) -> Floats:
