@@ -39,6 +39,9 @@ def test_a_start_and_a_question_bring_the_recap_until_the_branch_is_merged(deplo
     project = indexed(deployment, FILES)
     project.git("switch", "-qc", "retries")
     first = work(project)
+    first.say("<task-notification>Done</task-notification>", "The build has finished.")
+    first.fire("Stop")
+    first.settle()
     assert HEADING not in first.context("SessionStart", source="resume") + first.prompt("continue")
     assert HEADING not in told(project, source="compact")
     assert HEADING not in told(project, "rev")  # The session is still running.

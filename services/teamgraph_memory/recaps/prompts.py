@@ -33,7 +33,8 @@ _OF_RESUMING = _words(
     "finish finished friday give go going happened how job keep last leave left middle next night outstanding pick "
     "previous previously prior proceed progress recap remaining remains remember remind rest resume session speed "
     "stand started state status step steps stop stopped summarise summarize summary task tasks time todo unfinished "
-    "through walk week work worked working yesterday"
+    "through walk week work worked working yesterday "
+    "break coding forget forgot implementation implementing lunch need should today"
 )
 _OF_ASSENT = _words("ahead both fine go it no option proceed retry sounds sure try y 1 2 3")
 _OF_ASIDES = _words(
@@ -42,10 +43,11 @@ _OF_ASIDES = _words(
 )
 _GO_ON = re.compile(
     r"\b(?:continue|resume|proceed|carry on|go on|keep (?:going|working)|pick (?:\w+ ){0,2}up|finish"
-    r"|back to (?:work|it)|what(?:s| s| is)? (?:next|left|remaining|remains|now)|now what|next steps?)\b"
+    r"|back to (?:work|it)|what(?:s| s| is)? (?:next|left|remaining|remains|now)|now what|next steps?"
+    r"|what (?:\w+ ){1,4}(?:do|work on) (?:next|now|today))\b"
 )
 _LOOK_BACK = re.compile(
-    r"\b(?:(?:leave|left) off|where (?:were|was|are|am) (?:we|i)|where (?:\w+ ){1,3}(?:stop|stopped|stand|were|get to)"
+    r"\b(?:(?:leave|left) off?|where (?:were|was|are|am) (?:we|i)|where (?:\w+ ){1,3}(?:stop|stopped|stand|were|get to)"
     r"|what (?:\w+ ){0,2}(?:we|i|you) (?:\w+ ){0,4}(?:doing|working|work on)|what (?:did|have) (?:we|i|you) (?:do|done)"
     r"|how far|catch me up|up to speed|recap|the status)\b"
 )

@@ -32,13 +32,13 @@ async def with_turns(
         record = recaps.touch(turn.branch, _seconds(turn.time))
         # The hooks list edits on the reply that follows them, and an import on the turn before them.
         if not is_import:
-            record.add_files(turn.files)
+            record.add_turn_files(turn.files)
         if turn.speaker == _USER:
             record.add_prompt(turn.text)
         elif turn.final or following is None or following.speaker == _USER:
             record.add_reply(turn.text)
         if is_import and turn.files:
-            record.add_files(turn.files)
+            record.add_turn_files(turn.files)
             record.edited_at = max(record.edited_at, record.active)  # It sends no activity for them.
     return recaps.added_to(commit)
 

@@ -87,10 +87,15 @@ class Record:
             self.last_words = last_words(reply)
         self.answered = True
 
+    def add_turn_files(self, paths: Sequence[str]) -> None:
+        """Add the edits that a turn lists. Those in activity arrive late, so they tell nothing of the next reply."""
+        if paths:
+            self.add_files(paths)
+            self.in_aside = self.answered = False
+
     def add_files(self, paths: Sequence[str]) -> None:
         if wanted := [path for path in reversed(paths) if not reason_by_path(path, [])]:
             self.files = list(dict.fromkeys([*wanted, *self.files]))[:_MAX_FILES]
-            self.in_aside = self.answered = False
 
     def add_command(self, line: str, exit_code: int | None, time: float) -> None:
         if time < self.tested_at or not (words := last_test_command(line)):

@@ -57,6 +57,8 @@ def test_what_remains_is_quoted_from_a_closing_message(message, expected):
     [
         *("continue", "Please continue.", "OK, keep going", "carry on", "Let's pick up where we left off"),
         *("where did we leave off?", "Where were we?", "What were we working on yesterday?", "what's left to do?"),
+        *("what should I do next?", "What do we need to work on now?", "continue implementing"),
+        *("where did we leave off? I forgot", "Back from lunch, where were we?"),
         *("catch me up", "Remind me what I was doing", "what did we do last time?", "resume the previous task"),
     ],
 )
@@ -73,6 +75,8 @@ def test_these_ask_for_the_work_in_hand(prompt):
         "Where is the session stored?",
         "how does resume work?",
         "Where are the tasks?",
+        "What should the parser do next?",
+        "continue implementing retries",
     ],
 )
 def test_these_do_not(prompt):
@@ -218,7 +222,7 @@ def test_a_reply_that_no_prompt_asked_for_adds_to_what_remains_and_replaces_it_o
     for reply in ("Remaining: the docs.", "The build has finished.", "Two tests still fail."):
         session.add_reply(reply)
     assert session.remaining == ["the docs", "Two tests still fail"]
-    session.add_files(["docs/retries.md"])
+    session.add_turn_files(["docs/retries.md"])
     session.add_reply("All is done.")
     assert session.remaining == []
 
