@@ -23,7 +23,7 @@ def commit(message, *changes, author="Ann", **fields):
     for change in changes:
         path, *symbols = change.split("#")
         old, _, new = path.removeprefix("+").rpartition(">")
-        parsed.append(Change(path=new, old_path=old, added=path.startswith("+"), symbols=symbols))
+        parsed.append(Change(path=new, old_path=old, added=path.startswith("+"), symbols=symbols, words=""))
     usual = {"detail": 2, "symbols_known": True, "reformat": False, "withheld": False}
     return usual | {"message": message, "changes": parsed, "author": author} | fields
 
