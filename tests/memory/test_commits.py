@@ -34,7 +34,7 @@ def look_at(api, project, revision):
 
 def test_memory_follows_the_branch_through_a_rename_a_force_push_and_new_policies(each_store):
     project = each_store.project(files={"tax.py": TAX})
-    project.commit({"tax.py": TAX + "MORE = 1\n", "vault/a.py": "a = 1\n"}, f"Round\n\nTried with {TOKEN}")
+    project.commit({"tax.py": TAX + "MORE = 1\n", "vault/a.py": "a = 1\n"}, f"Round\n\nTried vault/a.py with {TOKEN}")
     project.commit({"vault/a.py": "a = 2\n"}, "Plan the takeover")
     assert (index_history(project).sent, index_history(project).sent) == (3, 0)
     assert TOKEN not in str(backed_up(project))
@@ -86,6 +86,19 @@ def test_a_role_gets_only_the_commits_and_paths_that_it_may_read(deployment):
         web.memory_get(id=hidden)
 
 
+def test_a_role_does_not_learn_a_path_from_the_message_of_a_commit_that_it_may_see(deployment):
+    project = deployment.project('[roles.web]\npaths.read = ["web"]\n', {"web/a.py": "a = 1\n"})
+    project.commit({"web/a.py": "a = 2\n", "vault/b.py": "b = 2\n"}, "Match vault/b.py")
+    index_history(project)
+    web = project.agent("web", role="web")
+
+    hit = web.memory_search(query="match", kinds=["commit"])["hits"][0]
+    for answer in (hit, web.memory_get(id=hit["id"]), web.code_explore(target="web/a.py", question="history")):
+        assert "Match [hidden path]" in str(answer)
+        assert "vault" not in str(answer)
+    assert "Match vault/b.py" in str(project.owner.memory_get(id=hit["id"]))
+
+
 def test_a_shallow_clone_adds_to_a_full_one_which_later_fills_in_what_it_lacked(deployment, tmp_path):
     project = deployment.project(files={"a.py": "a = 1\n"})
     index_history(project)
@@ -124,6 +137,19 @@ def test_many_commits_follow_in_the_background_up_to_the_limit(deployment):
     assert "in the background, newest first: 120." in printed and "the newest 120 commits" in printed
     eventually(lambda: project.owner.commits_status()["current"])
     assert sorted(files_by_title(project)) == [f"Step {number:03}" for number in range(10, 130)]
+
+
+def test_a_question_about_history_is_told_of_the_commits_that_are_still_to_come(project):
+    index(project)
+    tip = project.git("rev-parse", "HEAD").strip()
+    project.owner.commits_compare(tip=tip, hashes=[tip], detail=2)
+
+    def is_told(query):
+        return "Commits to come: 1." in str(project.owner.memory_search(query=query).get("notices"))
+
+    assert (is_told("Why did we round?"), is_told("rounding")) == (True, False)
+    index_history(project)
+    assert not is_told("Why did we round?")
 
 
 def test_commits_of_a_tip_that_is_no_longer_tracked_are_not_stored(project):

@@ -1,7 +1,10 @@
 """What a commit's message says: its prose, the pull request and issues that it names, and whether it is noise."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
+
+from teamgraph_core.redaction import redact
 
 Noise = Literal["", "bot", "bump", "reformat", "merge"]
 
@@ -11,7 +14,13 @@ _MASS_FILES = 10
 _MAX_BUMP_FILES = 30
 
 _TRAILER = re.compile(r"^(?:[a-z-]+-by|cc|change-id|git-svn-id):.*\n?", re.IGNORECASE | re.MULTILINE)
-_ADDRESS = re.compile(r"(?: ?<|(?<![\w.+-]))[\w.+\[\]-]{1,80}@(?!\d+x\.)(?:[\w-]{1,63}\.){1,8}[a-zA-Z]{2,24}\b>?")
+# Neither `logo@2x.png` nor a login such as `git@example.com:shop.git` is an address.
+_ADDRESS = re.compile(
+    r"(?: ?<|(?<![\w.+-]))[\w.+\[\]-]{1,80}@(?!\d+x\.)(?:[\w-]{1,63}\.){1,8}[a-zA-Z]{2,24}\b(?![.:]?[\w/])>?"
+)
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""Terminal colours, control characters, and marks that reverse the direction of text."""
+_WRAPPED_SUBJECT = re.compile(r"\A(.{40,}[^.\n])\n(?=[a-z].*(?:\n\n|\Z))")
 _CONFLICTS = re.compile(r"^(?:# ?)?Conflicts:\n(?:#?[ \t]+.*\n?)*", re.MULTILINE)
 
 _PULL_REQUEST_IN_SUBJECT = re.compile(
@@ -35,8 +44,9 @@ _BOT = re.compile(
 _CODING_AGENT = re.compile(r"claude|codex|copilot|cursor|devin|gemini|jules", re.IGNORECASE)
 _TYPE = r"(?:\[[^\]]{1,30}\] ?|[\w ()/-]{1,30}!?: )?"
 _VERSION = r"v?\d+\.\d+[\w.+-]*"
+_QUANTITY = r"(?:timeout|deadline|duration|period|interval|delay|limit|size|threshold|count|retries|attempts|priority)"
 _BUMP = re.compile(
-    rf"{_TYPE}(?:bump(?:ed|ing|s)?\b.*"
+    rf"{_TYPE}(?:bump(?:ed|ing|s)?\b(?!.*[ _]{_QUANTITY}s?(?: |$)).*"
     rf"|(?:(?:prepar(?:e|ing)|start|releas(?:e|ed|ing)|publish|version|for|[\w-]+(?= v\d)) )*{_VERSION}(?: release)?"
     rf"|(?:update|upgrade)d? (?:dependency )?\S+ (?:from \S+ )?to (?:version )?{_VERSION}"
     r"|(?:update|upgrade)d? (?:all |dev |the )?(?:dependencies|deps|requirements|lock ?files?|version(?: number)?)"
@@ -67,17 +77,28 @@ class Message(NamedTuple):
 
 def parse_message(raw: str) -> Message:
     """Split a message, and leave out its sign-offs, e-mail addresses and list of conflicts."""
-    subject, _, body = raw.replace("\r\n", "\n").strip().partition("\n")
-    body = _CONFLICTS.sub("", _TRAILER.sub("", body))
-    return Message(without_addresses(subject).strip(), without_addresses(body).strip())
+    text = _UNPRINTABLE.sub("", re.sub(r"\r\n?", "\n", raw)).strip()
+    subject, _, body = text.partition("\n")
+    text = f"{subject}\n{_CONFLICTS.sub('', _TRAILER.sub('', body))}".strip()
+    subject, _, body = without_addresses(_WRAPPED_SUBJECT.sub(r"\1 ", text)).partition("\n")
+    return Message(subject.strip(), body.strip())
 
 
 def without_addresses(text: str) -> str:
-    return _ADDRESS.sub("", text) if "@" in text else text
+    # Secrets go first. The end of `user:password@host` looks like an address, and what is left like no secret.
+    return _ADDRESS.sub("", redact(text)) if "@" in text else text
+
+
+def without_paths(text: str, paths: Iterable[str]) -> str:
+    """Return a message without the paths of files that its reader must not learn of."""
+    for path in sorted((path for path in paths if path in text), key=len, reverse=True):
+        text = re.sub(rf"(?<![\w-])(?<!\w/){re.escape(path)}(?!\.?\w)", "[hidden path]", text)
+    return text
 
 
 def author_name(author: str) -> str:
     """Return an author's name. Of a name that is an address, the part before the @ is kept."""
+    author = _UNPRINTABLE.sub("", author)
     return without_addresses(author).strip() or author.partition("@")[0]
 
 

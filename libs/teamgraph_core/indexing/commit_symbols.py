@@ -1,5 +1,6 @@
 """Finds the functions and classes that a patch changes, from git's hunk headers and the changed lines."""
 
+import os
 import re
 from collections import defaultdict
 
@@ -66,10 +67,8 @@ def changed_symbols(patches: str) -> dict[str, dict[str, list[str]]]:
             in_hunk, is_decorated, enclosing = True, False, _name_in_header(line.partition(" @@")[2].strip())
         elif line.startswith("diff "):
             in_hunk = False
-        elif line.startswith(("--- a/", "+++ b/")):
-            path = line[6:].rstrip("\t")
-        elif line.startswith(('--- "', '+++ "')):
-            path = ""  # A name that git has to quote gets no symbols.
+        elif line.startswith(("--- a/", "+++ b/", '--- "a/', '+++ "b/')):
+            path = path_in_header(line[4:])
         elif _COMMIT.fullmatch(line):
             commit, in_hunk = line, False
     return {
@@ -79,6 +78,14 @@ def changed_symbols(patches: str) -> dict[str, dict[str, list[str]]]:
         }
         for commit, files in found.items()
     }
+
+
+def path_in_header(name: str) -> str:
+    """Return the path in what follows a patch's `+++`. Git quotes an unusual one as a string in C."""
+    name = name.rstrip("\t")
+    if name.startswith('"'):
+        name = os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
+    return name.partition("/")[2]
 
 
 def _name_in_header(header: str) -> str:

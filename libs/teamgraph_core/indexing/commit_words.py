@@ -2,13 +2,14 @@
 
 import re
 
+from teamgraph_core.indexing.commit_symbols import path_in_header
 from teamgraph_core.indexing.limits import MAX_ADDED_CHARS_PER_COMMIT, MAX_ADDED_CHARS_PER_FILE
 from teamgraph_core.redaction import REDACTED, redact
 
 # Every line of a hunk starts with a sign, so none can pass for one of these.
 _COMMIT = re.compile(r"^([0-9a-f]{40,64})$", re.MULTILINE)
 _FILE_HEADER = "\ndiff "
-_NEW_PATH = re.compile(r"\n\+\+\+ b/(.+?)\t?(?=\n@@ )")
+_NEW_PATH = re.compile(r"\n\+\+\+ (\"?b/.+)(?=\n@@ )")
 _ADDED_LINE = re.compile(r"\n\+[ \t]*(.+)")
 _WORD = re.compile(r"\b(?:[^\W\d]\w{2,39}|\d{3})\b")
 _MIN_CHARS = 100
@@ -21,7 +22,8 @@ def added_words(patches: str) -> dict[str, dict[str, str]]:
     _, *parts = _COMMIT.split(patches)
     found = {}
     for commit, patch in zip(parts[::2], parts[1::2], strict=True):
-        files = {new[1]: text[new.end() :] for text in patch.split(_FILE_HEADER) if (new := _NEW_PATH.search(text))}
+        headers = filter(None, map(_NEW_PATH.search, patch.split(_FILE_HEADER)))
+        files = {path_in_header(header[1]): header.string[header.end() :] for header in headers}
         limit = min(MAX_ADDED_CHARS_PER_FILE, MAX_ADDED_CHARS_PER_COMMIT // (len(files) or 1))
         if limit >= _MIN_CHARS:
             found[commit] = {path: _words(hunks, limit) for path, hunks in files.items()}

@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import TypedDict, TypeVar
 
 from teamgraph_core.indexing import commit_symbols
-from teamgraph_core.indexing.commit_messages import author_name, is_explaining_merge, noise_of, parse_message
+from teamgraph_core.indexing.commit_messages import (
+    author_name,
+    is_explaining_merge,
+    noise_of,
+    parse_message,
+    without_paths,
+)
 from teamgraph_core.indexing.commit_words import added_words
 from teamgraph_core.indexing.limits import (
     BATCH_COMMITS,
@@ -30,6 +36,8 @@ MESSAGE_ONLY, WITH_PATHS, WITH_CONTENTS = 0, 1, 2
 clone knows neither symbols nor the renames that changed a file."""
 
 _MAX_SOURCE_FILES_FOR_SYMBOLS = 100
+_NO_MESSAGE = "(no message)"
+"""An empty message would be taken for one that is withheld."""
 _FEWEST_TO_SPLIT = 8
 """When git fails on a batch for a missing blob, its halves are tried, down to this size."""
 # The first is new in git 2.45. The second stops an older git, by allowing it no protocol.
@@ -125,7 +133,7 @@ class CommitReader:
                 author=author_name(author)[:MAX_NAME_CHARS],
                 authored=_seconds(authored),
                 committed=_seconds(committed),
-                message=parse_message(message[: 4 * MAX_MESSAGE_CHARS]).text[:MAX_MESSAGE_CHARS],
+                message=parse_message(message[: 4 * MAX_MESSAGE_CHARS]).text[:MAX_MESSAGE_CHARS] or _NO_MESSAGE,
                 changes=[],
                 detail=MESSAGE_ONLY if is_boundary else self.detail,
                 symbols_known=False,
@@ -227,7 +235,9 @@ def without_excluded(commit: LoggedCommit, exclude: Sequence[str]) -> LoggedComm
     if changes == commit["changes"] and not is_unknown:
         return commit
     if changes:
-        return {**commit, "changes": changes, "withheld": True}
+        paths = (path for change in commit["changes"] for path in (change["path"], change["old_path"]) if path)
+        message = without_paths(commit["message"], (path for path in paths if selected(path, exclude)))
+        return {**commit, "changes": changes, "message": message, "withheld": True}
     return {**commit, "changes": [], "message": "", "author": "", "withheld": True}
 
 

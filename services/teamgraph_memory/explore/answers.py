@@ -17,7 +17,7 @@ from teamgraph_memory.code.resolution import Resolver
 from teamgraph_memory.code.traversal import MAX_EDGES, Neighbour, Traversal, target_ids
 from teamgraph_memory.code.view import CodeView, Entity
 from teamgraph_memory.explore.cochange import co_changes
-from teamgraph_memory.explore.history import history_of
+from teamgraph_memory.explore.history import history_of, renamed_file
 from teamgraph_memory.history.log import CommitLog
 from teamgraph_memory.index.roles import is_test
 from teamgraph_memory.store.port import GraphStore, Node
@@ -40,6 +40,9 @@ async def explore(store: GraphStore, view: CodeView, log: CommitLog, caller: Cal
         answer = await _Explorer(store, view, log, caller, target).answer(request)
         return _apply_limit(answer, request.limit, request.question)
     if not (several := candidates(view, name)):
+        if request.question == "history" and (path := renamed_file(log, view, name)):
+            explored = await explore(store, view, log, caller, request.replace(target=path))
+            return explored.replace(notices=[f"{name} is now {path}.", *(explored.notices or ())])
         raise _not_found(view, name)
     shown = several[: request.limit]
     nodes = await store.get([entity.id for entity in shown])

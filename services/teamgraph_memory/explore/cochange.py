@@ -19,6 +19,9 @@ _MIN_SHARE = 0.6
 """What the lower confidence bound of a partner's share of the file's commits must reach."""
 _MIN_FOLDER_SHARE = 0.4
 _MIN_FOLDER_DEPENDENCE = 0.75
+_MIN_EXCLUSIVE = 3
+_MIN_EXCLUSIVE_SHARE = 0.75
+"""In a short history, these suffice for a folder that never grew without the file."""
 _Z = 1.645  # One-sided 95%.
 
 
@@ -29,7 +32,7 @@ def co_changes(log: CommitLog, path: str, is_shown: Callable[[str], bool]) -> li
     """
     edits = (commit for commit in log.touching(path) if is_focused(commit) and path not in added_files(commit))
     commits = list(islice(edits, _RECENT_COMMITS))
-    if len(commits) < _MIN_TOGETHER:
+    if len(commits) < _MIN_EXCLUSIVE:
         return []
     partners = Counter(other for commit in commits for other in set(commit.files) - {path})
     found = [
@@ -85,11 +88,16 @@ def _depends_on(
 
     Only some changes to a models file need a migration, but hardly any migration comes without one.
     """
-    if together < max(_MIN_TOGETHER, _MIN_FOLDER_SHARE * len(commits)):
+    if together < _MIN_TOGETHER:
+        is_frequent = together >= max(_MIN_EXCLUSIVE, _MIN_EXCLUSIVE_SHARE * len(commits))
+        dependence = 1.0
+    else:
+        is_frequent, dependence = together >= _MIN_FOLDER_SHARE * len(commits), _MIN_FOLDER_DEPENDENCE
+    if not is_frequent:
         return False
     additions = 0
     for commit in log.commits():
         additions += bool(commit.added) and is_focused(commit) and folder in growing_folders(commit, is_shown)
         if commit.id == commits[-1].id:
             break
-    return together >= _MIN_FOLDER_DEPENDENCE * additions
+    return together >= dependence * additions

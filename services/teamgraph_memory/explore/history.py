@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from teamgraph_contracts.operations.code import Contributor, PastCommit
+from teamgraph_core.indexing.commit_messages import without_paths
 from teamgraph_core.indexing.commits import MESSAGE_ONLY
 from teamgraph_memory.code.members import with_members
 from teamgraph_memory.code.view import CodeView, Entity
@@ -46,11 +47,20 @@ def history_of(log: CommitLog, view: CodeView, target: Entity, limit: int) -> di
     # A cherry-pick that was merged back is one change.
     commits = list({(commit.author, commit.time, commit.title): commit for commit in commits}.values())
     return {
-        "history": [_past_commit(commit) for commit in _most_telling_first(commits, limit)],
+        "history": [_past_commit(commit, view) for commit in _most_telling_first(commits, limit)],
         "authors": _contributors(commits)[: min(limit, _MAX_AUTHORS)],
         "changes_with": co_changes(log, path, view.has_file),
         "notices": notices,
     }
+
+
+def renamed_file(log: CommitLog, view: CodeView, former_path: str) -> str | None:
+    """Return today's path of the file that last had this one, if it is indexed and may be read."""
+    last = next((commit for commit in log.commits() if former_path in commit.renamed_from), None)
+    if not last or not view.may_read(former_path):
+        return None
+    path = last.files[last.paths.index(last.renamed_to[last.renamed_from.index(former_path)])]
+    return path if view.has_file(path) else None
 
 
 def _most_telling_first(commits: Sequence[CommitRecord], limit: int) -> list[CommitRecord]:
@@ -67,7 +77,7 @@ def _gaps(log: CommitLog, path: str) -> list[str]:
     """Say what memory lacks of a file's history, so that a short answer is not taken for a whole one."""
     stored = log.commits()
     if log.pending:
-        return [f"History is still being read, newest first. Commits to come: {log.pending}."]
+        return log.pending_notices()
     if not stored:
         if log.intake.tip and not log.intake.limit:
             return ["History is off. Set `history` under [project] in teamgraph.toml, and run `teamgraph apply`."]
@@ -166,13 +176,14 @@ def _bare_name(qualified: str) -> str:
     return qualified.rpartition(".")[2]
 
 
-def _past_commit(commit: CommitRecord) -> PastCommit:
+def _past_commit(commit: CommitRecord, view: CodeView) -> PastCommit:
+    hidden = (path for path in (*commit.paths, *commit.renamed_from) if not view.may_read(path))
     return PastCommit(
         id=commit.id,
         hash=commit.hash[:_HASH_DIGITS],
         date=_date(commit),
         author=commit.author,
-        title=commit.title,
+        title=without_paths(commit.title, hidden),
         pull_request=commit.pull_request or None,
         reverts=(commit.reverts or "")[:_HASH_DIGITS] or None,
         reverted_by=(commit.reverted_by or "")[:_HASH_DIGITS] or None,

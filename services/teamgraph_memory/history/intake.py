@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from teamgraph_contracts.operations.commits import CommitManifest, WantedCommits
 from teamgraph_contracts.policy.document import ProjectSection
+from teamgraph_core.indexing.commit_messages import without_paths
 from teamgraph_core.indexing.commits import LoggedCommit
 from teamgraph_memory.code.links import edge_changes
 from teamgraph_memory.history.lineage import Records, with_lineage
@@ -95,6 +96,10 @@ async def _write(
             await _put(log, page, texts)
 
 
+def _named_paths(record: CommitRecord) -> set[str]:
+    return {*record.paths, *record.renamed_from}
+
+
 async def _put(log: CommitLog, records: Sequence[CommitRecord], texts: Mapping[str, str]) -> None:
     while True:
         before = await log.store.get([record.id for record in records])
@@ -103,7 +108,8 @@ async def _put(log: CommitLog, records: Sequence[CommitRecord], texts: Mapping[s
             if record.hash in texts:
                 nodes.append(record.to_node(texts[record.hash]))
             elif old := before.get(record.id):
-                nodes.append(record.to_node(old.props.get("text", "") if record.title else ""))
+                excluded = _named_paths(CommitRecord.from_node(old)) - _named_paths(record)
+                nodes.append(record.to_node(without_paths(old.props.get("text", ""), excluded) if record.title else ""))
         edges, stale_edges = edge_changes(
             await log.store.edges(list(before), "out", [CHANGED]) if before else [],
             [edge for node in nodes for edge in changed_edges(log.project, node)],

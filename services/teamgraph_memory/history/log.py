@@ -44,6 +44,9 @@ class CommitLog(FeedFollower):
         """How many commits a client has listed and not yet sent."""
         return 0 if self.intake.complete else max(self.intake.expected - len(self.records), 0)
 
+    def pending_notices(self) -> list[str]:
+        return [f"History is still being read, newest first. Commits to come: {self.pending}."] if self.pending else []
+
     def get(self, hash: str) -> CommitRecord | None:
         return self.records.get(hash)
 

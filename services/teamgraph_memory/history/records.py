@@ -167,7 +167,9 @@ def under_exclusions(record: CommitRecord, exclude: Sequence[str]) -> CommitReco
         kept = {name: getattr(record, name) for name in ("id", "hash", "parents", "time", "committed", "detail")}
         return CommitRecord(**kept, withheld_under=_EARLIER_EXCLUSIONS)
     changes = _change_fields(after["changes"], record.is_merge)
-    return replace(record, **changes, files=changes["paths"], withheld_under=_EARLIER_EXCLUSIONS)
+    return replace(
+        record, **changes, title=after["message"], files=changes["paths"], withheld_under=_EARLIER_EXCLUSIONS
+    )
 
 
 def _change_fields(changes: Sequence[Change], is_merge: bool) -> dict[str, Any]:

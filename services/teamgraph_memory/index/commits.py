@@ -14,6 +14,7 @@ _CHORE = re.compile(
     r"^(?:docs?|refactor|style|chore|tests?|ci)\b|\b(?:typos?|docstrings?|docs|documentation|lint|pep ?8)\b",
     re.IGNORECASE,
 )
+_SUBJECT_LABELS = re.compile(r"^\S+: |\(#\d+\)$")
 
 
 def is_chore(node: Node) -> bool:
@@ -35,7 +36,7 @@ def changed_paths(node: Node) -> Sequence[str]:
 
 
 def commit_keys(node: Node) -> list[int]:
-    """Return the terms that match exactly or not at all: a commit's hash, pull request, issues and changed symbols."""
+    """Return the terms that match exactly or not at all: a commit's hash, subject, numbers and changed symbols."""
     props = node.props
     if props["kind"] != "commit":
         return []
@@ -43,7 +44,11 @@ def commit_keys(node: Node) -> list[int]:
     if number := props.get("pull_request"):
         references.append(f"#{number}")
     symbols = (each.partition(":") for each in props.get("symbols") or ())
-    return [*map(reference_key, references), *(symbol_key(props["files"][int(at)], name) for at, _, name in symbols)]
+    return [
+        *map(reference_key, references),
+        subject_key(props.get("title", "")),
+        *(symbol_key(props["files"][int(at)], name) for at, _, name in symbols),
+    ]
 
 
 def added_terms(node: Node) -> list[int]:
@@ -66,6 +71,11 @@ def in_file(path: str, word_terms: Iterable[int]) -> list[int]:
 def reference_key(reference: str) -> int:
     """Return the term of an abbreviated hash, or of a number such as `#12` or `PROJ-9`."""
     return term_id(reference.casefold())
+
+
+def subject_key(subject: str) -> int:
+    """Return one term for a whole subject, whatever its case and punctuation, its `fix:` and its `(#12)`."""
+    return term_id(" ".join(re.findall(r"\w+", _SUBJECT_LABELS.sub("", subject).casefold())))
 
 
 def symbol_key(path: str, name: str) -> int:

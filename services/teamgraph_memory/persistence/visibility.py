@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from teamgraph_contracts.caller import Caller
+from teamgraph_core.indexing.commit_messages import without_paths
 from teamgraph_core.paths import selected
 from teamgraph_memory.store.port import ORGANISATION, GraphStore, Node
 
@@ -11,10 +12,6 @@ COMMIT = "Commit"
 
 # Each of these may tell of a file that the caller may not read.
 _OTHER_FILE_PROPERTIES = {"paths", "added", "renamed_from", "renamed_to", "symbols", "words", "reverts_title"}
-
-
-def readable_files(files: Sequence[str], read_paths: Sequence[str]) -> list[str]:
-    return list(files) if _reads_everything(read_paths) else [path for path in files if selected(path, read_paths)]
 
 
 def may_see_commit(files: Sequence[str], read_paths: Sequence[str]) -> bool:
@@ -37,15 +34,18 @@ def is_visible(node: Node, caller: Caller) -> bool:
 async def get_visible(store: GraphStore, caller: Caller, ids: Sequence[str]) -> dict[str, Node]:
     """Return the nodes that exist and that the caller may see, in the order of the ids."""
     nodes = await store.get(ids)
-    return {id: _as_seen_by(nodes[id], caller) for id in ids if id in nodes and is_visible(nodes[id], caller)}
+    return {id: as_seen_by(nodes[id], caller) for id in ids if id in nodes and is_visible(nodes[id], caller)}
 
 
-def _as_seen_by(node: Node, caller: Caller) -> Node:
-    """Take the files that the caller may not read out of a commit."""
+def as_seen_by(node: Node, caller: Caller) -> Node:
+    """Take the files that the caller may not read out of a commit, and out of its message."""
     if node.label != COMMIT or _reads_everything(caller.read_paths):
         return node
     props = {name: value for name, value in node.props.items() if name not in _OTHER_FILE_PROPERTIES}
-    files = readable_files(props["files"], caller.read_paths)
+    files = [path for path in props.get("files", ()) if selected(path, caller.read_paths)]
+    named = {path for name in ("files", "paths", "renamed_from") for path in node.props.get(name, ())}
+    hidden = [path for path in named if not selected(path, caller.read_paths)]
+    props |= {name: without_paths(props[name], hidden) for name in ("title", "text", "merge_title") if name in props}
     return replace(node, props=props | {"files": files, "file_count": len(files)})
 
 

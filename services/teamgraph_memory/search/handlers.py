@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 from teamgraph_contracts.operations import search as api
 from teamgraph_memory.context import Memory
 from teamgraph_memory.index.documents import is_searchable
-from teamgraph_memory.persistence.visibility import is_visible
+from teamgraph_memory.persistence.visibility import get_visible
+from teamgraph_memory.search.parsing.history import asks_about_history
 from teamgraph_memory.search.parsing.query import Query
 from teamgraph_memory.search.results.budget import CHARS_PER_TOKEN, fit
 from teamgraph_memory.search.results.exchanges import Exchange
@@ -40,8 +41,11 @@ async def memory_search(memory: Memory, call: Call, request: api.MemorySearch) -
     if request.explain:
         hits = [each.replace(signals={s: round(x, 2) for s, x in ranks[each.id].signals.items()}) for each in hits]
     budget_chars = (request.budget or limit * api.TOKENS_PER_HIT) * CHARS_PER_TOKEN
-    fitted = fit(hits, budget_chars, Query.parse(request.query).terms)
-    return api.Hits(hits=fitted, omitted=len(hits) - len(fitted) or None, notices=list(result.notices) or None)
+    query, notices = Query.parse(request.query), list(result.notices)
+    fitted = fit(hits, budget_chars, query.terms)
+    if "commit" in scope.kinds or asks_about_history(query):
+        notices += (await memory.history.of(call.caller.project)).pending_notices()
+    return api.Hits(hits=fitted, omitted=len(hits) - len(fitted) or None, notices=notices or None)
 
 
 @routes.handle(api.MEMORY_RECALL)
@@ -58,8 +62,8 @@ async def record_recall(memory: Memory, event: api.Recalled) -> None:
 async def recent_recalls(memory: Memory, call: Call, request: api.RecentRecalls) -> api.Recalls:
     history = memory.recall.history[call.caller.project]
     recent = [recalled for recalled in history if request.agent in (None, recalled.agent)][: request.limit]
-    nodes = await memory.store.get([node_id for recalled in recent for node_id in recalled.scores])
-    readable = {node.id for node in nodes.values() if is_searchable(node) and is_visible(node, call.caller)}
+    nodes = await get_visible(memory.store, call.caller, [node_id for each in recent for node_id in each.scores])
+    readable = {node.id for node in nodes.values() if is_searchable(node)}
     now = datetime.now(UTC)
     recalls = []
     for recalled in recent:

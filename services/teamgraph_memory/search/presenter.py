@@ -17,7 +17,7 @@ from teamgraph_memory.index.documents import is_searchable
 from teamgraph_memory.index.indexes import Indexes
 from teamgraph_memory.index.rows import epoch_seconds
 from teamgraph_memory.persistence.visibility import is_visible
-from teamgraph_memory.search.results.commits import with_details
+from teamgraph_memory.search.results.commits import commit_hit
 from teamgraph_memory.search.results.exchanges import (
     Exchange,
     add_exchange,
@@ -78,7 +78,7 @@ class Presenter:
         hits = [exchange_hit(each, scores[each.node.id], now) for each in exchanges]
         for at, each in enumerate(exchanges):
             if hits[at].kind == "commit":
-                hits[at] = await with_details(self.store, caller, hits[at], each.node)
+                hits[at] = await commit_hit(self.store, caller, each.node, scores[each.node.id], now)
         if not any(each.node.props.get("cites") for each in exchanges):
             return hits
         code = await self.code.view(caller)

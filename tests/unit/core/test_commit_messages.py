@@ -9,6 +9,7 @@ from teamgraph_core.indexing.commit_messages import (
     noise_of,
     parse_message,
     pull_request_of,
+    without_paths,
 )
 
 
@@ -24,6 +25,10 @@ from teamgraph_core.indexing.commit_messages import (
         ("chore: prepare Tokio v1.40.0 (#6806)", "Ann", 3, "bump"),
         ("Update dependencies", "Ann", 4, "bump"),
         ("Bump urllib3 to 2.2\n\nThe older one leaks the proxy's password on a redirect.", "Ann", 1, ""),
+        ("chore: bump vite & vitest", "Ann", 2, "bump"),
+        ("Bump express-rate-limit to 7.1", "Ann", 2, "bump"),
+        ("Bump the upload timeout to 60 seconds", "Ann", 1, ""),
+        ("Bump MAX_BODY_SIZE", "Ann", 1, ""),
         ("Release the lock before sleeping", "Ann", 1, ""),
         ("Drop Python 3.8", "Ann", 5, ""),
         ("cargo fmt", "Ann", 1, "reformat"),
@@ -65,3 +70,42 @@ def test_addresses_and_sign_offs_are_left_out():
     )
     assert parse_message(raw).text == "Round\n\nAs Bo asked, for pkg@1.2.3 and logo@2x.png."
     assert [author_name(name) for name in ("Ann", "ann@example.com", "Ann <a@example.com>")] == ["Ann", "ann", "Ann"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Use postgres://bob:Tr0ub4!dor3@db.example.com/shop", "Set it\n\nDB_PASSWORD=Tr0ub4!dor3@home.net"]
+)
+def test_no_part_is_left_of_a_password_that_ends_like_an_address(text):
+    kept = parse_message(text).text
+    assert "[REDACTED]" in kept
+    assert "Tr0ub4" not in kept
+    assert "dor3" not in kept
+
+
+def test_a_remote_is_not_an_address():
+    text = "Move to git@git.example.com:shop/till.git, or ssh://git@example.com/till"
+    assert parse_message(f"{text}. Ask bo@example.com.").text == f"{text}. Ask ."
+
+
+def test_control_characters_are_left_out():
+    assert parse_message("Print \x1b[31mred\x1b[0m\x07 \u202etext\r\rIn\tlogs\x08") == ("Print red text", "In\tlogs")
+    assert author_name("\x1b[1mAnn") == "Ann"
+
+
+@pytest.mark.parametrize(
+    ("rest", "subject_end", "body"),
+    [
+        ("nearest cent\n\nBanks do.", " nearest cent", "Banks do."),
+        ("nearest cent (#12)", " nearest cent (#12)", ""),
+        ("- in carts\n- in bills", "", "- in carts\n- in bills"),
+        ("git-svn-id: 12", "", ""),
+    ],
+)
+def test_a_subject_that_an_editor_wrapped_is_joined(rest, subject_end, body):
+    start = "Round the totals of carts and of bills to the"
+    assert parse_message(f"{start}\n{rest}") == (start + subject_end, body)
+
+
+def test_only_whole_paths_are_hidden():
+    text = without_paths("Move ./hr/pay.py, not web/hr/pay.py or hr/pay.pyi. See hr/pay.py.", ["hr/pay.py"])
+    assert text == "Move ./[hidden path], not web/hr/pay.py or hr/pay.pyi. See [hidden path]."

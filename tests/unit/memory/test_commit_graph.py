@@ -243,3 +243,19 @@ def test_a_clone_that_knows_less_of_a_commit_is_not_asked_for_it_again(detail, i
     record = CommitRecord(id="a", hash="a" * 8, detail=WITH_CONTENTS, withheld_under="lifted")
     manifest = CommitManifest(tip=record.hash, hashes=[record.hash], detail=detail)
     assert bool(wanted_commits({record.hash: record}, manifest, "current")) == is_wanted
+
+
+@pytest.mark.parametrize("path", ['say "hü".py', "tab\there.py", "a b.py"])
+def test_a_file_whose_name_git_quotes_has_its_symbols_and_words(repo, path):
+    repo.commit({path: "def greet(): pass\n"}, "Greet")
+
+    props = by_title(repo)["Greet"]
+
+    assert (props["files"], props["symbols"], props["words"]) == ([path], ["0:greet"], ["0:def greet pass"])
+
+
+def test_a_commit_without_a_message_is_not_taken_for_a_hidden_one(repo):
+    repo.commit({"cart.py": "items = []\n"}, "Add a cart")
+    repo.git("commit", "--amend", "--allow-empty-message", "-m", "")
+
+    assert by_title(repo)["(no message)"]["kind"] == "commit"

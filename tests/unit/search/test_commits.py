@@ -133,6 +133,12 @@ def test_any_other_search_gets_commits_only_behind_the_files_and_only_with_every
     assert found("voucher printer") == ["drop"]
 
 
+def test_a_query_that_is_a_commits_subject_gets_it_second():
+    index = index_of([*CODE, commit("ask", "feat(web): ask for a refund of your order (#3)", "web/page.py")], EDGES)
+    assert found("Ask for a refund of your order", index)[:2] == ["web/page.py", "ask"]
+    assert found("ask for a refund", index)[-1] == "ask"
+
+
 def test_a_note_that_answers_keeps_its_place_among_commits():
     repeats = [commit(f"again{number}", "Round refunds down", "pay/refund.py") for number in range(9)]
     index = index_of([*CODE, *repeats, note("reason", "Refunds are rounded down for the auditor")], EDGES)

@@ -24,6 +24,7 @@ from teamgraph_memory.search.ranking.candidates import (
     is_history_wanted,
 )
 from teamgraph_memory.search.ranking.chunks import choose_chunks
+from teamgraph_memory.search.retrieval.commits import quoted_commits
 from teamgraph_memory.search.retrieval.embedding import QueryEmbeddings
 from teamgraph_memory.search.retrieval.files import FileCandidates
 from teamgraph_memory.search.scope import IndexView
@@ -119,6 +120,10 @@ def _placed(commits: Sequence[Ranked], others: Sequence[Ranked], view: IndexView
         return [*leading, *last[_LEADING_COMMITS:]]
     if is_history_wanted(view, query):
         return list(commits)
+    quoted = {view.index.rows.ids[row] for row in quoted_commits(view, query)}
+    if meant := next((entry for entry in commits if entry.id in quoted), None):
+        # The tie leaves the first place to the best of the others.
+        return [replace(meant, score=max((entry.score for entry in others), default=meant.score))]
     # Words that nothing else has, such as the name of something removed, can only be explained by a commit.
     is_answered = any(entry.coverage >= _ANSWERING_COVERAGE for entry in others)
     return list((last if is_answered else commits)[:_UNASKED_COMMITS])

@@ -6,7 +6,7 @@ import numpy as np
 
 from teamgraph_memory.index.adjacency import EdgeType
 from teamgraph_memory.index.arrays import Floats, Ints, SparseVector, group_max, normalized, top_k, top_k_set, union
-from teamgraph_memory.index.commits import LENGTH_TERM, in_file, reference_key, symbol_key
+from teamgraph_memory.index.commits import LENGTH_TERM, in_file, reference_key, subject_key, symbol_key
 from teamgraph_memory.search.parsing import history
 from teamgraph_memory.search.parsing.periods import closeness
 from teamgraph_memory.search.parsing.query import Query
@@ -19,6 +19,8 @@ _TOP_CHUNKS = 20
 _TOP_SYMBOLS = 40
 _TOP_FILES = 20
 _MAX_TERMS = 20
+_MIN_QUOTED_WORDS = 4
+"""A shorter query may equal a subject by chance."""
 _TYPICAL_ADDED_WORDS = 50
 _BY_CODE = 100
 """How many commits are ranked for each reason other than their message."""
@@ -107,6 +109,12 @@ class CommitCandidates:
 
 def referenced_commits(view: IndexView, query: Query) -> Ints:
     return rare_term_scores(view, view.index.commit_keys, map(reference_key, history.references(query))).rows
+
+
+def quoted_commits(view: IndexView, query: Query) -> Ints:
+    """Return the commits whose subject the query is."""
+    keys = [subject_key(query.text)] if len(query.text.split()) >= _MIN_QUOTED_WORDS else []
+    return rare_term_scores(view, view.index.commit_keys, keys).rows
 
 
 def _matching_symbols(files: FileCandidates) -> SparseVector:

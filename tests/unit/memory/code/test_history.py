@@ -6,6 +6,7 @@ import pytest
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.hooks import BriefingRequest
+from teamgraph_core.errors import NotFound
 from teamgraph_core.indexing.commits import Change, LoggedCommit
 from teamgraph_memory.briefing.sources import Sources
 from teamgraph_memory.code.graph import CodeGraph
@@ -210,3 +211,36 @@ def test_two_files_that_have_one_name_today_count_once(indexed):
     )
 
     assert partners(graph, "cart.py") == {"bill.py": 5}
+
+
+@pytest.mark.parametrize(
+    ("together", "models_alone", "folder_alone", "is_named"),
+    [(3, 0, 0, True), (4, 1, 0, True), (2, 0, 0, False), (3, 2, 0, False), (4, 0, 1, False)],
+)
+def test_a_short_history_names_a_folder_that_never_grew_without_the_file(
+    indexed, together, models_alone, folder_alone, is_named
+):
+    migrations = [f"migrations/{n}_field.py" for n in range(together + folder_alone)]
+    graph = with_history(
+        indexed(dict.fromkeys(["models.py", *migrations], "x = 1\n")),
+        *(commit("Add a field", "models.py", f"+{path}") for path in migrations[:together]),
+        *(commit("Mend the data", f"+{path}") for path in migrations[together:]),
+        *(commit("Add a method", "models.py") for _ in range(models_alone)),
+    )
+
+    assert partners(graph, "models.py") == ({"migrations/": together} if is_named else {})
+
+
+def test_a_former_path_gets_the_history_of_the_file_that_had_it(indexed):
+    graph = with_history(
+        indexed({"cart.py": CART, "tax.py": "x = 1\n"}),
+        commit("Start", "+old/basket.py"),
+        commit("Call it a trolley", "old/basket.py>trolley.py"),
+        commit("Call it a cart", "trolley.py>cart.py"),
+    )
+
+    assert titles(graph, "old/basket.py") == titles(graph, "cart.py")
+    assert ask(graph, "old/basket.py")["notices"] == ["old/basket.py is now cart.py."]
+    for hidden in ("!cart.py", "!old"):
+        with pytest.raises(NotFound):
+            ask(graph, "old/basket.py", read_paths=["**", hidden])
