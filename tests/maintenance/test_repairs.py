@@ -116,6 +116,7 @@ def test_the_probe_notices_a_lane_whose_index_no_longer_matches_its_text(project
     cycle = run_cycle(project.owner)
 
     assert (by_step(cycle, "changed")["check"], texts(dev, "garbled")) == ({"indexes_rebuilt": 1}, ["garbled"])
+    assert by_step(cycle, "problems") == {}
 
 
 def test_what_cannot_be_mended_is_reported_without_its_text(deployment):

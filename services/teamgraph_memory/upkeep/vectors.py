@@ -29,7 +29,12 @@ async def requeue_lost(run: ChoreRun) -> None:
     stored = {id: (vector.model, vector.digest) for id, vector in (await run.store.vectors(ids)).items()}
     searchable = filter(is_searchable, nodes.values())
     expected = {node.id: (models.for_kind(node.props["kind"]), digest(embedded_text(node))) for node in searchable}
-    lost = [stale_vector(id, model) for id, (model, _) in expected.items() if stored.get(id) != expected[id]]
+    # The index would refuse every vector of a text that it does not hold, so that text would stay queued for ever.
+    lost = [
+        stale_vector(id, model)
+        for id, (model, text_digest) in expected.items()
+        if stored.get(id) != expected[id] and index.is_current(id, text_digest)
+    ]
     if await run.try_commit(Commit(partition, vectors=lost)):
         run.changed["lost_vectors"] += len(lost)
     run.checked["vectors"] += len(ids)
