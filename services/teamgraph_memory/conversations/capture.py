@@ -42,7 +42,9 @@ async def prepare_capture(
     if not changed:
         return None, Ingested(stored=0)
 
-    now, code, agent = datetime.now(UTC).isoformat(timespec="seconds"), await graph.view(caller), agent_node(caller)
+    # Not rounded, because a turn's time decides whether feedback was recorded before or after it.
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    code, agent = await graph.view(caller), agent_node(caller)
     session_node = stored.get(session.id) or session.new_node(caller, next(iter(by_id.values())).time or now)
     edges, last_turn = _chain(list(by_id), stored, session_node.props.get("last_turn"))
     nodes = [agent, replace(session_node, props={**session_node.props, "last_turn": last_turn})]
