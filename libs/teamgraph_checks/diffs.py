@@ -3,7 +3,6 @@
 Diffs are read here because unidiff refuses git's header for a path that holds " b/", and leaves paths quoted.
 """
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from teamgraph_checks.change import Change, Commit, FileChange, Stage, Status
 from teamgraph_checks.patterns import split_lines
 from teamgraph_contracts.operations.enforcement import Check, Edit
 from teamgraph_core.errors import Invalid
+from teamgraph_core.quoting import unquote_path
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _MOVE = re.compile(r"(rename|copy) (from|to) (.+)")
@@ -159,9 +159,9 @@ def _read_header(section: _Section, line: str) -> None:
     elif move := _MOVE.fullmatch(line):
         section.move = move[1]
         if move[2] == "from":
-            section.source = _unquote(move[3])
+            section.source = unquote_path(move[3])
         else:
-            section.target = _unquote(move[3])
+            section.target = unquote_path(move[3])
     elif binary := _BINARY.fullmatch(line):
         section.is_binary = section.has_headers = True
         if not section.target:
@@ -203,13 +203,4 @@ def _unmoved_path(both: str) -> str:
 
 
 def _header_path(header: str) -> str:
-    return _PREFIX.sub("", _unquote(header.partition("\t")[0]))
-
-
-def _unquote(path: str) -> str:
-    """Undo git's quoting of an unusual path as a C string of UTF-8 bytes."""
-    if not re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*"', path):
-        return path
-    return (
-        codecs.decode(path[1:-1].encode(errors="replace"), "unicode_escape").encode("latin-1").decode(errors="replace")
-    )
+    return _PREFIX.sub("", unquote_path(header.partition("\t")[0]))

@@ -13,7 +13,7 @@ from teamgraph_hook.session import Session
 from teamgraph_hook.state import SessionState
 
 MAX_PATHS = 200
-_MAX_COMMAND_CHARACTERS = 20_000
+MAX_COMMAND_CHARACTERS = 20_000
 
 
 def add_program_edits(session: Session, state: SessionState, changed: Mapping[Checkout, list[str]]) -> None:
@@ -45,8 +45,8 @@ def add_activity(
         lane=lane_of(mode),
         read=list(read),
         edited=list(edited[:MAX_PATHS]),
-        commands=[command[:_MAX_COMMAND_CHARACTERS]] if command else [],
-        exit_code=session.event.exit_code if command and len(command) <= _MAX_COMMAND_CHARACTERS else None,
+        commands=[command[:MAX_COMMAND_CHARACTERS]] if command else [],
+        exit_code=session.event.exit_code if command and len(command) <= MAX_COMMAND_CHARACTERS else None,
         branch=checkout.branch,
         time=f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(when))}.{int(when % 1 * 1e6):06}Z",
     )

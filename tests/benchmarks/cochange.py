@@ -7,12 +7,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from teamgraph_core.indexing.commits import read_history
 from teamgraph_core.indexing.skipping import reason_by_path
 from teamgraph_memory.explore.cochange import added_files, co_changes, growing_folders, is_focused
 from teamgraph_memory.history.lineage import newest_first
-from teamgraph_memory.history.nodes import commit_graph
 from teamgraph_memory.history.records import CommitRecord
+from tests.support.commits import commit_nodes, read_history
 
 _READ, _REPLAYED = 3000, 500
 _TOLD = 3
@@ -50,7 +49,7 @@ def main():
 
 
 def replay(clone, times):
-    nodes, _ = commit_graph(clone.name, read_history(clone, limit=_READ, symbols=False))
+    nodes = commit_nodes(clone.name, read_history(clone, limit=_READ, symbols=False))
     commits = newest_first({node.props["hash"]: CommitRecord.from_node(node) for node in nodes})[::-1]
     today = set(
         subprocess.check_output(["git", "ls-tree", "-rz", "--name-only", "HEAD"], cwd=clone, text=True).split("\0")

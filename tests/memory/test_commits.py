@@ -7,7 +7,7 @@ import pytest
 from teamgraph_contracts.archive import Page
 from teamgraph_core.errors import NotFound
 from teamgraph_core.workspace.git import run_git
-from teamgraph_memory.history.nodes import commit_id
+from teamgraph_memory.history.records import commit_id
 from tests.support.hooks import HookSession
 from tests.support.indexing import index, index_history
 from tests.support.repositories import Repo

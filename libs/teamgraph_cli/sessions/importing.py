@@ -20,6 +20,7 @@ from teamgraph_contracts.operations.conversations import (
 from teamgraph_contracts.policy.lanes import SHARED
 from teamgraph_core.client.credentials import project_id, server_url
 from teamgraph_core.errors import Invalid, TooLarge
+from teamgraph_core.excerpts import one_line
 from teamgraph_core.redaction import redact
 from teamgraph_hook.capture.conversation import COPIED, mark_imported, turn_modes
 from teamgraph_hook.capture.mode import ON, PAUSED, PRIVATE, project_mode
@@ -170,7 +171,7 @@ def _count(report: SessionReport, past: PastTurn) -> None:
     report.result, report.turns = "imported", report.turns + 1
     report.started, report.branch = report.started or past.time, past.branch
     if past.turn.by_user and not report.prompt:
-        words = " ".join(redact(past.turn.text).split())
+        words = one_line(redact(past.turn.text))
         report.prompt = words if len(words) <= _PROMPT_CHARACTERS else f"{words[: _PROMPT_CHARACTERS - 1]}…"
 
 

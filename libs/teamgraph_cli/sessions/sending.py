@@ -5,11 +5,11 @@ from teamgraph_cli.sessions.reading import PastTurn, TestRun
 from teamgraph_contracts.operations.activity import ACTIVITY_RECORD, ActivityRecord
 from teamgraph_contracts.operations.conversations import TRANSCRIPT_INGEST, TranscriptIngest, Turn
 from teamgraph_core.redaction import redact
+from teamgraph_hook.activity import MAX_COMMAND_CHARACTERS
+from teamgraph_hook.capture.conversation import MAX_FILES_OF_A_TURN
 from teamgraph_hook.capture.transcripts import is_full
 
-_MAX_FILES_OF_A_TURN = 200
 _MAX_BRANCH_CHARACTERS = 250
-_MAX_COMMAND_CHARACTERS = 20_000
 
 
 class Sender:
@@ -33,7 +33,7 @@ class Sender:
             speaker="user" if turn.by_user else self._client,
             text=redact(turn.text),
             time=past.time.isoformat(),
-            files=past.edited[-_MAX_FILES_OF_A_TURN:],
+            files=past.edited[-MAX_FILES_OF_A_TURN:],
             branch=_valid(past.branch[:_MAX_BRANCH_CHARACTERS]),
             final=turn.final,
         )
@@ -44,7 +44,7 @@ class Sender:
             request = ActivityRecord(
                 session=self._session,
                 lane=self._lane,
-                commands=[redact(_valid(run.command))[:_MAX_COMMAND_CHARACTERS]],
+                commands=[redact(_valid(run.command))[:MAX_COMMAND_CHARACTERS]],
                 exit_code=run.exit_code,
                 time=run.time.isoformat(),
                 branch=_valid(run.branch[:_MAX_BRANCH_CHARACTERS]),

@@ -1,10 +1,10 @@
 """Finds the functions and classes that a patch changes, from git's hunk headers and the changed lines."""
 
-import os
 import re
 from collections import defaultdict
 
 from teamgraph_core.indexing.limits import MAX_NAME_CHARS, MAX_SYMBOLS_PER_FILE
+from teamgraph_core.quoting import unquote_path
 
 _DRIVERS = {
     "python": "py pyi",
@@ -81,11 +81,8 @@ def changed_symbols(patches: str) -> dict[str, dict[str, list[str]]]:
 
 
 def path_in_header(name: str) -> str:
-    """Return the path in what follows a patch's `+++`. Git quotes an unusual one as a string in C."""
-    name = name.rstrip("\t")
-    if name.startswith('"'):
-        name = os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
-    return name.partition("/")[2]
+    """Return the path in what follows a patch's `+++`."""
+    return unquote_path(name.rstrip("\t")).partition("/")[2]
 
 
 def _name_in_header(header: str) -> str:

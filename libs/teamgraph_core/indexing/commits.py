@@ -20,7 +20,6 @@ from teamgraph_core.indexing.commit_messages import (
 from teamgraph_core.indexing.commit_words import added_words
 from teamgraph_core.indexing.limits import (
     BATCH_COMMITS,
-    DEFAULT_COMMITS,
     MAX_COMMIT_FILES,
     MAX_COMMIT_TIME,
     MAX_MESSAGE_CHARS,
@@ -216,14 +215,6 @@ class CommitReader:
             return self._git(*arguments)
         except GitFailed:
             return ""
-
-
-def read_history(
-    root: Path, tip: str = "HEAD", limit: int = DEFAULT_COMMITS, symbols: bool = True
-) -> list[LoggedCommit]:
-    """Return the newest commits up to a tip, newest first. Raises GitFailed."""
-    reader = CommitReader(root, tip)
-    return list(reader.read(reader.hashes(limit), symbols=symbols))
 
 
 def without_excluded(commit: LoggedCommit, exclude: Sequence[str]) -> LoggedCommit:

@@ -23,7 +23,7 @@ COPIED = "copied"
 """Stands for the capture mode of a turn that belongs to another session. It is a stored name."""
 
 _LOCK_WAIT_S = 60.0
-_MAX_FILES_OF_A_TURN = 200
+MAX_FILES_OF_A_TURN = 200
 
 
 class Progress(TypedDict, total=False):
@@ -196,7 +196,7 @@ def _spool_turns(record: SessionRecord, state: SessionState, turns: list[Turn], 
     # An agent's last words on a job seldom name every file that it changed.
     if not turns[-1].by_user:
         with record.change() as latest:
-            rows[-1]["files"] = latest.pop("edited", [])[-_MAX_FILES_OF_A_TURN:]
+            rows[-1]["files"] = latest.pop("edited", [])[-MAX_FILES_OF_A_TURN:]
     request = IngestRequest(session=record.session, turns=rows, lane=lane_of(mode))
     spool, root = Spool(record.folder, state["identity"]), state.get("root", "")
     spool.add_call("turns", TRANSCRIPT_INGEST, request, root)

@@ -12,10 +12,10 @@ from teamgraph_contracts.policy.document import ProjectSection
 from teamgraph_core.indexing.commit_messages import without_paths
 from teamgraph_core.indexing.commits import LoggedCommit
 from teamgraph_memory.code.links import edge_changes
+from teamgraph_memory.history.edges import CHANGED, changed_edges
 from teamgraph_memory.history.lineage import Records, with_lineage
 from teamgraph_memory.history.log import CommitLog, Intake
 from teamgraph_memory.history.manifests import is_shallow, kept_commits, wanted_commits
-from teamgraph_memory.history.nodes import CHANGED, changed_edges
 from teamgraph_memory.history.records import CommitRecord, exclusions_digest, record_of, under_exclusions
 from teamgraph_memory.index.throttle import Throttle
 from teamgraph_memory.store.port import Commit, PreconditionFailed

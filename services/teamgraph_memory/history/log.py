@@ -47,9 +47,6 @@ class CommitLog(FeedFollower):
     def pending_notices(self) -> list[str]:
         return [f"History is still being read, newest first. Commits to come: {self.pending}."] if self.pending else []
 
-    def get(self, hash: str) -> CommitRecord | None:
-        return self.records.get(hash)
-
     def commits(self) -> list[CommitRecord]:
         """Return all commits, newest first."""
         if self._order is None:

@@ -16,7 +16,7 @@ _OTHER_FILE_PROPERTIES = {"paths", "added", "renamed_from", "renamed_to", "symbo
 
 def may_see_commit(files: Sequence[str], read_paths: Sequence[str]) -> bool:
     """Return whether a commit of these files is visible. One without known files needs the right to read all."""
-    return _reads_everything(read_paths) or any(selected(path, read_paths) for path in files)
+    return reads_everything(read_paths) or any(selected(path, read_paths) for path in files)
 
 
 def is_visible(node: Node, caller: Caller) -> bool:
@@ -39,7 +39,7 @@ async def get_visible(store: GraphStore, caller: Caller, ids: Sequence[str]) -> 
 
 def as_seen_by(node: Node, caller: Caller) -> Node:
     """Take the files that the caller may not read out of a commit, and out of its message."""
-    if node.label != COMMIT or _reads_everything(caller.read_paths):
+    if node.label != COMMIT or reads_everything(caller.read_paths):
         return node
     props = {name: value for name, value in node.props.items() if name not in _OTHER_FILE_PROPERTIES}
     files = [path for path in props.get("files", ()) if selected(path, caller.read_paths)]
@@ -49,5 +49,5 @@ def as_seen_by(node: Node, caller: Caller) -> Node:
     return replace(node, props=props | {"files": files, "file_count": len(files)})
 
 
-def _reads_everything(read_paths: Sequence[str]) -> bool:
+def reads_everything(read_paths: Sequence[str]) -> bool:
     return tuple(read_paths) == ("**",)

@@ -17,6 +17,7 @@ from teamgraph_memory.index.arrays import Ints, Mask
 from teamgraph_memory.index.contents import IndexContents
 from teamgraph_memory.index.rows import Rows, epoch_seconds, kind_code
 from teamgraph_memory.index.terms import hash_key
+from teamgraph_memory.persistence.visibility import reads_everything
 from teamgraph_memory.store.port import ORGANISATION
 
 
@@ -79,7 +80,7 @@ class IndexView:
         in_lanes = rows.among("lane", [0, *map(hash_key, scope.lanes)])
         self.visible: Mask = (rows["version"] > 0) & in_lanes & _visible_code(rows, scope)
         is_commit = rows["kind"] == kind_code("commit")
-        if _is_restricted(scope):
+        if not reads_everything(scope.read_paths):
             self.visible &= ~is_commit | self._changing(tuple(scope.read_paths))
         self.commits: Mask = self.visible & is_commit
         self.entries: Mask = self.visible & (rows["kind"] > 0) & ~is_commit
@@ -90,7 +91,7 @@ class IndexView:
     def changes(self) -> Changes:
         """What each commit changed of the files that the caller may read. No score counts any other file."""
         changes = Changes(*self.index.changed_paths.pairs())
-        if not _is_restricted(self.scope):
+        if reads_everything(self.scope.read_paths):
             return changes
         return changes.where(_paths_under(self.index.rows, tuple(self.scope.read_paths))[changes.path])
 
@@ -117,10 +118,6 @@ class IndexView:
         return found
 
 
-def _is_restricted(scope: Scope) -> bool:
-    return tuple(scope.read_paths) != ("**",)
-
-
 def _visible_code(rows: Rows, scope: Scope) -> Mask:
     """Select tracked code and the caller's overlay, in which a file hides all that is tracked under its path."""
     visible: Mask = rows["checkout"] == 0
@@ -128,7 +125,7 @@ def _visible_code(rows: Rows, scope: Scope) -> Mask:
     if scope.checkout and (own := rows["checkout"] == hash_key(scope.checkout)).any():
         hidden_paths[rows["path"][own & rows["is_file"]]] = True
         visible = own | (visible & ~(hidden_paths[rows["path"]] & (rows["lane"] == 0)))
-    if _is_restricted(scope):
+    if not reads_everything(scope.read_paths):
         visible &= (rows["path"] == 0) | (rows["lane"] != 0) | _under(rows, tuple(scope.read_paths))
     return visible
 

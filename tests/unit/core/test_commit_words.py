@@ -1,8 +1,8 @@
 """The words that a commit added, as they are read from a real repository and stored."""
 
-from teamgraph_core.indexing.commits import read_history
 from teamgraph_core.indexing.limits import MAX_ADDED_CHARS_PER_FILE
 from teamgraph_memory.history.records import record_of, under_exclusions
+from tests.support.commits import read_history
 from tests.support.repositories import Repo
 
 

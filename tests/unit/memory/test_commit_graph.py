@@ -6,12 +6,12 @@ import pytest
 
 from teamgraph_contracts.caller import Caller
 from teamgraph_contracts.operations.commits import CommitManifest
-from teamgraph_core.indexing.commits import WITH_CONTENTS, WITH_PATHS, read_history
+from teamgraph_core.indexing.commits import WITH_CONTENTS, WITH_PATHS
 from teamgraph_memory.history.lineage import newest_first
 from teamgraph_memory.history.manifests import kept_commits, wanted_commits
-from teamgraph_memory.history.nodes import commit_graph
 from teamgraph_memory.history.records import CommitRecord, under_exclusions
 from teamgraph_memory.persistence.visibility import is_visible
+from tests.support.commits import commit_nodes, read_history
 from tests.support.repositories import Repo
 
 TAX = "".join(f"RATE_{number} = {number}\n" for number in range(20))
@@ -23,7 +23,7 @@ def repo(tmp_path):
 
 
 def nodes_of(repo, exclude=()):
-    return commit_graph("shop", read_history(repo.root), exclude)[0]
+    return commit_nodes("shop", read_history(repo.root), exclude)
 
 
 def by_title(repo, exclude=()):

@@ -12,7 +12,7 @@ from teamgraph_memory.briefing.sources import Sources
 from teamgraph_memory.code.graph import CodeGraph
 from teamgraph_memory.explore.cochange import is_usual
 from teamgraph_memory.history.log import CommitLogs, Intake
-from teamgraph_memory.history.nodes import commit_graph
+from tests.support.commits import commit_nodes
 
 CART = "class Cart:\n    def total(self): pass\n    def add(self): pass\n\ndef tax(): pass\n"
 YEAR_S = 365 * 86_400
@@ -36,7 +36,7 @@ def with_history(graph, *commits, first_parents=(), step_s=60, **intake):
         hash, time = f"{number:02}" * 20, number * step_s
         logged.insert(0, LoggedCommit(hash=hash, parents=parents, authored=time, committed=time, **each))
         parents = [hash]
-    graph.run(graph.log.apply({node.id: node for node in commit_graph("shop", logged)[0]}))
+    graph.run(graph.log.apply({node.id: node for node in commit_nodes("shop", logged)}))
     graph.log.intake = Intake(**{"tip": "tip", "limit": 100, "complete": True} | intake)
     return graph
 
